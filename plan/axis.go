@@ -1,0 +1,67 @@
+package plan
+
+import "github.com/h5gauge/h5gauge/storage"
+
+// An axis is a pattern's geometry along one dimension. Box k starts at at+k*step.
+type axis struct {
+	index                       int // in the dataset
+	size, at, box, stride, step int64
+	chunk                       int64 // 1 when contiguous
+	boxes                       int64 // in a sweep
+	faster                      int64 // the product of boxes over the faster axes
+	full                        int64 // elements that an unclipped box selects
+	grid, places                int64 // a random box starts at one of places multiples of grid
+}
+
+func newAxis(d storage.Dataset, p Pattern, index int) axis {
+	pick := func(values []int64, otherwise int64) int64 {
+		if values == nil || values[index] == 0 {
+			return otherwise
+		}
+		return values[index]
+	}
+	a := axis{index: index, size: d.Shape[index], at: pick(p.At, 0), chunk: pick(d.Chunk, 1)}
+	room := a.size - a.at
+	a.box = min(pick(p.Box, room), room)
+	a.stride = min(pick(p.Stride, 1), a.box)
+	a.step = min(pick(p.Step, a.box), room)
+	a.boxes = ceilDiv(room, a.step)
+	a.full = ceilDiv(a.box, a.stride)
+	a.grid = min(pick(p.Step, 1), room)
+	a.places = (room-a.box)/a.grid + 1
+	return a
+}
+
+// selected returns how many elements box k selects.
+func (a *axis) selected(k int64) int64 {
+	if room := a.size - a.at - k*a.step; room < a.box {
+		return ceilDiv(room, a.stride)
+	}
+	return a.full
+}
+
+// selectedIn returns the sum of selected over boxes [first, end).
+func (a *axis) selectedIn(first, end int64) int64 {
+	clipped := min(max((a.size-a.at-a.box)/a.step+1, first), end)
+	lastRoom := a.size - a.at - (end-1)*a.step
+	return (clipped-first)*a.full + floorSum(end-clipped, a.stride, a.step, lastRoom+a.stride-1)
+}
+
+// tile returns the boxes [first, end) that start in the same chunk as box k.
+func (a *axis) tile(k int64) (first, end int64) {
+	origin := (a.at + k*a.step) / a.chunk * a.chunk
+	return ceilDiv(max(origin-a.at, 0), a.step), min(ceilDiv(origin+a.chunk-a.at, a.step), a.boxes)
+}
+
+func ceilDiv(n, d int64) int64 { return (n + d - 1) / d }
+
+// floorSum returns the sum of (slope*i+offset)/divisor for i in [0, n), in logarithmic time.
+func floorSum(n, divisor, slope, offset int64) (sum int64) {
+	for n > 0 {
+		sum += n*(n-1)/2*(slope/divisor) + n*(offset/divisor)
+		slope %= divisor
+		top := slope*n + offset%divisor
+		n, offset, divisor, slope = top/divisor, top%divisor, slope, divisor
+	}
+	return sum
+}

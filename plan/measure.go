@@ -1,0 +1,71 @@
+package plan
+
+import (
+	"math/big"
+)
+
+// Bytes returns the size of all transfers together, without walking them.
+func (p *Plan) Bytes() int64 {
+	if p.walk == Random {
+		return p.length * p.BoxBytes()
+	}
+	rank := len(p.axes)
+	k, first, end := make([]int64, rank), make([]int64, rank), make([]int64, rank)
+	p.locate(p.length, k)
+	for n, a := range p.axes {
+		end[n] = a.boxes
+	}
+	// elements counts the block of boxes from first to end on each axis.
+	elements := func() int64 {
+		count := int64(1)
+		for n := range p.axes {
+			count *= p.axes[n].selectedIn(first[n], end[n])
+		}
+		return count
+	}
+	total := p.length / p.sweep * elements()
+	// The unfinished sweep is the blocks passed over while narrowing down to its next box.
+	narrow := func(n int, from, to int64) {
+		end[n] = from
+		total += elements()
+		first[n], end[n] = from, to
+	}
+	if p.walk == Chunks {
+		for n, a := range p.axes {
+			from, to := a.tile(k[a.index])
+			narrow(n, from, to)
+		}
+	}
+	for n, a := range p.axes {
+		narrow(n, k[a.index], k[a.index]+1)
+	}
+	return total * p.elementSize
+}
+
+// Cut returns the last box at or before box i at which the sequence can be divided without
+// dividing a chunk. That is i itself for contiguous data, for a random walk, and for Len.
+func (p *Plan) Cut(i int64) int64 {
+	if p.walk == Random || i >= p.length {
+		return i
+	}
+	k := make([]int64, len(p.axes))
+	p.locate(i, k)
+	cut, tileBoxes := i-i%p.sweep, int64(1)
+	for _, a := range p.axes {
+		if a.boxes == 1 {
+			continue
+		}
+		// Every period-th box starts on a chunk boundary.
+		period := a.chunk / new(big.Int).GCD(nil, nil, big.NewInt(a.chunk), big.NewInt(a.step)).Int64()
+		first, end := k[a.index]-k[a.index]%period, k[a.index]+1
+		if p.walk == Chunks {
+			first, end = a.tile(first)
+		}
+		cut += first * tileBoxes * a.faster
+		if end-first < min(period, a.boxes-first) || p.walk == Sweep && period > 1 {
+			break // the faster axes come back to these chunks
+		}
+		tileBoxes *= end - first
+	}
+	return cut
+}

@@ -1,0 +1,202 @@
+// Package plan turns an access pattern into a lazy sequence of selections, and tells which
+// chunks and contiguous runs a selection touches. It does no I/O, and its memory does not
+// depend on the size of the dataset or the number of boxes.
+package plan
+
+import (
+	"errors"
+	"fmt"
+	"iter"
+	"math/bits"
+	"slices"
+
+	"github.com/h5gauge/h5gauge/internal/units"
+	"github.com/h5gauge/h5gauge/storage"
+)
+
+// A Plan is a pattern applied to a dataset: a numbered sequence of boxes, any of which can
+// be had in constant time. It is immutable and safe for concurrent use.
+type Plan struct {
+	axes        []axis // slowest first
+	walk        Walk
+	seed        uint64
+	sweep       int64 // boxes in one sweep
+	length      int64
+	elementSize int64
+}
+
+// New applies p to d. Only a random walk depends on the seed.
+func New(d storage.Dataset, p Pattern, seed uint64) (*Plan, error) {
+	if err := d.Validate(); err != nil {
+		return nil, err
+	}
+	if err := p.check(d.Shape); err != nil {
+		return nil, err
+	}
+	rank := len(d.Shape)
+	plan := &Plan{axes: make([]axis, rank), walk: p.Walk, seed: mix(seed), sweep: 1, elementSize: d.Type.Size}
+	if p.Walk == Chunks && d.Chunk == nil {
+		plan.walk = Sweep
+	}
+	for speed := range rank {
+		index := rank - 1 - speed
+		if p.Order != nil {
+			index = int(p.Order[speed] - 1)
+		}
+		a := newAxis(d, p, index)
+		a.faster = plan.sweep
+		plan.sweep *= a.boxes
+		plan.axes[rank-1-speed] = a
+	}
+	if plan.length = p.Count; p.Count == 0 {
+		plan.length = plan.sweep
+	}
+	if plan.length > 4*storage.MaxBytes/plan.BoxBytes() {
+		return nil, errors.New("the pattern moves more than 4 EiB; lower its count or raise its step")
+	}
+	return plan, nil
+}
+
+func (p Pattern) check(shape []int64) error {
+	for _, list := range append([]namedList{{"the box", append([]int64{}, p.Box...), 0}}, p.lists()...) {
+		if list.values != nil && len(list.values) != len(shape) {
+			return fmt.Errorf("%s has rank %d but the dataset (%s) has rank %d; give one value for each axis",
+				list.name, len(list.values), units.List(shape), len(shape))
+		}
+		if list.values != nil && slices.Min(list.values) < list.lowest {
+			return fmt.Errorf("%s has a value below %d", list.name, list.lowest)
+		}
+	}
+	for a, axis := range slices.Sorted(slices.Values(p.Order)) {
+		if axis != int64(a+1) {
+			return fmt.Errorf("order=%s is no permutation; name each axis from 1 to %d once", units.List(p.Order), len(shape))
+		}
+	}
+	for a, at := range p.At {
+		if at >= shape[a] {
+			return fmt.Errorf("at=%s is outside the dataset (%s); indices start at 0", units.List(p.At), units.List(shape))
+		}
+	}
+	if p.Count < 0 || p.Walk < Sweep || p.Walk > Random {
+		return errors.New("the count or the walk is out of range")
+	}
+	return nil
+}
+
+// Sequential returns the sweep in storage order whose boxes are contiguous in a row-major
+// array and as close to boxBytes as they can be without exceeding it.
+func Sequential(d storage.Dataset, boxBytes int64) Pattern {
+	box := make([]int64, len(d.Shape))
+	room := max(boxBytes/d.Type.Size, 1)
+	for a, size := range slices.Backward(d.Shape) {
+		if room < size {
+			box[a] = room
+		}
+		room = max(room/size, 1)
+	}
+	return Pattern{Box: box}
+}
+
+// Len returns the number of boxes.
+func (p *Plan) Len() int64 { return p.length }
+
+// BoxBytes returns the size of the largest transfer.
+func (p *Plan) BoxBytes() int64 {
+	bytes := p.elementSize
+	for i := range p.axes {
+		bytes *= p.axes[i].selected(0)
+	}
+	return bytes
+}
+
+// Covers reports whether the boxes are sure to select every element of the dataset.
+func (p *Plan) Covers() bool {
+	return (p.walk != Random || p.sweep == 1) && p.length >= p.sweep && !slices.ContainsFunc(p.axes, func(a axis) bool {
+		return a.at > 0 || a.stride > 1 && a.box > 1 || a.box < min(a.step, a.size)
+	})
+}
+
+// Overlaps reports whether two boxes at different places may share an element.
+func (p *Plan) Overlaps() bool {
+	return p.length > 1 && slices.ContainsFunc(p.axes, func(a axis) bool {
+		if p.walk == Random {
+			return a.places > 1 && a.grid < a.box
+		}
+		return a.boxes > 1 && a.step < a.box
+	})
+}
+
+// All yields the boxes in order. The selection's slices are reused from one to the next.
+func (p *Plan) All() iter.Seq[storage.Selection] {
+	return func(yield func(storage.Selection) bool) {
+		var s storage.Selection
+		for i := range p.length {
+			if p.Box(i, &s); !yield(s) {
+				return
+			}
+		}
+	}
+}
+
+// Box sets s to box i, for i in [0, Len). s is either the zero value or the result of an
+// earlier call, whose slices are reused.
+func (p *Plan) Box(i int64, s *storage.Selection) {
+	if len(s.Start) != len(p.axes) {
+		zeros := make([]int64, len(p.axes))
+		*s = storage.Box(zeros, zeros)
+	}
+	if p.walk == Random {
+		state := mix(p.seed + uint64(i))
+		for n := range p.axes {
+			a := &p.axes[n]
+			place, _ := bits.Mul64(mix(state+uint64(a.index)), uint64(a.places))
+			s.Start[a.index], s.Stride[a.index], s.Count[a.index] = a.at+int64(place)*a.grid, a.stride, a.full
+		}
+		return
+	}
+	p.locate(i, s.Start)
+	for n := range p.axes {
+		a := &p.axes[n]
+		k := s.Start[a.index]
+		s.Start[a.index], s.Stride[a.index], s.Count[a.index] = a.at+k*a.step, a.stride, a.selected(k)
+	}
+}
+
+// locate sets k, by dataset axis, to the number of box i along that axis.
+func (p *Plan) locate(i int64, k []int64) {
+	if i >= p.sweep {
+		i %= p.sweep
+	}
+	if p.walk != Chunks {
+		for n := range p.axes {
+			a := &p.axes[n]
+			if k[a.index] = 0; i >= a.faster {
+				k[a.index], i = i/a.faster, i%a.faster
+			}
+		}
+		return
+	}
+	// First find the tile, which is the boxes that start in one chunk, then the box in it.
+	var width [storage.MaxRank]int64
+	tileBoxes := int64(1)
+	for n := range p.axes {
+		a := &p.axes[n]
+		first, end := a.tile(i / (tileBoxes * a.faster))
+		i -= first * tileBoxes * a.faster
+		k[a.index], width[n] = first, end-first
+		tileBoxes *= end - first
+	}
+	for n := range p.axes {
+		tileBoxes /= width[n]
+		k[p.axes[n].index] += i / tileBoxes
+		i %= tileBoxes
+	}
+}
+
+// mix is the SplitMix64 step.
+func mix(x uint64) uint64 {
+	x += 0x9e3779b97f4a7c15
+	x = (x ^ x>>30) * 0xbf58476d1ce4e5b9
+	x = (x ^ x>>27) * 0x94d049bb133111eb
+	return x ^ x>>31
+}

@@ -1,0 +1,96 @@
+package storage
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/h5gauge/h5gauge/internal/units"
+)
+
+// Limits of a Dataset.
+const (
+	MaxRank  = 32
+	MaxBytes = 1 << 60
+)
+
+// A Dataset describes a row-major array and how it is laid out in a file.
+type Dataset struct {
+	Name       string  // "data" when empty; plain files ignore it
+	Shape      []int64 // elements along each axis, slowest axis first
+	Type       Type
+	Chunk      []int64  // nil for contiguous storage
+	Filters    []Filter // applied to each chunk, in this order
+	Extendable bool     // unlimited dimensions, grown as the writes reach them
+}
+
+// Elements returns the number of elements.
+func (d Dataset) Elements() int64 { return product(d.Shape) }
+
+// Bytes returns the size of the data, before any filter.
+func (d Dataset) Bytes() int64 { return d.Elements() * d.Type.Size }
+
+// ChunkBytes returns the size of one whole chunk before any filter, or 0 when contiguous.
+func (d Dataset) ChunkBytes() int64 {
+	if d.Chunk == nil {
+		return 0
+	}
+	return product(d.Chunk) * d.Type.Size
+}
+
+// Validate says what makes the description unusable on any back end.
+func (d Dataset) Validate() error {
+	if len(d.Shape) < 1 || len(d.Shape) > MaxRank {
+		return fmt.Errorf("the shape has %d axes; give 1 to %d", len(d.Shape), MaxRank)
+	}
+	if err := d.Type.validate(); err != nil {
+		return err
+	}
+	if err := checkExtents("dataset", d.Shape, d.Type.Size); err != nil {
+		return err
+	}
+	if d.Chunk != nil {
+		return d.validateChunk()
+	}
+	if len(d.Filters) > 0 {
+		return errors.New("filters work on chunks, and this dataset is contiguous; give a chunk shape")
+	}
+	if d.Extendable {
+		return errors.New("only a chunked dataset can be extendable; give a chunk shape")
+	}
+	return nil
+}
+
+func (d Dataset) validateChunk() error {
+	if len(d.Chunk) != len(d.Shape) {
+		return fmt.Errorf("the chunk has rank %d but the dataset (%s) has rank %d; give one extent for each axis",
+			len(d.Chunk), units.List(d.Shape), len(d.Shape))
+	}
+	for a, extent := range d.Chunk {
+		if extent > d.Shape[a] && !d.Extendable {
+			return fmt.Errorf("the chunk (%d) is larger than the dataset (%d) along axis %d; shorten it or make the dataset extendable",
+				extent, d.Shape[a], a+1)
+		}
+	}
+	return checkExtents("chunk", d.Chunk, d.Type.Size)
+}
+
+func checkExtents(what string, extents []int64, bytes int64) error {
+	for a, extent := range extents {
+		if extent < 1 {
+			return fmt.Errorf("axis %d of the %s is %d; it must be at least 1", a+1, what, extent)
+		}
+		if extent > MaxBytes/bytes {
+			return fmt.Errorf("the %s is too large: the limit is %s; use smaller extents", what, units.Bytes(MaxBytes))
+		}
+		bytes *= extent
+	}
+	return nil
+}
+
+func product(values []int64) int64 {
+	n := int64(1)
+	for _, v := range values {
+		n *= v
+	}
+	return n
+}

@@ -1,0 +1,55 @@
+package storage
+
+import (
+	"fmt"
+	"math/bits"
+	"slices"
+)
+
+// A Selection is a regular hyperslab. Along each axis it takes Count blocks of Block
+// elements, the first at Start and the next Stride further on. All four slices have one
+// entry per axis. A zero Count on any axis makes it empty.
+type Selection struct {
+	Start, Stride, Count, Block []int64
+}
+
+// Box returns the selection of every element in the box at start with the given extent.
+func Box(start, extent []int64) Selection {
+	ones := slices.Repeat([]int64{1}, len(start))
+	return Selection{Start: slices.Clone(start), Stride: ones, Count: slices.Clone(extent), Block: slices.Clone(ones)}
+}
+
+// Elements returns how many elements are selected.
+func (s Selection) Elements() int64 { return product(s.Count) * product(s.Block) }
+
+// End returns the index just past the last selected element along an axis.
+func (s Selection) End(axis int) int64 {
+	return s.Start[axis] + (s.Count[axis]-1)*s.Stride[axis] + s.Block[axis]
+}
+
+// CheckSlab says why s and a buffer of bufferBytes are no valid transfer in d.
+// It allocates nothing when they are.
+func (d *Dataset) CheckSlab(s Selection, bufferBytes int) error {
+	rank := len(d.Shape)
+	if len(s.Start) != rank || len(s.Stride) != rank || len(s.Count) != rank || len(s.Block) != rank {
+		return fmt.Errorf("the selection does not have the dataset's rank, %d", rank)
+	}
+	bytes := d.Type.Size
+	for a, size := range d.Shape {
+		start, stride, count, block := s.Start[a], s.Stride[a], s.Count[a], s.Block[a]
+		bytes *= count * block
+		if count == 0 {
+			continue
+		}
+		if start < 0 || count < 0 || block < 1 || stride < 1 || count > 1 && stride < block {
+			return fmt.Errorf("the selection is malformed along axis %d", a+1)
+		}
+		if high, span := bits.Mul64(uint64(count-1), uint64(stride)); high != 0 || block > size-start || span > uint64(size-start-block) {
+			return fmt.Errorf("the selection leaves the dataset along axis %d", a+1)
+		}
+	}
+	if bytes != int64(bufferBytes) {
+		return fmt.Errorf("the selection has %d bytes but the buffer has %d", bytes, bufferBytes)
+	}
+	return nil
+}
