@@ -2,10 +2,22 @@
 // that every back end implements to write and read them.
 package storage
 
-import "errors"
+import (
+	"errors"
+	"fmt"
+)
 
 // ErrState reports a call out of order, such as a transfer before Begin or after Close.
 var ErrState = errors.New("call out of order: the sequence is Begin, transfers, End, Close")
+
+// Unsupported returns an error for Check that wraps errors.ErrUnsupported and has only the
+// given text.
+func Unsupported(format string, args ...any) error { return unsupported(fmt.Sprintf(format, args...)) }
+
+type unsupported string
+
+func (u unsupported) Error() string { return string(u) }
+func (unsupported) Unwrap() error   { return errors.ErrUnsupported }
 
 // A Backend stores one dataset under a path, in one file or several.
 type Backend interface {

@@ -1,0 +1,117 @@
+// Package h5 is a thin binding to libhdf5. Library handles never leave it, calls run one
+// at a time, and the library's error stack becomes one short Go error.
+package h5
+
+// #include "shim.h"
+import "C"
+
+import (
+	"errors"
+	"fmt"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+	"unsafe"
+)
+
+// Causes of a failed open that callers explain in their own words.
+var (
+	ErrNotHDF5   = errors.New("not an HDF5 file")
+	ErrTruncated = errors.New("the file is truncated")
+	ErrLocked    = errors.New("another program has the file open for writing")
+)
+
+// Not every build of the library is thread-safe.
+var lock sync.Mutex
+
+// A call is a sequence of library calls on one OS thread, where the error stack lives.
+// It keeps the first failure; later calls get invalid handles and fail harmlessly.
+type call struct {
+	action  string
+	err     error
+	handles []C.hid_t
+	strings []*C.char
+}
+
+// do runs body with the library to itself, and releases what body marked as temporary.
+func do(action string, body func(*call)) error {
+	if err := Start(); err != nil {
+		return err
+	}
+	lock.Lock()
+	defer lock.Unlock()
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	C.h5g_enter()
+	c := call{action: action}
+	body(&c)
+	for _, id := range slices.Backward(c.handles) {
+		C.H5Idec_ref(id)
+	}
+	for _, s := range c.strings {
+		C.free(unsafe.Pointer(s))
+	}
+	return c.err
+}
+
+// check records a negative result as the failure, and passes the result on.
+func check[T ~int32 | ~int64](c *call, result T) T {
+	if result < 0 && c.err == nil {
+		var failure C.h5g_error
+		C.h5g_collect(&failure)
+		c.err = describeFailure(c.action, &failure)
+	}
+	return result
+}
+
+// temp checks a new handle and has it released when the call ends.
+func (c *call) temp(id C.hid_t) C.hid_t {
+	if check(c, id) >= 0 {
+		c.handles = append(c.handles, id)
+	}
+	return id
+}
+
+// text returns a C string that lasts until the call ends.
+func (c *call) text(s string) *C.char {
+	c.strings = append(c.strings, C.CString(s))
+	return c.strings[len(c.strings)-1]
+}
+
+func (c *call) refuse(format string, args ...any) {
+	if c.err == nil {
+		c.err = fmt.Errorf(format, args...)
+	}
+}
+
+// The library's text names errno only sometimes. These values are never left over from a
+// harmless probe, so they can be trusted as the cause.
+var telling = []syscall.Errno{
+	syscall.ENOSPC, syscall.EDQUOT, syscall.EFBIG, syscall.EMFILE, syscall.ENFILE,
+	syscall.ENOMEM, syscall.EIO, syscall.EACCES, syscall.EROFS,
+}
+
+func describeFailure(action string, failure *C.h5g_error) error {
+	text, errno := C.GoString(&failure.text[0]), syscall.Errno(failure.errnum)
+	var cause error
+	switch {
+	case slices.Contains(telling, errno):
+		cause = errno
+	case strings.Contains(text, "signature not found"):
+		cause = ErrNotHDF5
+	case strings.Contains(text, "truncated file"):
+		cause = ErrTruncated
+	case strings.Contains(text, "lock file") && errno == syscall.EWOULDBLOCK, strings.Contains(text, "already open for write"):
+		cause = ErrLocked
+	case errno != 0 && strings.Contains(text, fmt.Sprintf("errno = %d,", errno)):
+		cause = errno
+	default:
+		line, _, _ := strings.Cut(text, "\n")
+		cause = errors.New("libhdf5 says: " + line)
+	}
+	return fmt.Errorf("%s: %w", action, cause)
+}
+
+func sizes(values []int64) *C.hsize_t { return (*C.hsize_t)(unsafe.Pointer(unsafe.SliceData(values))) }

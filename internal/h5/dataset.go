@@ -1,0 +1,166 @@
+package h5
+
+// #cgo noescape h5g_transfer
+// #cgo nocallback h5g_transfer
+// #include "shim.h"
+import "C"
+
+import (
+	"unsafe"
+
+	"github.com/h5gauge/h5gauge/storage"
+)
+
+// A Cache is a dataset's chunk cache. The zero Cache leaves the library's default.
+type Cache struct{ Bytes, Slots int64 }
+
+// A FillTime says when chunks are first filled with zeros.
+type FillTime int
+
+// The fill times. The library's default is FillIfSet.
+const (
+	FillIfSet FillTime = iota
+	FillAlloc
+	FillNever
+)
+
+// A Dataset is an open dataset. Its elements are moved in the file's own type, unconverted.
+type Dataset struct{ state C.h5g_dataset }
+
+// CreateDataset creates d. An extendable dataset starts empty.
+func (f *File) CreateDataset(d storage.Dataset, cache Cache, fill FillTime) (*Dataset, error) {
+	return f.dataset("create the dataset", func(c *call) C.hid_t {
+		rank := C.int(len(d.Shape))
+		extent, limit := d.Shape, []int64(nil)
+		if d.Extendable {
+			extent = make([]int64, rank)
+			for range rank {
+				limit = append(limit, -1) // H5S_UNLIMITED
+			}
+		}
+		space := c.temp(C.H5Screate_simple(rank, sizes(extent), sizes(limit)))
+		element, creation, access := c.elementType(d.Type), c.creationList(d, fill), c.cacheList(cache)
+		if c.err != nil {
+			return -1
+		}
+		return C.H5Dcreate2(f.id, c.text(d.Name), element, space, C.H5P_DEFAULT, creation, access)
+	})
+}
+
+// OpenDataset opens the dataset at name, following links.
+func (f *File) OpenDataset(name string, cache Cache) (*Dataset, error) {
+	return f.dataset("open the dataset", func(c *call) C.hid_t {
+		return C.H5Dopen2(f.id, c.text(name), c.cacheList(cache))
+	})
+}
+
+func (f *File) dataset(action string, open func(*call) C.hid_t) (*Dataset, error) {
+	d := new(Dataset)
+	s := &d.state
+	err := do(action, func(c *call) {
+		if s.id = check(c, open(c)); s.id < 0 {
+			return
+		}
+		s._type = check(c, C.H5Dget_type(s.id))
+		s.file_space = check(c, C.H5Dget_space(s.id))
+		s.memory_space = check(c, C.H5Screate(C.H5S_SIMPLE))
+		s.rank = check(c, C.H5Sget_simple_extent_ndims(s.file_space))
+		s.transfer_list = c.transferList(f.driver)
+	})
+	if err != nil {
+		_ = d.Close() // the first error is the cause
+		return nil, err
+	}
+	return d, nil
+}
+
+func (c *call) cacheList(cache Cache) C.hid_t {
+	if cache == (Cache{}) {
+		return C.H5P_DEFAULT
+	}
+	list := c.temp(C.H5Pcreate(C.H5P_CLS_DATASET_ACCESS_ID_g))
+	check(c, C.H5Pset_chunk_cache(list, C.size_t(cache.Slots), C.size_t(cache.Bytes), C.H5D_CHUNK_CACHE_W0_DEFAULT))
+	return list
+}
+
+var fillTimes = []C.H5D_fill_time_t{C.H5D_FILL_TIME_IFSET, C.H5D_FILL_TIME_ALLOC, C.H5D_FILL_TIME_NEVER}
+
+func (c *call) creationList(d storage.Dataset, fill FillTime) C.hid_t {
+	list := c.temp(C.H5Pcreate(C.H5P_CLS_DATASET_CREATE_ID_g))
+	check(c, C.H5Pset_fill_time(list, fillTimes[fill]))
+	if d.Chunk != nil {
+		check(c, C.H5Pset_chunk(list, C.int(len(d.Chunk)), sizes(d.Chunk)))
+	}
+	for _, f := range d.Filters {
+		// As in the library's own setters, a chunk that a filter cannot shrink is stored as it is.
+		flags := C.uint(C.H5Z_FLAG_OPTIONAL)
+		if f.ID == storage.Fletcher32 {
+			flags = C.H5Z_FLAG_MANDATORY
+		}
+		if f.ID == storage.Szip && len(f.Params) >= 2 {
+			check(c, C.H5Pset_szip(list, C.uint(f.Params[0]), C.uint(f.Params[1])))
+			continue
+		}
+		check(c, C.H5Pset_filter(list, C.H5Z_filter_t(f.ID), flags, C.size_t(len(f.Params)), (*C.uint)(unsafe.SliceData(f.Params))))
+	}
+	return list
+}
+
+// Transfer writes p at s, or reads it from there. The caller has checked s and p's length.
+// It allocates nothing.
+func (d *Dataset) Transfer(s storage.Selection, p []byte, write bool) error {
+	if len(p) == 0 {
+		p = placeholder[:] // the library wants a buffer even for nothing
+	}
+	action, direction := "read the dataset", C.int(0)
+	if write {
+		action, direction = "write the dataset", 1
+	}
+	lock.Lock()
+	status := C.h5g_transfer(&d.state, (*C.int64_t)(&s.Start[0]), (*C.int64_t)(&s.Stride[0]),
+		(*C.int64_t)(&s.Count[0]), (*C.int64_t)(&s.Block[0]), (*C.char)(unsafe.Pointer(&p[0])), direction)
+	lock.Unlock()
+	if status < 0 {
+		return describeFailure(action, &d.state.error)
+	}
+	return nil
+}
+
+var placeholder [1]byte
+
+// Extent returns the current shape and the size of an element.
+func (d *Dataset) Extent() (shape []int64, elementBytes int64, err error) {
+	shape = make([]int64, d.state.rank)
+	err = do("read the dataset's shape", func(c *call) {
+		check(c, C.H5Sget_simple_extent_dims(d.state.file_space, sizes(shape), nil))
+		elementBytes = int64(C.H5Tget_size(d.state._type))
+	})
+	return shape, elementBytes, err
+}
+
+// Extend grows an extendable dataset to shape.
+func (d *Dataset) Extend(shape []int64) error {
+	return do("extend the dataset", func(c *call) {
+		s := &d.state
+		if check(c, C.H5Dset_extent(s.id, sizes(shape))) >= 0 {
+			c.temp(s.file_space)
+			s.file_space, s.selected = check(c, C.H5Dget_space(s.id)), 0
+		}
+	})
+}
+
+// Close writes out cached chunks and closes the dataset. A second call does nothing.
+func (d *Dataset) Close() error {
+	s := d.state
+	if d.state.id = 0; s.id <= 0 {
+		return nil
+	}
+	return do("close the dataset", func(c *call) {
+		check(c, C.H5Dclose(s.id))
+		for _, id := range []C.hid_t{s._type, s.file_space, s.memory_space, s.transfer_list} {
+			if id > 0 {
+				c.temp(id)
+			}
+		}
+	})
+}

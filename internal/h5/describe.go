@@ -1,0 +1,79 @@
+package h5
+
+// #include "shim.h"
+import "C"
+
+import (
+	"slices"
+
+	"github.com/h5gauge/h5gauge/storage"
+)
+
+// A Description is what a file says about one of its datasets.
+type Description struct {
+	storage.Dataset        // Name is the path in File
+	File            string // differs from the file that was opened if a link leads elsewhere
+
+	Text           bool // elements are strings
+	VariableLength bool
+	Virtual        bool
+	External       bool // the raw data is in other, plain files
+	Compact        bool // the raw data is in the dataset's header
+	Unallocated    bool // contiguous, and never written
+	FillNever      bool
+}
+
+// Describe reads the dataset's description, without touching its chunk index.
+func (d *Dataset) Describe() (Description, error) {
+	var about Description
+	s := &d.state
+	err := do("describe the dataset", func(c *call) {
+		name := make([]C.char, 64<<10)
+		check(c, C.H5Fget_name(s.id, &name[0], C.size_t(len(name))))
+		about.File = C.GoString(&name[0])
+		check(c, C.H5Iget_name(s.id, &name[0], C.size_t(len(name))))
+		about.Name = C.GoString(&name[0])
+
+		limit := make([]int64, s.rank)
+		about.Shape = make([]int64, s.rank)
+		check(c, C.H5Sget_simple_extent_dims(s.file_space, sizes(about.Shape), sizes(limit)))
+		about.Extendable = !slices.Equal(limit, about.Shape)
+		about.Type = describeType(s._type)
+		about.Text = C.H5Tget_class(s._type) == C.H5T_STRING
+		about.VariableLength = c.variableLength(s._type)
+		c.describeLayout(s.id, &about)
+	})
+	return about, err
+}
+
+func (c *call) describeLayout(dataset C.hid_t, about *Description) {
+	list := c.temp(C.H5Dget_create_plist(dataset))
+	var fill C.H5D_fill_time_t
+	check(c, C.H5Pget_fill_time(list, &fill))
+	about.FillNever = fill == C.H5D_FILL_TIME_NEVER
+	about.External = C.H5Pget_external_count(list) > 0
+	switch C.H5Pget_layout(list) {
+	case C.H5D_VIRTUAL:
+		about.Virtual = true
+	case C.H5D_COMPACT:
+		about.Compact = true
+	case C.H5D_CHUNKED:
+		about.Chunk = make([]int64, len(about.Shape))
+		check(c, C.H5Pget_chunk(list, C.int(len(about.Chunk)), sizes(about.Chunk)))
+	default:
+		about.Unallocated = C.H5Dget_storage_size(dataset) == 0
+	}
+	for i := range C.H5Pget_nfilters(list) {
+		params := make([]uint32, 256)
+		count := C.size_t(len(params))
+		id := int(check(c, C.H5Pget_filter2(list, C.uint(i), nil, &count, (*C.uint)(&params[0]), 0, nil, nil)))
+		params = params[:min(int(count), len(params))]
+		// The library works out these parameters itself when a dataset is created.
+		if id == storage.Shuffle || len(params) == 0 {
+			params = nil
+		} else if id == storage.Szip && len(params) >= 2 {
+			params = []uint32{params[0] & (C.H5_SZIP_EC_OPTION_MASK | C.H5_SZIP_NN_OPTION_MASK), params[1]}
+		}
+		about.Filters = append(about.Filters, storage.Filter{ID: id, Params: slices.Clone(params)})
+	}
+}

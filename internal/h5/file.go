@@ -1,0 +1,167 @@
+package h5
+
+// #include "shim.h"
+import "C"
+
+import (
+	"fmt"
+	"strings"
+	"sync/atomic"
+	"unsafe"
+
+	"github.com/h5gauge/h5gauge/drivers"
+)
+
+// Access says how a file is opened. A zero field leaves the library's default.
+type Access struct {
+	Driver               drivers.Driver // resolved
+	Alignment, Threshold int64
+	SieveBytes           int64 // negative for none
+	PageBytes            int64 // a new file is allocated in pages of this size
+	PageBufferBytes      int64
+}
+
+// A Mode is a way to open a file.
+type Mode int
+
+// The modes.
+const (
+	ReadOnly Mode = iota
+	ReadWrite
+	Create
+)
+
+// A File is an open HDF5 file.
+type File struct {
+	id     C.hid_t
+	driver drivers.Driver
+}
+
+// Open opens or creates the file at path.
+func Open(path string, mode Mode, a Access) (*File, error) {
+	f := &File{driver: a.Driver}
+	action := "open the file"
+	if mode == Create {
+		action = "create the file"
+	}
+	err := do(action, func(c *call) {
+		name := drivers.LibraryName(a.Driver, path)
+		if _, ok := a.Driver.(drivers.MPIO); ok {
+			name = mpioName(name)
+		}
+		access, creation := c.accessList(a), C.hid_t(C.H5P_DEFAULT)
+		if mode == Create && a.PageBytes > 0 {
+			creation = c.temp(C.H5Pcreate(C.H5P_CLS_FILE_CREATE_ID_g))
+			check(c, C.H5Pset_file_space_strategy(creation, C.H5F_FSPACE_STRATEGY_PAGE, false, 1))
+			check(c, C.H5Pset_file_space_page_size(creation, C.hsize_t(a.PageBytes)))
+		}
+		switch {
+		case c.err != nil:
+		case mode == Create:
+			f.id = check(c, C.H5Fcreate(c.text(name), C.H5G_TRUNCATE, creation, access))
+		case mode == ReadWrite:
+			f.id = check(c, C.H5Fopen(c.text(name), C.H5G_READ_WRITE, access))
+		default:
+			f.id = check(c, C.H5Fopen(c.text(name), C.H5G_READ_ONLY, access))
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	return f, nil
+}
+
+var memoryFiles atomic.Int64
+
+// InMemory creates a file that never reaches a disk. It ignores a.Driver.
+func InMemory(a Access) (*File, error) {
+	a.Driver = drivers.Core{IncrementBytes: 64 << 10, NoBackingStore: true}
+	// The library tells open files apart by name, and first tries to open this one.
+	return Open(fmt.Sprintf("/dev/null/%d", memoryFiles.Add(1)), Create, a)
+}
+
+func (c *call) accessList(a Access) C.hid_t {
+	list := c.temp(C.H5Pcreate(C.H5P_CLS_FILE_ACCESS_ID_g))
+	switch d := a.Driver.(type) {
+	case drivers.Stdio:
+		check(c, C.H5Pset_fapl_stdio(list))
+	case drivers.Core:
+		check(c, C.H5Pset_fapl_core(list, C.size_t(d.IncrementBytes), C.hbool_t(!d.NoBackingStore)))
+		if d.WriteTracking {
+			check(c, C.H5Pset_core_write_tracking(list, true, 512<<10))
+		}
+	case drivers.Family:
+		check(c, C.H5Pset_fapl_family(list, C.hsize_t(d.MemberBytes), C.H5P_DEFAULT))
+	case drivers.Split:
+		check(c, C.h5g_use_split(list))
+	case drivers.Multi:
+		check(c, C.h5g_use_multi(list))
+	case drivers.Direct:
+		check(c, C.h5g_use_direct(list, C.size_t(d.MemoryAlignment), C.size_t(d.BlockBytes), C.size_t(d.BufferBytes)))
+	case drivers.MPIO:
+		c.useMPIO(list, d)
+	default: // set, because HDF5_DRIVER can change the library's default
+		check(c, C.H5Pset_fapl_sec2(list))
+	}
+	if a.Alignment > 0 {
+		check(c, C.H5Pset_alignment(list, C.hsize_t(a.Threshold), C.hsize_t(a.Alignment)))
+	}
+	if a.SieveBytes != 0 {
+		check(c, C.H5Pset_sieve_buf_size(list, C.size_t(max(a.SieveBytes, 0))))
+	}
+	if a.PageBufferBytes > 0 {
+		check(c, C.H5Pset_page_buffer_size(list, C.size_t(a.PageBufferBytes), 0, 0))
+	}
+	return list
+}
+
+// Close closes the file. It never tries twice: a second close after a failed one crashes 1.10.
+func (f *File) Close() error {
+	id := f.id
+	if f.id = 0; id == 0 {
+		return nil
+	}
+	return do("close the file", func(c *call) { check(c, C.H5Fclose(id)) })
+}
+
+// Image returns the bytes of the file.
+func (f *File) Image() (image []byte, err error) {
+	err = do("copy the file's image", func(c *call) {
+		check(c, C.H5Fflush(f.id, C.H5F_SCOPE_LOCAL))
+		if size := check(c, C.H5Fget_file_image(f.id, nil, 0)); size > 0 {
+			image = make([]byte, size)
+			check(c, C.H5Fget_file_image(f.id, unsafe.Pointer(&image[0]), C.size_t(size)))
+		}
+	})
+	return image, err
+}
+
+// An Entry is a dataset in a file.
+type Entry struct {
+	Name  string  // absolute
+	Bytes float64 // before any filter
+}
+
+// Datasets lists the datasets that the file itself holds, leaving out soft and external links.
+func (f *File) Datasets() (entries []Entry, err error) {
+	var names string
+	err = do("list the datasets", func(c *call) {
+		var list *C.char
+		var length C.size_t
+		check(c, C.h5g_list_links(f.id, &list, &length))
+		names = C.GoStringN(list, C.int(length))
+		C.free(unsafe.Pointer(list))
+	})
+	for name := range strings.FieldsFuncSeq(names, func(r rune) bool { return r == 0 }) {
+		// Groups and named types fail to open as datasets.
+		_ = do("open a dataset", func(c *call) {
+			id := c.temp(C.H5Dopen2(f.id, c.text(name), C.H5P_DEFAULT))
+			elements := C.H5Sget_simple_extent_npoints(c.temp(C.H5Dget_space(id)))
+			size := C.H5Tget_size(c.temp(C.H5Dget_type(id)))
+			if c.err == nil {
+				entries = append(entries, Entry{"/" + name, float64(elements) * float64(size)})
+			}
+		})
+	}
+	return entries, err
+}

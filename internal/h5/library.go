@@ -1,0 +1,67 @@
+package h5
+
+// #include "shim.h"
+import "C"
+
+import (
+	"fmt"
+	"sync"
+)
+
+// Start initialises the library. It refuses one whose version is not that of the headers
+// that this program was built with, since their types and constants may differ silently.
+var Start = sync.OnceValue(func() error {
+	// After a failed close, the library's exit handler would crash on the broken file.
+	C.H5dont_atexit()
+	headers := fmt.Sprintf("%d.%d.%d", C.H5_VERS_MAJOR, C.H5_VERS_MINOR, C.H5_VERS_RELEASE)
+	if linked := version(); linked != headers {
+		return fmt.Errorf("this program was built with the headers of HDF5 %s but has loaded libhdf5 %s; "+
+			"build it again with CGO_CFLAGS and CGO_LDFLAGS naming one copy, or correct LD_LIBRARY_PATH", headers, linked)
+	}
+	C.H5open()
+	return nil
+})
+
+func version() string {
+	var major, minor, release C.uint
+	C.H5get_libversion(&major, &minor, &release)
+	return fmt.Sprintf("%d.%d.%d", major, minor, release)
+}
+
+// Info describes the linked library and its defaults.
+type Info struct {
+	Version                      string
+	ThreadSafe, Parallel, Direct bool
+	CacheBytes, CacheSlots       int64
+	Preemption                   float64 // the chunk cache's w0
+	SieveBytes                   int64
+}
+
+// Library describes the linked library. It is the zero Info if Start fails.
+var Library = sync.OnceValue(func() (info Info) {
+	_ = do("query the library", func(c *call) {
+		var threadSafe C.hbool_t
+		var slots, bytes, sieve C.size_t
+		var w0 C.double
+		access := c.temp(C.H5Pcreate(C.H5P_CLS_FILE_ACCESS_ID_g))
+		check(c, C.H5is_library_threadsafe(&threadSafe))
+		check(c, C.H5Pget_cache(access, nil, &slots, &bytes, &w0))
+		check(c, C.H5Pget_sieve_buf_size(access, &sieve))
+		info = Info{
+			Version: version(), ThreadSafe: bool(threadSafe), Parallel: parallel, Direct: C.h5g_has_direct() != 0,
+			CacheBytes: int64(bytes), CacheSlots: int64(slots), Preemption: float64(w0), SieveBytes: int64(sieve),
+		}
+	})
+	return info
+})
+
+// FilterAvailable reports what the library, with its plugins, can do with a filter.
+func FilterAvailable(id int) (decode, encode bool) {
+	_ = do("look for a filter", func(*call) {
+		var config C.uint
+		if C.H5Zfilter_avail(C.H5Z_filter_t(id)) > 0 && C.H5Zget_filter_info(C.H5Z_filter_t(id), &config) >= 0 {
+			decode, encode = config&C.H5Z_FILTER_CONFIG_DECODE_ENABLED != 0, config&C.H5Z_FILTER_CONFIG_ENCODE_ENABLED != 0
+		}
+	})
+	return decode, encode
+}

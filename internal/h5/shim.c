@@ -1,0 +1,118 @@
+#include "shim.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+
+/* Error printing is switched off per thread, and Go may call from any thread. */
+void h5g_enter(void)
+{
+    static __thread int silenced;
+    if (!silenced) {
+        H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
+        silenced = 1;
+    }
+    errno = 0;
+}
+
+static herr_t keep_innermost(unsigned depth, const H5E_error2_t *entry, void *data)
+{
+    h5g_error *error = data;
+    if (depth == 0 && entry->desc)
+        snprintf(error->text, sizeof error->text, "%s", entry->desc);
+    return 0;
+}
+
+/* Must directly follow the failed call, on its thread: the next call clears the stack. */
+void h5g_collect(h5g_error *error)
+{
+    error->errnum  = errno;
+    error->text[0] = '\0';
+    H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, keep_innermost, error);
+}
+
+#ifdef H5_HAVE_DIRECT
+int h5g_has_direct(void) { return 1; }
+
+herr_t h5g_use_direct(hid_t access, size_t alignment, size_t block, size_t buffer)
+{
+    return H5Pset_fapl_direct(access, alignment, block, buffer);
+}
+#else
+int h5g_has_direct(void) { return 0; }
+
+herr_t h5g_use_direct(hid_t access, size_t alignment, size_t block, size_t buffer) { return -1; }
+#endif
+
+/* With no tables, the library makes one member for each kind of data. */
+herr_t h5g_use_multi(hid_t access) { return H5Pset_fapl_multi(access, NULL, NULL, NULL, NULL, 0); }
+
+herr_t h5g_use_split(hid_t access)
+{
+    return H5Pset_fapl_split(access, "-m.h5", H5P_DEFAULT, "-r.h5", H5P_DEFAULT);
+}
+
+static herr_t append_hard_link(hid_t group, const char *name, const H5L_info_t *info, void *stream)
+{
+    if (info->type == H5L_TYPE_HARD)
+        fwrite(name, 1, strlen(name) + 1, stream);
+    return 0;
+}
+
+/* Returns every object's path, each ended by NUL, in memory that the caller frees. */
+herr_t h5g_list_links(hid_t file, char **names, size_t *length)
+{
+    FILE *stream = open_memstream(names, length);
+    if (!stream)
+        return -1;
+    herr_t status = H5Lvisit(file, H5_INDEX_NAME, H5_ITER_INC, append_hard_link, stream);
+    fclose(stream);
+    return status;
+}
+
+static int same_shape(const h5g_dataset *d, const int64_t *stride, const int64_t *count, const int64_t *block)
+{
+    for (int a = 0; a < d->rank; a++)
+        if (d->stride[a] != (hsize_t)stride[a] || d->count[a] != (hsize_t)count[a] || d->block[a] != (hsize_t)block[a])
+            return 0;
+    return d->selected;
+}
+
+/* Selects the shape at the origin. The memory space gets the same rank, which lets the
+ * library map it to chunks without visiting each element. */
+static herr_t select_shape(h5g_dataset *d, const int64_t *stride, const int64_t *count, const int64_t *block)
+{
+    hsize_t origin[H5S_MAX_RANK] = {0}, extent[H5S_MAX_RANK];
+    int     empty                = 0;
+    d->selected                  = 0;
+    for (int a = 0; a < d->rank; a++) {
+        d->stride[a] = stride[a];
+        d->count[a]  = count[a];
+        d->block[a]  = block[a];
+        extent[a]    = count[a] ? count[a] * block[a] : 1;
+        empty |= count[a] == 0;
+    }
+    if (H5Sset_extent_simple(d->memory_space, d->rank, extent, NULL) < 0)
+        return -1;
+    if (empty)
+        return H5Sselect_none(d->memory_space) < 0 ? -1 : H5Sselect_none(d->file_space);
+    if (H5Sselect_all(d->memory_space) < 0 ||
+        H5Sselect_hyperslab(d->file_space, H5S_SELECT_SET, origin, d->stride, d->count, d->block) < 0)
+        return -1;
+    d->selected = 1;
+    return 0;
+}
+
+/* Moving the last selection is cheaper than making a new one. */
+herr_t h5g_transfer(h5g_dataset *d, const int64_t *start, const int64_t *stride, const int64_t *count,
+                    const int64_t *block, char *buffer, int write)
+{
+    h5g_enter();
+    if ((same_shape(d, stride, count, block) || select_shape(d, stride, count, block) >= 0) &&
+        H5Soffset_simple(d->file_space, (const hssize_t *)start) >= 0 &&
+        (write ? H5Dwrite(d->id, d->type, d->memory_space, d->file_space, d->transfer_list, buffer)
+               : H5Dread(d->id, d->type, d->memory_space, d->file_space, d->transfer_list, buffer)) >= 0)
+        return 0;
+    h5g_collect(&d->error);
+    return -1;
+}

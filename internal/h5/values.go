@@ -1,0 +1,130 @@
+package h5
+
+// #include "shim.h"
+import "C"
+
+import (
+	"bytes"
+	"strings"
+	"unsafe"
+)
+
+// A Value is a type that attributes and columns can hold.
+type Value interface{ int64 | float64 | string }
+
+// CreateGroup creates a group whose parent exists.
+func (f *File) CreateGroup(path string) error {
+	return do("create "+path, func(c *call) {
+		c.temp(C.H5Gcreate2(f.id, c.text(path), C.H5P_DEFAULT, C.H5P_DEFAULT, C.H5P_DEFAULT))
+	})
+}
+
+// valueType returns the type of T in memory. A string has the given width, or a variable one for 0.
+func valueType[T Value](c *call, width int) C.hid_t {
+	switch any(*new(T)).(type) {
+	case int64:
+		return C.H5T_NATIVE_INT64_g
+	case float64:
+		return C.H5T_NATIVE_DOUBLE_g
+	}
+	id := c.temp(C.H5Tcopy(C.H5T_C_S1_g))
+	check(c, C.H5Tset_cset(id, C.H5T_CSET_UTF8))
+	if width == 0 {
+		check(c, C.H5Tset_size(id, ^C.size_t(0))) // H5T_VARIABLE
+	} else {
+		check(c, C.H5Tset_size(id, C.size_t(width)))
+		check(c, C.H5Tset_strpad(id, C.H5T_STR_NULLPAD))
+	}
+	return id
+}
+
+// SetAttribute attaches a scalar attribute to the object at path.
+func SetAttribute[T Value](f *File, path, name string, value T) error {
+	return do("write attribute "+name, func(c *call) {
+		element, data := valueType[T](c, 0), unsafe.Pointer(&value)
+		if text, ok := any(value).(string); ok {
+			data = unsafe.Pointer(new(c.text(text)))
+		}
+		id := c.temp(C.H5Acreate_by_name(f.id, c.text(path), c.text(name), element,
+			c.temp(C.H5Screate(C.H5S_SCALAR)), C.H5P_DEFAULT, C.H5P_DEFAULT, C.H5P_DEFAULT))
+		check(c, C.H5Awrite(id, element, data))
+	})
+}
+
+// Attribute reads a scalar attribute of the object at path.
+func Attribute[T Value](f *File, path, name string) (value T, err error) {
+	err = do("read attribute "+name, func(c *call) {
+		id := c.temp(C.H5Aopen_by_name(f.id, c.text(path), c.text(name), C.H5P_DEFAULT, C.H5P_DEFAULT))
+		if C.H5Sget_simple_extent_npoints(c.temp(C.H5Aget_space(id))) != 1 {
+			c.refuse("attribute %s is not a single value", name)
+			return
+		}
+		text, isText := any(&value).(*string)
+		if !isText {
+			check(c, C.H5Aread(id, valueType[T](c, 0), unsafe.Pointer(&value)))
+			return
+		}
+		var data *C.char
+		if check(c, C.H5Aread(id, valueType[T](c, 0), unsafe.Pointer(&data))) >= 0 {
+			*text = C.GoString(data)
+			C.H5free_memory(unsafe.Pointer(data))
+		}
+	})
+	return value, err
+}
+
+// WriteColumn creates a contiguous one-dimensional dataset. Strings get the width of the longest.
+func WriteColumn[T Value](f *File, path string, values []T) error {
+	data, width := unsafe.Pointer(unsafe.SliceData(values)), 1
+	if texts, ok := any(values).([]string); ok {
+		for _, text := range texts {
+			width = max(width, len(text))
+		}
+		padded := make([]byte, width*len(texts))
+		for i, text := range texts {
+			copy(padded[i*width:], text)
+		}
+		data = unsafe.Pointer(unsafe.SliceData(padded))
+	}
+	return do("write "+path, func(c *call) {
+		element := valueType[T](c, width)
+		space := c.temp(C.H5Screate_simple(1, sizes([]int64{int64(len(values))}), nil))
+		id := c.temp(C.H5Dcreate2(f.id, c.text(path), element, space, C.H5P_DEFAULT, C.H5P_DEFAULT, C.H5P_DEFAULT))
+		if len(values) > 0 {
+			check(c, C.H5Dwrite(id, element, C.H5S_ALL, C.H5S_ALL, C.H5P_DEFAULT, data))
+		}
+	})
+}
+
+// ReadColumn reads a one-dimensional dataset that must have the given number of rows and
+// take at most *budget bytes, which it subtracts from the budget.
+func ReadColumn[T Value](f *File, path string, rows int64, budget *int64) (values []T, err error) {
+	err = do("read "+path, func(c *call) {
+		id := c.temp(C.H5Dopen2(f.id, c.text(path), C.H5P_DEFAULT))
+		stored := c.temp(C.H5Dget_type(id))
+		length := int64(C.H5Sget_simple_extent_npoints(c.temp(C.H5Dget_space(id))))
+		width := max(int64(C.H5Tget_size(stored)), 1)
+		switch {
+		case length != rows:
+			c.refuse("%s has %d rows, but its table has %d", path, length, rows)
+		case rows > *budget/width:
+			c.refuse("%s claims more data than the file holds", path)
+		}
+		if c.err != nil || rows == 0 {
+			return
+		}
+		*budget -= rows * width
+		values = make([]T, rows)
+		texts, isText := any(values).([]string)
+		if !isText {
+			check(c, C.H5Dread(id, valueType[T](c, 0), C.H5S_ALL, C.H5S_ALL, C.H5P_DEFAULT, unsafe.Pointer(&values[0])))
+			return
+		}
+		padded := make([]byte, rows*width)
+		check(c, C.H5Dread(id, valueType[T](c, int(width)), C.H5S_ALL, C.H5S_ALL, C.H5P_DEFAULT, unsafe.Pointer(&padded[0])))
+		for i := range rows {
+			texts[i] = strings.ToValidUTF8(string(bytes.TrimRight(padded[i*width:][:width], "\x00")), "\uFFFD")
+		}
+	})
+	return values, err
+}

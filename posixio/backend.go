@@ -1,0 +1,84 @@
+// Package posixio is the storage.Backend on plain files, with no header.
+//
+// A contiguous dataset is stored row-major. A chunked one is its chunks in storage order,
+// each row-major and clipped to the dataset. Each contiguous stretch of the file that a
+// transfer touches costs one pread or pwrite.
+package posixio
+
+import (
+	"os"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/h5gauge/h5gauge/drivers"
+	"github.com/h5gauge/h5gauge/storage"
+)
+
+// Options configure a Backend.
+type Options struct {
+	// Direct opens files with O_DIRECT. Transfers that are not aligned to 4 KiB, in the file
+	// and in memory, go through a copy buffer and read the blocks that they partly overwrite.
+	Direct bool
+	// Shared lets several processes write disjoint parts of one file. Create then keeps
+	// what is there.
+	Shared bool
+}
+
+// A Backend stores datasets in plain files. It is a storage.Updater.
+type Backend struct{ options Options }
+
+// New returns a back end.
+func New(o Options) *Backend { return &Backend{o} }
+
+// Check implements storage.Backend.
+func (b *Backend) Check(d storage.Dataset) error {
+	if err := d.Validate(); err != nil {
+		return err
+	}
+	if len(d.Filters) > 0 {
+		return storage.Unsupported("plain files have no filters; leave them out or use an HDF5 driver")
+	}
+	return nil
+}
+
+// Create implements storage.Backend.
+func (b *Backend) Create(path string) (storage.Writer, error) {
+	if b.options.Shared {
+		return b.writer(path, unix.O_CREAT)
+	}
+	return b.writer(path, unix.O_CREAT|unix.O_TRUNC)
+}
+
+// Update implements storage.Updater.
+func (b *Backend) Update(path string) (storage.Writer, error) { return b.writer(path, 0) }
+
+func (b *Backend) writer(path string, flags int) (storage.Writer, error) {
+	h, err := b.open(path, flags|unix.O_RDWR)
+	if err != nil {
+		return nil, err
+	}
+	return writer{h}, nil
+}
+
+// Open implements storage.Backend.
+func (b *Backend) Open(path string) (storage.Reader, error) {
+	h, err := b.open(path, unix.O_RDONLY)
+	if err != nil {
+		return nil, err
+	}
+	return reader{h}, nil
+}
+
+// Files implements storage.Backend.
+func (b *Backend) Files(path string) ([]string, error) { return drivers.Files(drivers.Sec2{}, path) }
+
+func (b *Backend) open(path string, flags int) (*handle, error) {
+	if b.options.Direct {
+		flags |= unix.O_DIRECT
+	}
+	fd, err := unix.Open(path, flags|unix.O_CLOEXEC, 0o666)
+	if err != nil {
+		return nil, &os.PathError{Op: "open", Path: path, Err: err}
+	}
+	return &handle{backend: b, file: file{fd: fd, Options: b.options}}, nil
+}

@@ -1,0 +1,141 @@
+package posixio
+
+import (
+	"cmp"
+	"os"
+	"sync"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/h5gauge/h5gauge/internal/aligned"
+	"github.com/h5gauge/h5gauge/plan"
+	"github.com/h5gauge/h5gauge/storage"
+)
+
+// stageBytes bounds a stretch of the file that is scattered over the transfer buffer.
+const stageBytes = 1 << 20
+
+// Copy buffers outlive files, so that opening one in a timed phase allocates none.
+var stages = sync.Pool{New: func() any { return new(aligned.Make(stageBytes)) }}
+
+// A handle is an open file and, between Begin and End, its dataset.
+type handle struct {
+	backend *Backend
+	file    file
+	begun   bool
+	about   storage.Dataset
+	grid    *plan.Grid
+
+	// The stretch of the file being collected, and the parts of the buffer that make it up.
+	offset, length int64
+	parts          []part
+}
+
+type part struct{ from, to int64 }
+
+type (
+	writer struct{ *handle }
+	reader struct{ *handle }
+)
+
+func (h *handle) Begin(d storage.Dataset) error {
+	if h.file.fd < 0 || h.begun {
+		return storage.ErrState
+	}
+	if err := h.backend.Check(d); err != nil {
+		return err
+	}
+	h.begun, h.about, h.grid = true, d, plan.NewGrid(d.Shape, d.Chunk)
+	return nil
+}
+
+func (w writer) WriteSlab(s storage.Selection, p []byte) error { return w.transfer(s, p, true) }
+
+func (r reader) ReadSlab(s storage.Selection, p []byte) error { return r.transfer(s, p, false) }
+
+func (h *handle) transfer(s storage.Selection, p []byte, write bool) error {
+	if h.grid == nil {
+		return storage.ErrState
+	}
+	if err := h.about.CheckSlab(s, len(p)); err != nil {
+		return err
+	}
+	size := h.about.Type.Size
+	h.parts, h.length = h.parts[:0], 0
+	for piece := range h.grid.Pieces(s) {
+		chunk := piece.Offset()
+		for run := range piece.Runs(piece.Extent) {
+			offset, next := (chunk+run.Stored)*size, part{run.Packed * size, (run.Packed + run.Len) * size}
+			if h.join(offset, next) {
+				continue
+			}
+			if err := h.flush(p, write); err != nil {
+				return err
+			}
+			h.offset, h.length, h.parts = offset, next.to-next.from, append(h.parts[:0], next)
+		}
+	}
+	return h.flush(p, write)
+}
+
+// join adds a part to the stretch if it comes next in the file, and reports whether it did.
+func (h *handle) join(offset int64, next part) bool {
+	if h.length == 0 || offset != h.offset+h.length {
+		return false
+	}
+	switch length := h.length + next.to - next.from; {
+	case len(h.parts) == 1 && h.parts[0].to == next.from:
+		h.length, h.parts[0].to = length, next.to
+	case length <= stageBytes:
+		h.length, h.parts = length, append(h.parts, next)
+	default:
+		return false
+	}
+	return true
+}
+
+// flush moves the collected stretch with one call.
+func (h *handle) flush(p []byte, write bool) error {
+	switch len(h.parts) {
+	case 0:
+		return nil
+	case 1:
+		return h.file.move(p[h.parts[0].from:h.parts[0].to], h.offset, write)
+	}
+	stage := stages.Get().(*[]byte)
+	defer stages.Put(stage)
+	stretch, done := (*stage)[:h.length], 0
+	if write {
+		for _, part := range h.parts {
+			done += copy(stretch[done:], p[part.from:part.to])
+		}
+		return h.file.move(stretch, h.offset, true)
+	}
+	err := h.file.move(stretch, h.offset, false)
+	for _, part := range h.parts {
+		done += copy(p[part.from:part.to], stretch[done:])
+	}
+	return err
+}
+
+func (h *handle) End() error {
+	if h.grid == nil {
+		return storage.ErrState
+	}
+	h.grid = nil
+	if h.file.paddedEnd > h.about.Bytes() {
+		return os.NewSyscallError("ftruncate", unix.Ftruncate(h.file.fd, h.about.Bytes()))
+	}
+	return nil
+}
+
+func (h *handle) Close() (err error) {
+	if h.grid != nil {
+		err = h.End()
+	}
+	if fd := h.file.fd; fd >= 0 {
+		h.file.fd = -1
+		err = cmp.Or(err, os.NewSyscallError("close", unix.Close(fd)))
+	}
+	return err
+}
