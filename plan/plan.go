@@ -83,20 +83,6 @@ func (p Pattern) check(shape []int64) error {
 	return nil
 }
 
-// Sequential returns the sweep in storage order whose boxes are contiguous in a row-major
-// array and as close to boxBytes as they can be without exceeding it.
-func Sequential(d storage.Dataset, boxBytes int64) Pattern {
-	box := make([]int64, len(d.Shape))
-	room := max(boxBytes/d.Type.Size, 1)
-	for a, size := range slices.Backward(d.Shape) {
-		if room < size {
-			box[a] = room
-		}
-		room = max(room/size, 1)
-	}
-	return Pattern{Box: box}
-}
-
 // Len returns the number of boxes.
 func (p *Plan) Len() int64 { return p.length }
 

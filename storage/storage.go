@@ -65,3 +65,13 @@ type Reader interface {
 	// Close releases the file, whatever failed before. A second call does nothing.
 	Close() error
 }
+
+// A Recorder takes the timings of a back end that reports its own steps. Scopes nest.
+type Recorder interface {
+	// Start enters a scope inside the current one.
+	Start(name string)
+	// Stop leaves the current scope, which must have that name.
+	Stop(name string) error
+	// Count adds calls and bytes of an operation to the current scope.
+	Count(operation string, calls, bytes int64)
+}

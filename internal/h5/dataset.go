@@ -138,6 +138,14 @@ func (d *Dataset) Extent() (shape []int64, elementBytes int64, err error) {
 	return shape, elementBytes, err
 }
 
+// Convert makes transfers use elements of type t instead of the file's own.
+func (d *Dataset) Convert(t storage.Type) error {
+	return do("convert the elements", func(c *call) {
+		c.temp(d.state._type)
+		d.state._type = check(c, C.H5Tcopy(c.elementType(t)))
+	})
+}
+
 // Extend grows an extendable dataset to shape.
 func (d *Dataset) Extend(shape []int64) error {
 	return do("extend the dataset", func(c *call) {

@@ -5,7 +5,6 @@ import "C"
 
 import (
 	"bytes"
-	"strings"
 	"unsafe"
 )
 
@@ -123,7 +122,7 @@ func ReadColumn[T Value](f *File, path string, rows int64, budget *int64) (value
 		padded := make([]byte, rows*width)
 		check(c, C.H5Dread(id, valueType[T](c, int(width)), C.H5S_ALL, C.H5S_ALL, C.H5P_DEFAULT, unsafe.Pointer(&padded[0])))
 		for i := range rows {
-			texts[i] = strings.ToValidUTF8(string(bytes.TrimRight(padded[i*width:][:width], "\x00")), "\uFFFD")
+			texts[i] = string(bytes.TrimRight(padded[i*width:][:width], "\x00"))
 		}
 	})
 	return values, err

@@ -1,0 +1,128 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"al.essio.dev/pkg/shellescape"
+	"github.com/urfave/cli/v3"
+
+	"github.com/h5gauge/h5gauge/internal/units"
+)
+
+func variable(flag string) string {
+	return "H5GAUGE_" + strings.ToUpper(strings.ReplaceAll(flag, "-", "_"))
+}
+
+// A section makes flags that help lists under its name.
+type section string
+
+func (s section) text(name, usage string) cli.Flag {
+	return &cli.StringFlag{Name: name, Usage: usage, Category: string(s), Sources: cli.EnvVars(variable(name))}
+}
+
+func (s section) list(name, usage string) cli.Flag {
+	return &cli.StringSliceFlag{Name: name, Usage: usage + "; repeatable", Category: string(s), Sources: cli.EnvVars(variable(name))}
+}
+
+func (s section) toggle(name, usage string) cli.Flag {
+	return &cli.BoolFlag{Name: name, Usage: usage, HideDefault: true, Category: string(s), Sources: cli.EnvVars(variable(name))}
+}
+
+// options reads a command's flags. It keeps the first error, with the flag and its value,
+// so that callers check once.
+type options struct {
+	*cli.Command
+	err error
+}
+
+// reject blames a flag's value for err, if there is one.
+func (o *options) reject(flag, value string, err error) {
+	if err != nil && o.err == nil {
+		o.err = fmt.Errorf("--%s %s: %w", flag, shellescape.Quote(value), err)
+	}
+}
+
+// given reports whether a text flag has a value. An empty variable does not give it one.
+func (o *options) given(flag string) bool {
+	_, variableSet := os.LookupEnv(variable(flag))
+	return o.String(flag) != "" || o.IsSet(flag) && !variableSet
+}
+
+// parsed returns a flag's value, or otherwise if it is not given or not usable.
+func parsed[T any](o *options, flag string, otherwise T, parse func(string) (T, error)) T {
+	if !o.given(flag) {
+		return otherwise
+	}
+	value, err := parse(o.String(flag))
+	if o.reject(flag, o.String(flag), err); err != nil {
+		return otherwise
+	}
+	return value
+}
+
+// parsedList returns the usable values of a repeatable flag.
+func parsedList[T any](o *options, flag string, parse func(string) (T, error)) (values []T) {
+	for _, text := range o.StringSlice(flag) {
+		value, err := parse(text)
+		if o.reject(flag, text, err); err == nil {
+			values = append(values, value)
+		}
+	}
+	return values
+}
+
+func within(parse func(string) (int64, error), lowest, highest int64) func(string) (int64, error) {
+	return func(text string) (int64, error) {
+		n, err := parse(text)
+		if err == nil && (n < lowest || n > highest) {
+			err = fmt.Errorf("out of range; give a value from %s to %s", units.Size(lowest), units.Size(highest))
+		}
+		return n, err
+	}
+}
+
+const largestSize = 1 << 50
+
+func (o *options) size(flag string, otherwise, lowest int64) int64 {
+	return parsed(o, flag, otherwise, within(units.ParseSize, lowest, largestSize))
+}
+
+func (o *options) count(flag string, otherwise, lowest, highest int64) int64 {
+	return parsed(o, flag, otherwise, within(units.ParseCount, lowest, highest))
+}
+
+// choice returns the position of the flag's value among names. The first is the default.
+func (o *options) choice(flag string, names ...string) int {
+	return parsed(o, flag, 0, func(text string) (int, error) { return units.Choose(text, names...) })
+}
+
+// operands requires from lowest to highest arguments that are not flags.
+func (o *options) operands(lowest, highest int, hint string) []string {
+	args := o.Args().Slice()
+	if len(args) > highest {
+		o.err = cmp.Or(o.err, fmt.Errorf("unexpected argument %q; %s. Quote a pattern or shape that has spaces", args[highest], hint))
+	} else if len(args) < lowest {
+		o.err = cmp.Or(o.err, fmt.Errorf("an argument is missing; %s", hint))
+	}
+	return args
+}
+
+// commandLine returns a line that repeats this command in a shell.
+func (o *options) commandLine() string {
+	var words []string
+	for _, flag := range o.Flags {
+		if value := os.Getenv(variable(flag.Names()[0])); value != "" {
+			words = append(words, variable(flag.Names()[0])+"="+shellescape.Quote(value))
+		}
+	}
+	for _, name := range []string{"HDF5_PREFIX", "HDF5_NOCLEANUP", "HDF5_PLUGIN_PATH"} {
+		if value, ok := os.LookupEnv(name); ok {
+			words = append(words, name+"="+shellescape.Quote(value))
+		}
+	}
+	return strings.Join(append(words, filepath.Base(os.Args[0]), shellescape.QuoteCommand(os.Args[1:])), " ")
+}

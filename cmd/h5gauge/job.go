@@ -1,0 +1,205 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/urfave/cli/v3"
+
+	"github.com/h5gauge/h5gauge/internal/bench"
+	"github.com/h5gauge/h5gauge/internal/group"
+	"github.com/h5gauge/h5gauge/internal/host"
+	"github.com/h5gauge/h5gauge/internal/output"
+	"github.com/h5gauge/h5gauge/internal/result"
+)
+
+const (
+	measuring section = "Measuring"
+	results   section = "Results"
+)
+
+const defaultRepeats = result.MinRepeats
+
+func methodFlags() []cli.Flag {
+	return []cli.Flag{
+		measuring.text("page-cache", "`STATE` of the page cache for reads: cold (default) or warm"),
+		measuring.toggle("no-sync", "end a write at close, without fsync"),
+		measuring.toggle("no-verify", "do not read the data back"),
+		measuring.text("seed", "`N` seeds the data and random walks (default 1)"),
+		measuring.text("dir", "`DIR` gets the scratch folder (default HDF5_PREFIX, or the current folder)"),
+	}
+}
+
+func repeatFlag() cli.Flag {
+	return measuring.text("repeat", fmt.Sprintf("`N` repeats after one warm-up (default %d; fewer give no interval)", defaultRepeats))
+}
+
+func (o *options) method() bench.Method {
+	_, noCleanup := os.LookupEnv("HDF5_NOCLEANUP")
+	return bench.Method{
+		Repeats: int(o.count("repeat", defaultRepeats, 1, bench.MaxRepeats)), WarmUp: true, ByScope: true,
+		Cold: o.choice("page-cache", result.Cold, result.Warm) == 0, Sync: !o.Bool("no-sync"), Verify: !o.Bool("no-verify"),
+		Seed: uint64(o.count("seed", 1, 0, math.MaxInt64)),
+		Keep: o.Bool("keep") || o.Name == "run" && noCleanup && !o.IsSet("keep"),
+	}
+}
+
+// scratchDir returns the folder in which to make the scratch folder.
+func (o *options) scratchDir() string {
+	dir := cmp.Or(o.String("dir"), os.Getenv("HDF5_PREFIX"), ".")
+	err := host.CheckWritable(dir)
+	if err != nil && o.String("dir") == "" && dir != "." {
+		err = fmt.Errorf("%w (it comes from HDF5_PREFIX)", err)
+	}
+	o.reject("dir", dir, err)
+	return dir
+}
+
+func outputFlags() []cli.Flag {
+	return []cli.Flag{
+		results.list("out", "save to `FILE`, in the format of its suffix: "+output.Suffixes()),
+		results.toggle("json", "print the result as JSON instead of tables"),
+	}
+}
+
+func noSaveFlag() cli.Flag {
+	return results.toggle("no-save", "save nothing; with no --out, a dated .h5 and .cubex are saved here")
+}
+
+// outputs returns the files of --out, none of which may be an input.
+func (o *options) outputs(inputs ...string) []string {
+	return parsedList(o, "out", func(path string) (string, error) {
+		out, _ := os.Stat(path)
+		if slices.ContainsFunc(inputs, func(input string) bool { in, _ := os.Stat(input); return os.SameFile(in, out) }) {
+			return "", errors.New("this is the input, which is only ever read; choose another name")
+		}
+		return path, output.Check(path)
+	})
+}
+
+// A job is a measuring command under way: its record, where that goes, and its runner.
+type job struct {
+	rec      *result.Record
+	paths    []string
+	format   output.Options
+	json     bool
+	runner   *bench.Runner // nil until start
+	progress *progress
+	warned   int // warnings already shown
+
+	nextSave time.Time
+}
+
+// newJob checks the outputs and starts a record about the storage that holds subject.
+func newJob(o *options, subject string, inputs ...string) *job {
+	now := time.Now()
+	j := &job{paths: o.outputs(inputs...), json: o.Bool("json"), format: output.Options{CubeDerived: o.Bool("cube-derived")}}
+	j.rec = &result.Record{
+		Command: o.Name, CommandLine: o.commandLine(), Started: now.Format(time.RFC3339),
+		Environment: bench.Environment(subject), Settings: map[string]string{},
+	}
+	j.rec.Environment.H5gauge, j.rec.Hosts = version, []string{j.rec.Environment.Host}
+	if o.Bool("breakdown") {
+		j.rec.Settings["breakdown"] = strconv.FormatBool(true)
+	}
+	switch {
+	case o.Bool("no-save") && len(j.paths) > 0:
+		o.reject("out", j.paths[0], errors.New("--no-save is set too; leave out one of them"))
+	case !o.Bool("no-save") && len(j.paths) == 0:
+		// The random part keeps apart runs that start in the same second.
+		stem := fmt.Sprintf("h5gauge-%s-%04x", now.Format("20060102-150405"), rand.N(1<<16))
+		j.paths = []string{stem + ".h5", stem + ".cubex"}
+		if host.CheckWritable(".") != nil {
+			o.err = cmp.Or(o.err, errors.New("the result cannot be saved in the current folder, which is not writable; give --out FILE or --no-save"))
+		}
+	}
+	return j
+}
+
+// start makes the runner and checks the cases, and only then creates the scratch folder.
+func (j *job) start(ctx context.Context, g group.Group, dir string, method bench.Method, cases []bench.Case) (err error) {
+	if j.runner, err = bench.New(ctx, g, dir, method); err == nil {
+		err = j.runner.Admit(cases)
+	}
+	if err == nil {
+		j.runner.Introduce(j.rec)
+		err = j.runner.Open(ctx, cases)
+	}
+	if err != nil {
+		return cmp.Or(err, j.runner.Close(false))
+	}
+	j.showWarnings()
+	j.progress = newProgress()
+	j.runner.Progress = j.progress.show
+	return nil
+}
+
+func (j *job) showWarnings() {
+	for ; j.warned < len(j.rec.Warnings); j.warned++ {
+		tell("warning: %s", j.rec.Warnings[j.warned])
+	}
+}
+
+// checkpoint saves after a round. So that the time for many short rounds stays linear, it
+// skips rounds while a large record would take over a tenth of the time.
+func (j *job) checkpoint() {
+	began := time.Now()
+	if began.Before(j.nextSave) {
+		return
+	}
+	_, _ = j.save() // finish tries again, and reports
+	if took := time.Since(began); took > 250*time.Millisecond || len(j.rec.Cases[0].Phases[0].Observations) > 100*j.rec.Cases[0].Workers {
+		j.nextSave = time.Now().Add(10 * took)
+	}
+}
+
+func (j *job) save() (saved []string, err error) {
+	for _, path := range j.paths {
+		if saveErr := output.Save(path, j.rec, j.format); saveErr != nil {
+			err = cmp.Or(err, saveErr)
+		} else {
+			saved = append(saved, path)
+		}
+	}
+	return saved, err
+}
+
+// finish cleans up, saves and prints, whatever err ended the work.
+func (j *job) finish(err error) error {
+	j.progress.clear()
+	j.rec.Complete = err == nil
+	if j.runner != nil {
+		kept := slices.ContainsFunc(j.rec.Cases, func(c result.Case) bool { return len(c.Files) > 0 })
+		err = cmp.Or(err, j.runner.Close(kept))
+	}
+	if j.rec.Complete || j.rec.HasFigures() || j.rec.HasFailure() { // an empty record replaces no earlier one
+		saved, saveErr := j.save()
+		err = cmp.Or(err, saveErr, show(j.rec, j.json))
+		j.showWarnings()
+		if len(saved) > 0 {
+			tell("Saved %s", strings.Join(saved, ", "))
+		}
+	}
+	if err = cmp.Or(j.firstFailure(), err); err != nil {
+		return failure{err}
+	}
+	return nil
+}
+
+func (j *job) firstFailure() error {
+	for i, name := range j.rec.Names() {
+		if c := j.rec.Cases[i]; c.Status == result.Failed {
+			return fmt.Errorf("%s failed: %s", name, c.Reason)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,109 @@
+// Command h5gauge measures HDF5 against POSIX, explains why a file is slow, and finds the
+// chunks and cache that fix it.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"runtime"
+	"syscall"
+
+	"github.com/urfave/cli/v3"
+
+	"github.com/h5gauge/h5gauge/internal/doc"
+	"github.com/h5gauge/h5gauge/internal/h5"
+)
+
+const version = "0.1.0"
+
+// Exit statuses. After a signal, it is 128 plus the signal's number.
+const (
+	exitFailed = 1 // a measurement, a verification or a comparison
+	exitUsage  = 2 // bad usage or unusable input
+)
+
+// A failure is an error that ends in exitFailed. Any other is the input's fault.
+type failure struct{ error }
+
+// An interruption is the signal that cancelled the command.
+type interruption syscall.Signal
+
+func (i interruption) Error() string { return "stopped by a signal: " + syscall.Signal(i).String() }
+
+// MPI and the kernel's counters both want the work on one thread.
+func init() { runtime.LockOSThread() }
+
+func main() { os.Exit(execute(os.Args)) }
+
+func execute(args []string) int {
+	ctx := watchSignals()
+	err := h5.Start()
+	if err == nil {
+		err = application().Run(ctx, args)
+	}
+	status := 0
+	if signalled, ok := errors.AsType[interruption](context.Cause(ctx)); ok {
+		status, err = 128+int(signalled), signalled
+	} else if _, ok := errors.AsType[failure](err); ok {
+		status = exitFailed
+	} else if err != nil {
+		status = exitUsage
+	}
+	if err != nil {
+		tell("h5gauge: %v", err)
+	}
+	return status
+}
+
+// tell writes a line to standard error.
+func tell(format string, args ...any) {
+	fmt.Fprintln(os.Stderr, doc.Printable(fmt.Sprintf(format, args...)))
+}
+
+// watchSignals returns a context that the first SIGINT, SIGTERM or SIGHUP cancels.
+func watchSignals() context.Context {
+	ctx, cancel := context.WithCancelCause(context.Background())
+	// With this, writing to a closed pipe fails instead of killing the process.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM)
+	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
+		signal.Notify(signals, syscall.SIGHUP)
+	}
+	go func() { cancel(interruption((<-signals).(syscall.Signal))) }()
+	return ctx
+}
+
+func application() *cli.Command {
+	app := &cli.Command{
+		Name:    "h5gauge",
+		Usage:   "measure HDF5 against POSIX, explain a slow file, and tune its chunks and cache",
+		Version: fmt.Sprintf("%s (HDF5 %s)", version, h5.Library().Version),
+		Description: `Examples:
+  h5gauge run --dir /scratch
+  h5gauge run --like data.nc --read '1,:,:' --chunk 1,180,360 --chunk 30,30,30
+
+Each flag can also be set by a variable: --chunk-cache by H5GAUGE_CHUNK_CACHE, and so on.
+Exit status: 0 done, 1 a measurement or comparison failed, 2 bad usage or input.`,
+		Commands:              []*cli.Command{runCommand(), infoCommand()},
+		EnableShellCompletion: true,
+		ExitErrHandler:        func(context.Context, *cli.Command, error) {},
+		Action: func(_ context.Context, cmd *cli.Command) error {
+			if cmd.Args().Present() {
+				return fmt.Errorf("unknown command %q; `h5gauge --help` lists them", cmd.Args().First())
+			}
+			return cli.ShowRootCommandHelp(cmd)
+		},
+	}
+	for _, cmd := range append(app.Commands, app) {
+		cmd.DisableSliceFlagSeparator = true // commas separate axes
+		cmd.HideHelpCommand = cmd != app
+		cmd.OnUsageError = func(_ context.Context, cmd *cli.Command, err error, _ bool) error {
+			return fmt.Errorf("%w; see `%s --help`", err, cmd.FullName())
+		}
+	}
+	return app
+}

@@ -1,0 +1,67 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"syscall"
+
+	"github.com/schollz/progressbar/v3"
+	"golang.org/x/term"
+
+	"github.com/h5gauge/h5gauge/internal/doc"
+	"github.com/h5gauge/h5gauge/internal/output"
+	"github.com/h5gauge/h5gauge/internal/result"
+	"github.com/h5gauge/h5gauge/internal/view"
+)
+
+func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) && os.Getenv("TERM") != "dumb" }
+
+// show prints a record on standard output.
+func show(rec *result.Record, asJSON bool) error {
+	if asJSON {
+		return printed(output.JSON(os.Stdout, rec))
+	}
+	return showDocument(view.Of(rec))
+}
+
+func showDocument(d doc.Document) error {
+	_, err := os.Stdout.WriteString(d.Terminal(isTerminal(os.Stdout) && os.Getenv("NO_COLOR") == ""))
+	return printed(err)
+}
+
+// printed lets a reader stop listening, as head does, without that being a failure.
+func printed(err error) error {
+	if err == nil || errors.Is(err, syscall.EPIPE) {
+		return nil
+	}
+	return failure{fmt.Errorf("cannot print the result: %w", err)}
+}
+
+// A progress is a bar on standard error. A nil one, as in a pipe, shows nothing. It draws
+// only when told to, and so never during a phase.
+type progress struct{ bar *progressbar.ProgressBar }
+
+const progressSteps = 1000
+
+func newProgress() *progress {
+	if !isTerminal(os.Stderr) {
+		return nil
+	}
+	return &progress{progressbar.NewOptions(progressSteps,
+		progressbar.OptionSetWriter(os.Stderr), progressbar.OptionSetWidth(24), progressbar.OptionSetPredictTime(true),
+		progressbar.OptionSetTheme(progressbar.ThemeASCII), progressbar.OptionShowDescriptionAtLineEnd())}
+}
+
+func (p *progress) show(done float64, next string) {
+	if p != nil {
+		p.bar.Describe(doc.Printable(next))
+		_ = p.bar.Set(min(int(done*progressSteps), progressSteps-1))
+	}
+}
+
+func (p *progress) clear() {
+	if p != nil {
+		_ = p.bar.Clear()
+	}
+}

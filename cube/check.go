@@ -1,0 +1,64 @@
+package cube
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+)
+
+// names refuses names that a reader could not tell apart.
+type names map[string]bool
+
+func (seen names) add(what, name string) error {
+	if strings.TrimSpace(name) == "" || seen[escape(name)] {
+		return fmt.Errorf("the %s name %q is empty or repeats", what, name)
+	}
+	seen[escape(name)] = true
+	return nil
+}
+
+// check refuses what readers would reject or misread, and counts the locations.
+func (r *Report) check() (locations int, err error) {
+	nodes, metrics := names{}, names{}
+	for _, n := range r.Nodes {
+		if err := nodes.add("node", n.Name); err != nil {
+			return 0, err
+		}
+		if slices.ContainsFunc(n.Processes, func(p Process) bool { return p.Rank < 0 }) {
+			return 0, errors.New("a rank is negative")
+		}
+		locations += len(n.Processes)
+	}
+	if r.Root == nil || len(r.Metrics) == 0 || locations == 0 {
+		return 0, errors.New("a report needs a root call, a metric and a process")
+	}
+	for _, m := range r.Metrics {
+		if err := metrics.add("metric", m.Name); err != nil {
+			return 0, err
+		}
+		if strings.Contains(m.Name, ",") || m.Aggregation < Inclusive || m.Aggregation > Maximum || m.Integer && m.Aggregation >= Minimum {
+			return 0, fmt.Errorf("metric %q has a comma in its name, or an aggregation that does not suit it", m.Name)
+		}
+	}
+	return locations, checkCalls([]*Call{r.Root}, metrics, locations)
+}
+
+func checkCalls(siblings []*Call, metrics names, locations int) error {
+	seen := names{}
+	for _, c := range siblings {
+		if err := seen.add("call", c.Name); err != nil {
+			return err
+		}
+		for metric, values := range c.Values {
+			if !metrics[escape(metric)] || len(values) > locations || slices.ContainsFunc(values, math.IsNaN) {
+				return fmt.Errorf("call %q: the values of %q are for no metric, too many, or NaN", c.Name, metric)
+			}
+		}
+		if err := checkCalls(c.Callees, metrics, locations); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,98 @@
+package bench
+
+import (
+	"fmt"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/h5gauge/h5gauge/internal/h5"
+	"github.com/h5gauge/h5gauge/internal/host"
+	"github.com/h5gauge/h5gauge/internal/result"
+	"github.com/h5gauge/h5gauge/internal/scratch"
+	"github.com/h5gauge/h5gauge/internal/units"
+)
+
+// Environment describes this machine, the libraries, and the storage that holds path.
+func Environment(path string) result.Environment {
+	machine, library := host.Describe(), h5.Library()
+	disk, _ := host.FileSystemOf(path)
+	absolute, _ := filepath.Abs(path)
+	return result.Environment{
+		Host: machine.Name, Kernel: machine.Kernel, CPU: machine.CPU, Cores: runtime.NumCPU(), MemoryBytes: machine.MemoryBytes,
+		Dir: absolute, FileSystem: disk.Type, Mount: disk.Mount, Device: disk.Device, MountOptions: disk.Options,
+		HDF5: library.Version, CacheBytes: library.CacheBytes, CacheSlots: library.CacheSlots,
+		Preemption: library.Preemption, SieveBytes: library.SieveBytes,
+	}
+}
+
+// Introduce puts the method and the hosts into the record, and warns about the scratch folder.
+func (r *Runner) Introduce(rec *result.Record) {
+	m := r.Method
+	rec.Settings["page-cache"] = map[bool]string{true: result.Cold, false: result.Warm}[m.Cold]
+	rec.Settings["repeat"], rec.Settings["seed"] = strconv.Itoa(m.Repeats), strconv.FormatUint(m.Seed, 10)
+	rec.Settings["sync"], rec.Settings["verify"] = strconv.FormatBool(m.Sync), strconv.FormatBool(m.Verify)
+	rec.Hosts = nil
+	for _, machine := range r.machines {
+		rec.Hosts = append(rec.Hosts, machine.Name)
+	}
+	switch disk := r.disk; {
+	case disk.InMemory:
+		rec.Warn(fmt.Sprintf("%s is on %s, so this measures memory and not storage; use --dir to choose a folder on a disk", r.dir, disk.Type))
+	case disk.Type == "overlay":
+		rec.Warn(fmt.Sprintf("%s is on the container's overlay file system and not on a volume; mount one (docker run -v DIR:/data) and work there", r.dir))
+	case disk.Type == "zfs":
+		rec.Warn("ZFS keeps its own cache, which eviction does not reach; use a --shape larger than memory for cold reads")
+	}
+	for _, path := range scratch.Abandoned(r.dir) {
+		rec.Warn(fmt.Sprintf("a run that was killed left its scratch folder %s; delete it to free the space", path))
+	}
+}
+
+// Thresholds past which a figure is doubtful.
+const (
+	shortPhaseSeconds = 0.005
+	wideInterval      = 0.5 // of the median
+)
+
+// Review warns about the cases' figures that deserve doubt.
+func (r *Runner) Review(rec *result.Record) {
+	var short, wide, fetched, idle []string
+	note := func(list *[]string, name string, applies bool) {
+		if applies && !slices.Contains(*list, name) {
+			*list = append(*list, name)
+		}
+	}
+	for _, c := range rec.Cases {
+		for _, p := range c.Phases {
+			s, name := p.Summary(), c.Backend+" "+p.Op
+			if len(s.Seconds) == 0 {
+				continue
+			}
+			note(&short, name, result.Estimated(s.Seconds).Median < shortPhaseSeconds)
+			note(&wide, name, s.Rate.Width() > wideInterval && result.Estimated(s.Seconds).Median >= shortPhaseSeconds)
+			note(&fetched, name, !r.Method.Cold && p.Op == result.Read && p.PageCache == result.Warm && s.OS.StorageReadBytes > s.OS.ReadBytes/10+units.MiB)
+			note(&idle, name, slices.ContainsFunc(p.Observations, func(o result.Observation) bool { return o.Transfers == 0 }))
+			if p.CacheNote != "" && !r.disk.InMemory {
+				rec.Warn("reads were warm, not cold: " + p.CacheNote + "; try another --dir, or a --shape larger than memory")
+			}
+		}
+	}
+	warn := func(names []string, text string) {
+		if len(names) > 4 {
+			names = append(names[:3], fmt.Sprintf("%d more", len(names)-3))
+		}
+		if len(names) > 0 {
+			rec.Warn(strings.Join(names, ", ") + ": " + text)
+		}
+	}
+	warn(short, fmt.Sprintf("under %s, which is too small to time well; use a larger --shape or more boxes", units.Seconds(shortPhaseSeconds)))
+	warn(wide, "the interval is wider than half the median; stop other work, or raise --repeat or --shape")
+	warn(fetched, "meant to be warm, but partly read from storage; use a --shape that fits in memory")
+	warn(idle, "some workers had no boxes; use smaller boxes or chunks, or --decompose cyclic")
+	if r.Method.Repeats < result.MinRepeats {
+		rec.Warn(fmt.Sprintf("fewer than %d repeats give no 95%% interval; raise --repeat", result.MinRepeats))
+	}
+}

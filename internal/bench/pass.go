@@ -1,0 +1,218 @@
+package bench
+
+import (
+	"cmp"
+	"context"
+	"runtime"
+	"sync/atomic"
+	"time"
+
+	"github.com/h5gauge/h5gauge/internal/host"
+	"github.com/h5gauge/h5gauge/internal/latency"
+	"github.com/h5gauge/h5gauge/internal/payload"
+	"github.com/h5gauge/h5gauge/internal/result"
+	"github.com/h5gauge/h5gauge/storage"
+)
+
+var epoch = time.Now()
+
+// clock is the monotonic clock. Tests replace it.
+var clock = func() time.Duration { return time.Since(epoch) }
+
+// A session is an open Writer or Reader.
+type session interface {
+	Begin(storage.Dataset) error
+	End() error
+	Close() error
+}
+
+// A pass takes one worker through its share once, from open to close and sync.
+type pass struct {
+	*assignment
+	share   share
+	source  payload.Source // nil to read
+	buffer  []byte         // for reading
+	sync    bool
+	failing func(error)
+
+	session  session
+	transfer func(storage.Selection, []byte) error
+	meter    *host.Meter
+	stopped  atomic.Bool
+	times    latency.Histogram
+	seen     result.Observation
+}
+
+// A timing is a worker's reply to a timed pass.
+type timing struct {
+	Observation result.Observation
+	Latency     []latency.Bucket
+	Began       time.Duration // on the host's clock
+}
+
+func (p *pass) run(ctx context.Context) (t timing, err error) {
+	runtime.LockOSThread() // the kernel's counters are the thread's
+	defer runtime.UnlockOSThread()
+	// MPI-IO hands writes to other threads.
+	if p.meter, err = host.OpenMeter(p.info.Parallel && p.info.HDF5); err != nil {
+		return t, err
+	}
+	defer p.meter.Close()
+	defer context.AfterFunc(ctx, func() { p.stopped.Store(true) })()
+
+	user, system := host.CPUTime()
+	t.Began = host.Uptime()
+	start := clock()
+	err = p.phase()
+	elapsed := clock() - start
+	userEnd, systemEnd := host.CPUTime()
+
+	if err != nil {
+		p.failing(err)
+		if p.session != nil {
+			_ = p.session.Close() // the first error is the cause
+		}
+	}
+	o := &p.seen
+	o.Seconds, o.OS = elapsed.Seconds(), o.OS.Plus(p.meter.Lap(), 1)
+	o.UserSeconds, o.SystemSeconds = (userEnd - user).Seconds(), (systemEnd - system).Seconds()
+	o.LatencyMin, o.LatencyMax = p.times.Min.Seconds(), p.times.Max.Seconds()
+	for _, total := range p.scopes.Take() {
+		s := result.Scope{Path: total.Path, Visits: total.Visits, Seconds: total.Time.Seconds()}
+		for _, op := range total.Operations {
+			s.Operations = append(s.Operations, result.Operation(op))
+		}
+		o.Scopes = append(o.Scopes, s)
+	}
+	t.Observation, t.Latency = *o, p.times.Buckets()
+	return t, err
+}
+
+// phase is everything that is timed.
+func (p *pass) phase() error {
+	type stage struct {
+		scope  string
+		do     func() error
+		needed bool
+	}
+	writing := p.source != nil
+	begin := func() error { return p.session.Begin(p.dataset) }
+	for _, s := range []stage{
+		{result.ScopeOpen, func() error { return p.open(false) }, true},
+		{result.ScopePrepare, p.generate, p.ramp != nil},
+		{result.ScopeCreate, begin, writing},
+		{result.ScopeLookup, begin, !writing},
+		{result.ScopeTransfer, p.transferAll, true},
+		{result.ScopeFlush, func() error { return p.session.End() }, true},
+		{result.ScopeClose, func() error { return p.session.Close() }, true},
+		{result.ScopeSync, p.syncFiles, writing && p.sync && !p.info.Volatile},
+	} {
+		if !s.needed {
+			continue
+		}
+		p.scopes.Start(s.scope)
+		if err := s.do(); err != nil {
+			return err
+		}
+		if p.method.ByScope {
+			p.countTraffic()
+		}
+		if err := p.scopes.Stop(s.scope); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *pass) countTraffic() {
+	lap := p.meter.Lap()
+	p.seen.OS = p.seen.OS.Plus(lap, 1)
+	if lap.WriteCalls > 0 {
+		p.scopes.Count(result.KernelWrite, lap.WriteCalls, lap.WrittenBytes)
+	}
+	if lap.ReadCalls > 0 {
+		p.scopes.Count(result.KernelRead, lap.ReadCalls, lap.ReadBytes)
+	}
+}
+
+func (p *pass) generate() error {
+	p.ramp.Generate()
+	return nil
+}
+
+func (p *pass) open(again bool) error {
+	if p.source == nil {
+		reader, err := p.backend.Open(p.path)
+		if err == nil {
+			p.session, p.transfer = reader, reader.ReadSlab
+		}
+		return err
+	}
+	open := p.backend.Create
+	if again {
+		open = p.backend.(storage.Updater).Update
+	}
+	writer, err := open(p.path)
+	if err == nil {
+		p.session, p.transfer = writer, writer.WriteSlab
+	}
+	return err
+}
+
+// transferAll reads the clock once a transfer, and allocates nothing.
+func (p *pass) transferAll() (err error) {
+	var sel storage.Selection
+	last := clock()
+	for turn := range p.share.turns {
+		if p.stopped.Load() {
+			return context.Canceled
+		}
+		if p.share.reopen && turn > 0 {
+			if err := p.reopen(); err != nil {
+				return err
+			}
+		}
+		p.share.box(turn, &sel)
+		data := p.buffer[:0]
+		if own := turn < p.share.count; own && p.source == nil {
+			data = p.buffer[:sel.Elements()*p.dataset.Type.Size]
+		} else if own {
+			if data, err = p.source.Lend(sel); err != nil {
+				return err
+			}
+		}
+		p.share.localise(&sel)
+		if err := p.transfer(sel, data); err != nil {
+			return err
+		}
+		now := clock()
+		if turn < p.share.count {
+			p.times.Add(now - last)
+			p.seen.Bytes += int64(len(data))
+		}
+		last = now
+	}
+	p.seen.Transfers = p.share.count
+	p.scopes.Count(step{write: p.source != nil}.op(), p.seen.Transfers, p.seen.Bytes)
+	return nil
+}
+
+func (p *pass) reopen() error {
+	p.scopes.Start("reopen")
+	if err := cmp.Or(p.session.End(), p.session.Close()); err != nil {
+		return err
+	}
+	if err := p.open(true); err != nil {
+		return err
+	}
+	return cmp.Or(p.session.Begin(p.dataset), p.scopes.Stop("reopen"))
+}
+
+// syncFiles comes after the close, because no serial driver syncs, and closing writes again.
+func (p *pass) syncFiles() error {
+	files, err := p.backend.Files(p.path)
+	if err != nil {
+		return err
+	}
+	return host.Sync(files...)
+}

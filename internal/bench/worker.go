@@ -1,0 +1,161 @@
+package bench
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"runtime/debug"
+	"strings"
+
+	"github.com/h5gauge/h5gauge/internal/aligned"
+	"github.com/h5gauge/h5gauge/internal/backends"
+	"github.com/h5gauge/h5gauge/internal/group"
+	"github.com/h5gauge/h5gauge/internal/payload"
+	"github.com/h5gauge/h5gauge/internal/scope"
+	"github.com/h5gauge/h5gauge/internal/units"
+	"github.com/h5gauge/h5gauge/plan"
+	"github.com/h5gauge/h5gauge/storage"
+)
+
+// A worker is what a member keeps from one task to the next.
+type worker struct {
+	*assignment
+	member  *group.Member
+	buffer  []byte
+	pool    payload.Source
+	poolKey string
+}
+
+// An assignment is one worker's part in a case.
+type assignment struct {
+	Case    Case
+	method  Method
+	info    backends.Info
+	rank    int
+	backend storage.Backend
+	scopes  *scope.Recorder
+	path    string
+	dataset storage.Dataset // as this worker's file holds it
+	shares  []share         // by phase
+	ramp    *payload.Ramp   // the pool, if it is generated inside each phase
+}
+
+func workerOf(m *group.Member) *worker {
+	if m.State == nil {
+		m.State = &worker{member: m}
+	}
+	return m.State.(*worker)
+}
+
+// assign prepares everything that the case's phases need, so that they can begin at once.
+func (w *worker) assign(c Case, method Method, path string) error {
+	a := &assignment{Case: c, method: method, info: c.info(), rank: w.member.Rank, scopes: scope.New(clock), path: path, dataset: c.Dataset}
+	a.backend = c.Backend.New(backends.Env{Shared: c.Shared && c.Workers > 1, Recorder: a.scopes})
+	w.assignment = a
+	for _, s := range c.steps() {
+		steps, err := plan.New(c.Dataset, s.pattern, method.Seed)
+		if err != nil {
+			return err
+		}
+		rank := a.rank
+		if c.Shared && !s.write { // read what another worker wrote
+			rank = (rank + 1) % c.Workers
+		}
+		part := a.share(steps, rank, c.Cyclic)
+		part.reopen = s.pattern.Reopen
+		a.shares = append(a.shares, part)
+		if !s.write || method.Verify {
+			w.reserve(steps.BoxBytes())
+		}
+	}
+	if c.private() {
+		suffix := filepath.Ext(path)
+		a.path = fmt.Sprintf("%s-worker%d%s", strings.TrimSuffix(path, suffix), a.rank, suffix)
+		var origin []int64
+		origin, a.dataset = window(c.Dataset, a.shares)
+		for i := range a.shares {
+			a.shares[i].origin = origin
+		}
+	}
+	return w.preparePool()
+}
+
+func (a *assignment) share(steps *plan.Plan, rank int, cyclic bool) share {
+	s := newShare(steps, rank, a.Case.Workers, cyclic)
+	if a.info.Parallel {
+		s.together(a.Case.Workers, cyclic)
+	}
+	return s
+}
+
+func (w *worker) reserve(bytes int64) {
+	if int64(len(w.buffer)) < bytes {
+		w.buffer = aligned.Touched(bytes)
+	}
+}
+
+// preparePool keeps the pool of the last case where it fits this one, as it mostly does.
+func (w *worker) preparePool() (err error) {
+	c := &w.Case
+	if c.Write == nil {
+		return nil
+	}
+	if key := c.Data.Key(c.Dataset, *c.Write); key != w.poolKey {
+		w.pool, w.poolKey = nil, ""
+		if c.Data.PoolSize(c.Dataset, *c.Write) > 4*units.MiB {
+			debug.FreeOSMemory()
+		}
+		if w.pool, err = c.Data.Pool(c.Dataset, *c.Write); err != nil {
+			return err
+		}
+		w.poolKey = key
+	}
+	w.ramp, _ = w.pool.(*payload.Ramp)
+	return nil
+}
+
+func (w *worker) newPass(s share, source payload.Source, sync bool) *pass {
+	return &pass{assignment: w.assignment, share: s, source: source, buffer: w.buffer, sync: sync, failing: w.member.Failing}
+}
+
+// writers returns the shares of everyone who writes this worker's file, given its own.
+func (a *assignment) writers(own share, cyclic bool) []share {
+	if !a.Case.Shared {
+		return []share{own}
+	}
+	all := make([]share, a.Case.Workers)
+	for rank := range all {
+		all[rank] = newShare(own.plan, rank, len(all), cyclic)
+	}
+	return all
+}
+
+// filling returns this worker's share in writing its whole file, and the data for it.
+func (w *worker) filling() (share, payload.Source, error) {
+	pattern := plan.WholeChunks(w.dataset, 4*units.MiB)
+	steps, err := plan.New(w.dataset, pattern, 0)
+	if err != nil {
+		return share{}, nil, err
+	}
+	s := newShare(steps, 0, 1, false)
+	if w.Case.Shared {
+		s = w.share(steps, w.rank, false)
+	}
+	source, err := w.Case.Data.Stream(w.dataset, pattern)
+	return s, source, err
+}
+
+func (w *worker) verify(ctx context.Context, s share, source payload.Source, cyclic bool) error {
+	w.reserve(s.plan.BoxBytes())
+	v := verifier{assignment: w.assignment, ctx: ctx, source: source, buffer: w.buffer}
+	return v.verify(w.writers(s, cyclic))
+}
+
+// files lists the member files that this worker answers for. Of those that share a file,
+// the first does.
+func (w *worker) files() ([]string, error) {
+	if w.Case.Shared && w.rank > 0 {
+		return nil, nil
+	}
+	return w.backend.Files(w.path)
+}

@@ -1,0 +1,88 @@
+// Package doc is a report as headings, text and tables, apart from how it is shown.
+// Every string in it is plain text, which each renderer escapes in its own way.
+package doc
+
+import (
+	"fmt"
+	"strings"
+	"unicode"
+)
+
+// A Kind is a kind of block.
+type Kind int
+
+// The kinds.
+const (
+	Heading Kind = iota
+	Text
+	Finding // text that answers the user's question
+	Item    // text in a list
+	Code    // lines to be shown, and pasted, exactly as they are
+	Grid    // a table
+)
+
+// A Block is one part of a document.
+type Block struct {
+	Kind  Kind
+	Text  string // a table's caption
+	Table *Table
+}
+
+// A Table has columns of labels, aligned left, and of figures, aligned right.
+type Table struct {
+	Labels int      // how many columns, from the first, are labels
+	Header []string // a line break puts a unit under a name
+	Rows   [][]string
+}
+
+// A Document is a sequence of blocks.
+type Document []Block
+
+// Add appends a block of text, unless the text is empty.
+func (d *Document) Add(kind Kind, text string) {
+	if text != "" {
+		*d = append(*d, Block{Kind: kind, Text: text})
+	}
+}
+
+// Addf is Add with a format.
+func (d *Document) Addf(kind Kind, format string, args ...any) {
+	d.Add(kind, fmt.Sprintf(format, args...))
+}
+
+// AddTable appends a table, to which the caller then adds rows.
+func (d *Document) AddTable(caption string, labels int, header ...string) *Table {
+	t := &Table{Labels: labels, Header: header}
+	*d = append(*d, Block{Kind: Grid, Text: caption, Table: t})
+	return t
+}
+
+// Add appends a row. Missing cells are empty.
+func (t *Table) Add(cells ...string) {
+	t.Rows = append(t.Rows, append(cells, make([]string, max(len(t.Header)-len(cells), 0))...))
+}
+
+// Printable spells out control characters, so that a name can neither break a line nor
+// command a terminal.
+func Printable(text string) string {
+	if !strings.ContainsFunc(text, unicode.IsControl) {
+		return text
+	}
+	var plain strings.Builder
+	for _, r := range text {
+		if unicode.IsControl(r) {
+			fmt.Fprintf(&plain, `\x%02x`, r)
+		} else {
+			plain.WriteRune(r)
+		}
+	}
+	return plain.String()
+}
+
+// List joins words as a sentence would: "a, b and c".
+func List(words []string) string {
+	if len(words) < 2 {
+		return strings.Join(words, "")
+	}
+	return strings.Join(words[:len(words)-1], ", ") + " and " + words[len(words)-1]
+}

@@ -1,0 +1,68 @@
+// Package group runs tasks on one process, on local worker processes or on MPI ranks.
+// A leader issues each task and waits for all its members, so every task is also a barrier.
+package group
+
+import (
+	"context"
+	"fmt"
+)
+
+// A Task is a step that members take together. To travel between processes, its type and
+// its reply's are registered with encoding/gob.
+type Task interface {
+	Run(ctx context.Context, m *Member) (reply any, err error)
+}
+
+// A Member is one process of a group, as a task sees it.
+type Member struct {
+	Rank int
+	// State is for tasks to keep things in, from one to the next.
+	State any
+	// Failing is for a task to call at its first error, before any clean-up that could wait
+	// for other members.
+	Failing func(error)
+	// Scratch names a folder to remove if the member has to abandon the run.
+	Scratch func(path string)
+}
+
+func newMember(rank int) Member {
+	return Member{Rank: rank, Failing: func(error) {}, Scratch: func(string) {}}
+}
+
+// A Group is a fixed set of members.
+type Group interface {
+	Size() int
+	// Run has the first n members run the task at once, and returns their replies by rank.
+	Run(ctx context.Context, n int, t Task) ([]any, error)
+	// Close ends the members. When it returns, none of them touches a file any more.
+	Close() error
+}
+
+// Do is Group.Run for replies of a known type.
+func Do[Reply any](ctx context.Context, g Group, n int, t Task) ([]Reply, error) {
+	untyped, err := g.Run(ctx, n, t)
+	if err != nil {
+		return nil, err
+	}
+	replies := make([]Reply, len(untyped))
+	for rank, reply := range untyped {
+		var ok bool
+		if replies[rank], ok = reply.(Reply); !ok {
+			return nil, fmt.Errorf("member %d replied with a %T", rank, reply)
+		}
+	}
+	return replies, nil
+}
+
+// Single returns the group of this process alone.
+func Single() Group { return &single{newMember(0)} }
+
+type single struct{ member Member }
+
+func (*single) Size() int    { return 1 }
+func (*single) Close() error { return nil }
+
+func (s *single) Run(ctx context.Context, _ int, t Task) ([]any, error) {
+	reply, err := t.Run(ctx, &s.member)
+	return []any{reply}, err
+}

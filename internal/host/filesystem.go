@@ -1,0 +1,82 @@
+package host
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/moby/sys/mountinfo"
+	"golang.org/x/sys/unix"
+)
+
+// A FileSystem is the mount that holds a path.
+type FileSystem struct {
+	Type, Mount, Device, Options string
+	FreeBytes, BlockBytes        int64
+	InMemory                     bool
+}
+
+// FileSystemOf describes the file system that holds path.
+func FileSystemOf(path string) (FileSystem, error) {
+	resolved, err := filepath.Abs(path)
+	if err == nil {
+		resolved, err = filepath.EvalSymlinks(resolved)
+	}
+	var stat unix.Statfs_t
+	if err == nil {
+		err = unix.Statfs(resolved, &stat)
+	}
+	if err != nil {
+		return FileSystem{}, err
+	}
+	fs := FileSystem{Type: "unknown", FreeBytes: int64(stat.Bavail) * stat.Frsize, BlockBytes: stat.Bsize, InMemory: inMemory(resolved)}
+	if stat.Blocks == 0 { // ramfs and some FUSE mounts report no size
+		fs.FreeBytes = math.MaxInt64
+	}
+	mounts, err := mountinfo.GetMounts(nil)
+	for _, m := range mounts { // a later mount hides an earlier one
+		if strings.HasPrefix(resolved+"/", strings.TrimSuffix(m.Mountpoint, "/")+"/") && len(m.Mountpoint) >= len(fs.Mount) {
+			fs.Type, fs.Mount, fs.Device, fs.Options = m.FSType, m.Mountpoint, m.Source, m.Options+","+m.VFSOptions
+		}
+	}
+	return fs, err
+}
+
+func inMemory(path string) bool {
+	var stat unix.Statfs_t
+	return unix.Statfs(path, &stat) == nil && (stat.Type == unix.TMPFS_MAGIC || stat.Type == unix.RAMFS_MAGIC)
+}
+
+// CheckWritable says why files cannot be made in dir.
+func CheckWritable(dir string) error {
+	info, err := os.Stat(dir)
+	switch {
+	case errors.Is(err, os.ErrNotExist):
+		return errors.New("the folder does not exist; create it or choose another")
+	case err == nil && !info.IsDir():
+		return errors.New("this is not a folder; choose one")
+	}
+	if err := unix.Access(dir, unix.W_OK|unix.X_OK); err != nil {
+		return fmt.Errorf("the folder is not writable (%w); choose another", err)
+	}
+	return nil
+}
+
+// CheckDirect says why O_DIRECT would not bypass the page cache in dir. It leaves no file.
+func CheckDirect(dir string) error {
+	if inMemory(dir) { // tmpfs accepts the flag and ignores it
+		return errors.New("this file system is in memory, so O_DIRECT bypasses nothing")
+	}
+	probe, err := os.CreateTemp(dir, ".h5gauge-probe-")
+	if err != nil {
+		return err
+	}
+	_, refusal := unix.FcntlInt(probe.Fd(), unix.F_SETFL, unix.O_DIRECT)
+	if refusal != nil {
+		refusal = errors.New("this file system rejects O_DIRECT")
+	}
+	return errors.Join(refusal, os.Remove(probe.Name()), probe.Close())
+}

@@ -1,0 +1,80 @@
+// Package latency is a mergeable histogram of durations that is cheap enough to feed after
+// every transfer: fixed memory, no logarithm and no allocation.
+package latency
+
+import (
+	"math"
+	"math/bits"
+	"time"
+)
+
+// Each power of two is cut into 64 buckets, so a bucket's middle is within 0.8% of its values.
+const (
+	fineBits = 6
+	fine     = 1 << fineBits
+)
+
+// A Histogram counts durations. The zero value is empty.
+type Histogram struct {
+	counts   [(64 - fineBits) * fine]int64
+	Min, Max time.Duration // exact
+}
+
+// A Bucket is the number of durations near one value.
+type Bucket struct {
+	Seconds float64 `json:"seconds" unit:"s" doc:"The bucket's middle, within 0.8% of the times in it"`
+	Count   int64   `json:"count" doc:"Transfers, over all repeats and workers"`
+}
+
+// Add counts one duration, which must not be negative.
+func (h *Histogram) Add(d time.Duration) {
+	shift := max(bits.Len64(uint64(d))-fineBits-1, 0)
+	h.counts[shift*fine+int(d>>shift)]++
+	if d < h.Min || h.Max == 0 {
+		h.Min = d
+	}
+	h.Max = max(h.Max, d)
+}
+
+// Buckets returns the buckets in use, in ascending order.
+func (h *Histogram) Buckets() (buckets []Bucket) {
+	for i, count := range h.counts[:] {
+		if count > 0 {
+			shift := max(i/fine-1, 0)
+			middle := float64(int64(i-shift*fine)<<shift) + float64(int64(1)<<shift-1)/2
+			buckets = append(buckets, Bucket{middle / 1e9, count})
+		}
+	}
+	return buckets
+}
+
+// Merge returns the sum of two ascending lists of buckets.
+func Merge(a, b []Bucket) []Bucket {
+	sum := make([]Bucket, 0, max(len(a), len(b)))
+	for len(a) > 0 && len(b) > 0 {
+		if a[0].Seconds > b[0].Seconds {
+			a, b = b, a
+		}
+		next := a[0]
+		if a = a[1:]; next.Seconds == b[0].Seconds {
+			next.Count, b = next.Count+b[0].Count, b[1:]
+		}
+		sum = append(sum, next)
+	}
+	return append(append(sum, a...), b...)
+}
+
+// Quantile returns the time in seconds that the given share of durations does not exceed.
+func Quantile(buckets []Bucket, share float64) float64 {
+	var total int64
+	for _, b := range buckets {
+		total += b.Count
+	}
+	rank := int64(math.Ceil(share * float64(total)))
+	for _, b := range buckets {
+		if rank -= b.Count; rank <= 0 {
+			return b.Seconds
+		}
+	}
+	return 0
+}

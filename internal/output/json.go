@@ -1,0 +1,92 @@
+package output
+
+import (
+	"encoding/json"
+	"io"
+	"maps"
+
+	"github.com/h5gauge/h5gauge/internal/host"
+	"github.com/h5gauge/h5gauge/internal/result"
+)
+
+// The JSON has the record's own keys, with summaries in place of observations.
+type (
+	jsonRecord struct {
+		Format int `json:"format"`
+		*result.Record
+		Notes    []string   `json:"notes"`
+		Warnings []string   `json:"warnings"`
+		Cases    []jsonCase `json:"cases"`
+	}
+	jsonCase struct {
+		*result.Case
+		Settings map[string]string `json:"settings"`
+		Files    []string          `json:"files"`
+		Phases   []jsonPhase       `json:"phases"`
+	}
+	jsonPhase struct {
+		Op        string           `json:"op"`
+		Pattern   string           `json:"pattern"`
+		BoxBytes  int64            `json:"box_bytes"`
+		PageCache string           `json:"page_cache"`
+		CacheNote string           `json:"page_cache_note"`
+		Bytes     int64            `json:"bytes"`
+		Transfers int64            `json:"transfers"`
+		Seconds   []float64        `json:"seconds"`
+		Rate      result.Estimate  `json:"mib_per_s"`
+		Versus    *result.Contrast `json:"vs_posix"`
+		OS        host.Traffic     `json:"os"`
+		User      float64          `json:"cpu_user_seconds"`
+		System    float64          `json:"cpu_system_seconds"`
+		Latency   result.Quantiles `json:"latency_seconds"`
+		Scopes    []jsonScope      `json:"scopes"`
+	}
+	jsonScope struct {
+		Path       string                 `json:"path"`
+		Seconds    float64                `json:"seconds"`
+		MaxSeconds float64                `json:"max_seconds"`
+		Slowest    int                    `json:"slowest_worker"`
+		Operations []result.OperationMean `json:"operations"`
+	}
+)
+
+// JSON writes the record's summary.
+func JSON(w io.Writer, rec *result.Record) error {
+	out := jsonRecord{Format: result.Format, Record: rec, Notes: list(rec.Notes), Warnings: list(rec.Warnings), Cases: []jsonCase{}}
+	for i := range rec.Cases {
+		c := &rec.Cases[i]
+		summary := jsonCase{Case: c, Settings: map[string]string{}, Files: list(c.Files), Phases: []jsonPhase{}}
+		maps.Copy(summary.Settings, c.Settings)
+		for phase := 0; c.Phase(phase) != nil; phase++ {
+			summary.Phases = append(summary.Phases, summarise(rec, c, phase))
+		}
+		out.Cases = append(out.Cases, summary)
+	}
+	return EncodeJSON(w, out)
+}
+
+// EncodeJSON writes any value as this program's JSON looks.
+func EncodeJSON(w io.Writer, value any) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", " ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
+}
+
+// list makes an empty list [] and not null.
+func list[T any](items []T) []T { return append([]T{}, items...) }
+
+func summarise(rec *result.Record, c *result.Case, index int) jsonPhase {
+	p := &c.Phases[index]
+	s := p.Summary()
+	out := jsonPhase{
+		Op: p.Op, Pattern: p.Pattern, BoxBytes: p.BoxBytes, PageCache: p.PageCache, CacheNote: p.CacheNote,
+		Bytes: s.Bytes, Transfers: s.Transfers, Seconds: s.Seconds, Rate: s.Rate, Versus: rec.VersusPOSIX(c, index),
+		OS: s.OS, User: s.UserSeconds, System: s.SystemSeconds, Latency: s.Latency,
+	}
+	for _, b := range p.Breakdown(c.Workers) {
+		average, maximum, slowest := b.Times()
+		out.Scopes = append(out.Scopes, jsonScope{b.Path, average, maximum, slowest, list(b.Operations())})
+	}
+	return out
+}

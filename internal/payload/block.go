@@ -1,0 +1,66 @@
+package payload
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/h5gauge/h5gauge/plan"
+	"github.com/h5gauge/h5gauge/storage"
+)
+
+// A Block is a Field held in memory, row-major, and repeated along every axis.
+type Block struct {
+	Shape        []int64
+	ElementBytes int64
+	Data         []byte
+}
+
+// Grain implements Field.
+func (*Block) Grain() []int64 { return nil }
+
+func (b *Block) String() string { return fmt.Sprintf("block %p", b) }
+
+// Fill implements Field.
+func (b *Block) Fill(box storage.Selection, p []byte) error {
+	return Repeat(b.Shape, b.ElementBytes, box, p, func(inside storage.Selection, values []byte) error {
+		for piece := range plan.NewGrid(b.Shape, nil).Pieces(inside) {
+			for run := range piece.Runs(b.Shape) {
+				copy(values[run.Packed*b.ElementBytes:], b.Data[run.Stored*b.ElementBytes:][:run.Len*b.ElementBytes])
+			}
+		}
+		return nil
+	})
+}
+
+// Repeat fills a box of an array that repeats every period elements along each axis, with a
+// function that fills boxes inside the first period.
+func Repeat(period []int64, elementBytes int64, box storage.Selection, p []byte, fill func(storage.Selection, []byte) error) error {
+	bounds := make([]int64, len(period))
+	for a := range bounds {
+		bounds[a] = box.End(a)
+	}
+	inside := storage.Box(bounds, bounds)
+	var values []byte
+	for piece := range plan.NewGrid(bounds, period).Pieces(box) {
+		place := storage.Box(bounds, bounds)
+		for a, origin := range piece.Origin {
+			inside.Start[a] = max(box.Start[a]-origin, 0)
+			inside.Count[a] = piece.Extent[a] - inside.Start[a]
+			place.Start[a], place.Count[a] = origin+inside.Start[a]-box.Start[a], inside.Count[a]
+		}
+		if slices.Equal(inside.Count, box.Count) {
+			return fill(inside, p)
+		}
+		bytes := int(inside.Elements() * elementBytes)
+		values = slices.Grow(values[:0], bytes)[:bytes]
+		if err := fill(inside, values); err != nil {
+			return err
+		}
+		for whole := range plan.NewGrid(box.Count, nil).Pieces(place) {
+			for run := range whole.Runs(box.Count) {
+				copy(p[run.Stored*elementBytes:], values[run.Packed*elementBytes:][:run.Len*elementBytes])
+			}
+		}
+	}
+	return nil
+}

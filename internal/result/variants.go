@@ -1,0 +1,112 @@
+package result
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/h5gauge/h5gauge/internal/units"
+)
+
+// Layout names how the case's dataset is stored.
+func (c *Case) Layout() string {
+	if c.Chunk == nil {
+		return "contiguous"
+	}
+	return "chunk " + c.Chunk.String()
+}
+
+// Filtered reports whether the case has any filter.
+func (c *Case) Filtered() bool { return c.Filters != "none" }
+
+// HDF5 reports whether the case goes through the library.
+func (c *Case) HDF5() bool { return !strings.HasPrefix(c.Backend, "posix") }
+
+// Variants returns for each case what tells it from other cases of its back end, such as
+// "chunk 64,64, 2 workers". It is "" where nothing but the back end varies.
+func (r *Record) Variants() []string {
+	aspects := []func(*Case) string{
+		func(c *Case) string { return c.Label },
+		(*Case).Layout,
+		func(c *Case) string {
+			if len(c.Phases) == 0 || c.Phases[0].Op != Write {
+				return ""
+			}
+			return "box " + c.Phases[0].Pattern
+		},
+		func(c *Case) string { return units.Plural(c.Workers, "worker") },
+	}
+	parts := make([][]string, len(r.Cases))
+	for _, aspect := range aspects {
+		values := make([]string, len(r.Cases))
+		for i := range r.Cases {
+			values[i] = aspect(&r.Cases[i])
+		}
+		varies := slices.ContainsFunc(values, func(v string) bool { return v != values[0] })
+		for i, value := range values {
+			if varies && value != "" {
+				parts[i] = append(parts[i], value)
+			}
+		}
+	}
+	variants := make([]string, len(parts))
+	for i := range parts {
+		variants[i] = strings.Join(parts[i], ", ")
+	}
+	return variants
+}
+
+// Names returns a name for each case: its back end and its variant.
+func (r *Record) Names() []string {
+	names := r.Variants()
+	for i, c := range r.Cases {
+		names[i] = strings.TrimSpace(c.Backend + " " + names[i])
+	}
+	return names
+}
+
+// A Group is the cases that differ only in their back end.
+type Group struct {
+	Variant string
+	Cases   []*Case
+}
+
+// Groups returns the groups of cases in the order of their first.
+func (r *Record) Groups() (groups []Group) {
+	index := map[string]int{}
+	for i, variant := range r.Variants() {
+		if _, ok := index[variant]; !ok {
+			index[variant] = len(groups)
+			groups = append(groups, Group{Variant: variant})
+		}
+		g := &groups[index[variant]]
+		g.Cases = append(g.Cases, &r.Cases[i])
+	}
+	return groups
+}
+
+// Filters returns the pipeline of the group's filtered cases, or "".
+func (g Group) Filters() string {
+	for _, c := range g.Cases {
+		if c.Filtered() {
+			return c.Filters
+		}
+	}
+	return ""
+}
+
+// Name returns what to call one of the group's cases. POSIX has no filters, so beside
+// filtered cases it says so.
+func (g Group) Name(c *Case) string {
+	if !c.Filtered() && g.Filters() != "" {
+		return c.Backend + " (uncompressed)"
+	}
+	return c.Backend
+}
+
+// Phase returns the case's phase at an index if it has been measured, and otherwise nil.
+func (c *Case) Phase(index int) *Phase {
+	if index >= len(c.Phases) || len(c.Phases[index].Observations) == 0 {
+		return nil
+	}
+	return &c.Phases[index]
+}

@@ -1,0 +1,85 @@
+// Package scratch gives each run a fresh folder of its own, and finds those that killed runs left.
+package scratch
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"golang.org/x/sys/unix"
+)
+
+const (
+	prefix = "h5gauge-scratch-"
+	// The marker is locked for as long as its owner lives, and empty until it is locked.
+	markerName = ".in-use"
+)
+
+// A Folder is a run's scratch folder.
+type Folder struct {
+	Path   string // absolute
+	marker *os.File
+}
+
+// Make creates a folder in parent.
+func Make(parent string) (*Folder, error) {
+	parent, err := filepath.Abs(parent)
+	if err != nil {
+		return nil, err
+	}
+	path, err := os.MkdirTemp(parent, prefix)
+	if err != nil {
+		return nil, err
+	}
+	f := &Folder{Path: path}
+	if f.marker, err = os.Create(filepath.Join(path, markerName)); err != nil {
+		return nil, cmp.Or(err, os.Remove(path))
+	}
+	// Without locks or room for the name, the folder is merely never reported as left behind.
+	if hostname, _ := os.Hostname(); unix.Flock(int(f.marker.Fd()), unix.LOCK_EX) == nil {
+		_, _ = f.marker.WriteString(hostname)
+	}
+	return f, nil
+}
+
+// Visible reports whether this host sees the folder that Make made at path.
+func Visible(path string) bool {
+	_, err := os.Stat(filepath.Join(path, markerName))
+	return err == nil
+}
+
+// Remove deletes the folder with everything in it.
+func (f *Folder) Remove() error {
+	_ = f.marker.Close() // first, or NFS would keep the file under another name
+	return os.RemoveAll(f.Path)
+}
+
+// Keep hands the folder over to the user. If it is empty, it goes.
+func (f *Folder) Keep() error {
+	_ = f.marker.Close()
+	err := os.Remove(f.marker.Name())
+	_ = os.Remove(f.Path)
+	return err
+}
+
+// Abandoned lists the folders in parent whose run was killed.
+func Abandoned(parent string) (paths []string) {
+	entries, _ := os.ReadDir(parent)
+	for _, entry := range entries {
+		if path := filepath.Join(parent, entry.Name()); strings.HasPrefix(entry.Name(), prefix) && abandoned(path) {
+			paths = append(paths, path)
+		}
+	}
+	return paths
+}
+
+func abandoned(path string) bool {
+	marker, err := os.Open(filepath.Join(path, markerName))
+	if err != nil {
+		return false
+	}
+	defer marker.Close() //nolint:errcheck // read-only
+	info, err := marker.Stat()
+	return err == nil && info.Size() > 0 && unix.Flock(int(marker.Fd()), unix.LOCK_SH|unix.LOCK_NB) == nil
+}

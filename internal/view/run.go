@@ -1,0 +1,176 @@
+package view
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/h5gauge/h5gauge/internal/doc"
+	"github.com/h5gauge/h5gauge/internal/result"
+	"github.com/h5gauge/h5gauge/internal/units"
+)
+
+func run(d *doc.Document, rec *result.Record) {
+	if len(rec.Cases) == 0 {
+		return
+	}
+	env := rec.Environment
+	d.Addf(doc.Text, "Dataset %s in %s (%s), HDF5 %s", describeDataset(rec.Cases[0].Shape, rec.Cases[0].Type), env.Dir, env.FileSystem, env.HDF5)
+	d.Add(doc.Text, method(rec))
+	for _, note := range rec.Notes {
+		d.Add(doc.Text, note)
+	}
+	groups, unclear := rec.Groups(), false
+	for _, g := range groups {
+		// Two phases fit side by side.
+		for first := 0; first < len(g.Cases[0].Phases); first += 2 {
+			unclear = rates(d, rec, g, first, min(first+2, len(g.Cases[0].Phases))) || unclear
+		}
+	}
+	if len(groups) > 1 {
+		costs(d, groups)
+	}
+	if unclear {
+		d.Add(doc.Text, "~ marks no clear difference from POSIX.")
+	}
+	exceptions(d, rec)
+	for _, finding := range runFindings(rec, groups) {
+		d.Add(doc.Finding, finding)
+	}
+}
+
+// method says in a line how the figures were measured, as it really happened.
+func method(rec *result.Record) string {
+	repeats, wrote, verified := 0, false, true
+	var states []string
+	for _, c := range rec.Cases {
+		for _, p := range c.Phases {
+			repeats = max(repeats, len(p.Observations)/c.Workers)
+			wrote = wrote || p.Op == result.Write
+			if p.Op == result.Read && p.PageCache != "" && !slices.Contains(states, p.PageCache) {
+				states = append(states, p.PageCache)
+			}
+		}
+		verified = verified && (c.Verified || c.Status == result.Skipped)
+	}
+	var facts []string
+	if wrote {
+		facts = append(facts, choose(rec.Settings["sync"] == "true", "writes synced", "writes not synced"))
+	}
+	if len(states) > 0 {
+		facts = append(facts, "reads "+choose(len(states) == 1, states[0], "cold unless marked warm"))
+	}
+	if wrote {
+		facts = append(facts, choose(verified, "data verified", choose(rec.Settings["verify"] == "true", "not all data verified", "data not verified")))
+	}
+	return fmt.Sprintf("Median of %s, open to close; %s", units.Plural(repeats, "repeat"), strings.Join(facts, ", "))
+}
+
+func choose(condition bool, yes, no string) string {
+	if condition {
+		return yes
+	}
+	return no
+}
+
+// rates adds the table of a group's phases [from, to), and reports whether any ratio is unclear.
+func rates(d *doc.Document, rec *result.Record, g result.Group, from, to int) (unclear bool) {
+	first := g.Cases[0]
+	caption := []string{first.Layout()}
+	if filters := g.Filters(); filters != "" {
+		caption = append(caption, filters)
+	}
+	if len(rec.Hosts) > 1 {
+		caption = append(caption, units.Plural(first.Workers, "worker"))
+	}
+	header := []string{"back end"}
+	for _, p := range first.Phases[from:to] {
+		caption = append(caption, fmt.Sprintf("%s '%s' (%s)", p.Op, p.Pattern, units.Bytes(p.BoxBytes)))
+		header = append(header, p.Op+"\nMiB/s", "95%\ninterval", "vs\nPOSIX", "kernel\ncalls")
+	}
+	table := d.AddTable(strings.Join(caption, "; "), 1, header...)
+	for _, c := range g.Cases {
+		row := []string{g.Name(c)}
+		for i := from; i < to; i++ {
+			p := c.Phase(i)
+			if p == nil {
+				row = append(row, "-", choose(i == from, c.Status, ""), "", "")
+				continue
+			}
+			s, ratio := p.Summary(), "-"
+			if versus := rec.VersusPOSIX(c, i); versus != nil {
+				ratio, unclear = choose(versus.Clear, "", "~")+units.Times(versus.Ratio), unclear || !versus.Clear
+			}
+			mixed := slices.ContainsFunc(g.Cases, func(other *result.Case) bool {
+				return other.Phase(i) != nil && other.Phases[i].PageCache != p.PageCache
+			})
+			row = append(row, choose(mixed && p.Op == result.Read && p.PageCache == result.Warm, "warm ", "")+units.Figure(s.Rate.Median),
+				interval(s.Rate), ratio, shortCount(s.OS.ReadCalls+s.OS.WriteCalls))
+		}
+		table.Add(row...)
+	}
+	return unclear
+}
+
+// representative returns the case that stands for a group when groups are compared: its
+// first through HDF5 that has figures, or else its first that has.
+func representative(g result.Group) (best *result.Case) {
+	for _, c := range g.Cases {
+		if c.Phase(0) != nil && (best == nil || c.HDF5() && !best.HDF5()) {
+			best = c
+		}
+	}
+	return best
+}
+
+// costs sets the groups side by side.
+func costs(d *doc.Document, groups []result.Group) {
+	table := d.AddTable("What each choice costs", 3, "choice", "back end", "phase", "MiB/s", "time", "wanted", "kernel\nmoved", "file")
+	for _, g := range groups {
+		c := representative(g)
+		for i := 0; c != nil && c.Phase(i) != nil; i++ {
+			s, row := c.Phases[i].Summary(), []string{"", "", phaseName(c, i)}
+			if i == 0 {
+				row[0], row[1] = g.Variant, c.Backend
+			}
+			table.Add(append(row, units.Figure(s.Rate.Median), units.Seconds(result.Estimated(s.Seconds).Median),
+				units.Bytes(s.Bytes), units.Bytes(s.OS.ReadBytes+s.OS.WrittenBytes), choose(i == 0, units.Bytes(c.FileBytes), ""))...)
+		}
+	}
+}
+
+// phaseName numbers the reads where there are several.
+func phaseName(c *result.Case, index int) string {
+	writes := 0
+	if c.Phases[0].Op == result.Write {
+		writes = 1
+	}
+	if index < writes || len(c.Phases) == writes+1 {
+		return c.Phases[index].Op
+	}
+	return fmt.Sprintf("read %d", index+1-writes)
+}
+
+// exceptions lists what did not go as planned, and what was kept.
+func exceptions(d *doc.Document, rec *result.Record) {
+	var lines []string
+	seen := map[string]bool{}
+	for i, name := range rec.Names() {
+		c, line := &rec.Cases[i], ""
+		switch {
+		case c.Status == result.Failed:
+			line = fmt.Sprintf("%s failed: %s", name, c.Reason)
+		case c.Status == result.Skipped:
+			line = fmt.Sprintf("%s skipped: %s", c.Backend, c.Reason)
+		case len(c.Files) > 0:
+			line = "The files are kept in " + filepath.Dir(c.Files[0])
+		}
+		if line != "" && !seen[line] {
+			lines, seen[line] = append(lines, line), true
+		}
+	}
+	for _, line := range lines {
+		d.Add(doc.Item, line)
+	}
+}

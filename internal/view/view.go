@@ -1,0 +1,66 @@
+// Package view decides what a record says to a reader: its tables and its findings.
+package view
+
+import (
+	"fmt"
+	"strconv"
+
+	"github.com/h5gauge/h5gauge/internal/doc"
+	"github.com/h5gauge/h5gauge/internal/result"
+	"github.com/h5gauge/h5gauge/internal/units"
+	"github.com/h5gauge/h5gauge/storage"
+)
+
+// Of returns the report that the record's command prints.
+func Of(rec *result.Record) doc.Document {
+	var d doc.Document
+	run(&d, rec)
+	if rec.Settings["breakdown"] == "true" {
+		breakdown(&d, rec)
+	}
+	if !rec.Complete {
+		d.Add(doc.Text, "The command was cut short; the figures are from the repeats that it completed.")
+	}
+	return d
+}
+
+func describeDataset(shape result.Extents, typeName string) string {
+	t, _ := storage.ParseType(typeName)
+	return fmt.Sprintf("%s %s (%s)", shape, typeName, units.Bytes(storage.Dataset{Shape: shape, Type: t}.Bytes()))
+}
+
+func interval(e result.Estimate) string {
+	if e.Low == nil {
+		return "-"
+	}
+	return units.Figure(*e.Low) + "-" + units.Figure(*e.High)
+}
+
+// shortCount fits any count in six columns.
+func shortCount(n int64) string {
+	switch {
+	case n < 1e6:
+		return strconv.FormatInt(n, 10)
+	case n < 1e9:
+		return units.Figure(float64(n)/1e6) + "M"
+	}
+	return units.Figure(float64(n)/1e9) + "G"
+}
+
+// Environment lists the machine and the libraries as pairs of a name and a value.
+func Environment(e result.Environment) [][2]string {
+	facts := [][2]string{
+		{"h5gauge", e.H5gauge},
+		{"HDF5", e.HDF5},
+		{"Its defaults", fmt.Sprintf("chunk cache %s with %d slots and w0 %g; sieve buffer %s", units.Bytes(e.CacheBytes), e.CacheSlots, e.Preemption, units.Bytes(e.SieveBytes))},
+		{"Host", fmt.Sprintf("%s, Linux %s", e.Host, e.Kernel)},
+		{"Hardware", fmt.Sprintf("%s, %s, %s of memory", e.CPU, units.Plural(e.Cores, "core"), units.Bytes(e.MemoryBytes))},
+		{"Path", e.Dir},
+		{"File system", fmt.Sprintf("%s on %s, mounted at %s", e.FileSystem, e.Device, e.Mount)},
+		{"Mount options", e.MountOptions},
+	}
+	if e.MPI != "" {
+		facts = append(facts, [2]string{"MPI", e.MPI})
+	}
+	return facts
+}

@@ -1,0 +1,33 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/h5gauge/h5gauge/storage"
+)
+
+// Sequential returns the sweep in storage order whose boxes are contiguous in a row-major
+// array and as close to boxBytes as they can be without exceeding it. It ignores chunks.
+func Sequential(d storage.Dataset, boxBytes int64) Pattern {
+	d.Chunk = nil
+	return WholeChunks(d, boxBytes)
+}
+
+// WholeChunks returns the cheapest way through a dataset: a sweep in storage order whose
+// boxes are as many whole chunks as fit in boxBytes, and at least one.
+func WholeChunks(d storage.Dataset, boxBytes int64) Pattern {
+	box := make([]int64, len(d.Shape))
+	room := max(boxBytes/max(d.ChunkBytes(), d.Type.Size), 1)
+	for a, size := range slices.Backward(d.Shape) {
+		chunk := int64(1)
+		if d.Chunk != nil {
+			chunk = d.Chunk[a]
+		}
+		chunks := ceilDiv(size, chunk)
+		if room < chunks {
+			box[a] = room * chunk
+		}
+		room = max(room/chunks, 1)
+	}
+	return Pattern{Box: box}
+}
