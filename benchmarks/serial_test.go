@@ -1,0 +1,114 @@
+package benchmarks
+
+import (
+	"fmt"
+	"math"
+	"os"
+	"regexp"
+	"strconv"
+	"strings"
+	"testing"
+)
+
+// A cell is one workload of the comparison with h5perf_serial.
+type cell struct{ api, shape, box, chunk string }
+
+func cells() (list []cell) {
+	for _, size := range []struct{ shape, box, chunk string }{
+		{"4096,4096", "1,256", "16,4096"}, {"16384,4096", "1,4096", "16,4096"},
+		{"16384,4096", "16,4096", "16,4096"}, {"16384,4096", "256,4096", "16,4096"},
+	} {
+		// h5perf_serial has no chunked POSIX.
+		list = append(list, cell{"posix", size.shape, size.box, ""}, cell{"hdf5", size.shape, size.box, ""}, cell{"hdf5", size.shape, size.box, size.chunk})
+	}
+	return list
+}
+
+var openClose = regexp.MustCompile(`Open-Close.*\n.*Maximum Throughput: *([\d.]+)`)
+
+// h5perf runs either program with the original's flags, twice over to match our warm-up,
+// and takes the better time.
+func (c cell) h5perf(b *testing.B, dir string, command ...string) (r rates) {
+	command = append(command, "-A", c.api, "-e", c.shape, "-x", c.box, "-r", "2,1", "-i", "2")
+	if c.chunk != "" {
+		command = append(command, "-c", c.chunk)
+	}
+	for op, match := range openClose.FindAllSubmatch(execute(b, dir, command...).output, 2) {
+		r[op], _ = strconv.ParseFloat(string(match[1]), 64)
+	}
+	return r
+}
+
+func againstH5perf(b *testing.B, ours func(b *testing.B, dir string, c cell) rates) {
+	logSum, count := 0.0, 0
+	for _, c := range cells() {
+		b.Run(fmt.Sprintf("%s/box=%s/chunk=%s", c.api, c.box, c.chunk), func(b *testing.B) {
+			dir := b.TempDir()
+			ratios := inTurn(b, 0.95, func() rates { return ours(b, dir, c) }, func() rates { return c.h5perf(b, dir, "h5perf_serial") })
+			logSum, count = logSum+math.Log(ratios[0]*ratios[1]), count+2
+		})
+	}
+	b.Run("mean", func(b *testing.B) {
+		mean := math.Exp(logSum / float64(count))
+		if b.ReportMetric(mean, "geometric-mean"); mean < 1 {
+			b.Errorf("the geometric mean is %.3f, and the target is 1.00", mean)
+		}
+	})
+}
+
+func BenchmarkRunAgainstH5perf(b *testing.B) {
+	againstH5perf(b, func(b *testing.B, dir string, c cell) rates {
+		flags := []string{"--type", "uint8", "--shape", c.shape, "--transfer", c.box, "--backend", strings.Replace(c.api, "hdf5", "sec2", 1)}
+		if c.chunk != "" {
+			flags = append(flags, "--chunk", c.chunk)
+		}
+		return warmRun(b, dir, []string{program("h5gauge")}, flags...)
+	})
+}
+
+// fio writes a new file for each job and reads it warm, after one such round as a warm-up.
+func fio(b *testing.B, dir string, jobs int, transfer string, jobBytes int) (r rates) {
+	type side struct {
+		Rate float64 `json:"bw_bytes"`
+	}
+	command := strings.Fields(fmt.Sprintf("fio --output-format=json --ioengine=psync --invalidate=0 --end_fsync=0 --fallocate=none "+
+		"--create_on_open=1 --group_reporting --filename_format=fio.$jobnum --numjobs=%d --bs=%s --size=%d "+
+		"--name=write --rw=write --name=read --rw=read --stonewall", jobs, transfer, jobBytes))
+	for range 2 {
+		report := decode[struct{ Jobs []struct{ Read, Write side } }](b, execute(b, dir, command...))
+		r = rates{report.Jobs[0].Write.Rate / (1 << 20), report.Jobs[1].Read.Rate / (1 << 20)}
+		for job := range jobs {
+			if err := os.Remove(fmt.Sprintf("%s/fio.%d", dir, job)); err != nil {
+				b.Fatal(err)
+			}
+		}
+	}
+	return r
+}
+
+func againstFio(b *testing.B, jobs int, target float64, flags ...string) {
+	const bytes = 512 << 20 // fio counts whole milliseconds
+	for _, transfer := range []string{"4K", "1M"} {
+		b.Run(transfer, func(b *testing.B) {
+			dir := b.TempDir()
+			flags := append([]string{"--backend", "posix", "--type", "uint8", "--shape", strconv.Itoa(bytes), "--transfer", transfer}, flags...)
+			inTurn(b, target, func() rates { return warmRun(b, dir, []string{program("h5gauge")}, flags...) },
+				func() rates { return fio(b, dir, jobs, transfer, bytes/jobs) })
+		})
+	}
+}
+
+func BenchmarkRunAgainstFio(b *testing.B) { againstFio(b, 1, 0.97) }
+
+func BenchmarkRunMemory(b *testing.B) {
+	for _, shape := range []string{"512,256,256", "5120,256,256"} {
+		b.Run(shape, func(b *testing.B) {
+			e := execute(b, b.TempDir(), program("h5gauge"), "run", "--shape", shape, "--repeat", "1", "--backend", "posix,sec2,family", "--chunk", "none", "--chunk", "4,64,64")
+			atMost(b, e.peakMiB, 64, "peak-MiB")
+		})
+	}
+}
+
+func BenchmarkDefaultRun(b *testing.B) {
+	atMost(b, execute(b, b.TempDir(), program("h5gauge"), "run").elapsed.Seconds(), 30, "s")
+}

@@ -1,0 +1,82 @@
+package main
+
+import (
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+)
+
+var fileDrivers = []string{"posix", "sec2", "stdio", "core", "family", "split", "multi"}
+
+const endless = "exec h5gauge run --shape 1M --backend posix,sec2 --repeat 10000 --out result.json"
+
+func TestSignalsKeepCompletedRepeats(t *testing.T) {
+	for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM} {
+		t.Run(signal.String(), func(t *testing.T) {
+			w := newWorkplace(t)
+			running := w.start(endless)
+			w.await("result.json")
+			running.signal(signal).wait(128+int(signal)).says("cut short", "posix")
+			if s := decode[summary](w, w.read("result.json")); s.Complete || len(s.Cases[1].Phases[1].Seconds) == 0 {
+				t.Errorf("saved %+v", s)
+			}
+			w.requireNoScratch()
+		})
+	}
+}
+
+func TestAKilledRunIsPointedOut(t *testing.T) {
+	w := newWorkplace(t)
+	running := w.start(endless)
+	w.await("result.json")
+	const second = "h5gauge run --shape 1K --backend posix"
+	if s := w.summary(second); slices.ContainsFunc(s.Warnings, func(text string) bool { return strings.Contains(text, "killed") }) {
+		t.Errorf("a live run is called abandoned: %v", s.Warnings)
+	}
+	running.signal(syscall.SIGKILL).wait(-1)
+	if s := decode[summary](w, w.read("result.json")); !s.Cases[0].Verified {
+		t.Errorf("saved %+v", s)
+	}
+	w.run(0, second+" --no-save").says("a run that was killed left its scratch folder h5gauge-scratch-")
+}
+
+func TestAFullDiskFailsTheCase(t *testing.T) {
+	w := newWorkplace(t)
+	// Another program fills the disk once the first round is saved.
+	for _, backend := range fileDrivers {
+		w.run(1, w.onSmallDisk("8M", "rm -f result.json; (until [ -e result.json ]; do sleep 0.01; done; while :; do cat /dev/zero; done >small/other) 2>/dev/null &\n"+
+			"h5gauge run --dir small --shape 1M --transfer 1K --repeat 10000 --out result.json --backend "+backend+"; status=$?; kill $!; exit $status")).
+			says(backend+" failed", "no space left on device", "--dir")
+		if c := decode[summary](w, w.read("result.json")).Cases[0]; c.Status != "failed" || len(c.Phases[0].Seconds) == 0 {
+			t.Errorf("saved %+v", c)
+		}
+	}
+}
+
+func TestAFileSizeLimitFailsOnlyTheCasesThatMeetIt(t *testing.T) {
+	w := newWorkplace(t)
+	w.run(1, "ulimit -f 2048; h5gauge run --shape 1M --family-size 1M --repeat 1 --out result.json --backend "+strings.Join(fileDrivers, ","))
+	for _, c := range decode[summary](w, w.read("result.json")).Cases {
+		if c.Backend == "family" && !c.Verified || c.Backend != "family" && !strings.Contains(c.Reason, "file too large") {
+			t.Errorf("%s is %s: %s", c.Backend, c.Status, c.Reason)
+		}
+	}
+	w.requireNoScratch()
+}
+
+func TestAFailedSaveLeavesTheEarlierResult(t *testing.T) {
+	w := newWorkplace(t)
+	const line = "h5gauge run --shape 1K --backend posix --out small/result.h5"
+	w.run(0, w.onSmallDisk("1M", line+"; cp small/result.h5 before.h5; cat /dev/zero >small/other\n"+
+		line+"; [ $? = 1 ] && cmp before.h5 small/result.h5 && [ $(ls -A small | wc -l) = 2 ]")).says("cannot save small/result.h5: no space left")
+}
+
+func TestAClosedPipeLosesNothing(t *testing.T) {
+	w := newWorkplace(t)
+	w.run(0, "set -o pipefail; (h5gauge run --shape 1K --out result.json 2>&1) | true")
+	if !decode[summary](w, w.read("result.json")).Complete {
+		t.Error("the result is incomplete")
+	}
+	w.requireNoScratch()
+}

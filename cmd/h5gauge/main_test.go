@@ -1,0 +1,201 @@
+package main
+
+import (
+	"bytes"
+	"encoding/json"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/h5gauge/h5gauge/internal/host"
+	"github.com/h5gauge/h5gauge/internal/result"
+)
+
+// The test binary goes on PATH as h5gauge.
+func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"h5gauge": main}) }
+
+// A workplace is an empty folder in which a test runs shell commands.
+type workplace struct {
+	*testing.T
+	dir string
+}
+
+func newWorkplace(t *testing.T) workplace {
+	t.Parallel()
+	return workplace{t, t.TempDir()}
+}
+
+// An outcome is a command, running or ended.
+type outcome struct {
+	w              workplace
+	cmd            *exec.Cmd
+	line           string
+	stdout, stderr bytes.Buffer
+}
+
+func (w workplace) start(line string) *outcome {
+	o := &outcome{w: w, line: line, cmd: exec.CommandContext(w.Context(), "bash", "-c", line)}
+	o.cmd.Dir, o.cmd.Stdout, o.cmd.Stderr, o.cmd.WaitDelay = w.dir, &o.stdout, &o.stderr, 20*time.Second
+	w.must(o.cmd.Start())
+	return o
+}
+
+var trace = regexp.MustCompile(`HDF5-DIAG|goroutine \d+|panic:`)
+
+// wait requires an exit status, and that no error stack or trace was shown.
+func (o *outcome) wait(status int) *outcome {
+	o.w.Helper()
+	timeout := time.AfterFunc(2*time.Minute, func() { _ = o.cmd.Process.Kill() })
+	_ = o.cmd.Wait()
+	timeout.Stop()
+	if got := o.cmd.ProcessState.ExitCode(); got != status || trace.Match(o.stderr.Bytes()) {
+		o.w.Fatalf("%s\nexit status %d, want %d\n%s%s", o.line, got, status, &o.stdout, &o.stderr)
+	}
+	return o
+}
+
+func (w workplace) run(status int, line string) *outcome {
+	w.Helper()
+	return w.start(line).wait(status)
+}
+
+// says requires each text somewhere in the output, however its lines were wrapped.
+func (o *outcome) says(texts ...string) *outcome {
+	o.w.Helper()
+	all := strings.Join(strings.Fields(o.stdout.String()+" "+o.stderr.String()), " ")
+	for _, text := range texts {
+		if !strings.Contains(all, text) {
+			o.w.Errorf("%s\ndoes not say %q:\n%s%s", o.line, text, &o.stdout, &o.stderr)
+		}
+	}
+	return o
+}
+
+func (o *outcome) fitsTheTerminal() *outcome {
+	o.w.Helper()
+	for line := range strings.Lines(o.stdout.String()) {
+		if len(line) > 101 && !strings.Contains(line, o.w.dir) || strings.Contains(line, "\x1b") {
+			o.w.Errorf("%s\nprints a line that is too wide or has an escape: %q", o.line, line)
+		}
+	}
+	return o
+}
+
+func (o *outcome) signal(s syscall.Signal) *outcome {
+	o.w.must(o.cmd.Process.Signal(s))
+	return o
+}
+
+func (w workplace) must(err error) {
+	w.Helper()
+	if err != nil {
+		w.Fatal(err)
+	}
+}
+
+func (w workplace) glob(pattern string) []string {
+	paths, err := filepath.Glob(filepath.Join(w.dir, pattern))
+	w.must(err)
+	return paths
+}
+
+// await waits until a file exists.
+func (w workplace) await(pattern string) {
+	w.Helper()
+	for deadline := time.Now().Add(time.Minute); len(w.glob(pattern)) == 0; time.Sleep(time.Millisecond) {
+		if time.Now().After(deadline) {
+			w.Fatalf("%s never appeared", pattern)
+		}
+	}
+}
+
+func (w workplace) read(name string) []byte {
+	w.Helper()
+	if !filepath.IsAbs(name) {
+		name = filepath.Join(w.dir, name)
+	}
+	content, err := os.ReadFile(name)
+	w.must(err)
+	return content
+}
+
+func (w workplace) requireNoScratch() {
+	w.Helper()
+	if left := w.glob("h5gauge-scratch-*"); len(left) > 0 {
+		w.Errorf("left behind: %v", left)
+	}
+}
+
+// refuses requires exit status 2 and one line with the texts, and no new file.
+func (w workplace) refuses(line string, texts ...string) {
+	w.Helper()
+	before := len(w.glob("*"))
+	o := w.run(2, line).says(texts...)
+	if strings.Count(o.stderr.String(), "\n") != 1 || o.stdout.Len() > 0 || len(w.glob("*")) != before {
+		w.Errorf("%s\nleft %v and said:\n%s%s", line, w.glob("*"), &o.stdout, &o.stderr)
+	}
+}
+
+// python runs a script with Debian's h5py, which links a libhdf5 of its own.
+func (w workplace) python(script string) *outcome {
+	w.Helper()
+	return w.run(0, "/usr/bin/python3 - <<'END'\nimport h5py, numpy as np\n"+script+"\nEND")
+}
+
+// onSmallDisk runs a line with a file system of the given size mounted at ./small.
+func (w workplace) onSmallDisk(size, line string) string {
+	if exec.Command("unshare", "-rm", "true").Run() != nil {
+		w.Skip("mounting a small disk needs user namespaces")
+	}
+	return "mkdir -p small; exec unshare -rm bash <<'END'\nmount -t tmpfs -o size=" + size + " none small\n" + line + "\nEND"
+}
+
+func (w workplace) onDisk() bool {
+	disk, err := host.FileSystemOf(w.dir)
+	return err == nil && !disk.InMemory
+}
+
+type summary struct {
+	Format      int
+	Complete    bool
+	Warnings    []string
+	Hosts       []string
+	Environment result.Environment
+	Cases       []struct {
+		Backend, Status, Reason, Filters string
+		Chunk                            []int64
+		Workers                          int
+		Verified                         bool
+		FileBytes                        int64 `json:"file_bytes"`
+		Files                            []string
+		Settings                         map[string]string
+		Phases                           []struct {
+			Op, Collective   string
+			PageCache        string `json:"page_cache"`
+			Bytes, Transfers int64
+			Seconds          []float64
+			Rate             result.Estimate  `json:"mib_per_s"`
+			Versus           *result.Contrast `json:"vs_posix"`
+			OS               host.Traffic
+			Scopes           []struct{ Path string }
+		}
+	}
+}
+
+func decode[T any](w workplace, text []byte) (value T) {
+	w.Helper()
+	w.must(json.Unmarshal(text, &value))
+	return value
+}
+
+func (w workplace) summary(line string) summary {
+	w.Helper()
+	return decode[summary](w, w.run(0, line+" --json --no-save").stdout.Bytes())
+}
