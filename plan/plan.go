@@ -86,6 +86,15 @@ func (p Pattern) check(shape []int64) error {
 // Len returns the number of boxes.
 func (p *Plan) Len() int64 { return p.length }
 
+// Loops returns how many boxes a sweep has along each axis, from the slowest to the fastest.
+func (p *Plan) Loops() []int64 {
+	loops := make([]int64, len(p.axes))
+	for n, a := range p.axes {
+		loops[n] = a.boxes
+	}
+	return loops
+}
+
 // BoxBytes returns the size of the largest transfer.
 func (p *Plan) BoxBytes() int64 {
 	bytes := p.elementSize

@@ -20,6 +20,7 @@ import (
 	"github.com/h5gauge/h5gauge/internal/host"
 	"github.com/h5gauge/h5gauge/internal/output"
 	"github.com/h5gauge/h5gauge/internal/result"
+	"github.com/h5gauge/h5gauge/internal/source"
 )
 
 const (
@@ -75,11 +76,11 @@ func noSaveFlag() cli.Flag {
 	return results.toggle("no-save", "save nothing; with no --out, a dated .h5 and .cubex are saved here")
 }
 
-// outputs returns the files of --out, none of which may be an input.
-func (o *options) outputs(inputs ...string) []string {
+// outputs returns the files of --out, none of which may be the input.
+func (o *options) outputs(input string) []string {
+	in, _ := os.Stat(input)
 	return parsedList(o, "out", func(path string) (string, error) {
-		out, _ := os.Stat(path)
-		if slices.ContainsFunc(inputs, func(input string) bool { in, _ := os.Stat(input); return os.SameFile(in, out) }) {
+		if out, _ := os.Stat(path); os.SameFile(in, out) {
 			return "", errors.New("this is the input, which is only ever read; choose another name")
 		}
 		return path, output.Check(path)
@@ -100,14 +101,24 @@ type job struct {
 }
 
 // newJob checks the outputs and starts a record about the storage that holds subject.
-func newJob(o *options, subject string, inputs ...string) *job {
+// The file, if not nil, is the user's.
+func newJob(o *options, subject string, file *source.Source) *job {
 	now := time.Now()
-	j := &job{paths: o.outputs(inputs...), json: o.Bool("json"), format: output.Options{CubeDerived: o.Bool("cube-derived")}}
+	j := &job{json: o.Bool("json"), format: output.Options{CubeDerived: o.Bool("cube-derived")}, progress: newProgress()}
 	j.rec = &result.Record{
 		Command: o.Name, CommandLine: o.commandLine(), Started: now.Format(time.RFC3339),
 		Environment: bench.Environment(subject), Settings: map[string]string{},
 	}
 	j.rec.Environment.H5gauge, j.rec.Hosts = version, []string{j.rec.Environment.Host}
+	if file == nil {
+		j.paths = o.outputs("")
+	} else {
+		j.paths = o.outputs(file.File)
+		j.rec.Settings["file"], j.rec.Settings["dataset"] = file.File, file.Name
+		if file.Choice != "" {
+			j.rec.Notes = append(j.rec.Notes, file.Choice)
+		}
+	}
 	if o.Bool("breakdown") {
 		j.rec.Settings["breakdown"] = strconv.FormatBool(true)
 	}
@@ -132,15 +143,26 @@ func (j *job) start(ctx context.Context, g group.Group, dir string, method bench
 	}
 	if err == nil {
 		j.runner.Introduce(j.rec)
-		err = j.runner.Open(ctx, cases)
+		if len(cases) == 0 || cases[0].Existing == "" {
+			err = j.runner.Open(ctx, cases)
+		}
 	}
-	if err != nil {
+	if j.progress.clear(); err != nil {
 		return cmp.Or(err, j.runner.Close(false))
 	}
 	j.showWarnings()
-	j.progress = newProgress()
 	j.runner.Progress = j.progress.show
 	return nil
+}
+
+// measure is the whole of a job that runs its cases by the measuring rules.
+func (j *job) measure(ctx context.Context, g group.Group, dir string, method bench.Method, cases []bench.Case) error {
+	if err := j.start(ctx, g, dir, method, cases); err != nil {
+		return err
+	}
+	err := j.runner.Run(ctx, j.rec, cases, j.checkpoint)
+	j.runner.Review(j.rec)
+	return j.finish(err)
 }
 
 func (j *job) showWarnings() {

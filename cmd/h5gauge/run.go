@@ -51,23 +51,11 @@ func run(ctx context.Context, cmd *cli.Command) error {
 	like := parsed(o, "like", nil, inspectNumbers)
 	method, dir := o.method(), o.scratchDir()
 	cases := o.cases(like, method.Seed)
-	var inputs []string
-	if like != nil {
-		inputs = append(inputs, like.File)
-	}
-	j := newJob(o, dir, inputs...)
+	j := newJob(o, dir, like)
 	if o.err != nil {
 		return o.err
 	}
-	if like != nil {
-		j.describeSource(like)
-	}
-	if err := j.start(ctx, group.Single(), dir, method, cases); err != nil {
-		return err
-	}
-	err := j.runner.Run(ctx, j.rec, cases, j.checkpoint)
-	j.runner.Review(j.rec)
-	return j.finish(err)
+	return j.measure(ctx, group.Single(), dir, method, cases)
 }
 
 func inspectNumbers(operand string) (*source.Source, error) {
@@ -76,17 +64,6 @@ func inspectNumbers(operand string) (*source.Source, error) {
 		err = fmt.Errorf("dataset %s holds strings; name a dataset of numbers", file.Name)
 	}
 	return file, err
-}
-
-// describeSource notes which dataset of a user's file the job is about.
-func (j *job) describeSource(file *source.Source) {
-	j.rec.Settings["file"], j.rec.Settings["dataset"] = file.File, file.Name
-	if file.Choice != "" {
-		j.rec.Notes = append(j.rec.Notes, file.Choice)
-		if j.json {
-			tell("%s", file.Choice)
-		}
-	}
 }
 
 // A workload is a write pattern with the reads that follow it.

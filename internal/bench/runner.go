@@ -151,12 +151,13 @@ func (r *Runner) Once(ctx context.Context, c *Case, path string, keep bool) (Rep
 	return repeat, s.err
 }
 
-// Build writes the case's whole dataset at path, untimed, and returns the file's size.
-func (r *Runner) Build(ctx context.Context, c Case, path string) (int64, error) {
+// Build writes the case's dataset at path, untimed, and returns the file's size. If chunks
+// is not nil, it writes only those, numbered in storage order.
+func (r *Runner) Build(ctx context.Context, c Case, path string, chunks []int64) (int64, error) {
 	s := &sequence{Runner: r, ctx: ctx, workers: c.Workers}
 	c.Write, c.Reads = nil, nil
 	s.do(assignTask{c, r.Method, path})
-	s.do(fillTask{})
+	s.do(fillTask{chunks})
 	return s.listFiles(false).Bytes, s.err
 }
 

@@ -15,6 +15,7 @@ type share struct {
 	// turns is the number of calls to make. With a collective back end it is the largest
 	// count of any worker, and the calls past count select nothing.
 	turns  int64
+	only   []int64 // if not nil, the numbers of the boxes
 	reopen bool
 	origin []int64 // where the worker's file starts in the dataset, or nil
 }
@@ -43,12 +44,15 @@ func (s *share) together(workers int, cyclic bool) {
 
 // box sets sel to the box of a turn, in the dataset's coordinates.
 func (s *share) box(turn int64, sel *storage.Selection) {
-	if turn < s.count {
+	switch {
+	case turn >= s.count:
+		s.plan.Box(0, sel)
+		clear(sel.Count)
+	case s.only != nil:
+		s.plan.Box(s.only[turn], sel)
+	default:
 		s.plan.Box(s.first+turn*s.stride, sel)
-		return
 	}
-	s.plan.Box(0, sel)
-	clear(sel.Count)
 }
 
 // localise moves a box to the file's coordinates.

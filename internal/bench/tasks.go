@@ -29,8 +29,8 @@ type (
 	}
 	// measureTask times one phase, and replies with a timing.
 	measureTask struct{ Phase int }
-	// fillTask writes the whole file anew, untimed.
-	fillTask struct{}
+	// fillTask writes the whole file anew, or only the given chunks, untimed.
+	fillTask struct{ Chunks []int64 }
 	// verifyTask checks what the write phase wrote, or else what fillTask did.
 	verifyTask struct{ Fill bool }
 	// evictTask replies why the files are still in the page cache, or "".
@@ -77,9 +77,9 @@ func (t measureTask) Run(ctx context.Context, m *group.Member) (any, error) {
 	return w.newPass(w.shares[t.Phase], source, w.method.Sync).run(ctx)
 }
 
-func (fillTask) Run(ctx context.Context, m *group.Member) (any, error) {
+func (t fillTask) Run(ctx context.Context, m *group.Member) (any, error) {
 	w := workerOf(m)
-	s, source, err := w.filling()
+	s, source, err := w.filling(t.Chunks)
 	if err == nil {
 		_, err = w.newPass(s, source, w.method.Sync).run(ctx)
 	}
@@ -91,7 +91,7 @@ func (t verifyTask) Run(ctx context.Context, m *group.Member) (any, error) {
 	if !t.Fill {
 		return nil, w.verify(ctx, w.shares[0], w.pool, w.Case.Cyclic)
 	}
-	s, source, err := w.filling()
+	s, source, err := w.filling(nil)
 	if err != nil {
 		return nil, err
 	}

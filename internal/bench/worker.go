@@ -130,9 +130,16 @@ func (a *assignment) writers(own share, cyclic bool) []share {
 	return all
 }
 
-// filling returns this worker's share in writing its whole file, and the data for it.
-func (w *worker) filling() (share, payload.Source, error) {
-	pattern := plan.WholeChunks(w.dataset, 4*units.MiB)
+// filling returns this worker's share in writing its whole file, or only the given
+// chunks, and the data for it.
+func (w *worker) filling(chunks []int64) (share, payload.Source, error) {
+	boxBytes := int64(4 * units.MiB)
+	if chunks != nil {
+		boxBytes = 1
+	} else if w.dataset.Chunk != nil { // see ChunkMapBytes
+		boxBytes = min(boxBytes, 512*w.dataset.ChunkBytes())
+	}
+	pattern := plan.WholeChunks(w.dataset, boxBytes)
 	steps, err := plan.New(w.dataset, pattern, 0)
 	if err != nil {
 		return share{}, nil, err
@@ -140,6 +147,8 @@ func (w *worker) filling() (share, payload.Source, error) {
 	s := newShare(steps, 0, 1, false)
 	if w.Case.Shared {
 		s = w.share(steps, w.rank, false)
+	} else if chunks != nil {
+		s.only, s.count, s.turns = chunks, int64(len(chunks)), int64(len(chunks))
 	}
 	source, err := w.Case.Data.Stream(w.dataset, pattern)
 	return s, source, err

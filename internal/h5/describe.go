@@ -5,6 +5,7 @@ import "C"
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/h5gauge/h5gauge/storage"
 )
@@ -76,4 +77,15 @@ func (c *call) describeLayout(dataset C.hid_t, about *Description) {
 		}
 		about.Filters = append(about.Filters, storage.Filter{ID: id, Params: slices.Clone(params)})
 	}
+}
+
+// StoredBytes returns the size in the file of the chunk that starts at origin, or 0 if it
+// was never written. It reads the chunk index as a transfer would, and no data.
+func (d *Dataset) StoredBytes(origin []int64) (int64, error) {
+	var size C.hsize_t
+	err := do("read the chunk index", func(c *call) { check(c, C.H5Dget_chunk_storage_size(d.state.id, sizes(origin), &size)) })
+	if err != nil && (strings.Contains(err.Error(), "not allocated") || strings.Contains(err.Error(), "isn't defined")) {
+		return 0, nil
+	}
+	return int64(size), err
 }

@@ -14,9 +14,10 @@ type (
 	jsonRecord struct {
 		Format int `json:"format"`
 		*result.Record
-		Notes    []string   `json:"notes"`
-		Warnings []string   `json:"warnings"`
-		Cases    []jsonCase `json:"cases"`
+		Notes    []string         `json:"notes"`
+		Warnings []string         `json:"warnings"`
+		Cases    []jsonCase       `json:"cases"`
+		Patterns []result.Pattern `json:"patterns,omitempty"`
 	}
 	jsonCase struct {
 		*result.Case
@@ -61,6 +62,10 @@ func JSON(w io.Writer, rec *result.Record) error {
 			summary.Phases = append(summary.Phases, summarise(rec, c, phase))
 		}
 		out.Cases = append(out.Cases, summary)
+	}
+	for _, p := range rec.Patterns {
+		p.Findings = list(p.Findings)
+		out.Patterns = append(out.Patterns, p)
 	}
 	return EncodeJSON(w, out)
 }

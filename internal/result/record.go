@@ -27,6 +27,10 @@ type Record struct {
 	Warnings    []string          `json:"warnings" doc:"Reasons to doubt a figure, with their remedies"`
 	Hosts       []string          `json:"hosts" doc:"The host of each worker or rank, in order"`
 	Cases       []Case            `json:"cases" doc:"A back end with a layout and a workload"`
+
+	Patterns   []Pattern   `json:"patterns,omitempty" doc:"explain and tune: a pattern, with its predicted cost on the current layout"`
+	Subject    []Subject   `json:"subject,omitempty" doc:"explain and tune: one row, for the dataset in question"`
+	Candidates []Candidate `json:"candidates,omitempty" doc:"tune: a layout and cache that were tried"`
 }
 
 // Environment describes the leader's machine, the storage under test and the libraries.
@@ -175,5 +179,5 @@ func (r *Record) HasFailure() bool {
 
 // HasFigures reports whether anything has been measured.
 func (r *Record) HasFigures() bool {
-	return slices.ContainsFunc(r.Cases, func(c Case) bool { return c.Phase(0) != nil })
+	return slices.ContainsFunc(r.Cases, func(c Case) bool { return c.Phase(0) != nil }) || len(r.Patterns) > 0 && r.Command == "explain"
 }

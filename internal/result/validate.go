@@ -15,7 +15,7 @@ func (r *Record) Validate() error {
 			return fmt.Errorf("case %d %w", i, err)
 		}
 	}
-	return nil
+	return r.validateAdvice()
 }
 
 func (r *Record) validateCase(c *Case) error {

@@ -14,7 +14,12 @@ import (
 // Of returns the report that the record's command prints.
 func Of(rec *result.Record) doc.Document {
 	var d doc.Document
-	run(&d, rec)
+	switch rec.Command {
+	case "explain":
+		explain(&d, rec)
+	default:
+		run(&d, rec)
+	}
 	if rec.Settings["breakdown"] == "true" {
 		breakdown(&d, rec)
 	}

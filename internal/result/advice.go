@@ -1,0 +1,166 @@
+package result
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/h5gauge/h5gauge/plan"
+	"github.com/h5gauge/h5gauge/storage"
+)
+
+// A Subject is the dataset that explain or tune was asked about, as it is now.
+type Subject struct {
+	File       string  `json:"file" doc:"The user's file; empty if the dataset was described by flags"`
+	Name       string  `json:"dataset" doc:"The dataset's path in the file"`
+	Shape      Extents `json:"shape" doc:"Its shape"`
+	Type       string  `json:"type" doc:"Its element type"`
+	Chunk      Extents `json:"chunk" doc:"Its chunk; empty when contiguous"`
+	Filters    string  `json:"filters" doc:"Its filter pipeline, or none"`
+	Extendable bool    `json:"extendable" doc:"1 if it can grow"`
+	CacheBytes int64   `json:"cache_bytes" unit:"B" doc:"The chunk cache that the user's program is taken to have"`
+	CacheSlots int64   `json:"cache_slots" doc:"Its hash slots"`
+}
+
+// Dataset returns the subject's shape, type and chunk.
+func (s Subject) Dataset() storage.Dataset {
+	t, _ := storage.ParseType(s.Type)
+	return storage.Dataset{Name: s.Name, Shape: s.Shape, Type: t, Chunk: s.Chunk, Extendable: s.Extendable}
+}
+
+// A Pattern is an access pattern with what the model expects of it.
+type Pattern struct {
+	Op          string     `json:"op" doc:"write or read"`
+	Pattern     string     `json:"pattern" doc:"The access pattern"`
+	Weight      float64    `json:"weight" doc:"How many times it counts in the workload"`
+	Transfers   int64      `json:"transfers" doc:"Boxes"`
+	WantedBytes int64      `json:"wanted_bytes" unit:"B" doc:"Bytes that it asks for"`
+	Predicted   Prediction `json:"predicted"`
+	Findings    []Finding  `json:"findings" doc:"A reason why a pattern is slow; the worst comes first"`
+}
+
+// A Prediction is what the model expects the library to do.
+type Prediction struct {
+	ReadBytes     int64   `json:"read_bytes" unit:"B" doc:"Bytes read at the kernel, metadata included"`
+	ReadCalls     int64   `json:"read_calls" doc:"Read system calls"`
+	WrittenBytes  int64   `json:"written_bytes" unit:"B" doc:"Bytes written at the kernel"`
+	WriteCalls    int64   `json:"write_calls" doc:"Write system calls"`
+	ChunksTouched int64   `json:"chunks_touched" doc:"Different chunks that the boxes touch"`
+	ChunkLoads    int64   `json:"chunk_loads" doc:"Times that a whole chunk is read"`
+	ChunkStores   int64   `json:"chunk_stores" doc:"Times that a whole chunk is written"`
+	InflatedBytes int64   `json:"inflated_bytes" unit:"B" doc:"Bytes that come out of the filters"`
+	Simulated     float64 `json:"simulated_share" doc:"1 if every box was simulated; otherwise the share that was, and the rest is extrapolated"`
+}
+
+// A Finding is one cause of slowness.
+type Finding struct {
+	Cause string `json:"cause" doc:"The cause's fixed name"`
+	Text  string `json:"text" doc:"The cause in words, with its figure and remedy"`
+}
+
+// The roles of a Candidate. All but Screened were measured afresh in the final.
+const (
+	Current   = "current"
+	NoRewrite = "no_rewrite" // the advice that needs no rewrite
+	Rechunk   = "rechunk"    // the advice that does
+	H5py      = "h5py"       // the chunk that h5py would choose
+	RunnerUp  = "runner-up"
+	Screened  = "screened"
+)
+
+// A Candidate is a layout and cache that tune tried.
+type Candidate struct {
+	Role           string  `json:"role" doc:"current, no_rewrite, rechunk, h5py, runner-up or screened"`
+	Chunk          Extents `json:"chunk" doc:"The chunk; empty when contiguous"`
+	Filters        string  `json:"filters" doc:"The filter pipeline, or none"`
+	CacheBytes     int64   `json:"cache_bytes" unit:"B" doc:"The chunk cache"`
+	CacheSlots     int64   `json:"cache_slots" doc:"Its hash slots"`
+	KeepOpen       bool    `json:"keep_open" doc:"1 if the program must stop reopening the file"`
+	FileBytes      int64   `json:"file_bytes" unit:"B" doc:"The dataset's size on disk"`
+	FileMeasured   bool    `json:"file_measured" doc:"1 if that is the size of a whole copy, 0 if it is extrapolated"`
+	MemoryBytes    int64   `json:"memory_bytes" unit:"B" doc:"An estimate of the library's memory: cache, slots and one transfer"`
+	RewriteSeconds float64 `json:"rewrite_seconds" unit:"s" doc:"An estimate of the time to copy the dataset into this layout"`
+	Trials         []Trial `json:"trials" doc:"How a candidate was measured on each pattern, in order"`
+}
+
+// A Trial ties a candidate's time for one pattern to the case that measured it.
+type Trial struct {
+	Case  int     `json:"case" doc:"The row in /cases"`
+	Scale float64 `json:"scale" doc:"The whole pattern's time over the trial's, by the model"`
+	Whole bool    `json:"whole" doc:"1 if the trial was the whole pattern on the whole dataset"`
+}
+
+// Candidate returns the candidate with a role, or nil.
+func (r *Record) Candidate(role string) *Candidate {
+	if i := slices.IndexFunc(r.Candidates, func(c Candidate) bool { return c.Role == role }); i >= 0 {
+		return &r.Candidates[i]
+	}
+	return nil
+}
+
+// Measured reports whether none of the candidate's times is extrapolated.
+func (c *Candidate) Measured() bool {
+	return !slices.ContainsFunc(c.Trials, func(t Trial) bool { return !t.Whole })
+}
+
+// PatternSeconds returns a candidate's time for one whole pattern, in each repeat.
+func (r *Record) PatternSeconds(c *Candidate, pattern int) []float64 {
+	trial := c.Trials[pattern]
+	seconds := r.Cases[trial.Case].Phases[0].Summary().Seconds
+	for i := range seconds {
+		seconds[i] *= trial.Scale
+	}
+	return seconds
+}
+
+// WorkloadSeconds returns a candidate's weighted time for all patterns, in each repeat.
+func (r *Record) WorkloadSeconds(c *Candidate) (total []float64) {
+	for pattern, p := range r.Patterns {
+		seconds := r.PatternSeconds(c, pattern)
+		if pattern == 0 {
+			total = make([]float64, len(seconds))
+		}
+		total = total[:min(len(total), len(seconds))]
+		for i := range total {
+			total[i] += p.Weight * seconds[i]
+		}
+	}
+	return total
+}
+
+// Speedup returns the median, over the rounds, of base's time over c's.
+func (r *Record) Speedup(c, base *Candidate) Estimate {
+	ours, theirs := r.WorkloadSeconds(c), r.WorkloadSeconds(base)
+	ratios := make([]float64, min(len(ours), len(theirs)))
+	for i := range ratios {
+		ratios[i] = theirs[i] / ours[i]
+	}
+	return Estimated(ratios)
+}
+
+func (r *Record) validateAdvice() error {
+	if advises := r.Command == "explain" || r.Command == "tune"; !advises && len(r.Patterns)+len(r.Candidates) == 0 {
+		return nil
+	}
+	if len(r.Subject) != 1 || r.Subject[0].Dataset().Validate() != nil {
+		return errors.New("it does not describe one dataset")
+	}
+	for _, p := range r.Patterns {
+		parsed, err := plan.Parse(p.Pattern)
+		if err == nil {
+			_, err = plan.New(r.Subject[0].Dataset(), parsed, 0)
+		}
+		if err != nil || p.WantedBytes < 1 || p.Weight <= 0 {
+			return errors.New("a pattern does not suit its dataset")
+		}
+	}
+	for _, c := range r.Candidates {
+		if r.Candidate(Current) == nil || len(c.Trials) != len(r.Patterns) || len(c.Trials) == 0 ||
+			c.Chunk != nil && (len(c.Chunk) != len(r.Subject[0].Shape) || slices.Min(c.Chunk) < 1) ||
+			slices.ContainsFunc(c.Trials, func(t Trial) bool {
+				return t.Case < 0 || t.Case >= len(r.Cases) || r.Cases[t.Case].Phase(0) == nil || t.Scale <= 0
+			}) {
+			return errors.New("a candidate does not match its patterns or trials")
+		}
+	}
+	return nil
+}
