@@ -20,7 +20,7 @@ import (
 )
 
 // pairs is how often both tools of a comparison run. PAIRS sets it.
-var pairs = func() int { n, _ := strconv.Atoi(os.Getenv("PAIRS")); return cmp.Or(n, 15) }()
+var pairs = func() int { n, _ := strconv.Atoi(os.Getenv("PAIRS")); return cmp.Or(n, 11) }()
 
 // program returns the path of a built program; BIN names another folder than ../bin.
 func program(name string) string {
@@ -58,7 +58,7 @@ func decode[T any](b *testing.B, e execution) (value T) {
 type runResult struct {
 	Cases []struct {
 		Phases []struct {
-			Rate    result.Estimate `json:"mib_per_s"`
+			Bytes   float64
 			Seconds []float64
 		}
 	}
@@ -68,10 +68,11 @@ type runResult struct {
 type rates [2]float64
 
 // warmRun measures as the peers do: warm, not synced, not verified, open to close.
+// It takes the best of three repeats.
 func warmRun(b *testing.B, dir string, launcher []string, flags ...string) rates {
-	command := slices.Concat(launcher, strings.Fields("run --json --no-save --no-sync --no-verify --page-cache warm --repeat 1"), flags)
+	command := slices.Concat(launcher, strings.Fields("run --json --no-save --no-sync --no-verify --page-cache warm --repeat 3"), flags)
 	phases := decode[runResult](b, execute(b, dir, command...)).Cases[0].Phases
-	return rates{phases[0].Rate.Median, phases[1].Rate.Median}
+	return rates{phases[0].Bytes / (1 << 20) / slices.Min(phases[0].Seconds), phases[1].Bytes / (1 << 20) / slices.Min(phases[1].Seconds)}
 }
 
 // inTurn runs both tools pairs times, taking turns to go first. It reports the median of

@@ -26,10 +26,10 @@ func cells() (list []cell) {
 
 var openClose = regexp.MustCompile(`Open-Close.*\n.*Maximum Throughput: *([\d.]+)`)
 
-// h5perf runs either program with the original's flags, twice over to match our warm-up,
-// and takes the better time.
+// h5perf runs either program with the original's flags, and takes the best of four
+// iterations: ours is the best of three after a warm-up.
 func (c cell) h5perf(b *testing.B, dir string, command ...string) (r rates) {
-	command = append(command, "-A", c.api, "-e", c.shape, "-x", c.box, "-r", "2,1", "-i", "2")
+	command = append(command, "-A", c.api, "-e", c.shape, "-x", c.box, "-r", "2,1", "-i", "4")
 	if c.chunk != "" {
 		command = append(command, "-c", c.chunk)
 	}
@@ -66,24 +66,26 @@ func BenchmarkRunAgainstH5perf(b *testing.B) {
 	})
 }
 
-// fio writes a new file for each job and reads it warm, after one such round as a warm-up.
-func fio(b *testing.B, dir string, jobs int, transfer string, jobBytes int) (r rates) {
+// fio writes a new file for each job and reads it warm. As for h5perf_serial, it takes the
+// best of four rounds. Its buffer is page-aligned like ours: from malloc it copies far slower on some processors.
+func fio(b *testing.B, dir string, jobs int, transfer string, jobBytes int) (best rates) {
 	type side struct {
 		Rate float64 `json:"bw_bytes"`
 	}
-	command := strings.Fields(fmt.Sprintf("fio --output-format=json --ioengine=psync --invalidate=0 --end_fsync=0 --fallocate=none "+
-		"--create_on_open=1 --group_reporting --filename_format=fio.$jobnum --numjobs=%d --bs=%s --size=%d "+
-		"--name=write --rw=write --name=read --rw=read --stonewall", jobs, transfer, jobBytes))
-	for range 2 {
-		report := decode[struct{ Jobs []struct{ Read, Write side } }](b, execute(b, dir, command...))
-		r = rates{report.Jobs[0].Write.Rate / (1 << 20), report.Jobs[1].Read.Rate / (1 << 20)}
+	for range 4 {
+		for op, flags := range []string{"--rw=write --create_on_open=1", "--rw=read"} {
+			command := fmt.Sprintf("fio --output-format=json --name=job --ioengine=psync --invalidate=0 --end_fsync=0 --fallocate=none "+
+				"--iomem=mmap --group_reporting --filename_format=fio.$jobnum --numjobs=%d --bs=%s --size=%d %s", jobs, transfer, jobBytes, flags)
+			job := decode[struct{ Jobs []struct{ Read, Write side } }](b, execute(b, dir, strings.Fields(command)...)).Jobs[0]
+			best[op] = max(best[op], (job.Write.Rate+job.Read.Rate)/(1<<20))
+		}
 		for job := range jobs {
 			if err := os.Remove(fmt.Sprintf("%s/fio.%d", dir, job)); err != nil {
 				b.Fatal(err)
 			}
 		}
 	}
-	return r
+	return best
 }
 
 func againstFio(b *testing.B, jobs int, target float64, flags ...string) {

@@ -61,11 +61,11 @@ func (h *handle) Begin(d storage.Dataset) (err error) {
 	return err
 }
 
-func (w writer) WriteSlab(s storage.Selection, p []byte) error { return w.transfer(s, p, true) }
+func (w writer) WriteSlab(s storage.Selection, p []byte) error { return w.transfer(&s, p, true) }
 
-func (r reader) ReadSlab(s storage.Selection, p []byte) error { return r.transfer(s, p, false) }
+func (r reader) ReadSlab(s storage.Selection, p []byte) error { return r.transfer(&s, p, false) }
 
-func (h *handle) transfer(s storage.Selection, p []byte, write bool) error {
+func (h *handle) transfer(s *storage.Selection, p []byte, write bool) error {
 	if h.dataset == nil {
 		return storage.ErrState
 	}
@@ -81,7 +81,7 @@ func (h *handle) transfer(s storage.Selection, p []byte, write bool) error {
 }
 
 // reach grows the dataset until it holds s.
-func (h *handle) reach(s storage.Selection) error {
+func (h *handle) reach(s *storage.Selection) error {
 	grown := false
 	for a, extent := range h.extent {
 		if end := s.End(a); end > extent {

@@ -157,7 +157,7 @@ func TestSummariesAgreeWithTheBoxes(t *testing.T) {
 		owner, overlap := map[string]string{}, false
 		for s := range steps.All() {
 			size := s.Elements() * d.Type.Size
-			if err := d.CheckSlab(s, int(size)); err != nil {
+			if err := d.CheckSlab(&s, int(size)); err != nil {
 				t.Fatal(err)
 			}
 			boxes, bytes, largest = boxes+1, bytes+size, max(largest, size)
@@ -304,7 +304,7 @@ func FuzzParse(f *testing.F) {
 		if steps, err := plan.New(d, p, 0); err == nil {
 			var s storage.Selection
 			steps.Box(steps.Len()-1, &s)
-			if err := d.CheckSlab(s, int(2*s.Elements())); err != nil || steps.Bytes() < steps.Len() {
+			if err := d.CheckSlab(&s, int(2*s.Elements())); err != nil || steps.Bytes() < steps.Len() {
 				t.Fatalf("%q: %v, %d bytes", text, err, steps.Bytes())
 			}
 		}

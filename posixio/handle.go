@@ -49,11 +49,11 @@ func (h *handle) Begin(d storage.Dataset) error {
 	return nil
 }
 
-func (w writer) WriteSlab(s storage.Selection, p []byte) error { return w.transfer(s, p, true) }
+func (w writer) WriteSlab(s storage.Selection, p []byte) error { return w.transfer(&s, p, true) }
 
-func (r reader) ReadSlab(s storage.Selection, p []byte) error { return r.transfer(s, p, false) }
+func (r reader) ReadSlab(s storage.Selection, p []byte) error { return r.transfer(&s, p, false) }
 
-func (h *handle) transfer(s storage.Selection, p []byte, write bool) error {
+func (h *handle) transfer(s *storage.Selection, p []byte, write bool) error {
 	if h.grid == nil {
 		return storage.ErrState
 	}
@@ -62,7 +62,7 @@ func (h *handle) transfer(s storage.Selection, p []byte, write bool) error {
 	}
 	size := h.about.Type.Size
 	h.parts, h.length = h.parts[:0], 0
-	for piece := range h.grid.Pieces(s) {
+	for piece := range h.grid.Pieces(*s) {
 		chunk := piece.Offset()
 		for run := range piece.Runs(piece.Extent) {
 			offset, next := (chunk+run.Stored)*size, part{run.Packed * size, (run.Packed + run.Len) * size}

@@ -29,7 +29,7 @@ func (s Selection) End(axis int) int64 {
 
 // CheckSlab says why s and a buffer of bufferBytes are no valid transfer in d.
 // It allocates nothing when they are.
-func (d *Dataset) CheckSlab(s Selection, bufferBytes int) error {
+func (d *Dataset) CheckSlab(s *Selection, bufferBytes int) error {
 	rank := len(d.Shape)
 	if len(s.Start) != rank || len(s.Stride) != rank || len(s.Count) != rank || len(s.Block) != rank {
 		return fmt.Errorf("the selection does not have the dataset's rank, %d", rank)

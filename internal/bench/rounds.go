@@ -39,9 +39,6 @@ func (r *Runner) Run(ctx context.Context, rec *result.Record, cases []Case, afte
 		}
 		for turn := range active {
 			i := active[(turn+round)%len(active)]
-			if rows[i].Status == result.Failed {
-				continue
-			}
 			if r.Progress != nil {
 				r.Progress((float64(round)+float64(turn)/float64(len(active)))/float64(rounds), stage+", "+rows[i].Backend)
 			}
@@ -58,6 +55,9 @@ func (r *Runner) Run(ctx context.Context, rec *result.Record, cases []Case, afte
 			case round >= warmUps:
 				repeat.addTo(&rows[i], round-warmUps, keep)
 			}
+		}
+		if active = slices.DeleteFunc(active, func(i int) bool { return rows[i].Status == result.Failed }); len(active) == 0 {
+			break
 		}
 		if round >= warmUps && afterRound != nil {
 			afterRound()

@@ -107,7 +107,7 @@ func sampledRatio(d storage.Dataset, field payload.Field, seed uint64) (ratio fl
 	}
 	data := make([]byte, d.ChunkBytes())
 	for s := range steps.All() {
-		err = cmp.Or(err, field.Fill(s, data), dataset.Transfer(s, data, true))
+		err = cmp.Or(err, field.Fill(s, data), dataset.Transfer(&s, data, true))
 		stored, lookErr := dataset.StoredBytes(s.Start)
 		ratio, err = ratio+float64(stored)/float64(len(data))/float64(count), cmp.Or(err, lookErr)
 	}

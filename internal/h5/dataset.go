@@ -108,7 +108,7 @@ func (c *call) creationList(d storage.Dataset, fill FillTime) C.hid_t {
 
 // Transfer writes p at s, or reads it from there. The caller has checked s and p's length.
 // It allocates nothing.
-func (d *Dataset) Transfer(s storage.Selection, p []byte, write bool) error {
+func (d *Dataset) Transfer(s *storage.Selection, p []byte, write bool) error {
 	if len(p) == 0 {
 		p = placeholder[:] // the library wants a buffer even for nothing
 	}
@@ -116,10 +116,12 @@ func (d *Dataset) Transfer(s storage.Selection, p []byte, write bool) error {
 	if write {
 		action, direction = "write the dataset", 1
 	}
-	lock.Lock()
+	if !threadSafe { // otherwise the library's own lock serves
+		lock.Lock()
+		defer lock.Unlock()
+	}
 	status := C.h5g_transfer(&d.state, (*C.int64_t)(&s.Start[0]), (*C.int64_t)(&s.Stride[0]),
 		(*C.int64_t)(&s.Count[0]), (*C.int64_t)(&s.Block[0]), (*C.char)(unsafe.Pointer(&p[0])), direction)
-	lock.Unlock()
 	if status < 0 {
 		return describeFailure(action, &d.state.error)
 	}

@@ -18,9 +18,14 @@ var Start = sync.OnceValue(func() error {
 		return fmt.Errorf("this program was built with the headers of HDF5 %s but has loaded libhdf5 %s; "+
 			"build it again with CGO_CFLAGS and CGO_LDFLAGS naming one copy, or correct LD_LIBRARY_PATH", headers, linked)
 	}
+	var safe C.hbool_t
 	C.H5open()
+	C.H5is_library_threadsafe(&safe)
+	threadSafe = bool(safe)
 	return nil
 })
+
+var threadSafe bool
 
 func version() string {
 	var major, minor, release C.uint
@@ -40,15 +45,13 @@ type Info struct {
 // Library describes the linked library. It is the zero Info if Start fails.
 var Library = sync.OnceValue(func() (info Info) {
 	_ = do("query the library", func(c *call) {
-		var threadSafe C.hbool_t
 		var slots, bytes, sieve C.size_t
 		var w0 C.double
 		access := c.temp(C.H5Pcreate(C.H5P_CLS_FILE_ACCESS_ID_g))
-		check(c, C.H5is_library_threadsafe(&threadSafe))
 		check(c, C.H5Pget_cache(access, nil, &slots, &bytes, &w0))
 		check(c, C.H5Pget_sieve_buf_size(access, &sieve))
 		info = Info{
-			Version: version(), ThreadSafe: bool(threadSafe), Parallel: parallel, Direct: C.h5g_has_direct() != 0,
+			Version: version(), ThreadSafe: threadSafe, Parallel: parallel, Direct: C.h5g_has_direct() != 0,
 			CacheBytes: int64(bytes), CacheSlots: int64(slots), Preemption: float64(w0), SieveBytes: int64(sieve),
 		}
 	})

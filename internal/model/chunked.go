@@ -47,11 +47,15 @@ func (c *chunked) open() {
 
 func (c *chunked) close() {
 	c.empty()
-	if c.write { // the index's new and changed nodes, and the file's header
+	if c.write {
+		c.writeHeader()
+	}
+	if c.inserted+c.updated > 0 { // the index's new and changed nodes
 		leaves := min(c.inserted/nodeEntries+c.updated, int64(len(c.stored))/nodeEntries)
-		nodes := float64(leaves+leaves/nodeEntries) + float64(treeDepth(int64(len(c.stored))))
-		c.cost[WriteCalls] += nodes + 2
-		c.cost[WrittenBytes] += nodes*nodeBytes(c.Dataset) + headerBytes
+		c.tree.depth = treeDepth(int64(len(c.stored)))
+		nodes := float64(leaves+leaves/nodeEntries) + float64(c.tree.depth)
+		c.cost[WriteCalls] += nodes
+		c.cost[WrittenBytes] += nodes * nodeBytes(c.Dataset)
 		c.inserted, c.updated = 0, 0
 	}
 }
@@ -125,6 +129,8 @@ func (c *chunked) miss(piece *plan.Piece, chunk, slot, valid, bytes, runs int64)
 	stored := c.stored[chunk]
 	if !c.write {
 		stored = c.lookUp(piece, chunk, valid)
+	} else if c.cost[Opens] > 1 { // new chunks go at the end of the index
+		c.descend(min(chunk, int64(len(c.stored))))
 	}
 	// An unfiltered chunk that does not fit is accessed in place, unless it needs its fill value first.
 	inPlace := !c.filtered && c.capacity == 0 && (stored > 0 || !c.write || c.FillNever)

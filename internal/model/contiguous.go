@@ -34,8 +34,7 @@ func (c *contiguous) open() { c.from, c.to = 0, 0 }
 func (c *contiguous) close() {
 	if c.flush(); c.write {
 		c.end = c.Dataset.Bytes()
-		c.cost[WriteCalls] += 2
-		c.cost[WrittenBytes] += headerBytes
+		c.writeHeader()
 	}
 }
 

@@ -23,7 +23,8 @@ const (
 	nodeEntries        = 57
 	metadataCacheBytes = 2 << 20
 	headerBytes        = 1500 // the superblock, the root group and the dataset's header
-	headerReadBytes    = 2000
+	superblockBytes    = 96
+	headerReadBytes    = 1864
 	headerReadCalls    = 8
 )
 
@@ -106,6 +107,12 @@ func (s *simulation) lookUp(piece *plan.Piece, chunk, validBytes int64) int64 {
 		}
 		return stored
 	}
+	s.descend(chunk)
+	return s.Compression.stored(s.Dataset, validBytes)
+}
+
+// descend reads the nodes on the way to a chunk that are not cached.
+func (s *simulation) descend(chunk int64) {
 	t, size := &s.tree, nodeBytes(s.Dataset)
 	for level := range t.depth {
 		if chunk /= nodeEntries; level == t.depth-1 {
@@ -124,7 +131,14 @@ func (s *simulation) lookUp(piece *plan.Piece, chunk, validBytes int64) int64 {
 			s.cost[Seeks] += 0.5 // a node lies among its chunks
 		}
 	}
-	return s.Compression.stored(s.Dataset, validBytes)
+}
+
+// writeHeader counts all of it at the first close, and the superblock's flags at later ones.
+func (s *simulation) writeHeader() {
+	s.cost[WriteCalls] += 2
+	if s.cost[WrittenBytes] += 2 * superblockBytes; s.cost[Opens] == 1 {
+		s.cost[WrittenBytes] += headerBytes
+	}
 }
 
 func (s *simulation) countIndexTraffic() {

@@ -40,7 +40,7 @@ func (f Field) Fill(box storage.Selection, p []byte) error {
 				return err
 			}
 		}
-		read := func(s storage.Selection, values []byte) error { return dataset.Transfer(s, values, false) }
+		read := func(s storage.Selection, values []byte) error { return dataset.Transfer(&s, values, false) }
 		if len(f.Shape) != len(f.Source.Shape) {
 			return f.reshape(box, p, read)
 		}
