@@ -22,7 +22,9 @@ func show(rec *result.Record, asJSON bool) error {
 	if asJSON {
 		return printed(output.JSON(os.Stdout, rec))
 	}
-	return showDocument(view.Of(rec))
+	report, aside := view.Terminal(rec)
+	fmt.Fprint(os.Stderr, aside.Terminal(false))
+	return showDocument(report)
 }
 
 func showDocument(d doc.Document) error {

@@ -133,13 +133,10 @@ func (a *assignment) writers(own share, cyclic bool) []share {
 // filling returns this worker's share in writing its whole file, or only the given
 // chunks, and the data for it.
 func (w *worker) filling(chunks []int64) (share, payload.Source, error) {
-	boxBytes := int64(4 * units.MiB)
+	pattern := payload.Slabs(w.dataset)
 	if chunks != nil {
-		boxBytes = 1
-	} else if w.dataset.Chunk != nil { // see ChunkMapBytes
-		boxBytes = min(boxBytes, 512*w.dataset.ChunkBytes())
+		pattern = plan.Pattern{Box: w.dataset.Chunk}
 	}
-	pattern := plan.WholeChunks(w.dataset, boxBytes)
 	steps, err := plan.New(w.dataset, pattern, 0)
 	if err != nil {
 		return share{}, nil, err

@@ -13,12 +13,6 @@ import (
 	"github.com/h5gauge/h5gauge/storage"
 )
 
-// The causes that only a change to the user's program can remove.
-const (
-	Strides     = "strides"
-	CostPerCall = "cost-per-call"
-)
-
 const (
 	worthTelling   = 0.25 // of the time
 	practicalCache = 256 * units.MiB
@@ -245,7 +239,7 @@ func (g *diagnosis) strides() {
 	handled, run := max(moved(p), p.Cost[model.InflatedBytes]), p.Cost[model.WantedBytes]/p.Cost[model.Runs]
 	if g.thinning() >= 1.5 && run < 256 && p.Cost[model.Runs] >= 1000 {
 		// Strided selections take the library's slow path, at several times the price of a run.
-		g.add(Strides, 5*model.Typical[model.Runs]*p.Cost[model.Runs], "The strides save little or no I/O (%s is handled for %s wanted) and cost CPU time: "+
+		g.add(result.Strides, 5*model.Typical[model.Runs]*p.Cost[model.Runs], "The strides save little or no I/O (%s is handled for %s wanted) and cost CPU time: "+
 			"%s of %s each. Transfer whole boxes, and thin them in memory.", bytes(handled), bytes(p.Cost[model.WantedBytes]),
 			count(p.Cost[model.Runs], "separate run"), bytes(run))
 	}
@@ -260,7 +254,7 @@ func (g *diagnosis) costPerCall() {
 		if g.d.ChunkBytes() >= tinyChunk {
 			larger = fmt.Sprintf("a whole chunk (%s)", units.List(g.d.Chunk))
 		}
-		g.add(CostPerCall, lost, "The cost per call dominates: %s into the library move %s each. Transfer %s at a time, and index it in memory.",
+		g.add(result.CostPerCall, lost, "The cost per call dominates: %s into the library move %s each. Transfer %s at a time, and index it in memory.",
 			count(boxes, "call"), bytes(each), larger)
 	}
 }

@@ -22,7 +22,7 @@ func newChunked(s *simulation) *chunked {
 	c := &chunked{simulation: s, filtered: len(d.Filters) > 0, touched: map[int64]int64{}, stored: map[int64]int64{}}
 	c.cache = cache{
 		chunkBytes: d.ChunkBytes(), capacity: s.CacheBytes / d.ChunkBytes(), slotCount: s.CacheSlots, preemption: s.Preemption,
-		grid: gridOf(d), bits: make([]int, len(d.Shape)), slots: map[int64]*entry{}, scans: &s.cost[Scans], evicted: c.flush,
+		grid: Grid(d), bits: make([]int, len(d.Shape)), slots: map[int64]*entry{}, scans: &s.cost[Scans], evicted: c.flush,
 	}
 	if c.extent = d.Shape; s.write && d.Extendable {
 		c.extent = make([]int64, len(d.Shape))
@@ -30,8 +30,8 @@ func newChunked(s *simulation) *chunked {
 	return c
 }
 
-// gridOf returns the number of chunks along each axis.
-func gridOf(d storage.Dataset) []int64 {
+// Grid returns the number of chunks along each axis.
+func Grid(d storage.Dataset) []int64 {
 	grid := make([]int64, len(d.Chunk))
 	for a, chunk := range d.Chunk {
 		grid[a] = (d.Shape[a] + chunk - 1) / chunk

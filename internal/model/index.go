@@ -40,7 +40,7 @@ func treeDepth(chunks int64) (depth int) {
 // ChunkCount returns the number of chunks in the dataset.
 func ChunkCount(d storage.Dataset) float64 {
 	count := 1.0
-	for _, chunks := range gridOf(d) {
+	for _, chunks := range Grid(d) {
 		count *= float64(chunks)
 	}
 	return count

@@ -207,7 +207,7 @@ func (s *simulation) footprint(i int64) (marks []int64) {
 // collisions or none: a prime, 100 for each chunk or else one for every hash value.
 func SlotsFor(d storage.Dataset, chunks, atLeast int64) int64 {
 	hashes := 1.0
-	for a, n := range gridOf(d) {
+	for a, n := range Grid(d) {
 		if a > 0 {
 			n = 1 << hashBits(n)
 		}

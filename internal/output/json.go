@@ -14,10 +14,21 @@ type (
 	jsonRecord struct {
 		Format int `json:"format"`
 		*result.Record
-		Notes    []string         `json:"notes"`
-		Warnings []string         `json:"warnings"`
-		Cases    []jsonCase       `json:"cases"`
-		Patterns []result.Pattern `json:"patterns,omitempty"`
+		Notes      []string                  `json:"notes"`
+		Warnings   []string                  `json:"warnings"`
+		Cases      []jsonCase                `json:"cases"`
+		Patterns   []result.Pattern          `json:"patterns,omitempty"`
+		Candidates []jsonCandidate           `json:"candidates,omitempty"`
+		Advice     map[string]*jsonCandidate `json:"advice,omitempty"`
+	}
+	jsonCandidate struct {
+		*result.Candidate
+		Measured       bool      `json:"measured"`
+		Seconds        float64   `json:"seconds"`
+		PatternSeconds []float64 `json:"pattern_seconds"`
+		Speedup        float64   `json:"speedup"`
+		SpeedupLow     *float64  `json:"speedup_low"`
+		SpeedupHigh    *float64  `json:"speedup_high"`
 	}
 	jsonCase struct {
 		*result.Case
@@ -67,7 +78,28 @@ func JSON(w io.Writer, rec *result.Record) error {
 		p.Findings = list(p.Findings)
 		out.Patterns = append(out.Patterns, p)
 	}
+	if rec.Command == "tune" {
+		out.Advice = map[string]*jsonCandidate{result.NoRewrite: nil, result.Rechunk: nil}
+	}
+	for i := range rec.Candidates {
+		c := rate(rec, &rec.Candidates[i])
+		if out.Candidates = append(out.Candidates, c); out.Advice != nil && (c.Role == result.NoRewrite || c.Role == result.Rechunk) {
+			out.Advice[c.Role] = &c
+		}
+	}
 	return EncodeJSON(w, out)
+}
+
+func rate(rec *result.Record, c *result.Candidate) jsonCandidate {
+	speedup := rec.Speedup(c, rec.Candidate(result.Current))
+	out := jsonCandidate{
+		Candidate: c, Measured: c.Measured(), Seconds: result.Estimated(rec.WorkloadSeconds(c)).Median,
+		Speedup: speedup.Median, SpeedupLow: speedup.Low, SpeedupHigh: speedup.High,
+	}
+	for pattern := range rec.Patterns {
+		out.PatternSeconds = append(out.PatternSeconds, result.Estimated(rec.PatternSeconds(c, pattern)).Median)
+	}
+	return out
 }
 
 // EncodeJSON writes any value as this program's JSON looks.

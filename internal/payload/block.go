@@ -2,17 +2,26 @@ package payload
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"slices"
 
 	"github.com/h5gauge/h5gauge/plan"
 	"github.com/h5gauge/h5gauge/storage"
 )
 
-// A Block is a Field held in memory, row-major, and repeated along every axis.
+// A Block is a Field held in memory, row-major. Beyond its shape it repeats, rotated by a
+// different amount each time: a plain repeat would make long, thin chunks compress far too well.
 type Block struct {
 	Shape        []int64
 	ElementBytes int64
 	Data         []byte
+}
+
+// NewBlock reads the box of a field that has the given origin and d's shape.
+func NewBlock(field Field, origin []int64, d storage.Dataset) (*Block, error) {
+	d.Chunk = d.Shape
+	data, err := gather(field, origin, d, 0)
+	return &Block{d.Shape, d.Type.Size, data}, err
 }
 
 // Grain implements Field.
@@ -22,19 +31,31 @@ func (b *Block) String() string { return fmt.Sprintf("block %p", b) }
 
 // Fill implements Field.
 func (b *Block) Fill(box storage.Selection, p []byte) error {
-	return Repeat(b.Shape, b.ElementBytes, box, p, func(inside storage.Selection, values []byte) error {
-		for piece := range plan.NewGrid(b.Shape, nil).Pieces(inside) {
-			for run := range piece.Runs(b.Shape) {
-				copy(values[run.Packed*b.ElementBytes:], b.Data[run.Stored*b.ElementBytes:][:run.Len*b.ElementBytes])
-			}
+	return Repeat(b.Shape, b.ElementBytes, box, p, func(tile []int64, inside storage.Selection, values []byte) error {
+		var number uint64
+		for _, t := range tile {
+			number = number*1000003 + uint64(t)
 		}
-		return nil
+		rotated, random := storage.Box(inside.Start, inside.Count), rand.New(rand.NewPCG(number, 0))
+		for a, size := range b.Shape {
+			rotated.Start[a] += random.Int64N(size) * int64(min(number, 1))
+		}
+		return Repeat(b.Shape, b.ElementBytes, rotated, values, b.copyOut)
 	})
 }
 
+func (b *Block) copyOut(_ []int64, inside storage.Selection, values []byte) error {
+	for piece := range plan.NewGrid(b.Shape, nil).Pieces(inside) {
+		for run := range piece.Runs(b.Shape) {
+			copy(values[run.Packed*b.ElementBytes:], b.Data[run.Stored*b.ElementBytes:][:run.Len*b.ElementBytes])
+		}
+	}
+	return nil
+}
+
 // Repeat fills a box of an array that repeats every period elements along each axis, with a
-// function that fills boxes inside the first period.
-func Repeat(period []int64, elementBytes int64, box storage.Selection, p []byte, fill func(storage.Selection, []byte) error) error {
+// function that is given each tile that the box touches, and the box inside it.
+func Repeat(period []int64, elementBytes int64, box storage.Selection, p []byte, fill func([]int64, storage.Selection, []byte) error) error {
 	bounds := make([]int64, len(period))
 	for a := range bounds {
 		bounds[a] = box.End(a)
@@ -49,11 +70,11 @@ func Repeat(period []int64, elementBytes int64, box storage.Selection, p []byte,
 			place.Start[a], place.Count[a] = origin+inside.Start[a]-box.Start[a], inside.Count[a]
 		}
 		if slices.Equal(inside.Count, box.Count) {
-			return fill(inside, p)
+			return fill(piece.Chunk, inside, p)
 		}
 		bytes := int(inside.Elements() * elementBytes)
 		values = slices.Grow(values[:0], bytes)[:bytes]
-		if err := fill(inside, values); err != nil {
+		if err := fill(piece.Chunk, inside, values); err != nil {
 			return err
 		}
 		for whole := range plan.NewGrid(box.Count, nil).Pieces(place) {

@@ -3,6 +3,7 @@ package payload_test
 import (
 	"bytes"
 	"encoding/binary"
+	"errors"
 	"math"
 	"testing"
 
@@ -72,10 +73,14 @@ func TestFilteredDataDoesNotRepeatInAChunk(t *testing.T) {
 	}
 }
 
-func TestABlockRepeatsAlongEveryAxis(t *testing.T) {
-	block := &payload.Block{Shape: []int64{2, 3}, ElementBytes: 1, Data: []byte("abcdef")}
-	got := make([]byte, 15)
-	if err := block.Fill(storage.Box([]int64{1, 2}, []int64{3, 5}), got); err != nil || string(got) != "fdefdcabcafdefd" {
-		t.Errorf("got %s, %v", got, err)
+func TestABlockIsExactInsideAndVariedBeyond(t *testing.T) {
+	field := payload.Smooth{Type: float32Type}
+	block, err := payload.NewBlock(field, []int64{5, 7}, storage.Dataset{Shape: []int64{10, 300}, Type: float32Type})
+	got, want := make([]byte, 4*1000), make([]byte, 4*10)
+	if err := errors.Join(err, block.Fill(storage.Box([]int64{0, 2}, []int64{1000, 1}), got), field.Fill(storage.Box([]int64{5, 9}, []int64{10, 1}), want)); err != nil {
+		t.Fatal(err)
+	}
+	if !bytes.HasPrefix(got, want) || bytes.Count(got, want[:4]) > 3 {
+		t.Errorf("a long series starts with other values than the field's, or repeats them %d times", bytes.Count(got, want[:4]))
 	}
 }

@@ -70,26 +70,45 @@ type fieldPool struct {
 }
 
 func newFieldPool(field Field, t tiling) (*fieldPool, error) {
-	pool := &fieldPool{tiling: t, stamp: newStamp(t.sample.Type), buffer: aligned.Make(t.sample.Bytes() + t.slack)}
-	source := storage.Dataset{Shape: t.sample.Shape, Type: t.sample.Type, Chunk: field.Grain(), Extendable: field.Grain() != nil}
-	steps, err := plan.New(source, plan.WholeChunks(source, 4*units.MiB), 0)
+	buffer, err := gather(field, nil, t.sample, t.slack)
+	return &fieldPool{tiling: t, stamp: newStamp(t.sample.Type), buffer: buffer}, err
+}
+
+// Slabs returns the pattern for untimed passes over a whole dataset: whole chunks, and few
+// enough at a time that the library's map of them stays small.
+func Slabs(d storage.Dataset) plan.Pattern {
+	if d.Chunk == nil {
+		return plan.Sequential(d, 4*units.MiB)
+	}
+	return plan.WholeChunks(d, min(4*units.MiB, 512*d.ChunkBytes()))
+}
+
+// gather returns a field's values from origin on, in d's shape and chunk after chunk, and
+// some spare bytes after them.
+func gather(field Field, origin []int64, d storage.Dataset, spare int64) ([]byte, error) {
+	source := storage.Dataset{Shape: d.Shape, Type: d.Type, Chunk: field.Grain(), Extendable: field.Grain() != nil}
+	steps, err := plan.New(source, Slabs(source), 0)
 	if err != nil {
 		return nil, err
 	}
-	size, slab := t.sample.Type.Size, make([]byte, steps.BoxBytes())
-	boxes := plan.NewGrid(t.sample.Shape, t.sample.Chunk)
+	size, slab, buffer := d.Type.Size, make([]byte, steps.BoxBytes()), aligned.Make(d.Bytes()+spare)
+	chunks := plan.NewGrid(d.Shape, d.Chunk)
 	for s := range steps.All() {
-		if err := field.Fill(s, slab[:s.Elements()*size]); err != nil {
+		from := storage.Box(s.Start, s.Count)
+		for a := range origin {
+			from.Start[a] += origin[a]
+		}
+		if err := field.Fill(from, slab[:s.Elements()*size]); err != nil {
 			return nil, err
 		}
-		for piece := range boxes.Pieces(s) {
-			box := pool.buffer[piece.Offset()*size:]
+		for piece := range chunks.Pieces(s) {
+			chunk := buffer[piece.Offset()*size:]
 			for run := range piece.Runs(piece.Extent) {
-				copy(box[run.Stored*size:], slab[run.Packed*size:][:run.Len*size])
+				copy(chunk[run.Stored*size:], slab[run.Packed*size:][:run.Len*size])
 			}
 		}
 	}
-	return pool, nil
+	return buffer, nil
 }
 
 // Lend stamps a box with the number of its tile, which leaves the first tile as it is.

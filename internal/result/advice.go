@@ -57,6 +57,15 @@ type Finding struct {
 	Text  string `json:"text" doc:"The cause in words, with its figure and remedy"`
 }
 
+// The causes that only a change to the user's program can remove.
+const (
+	Strides     = "strides"
+	CostPerCall = "cost-per-call"
+)
+
+// InProgram reports whether no layout or cache can remove the cause.
+func (f Finding) InProgram() bool { return f.Cause == Strides || f.Cause == CostPerCall }
+
 // The roles of a Candidate. All but Screened were measured afresh in the final.
 const (
 	Current   = "current"
@@ -130,7 +139,10 @@ func (r *Record) WorkloadSeconds(c *Candidate) (total []float64) {
 // Speedup returns the median, over the rounds, of base's time over c's.
 func (r *Record) Speedup(c, base *Candidate) Estimate {
 	ours, theirs := r.WorkloadSeconds(c), r.WorkloadSeconds(base)
-	ratios := make([]float64, min(len(ours), len(theirs)))
+	if len(ours) != len(theirs) { // measured at different times, so the rounds do not pair
+		return Estimate{Median: Estimated(theirs).Median / Estimated(ours).Median}
+	}
+	ratios := make([]float64, len(ours))
 	for i := range ratios {
 		ratios[i] = theirs[i] / ours[i]
 	}

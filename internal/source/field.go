@@ -3,6 +3,7 @@ package source
 import (
 	"cmp"
 	"encoding/gob"
+	"errors"
 	"fmt"
 
 	"github.com/h5gauge/h5gauge/internal/h5"
@@ -12,6 +13,9 @@ import (
 )
 
 func init() { gob.Register(Field{}) }
+
+// ErrUnreadable marks a failure to read the data of a user's file.
+var ErrUnreadable = errors.New("cannot be read, and may be damaged")
 
 // A Field is a payload.Field with a file's values, for a dataset of the given shape and type.
 // Where that shape is larger, the values repeat; where its rank differs, they are taken in
@@ -44,10 +48,10 @@ func (f Field) Fill(box storage.Selection, p []byte) error {
 		if len(f.Shape) != len(f.Source.Shape) {
 			return f.reshape(box, p, read)
 		}
-		return payload.Repeat(f.Source.Shape, f.Type.Size, box, p, read)
+		return payload.Repeat(f.Source.Shape, f.Type.Size, box, p, func(_ []int64, s storage.Selection, values []byte) error { return read(s, values) })
 	})
 	if err != nil {
-		return fmt.Errorf("take data from %s: %w", f, err)
+		return fmt.Errorf("%s %w: %w", f, ErrUnreadable, err)
 	}
 	return nil
 }

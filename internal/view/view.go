@@ -3,6 +3,7 @@ package view
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 
 	"github.com/h5gauge/h5gauge/internal/doc"
@@ -17,6 +18,8 @@ func Of(rec *result.Record) doc.Document {
 	switch rec.Command {
 	case "explain":
 		explain(&d, rec)
+	case "tune":
+		tune(&d, rec)
 	default:
 		run(&d, rec)
 	}
@@ -27,6 +30,15 @@ func Of(rec *result.Record) doc.Document {
 		d.Add(doc.Text, "The command was cut short; the figures are from the repeats that it completed.")
 	}
 	return d
+}
+
+// Terminal returns what the command prints on standard output and on standard error.
+func Terminal(rec *result.Record) (output, aside doc.Document) {
+	if rec.Command != "tune" || rec.Settings["emit"] == "" || len(rec.Candidates) == 0 {
+		return Of(rec), nil
+	}
+	// Only the fix is output, so that it can be piped to a file or a program.
+	return snippets(rec), slices.DeleteFunc(Of(rec), func(b doc.Block) bool { return b.Kind == doc.Code || b.Kind == doc.Heading })
 }
 
 func describeDataset(shape result.Extents, typeName string) string {

@@ -1,0 +1,134 @@
+// Package emit writes tune's advice as code and commands that are ready to paste.
+// Names appear only inside properly quoted literals, never in comments.
+package emit
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/h5gauge/h5gauge/internal/result"
+	"github.com/h5gauge/h5gauge/internal/units"
+	"github.com/h5gauge/h5gauge/storage"
+)
+
+// A form is a language or a tool.
+type form struct {
+	name, comment string
+	// open opens the dataset in a file with the fix's cache. It is nil for a tool, which cannot set one.
+	open func(f fix, file string) string
+	// create makes the dataset in the fix's layout.
+	create func(f fix) string
+}
+
+var forms = []form{
+	{"h5py", "#", h5pyOpen, h5pyCreate},
+	{"netcdf4", "#", netCDFOpen, netCDFCreate},
+	{"xarray", "#", xarrayOpen, xarrayCreate},
+	{"c", "//", cOpen, cCreate},
+	{"julia", "#", juliaOpen, juliaCreate},
+	{"r", "#", rOpen, rCreate},
+	{"h5repack", "#", nil, h5repack},
+	{"nccopy", "#", nil, nccopy},
+}
+
+// Forms lists the names that Snippet takes.
+func Forms() (names []string) {
+	for _, f := range forms {
+		names = append(names, f.name)
+	}
+	return names
+}
+
+// A fix is a piece of advice with what it applies to.
+type fix struct {
+	*result.Candidate
+	result.Subject
+	chunk    []int64
+	filters  []storage.Filter
+	refilter bool // the filters change
+	output   string
+}
+
+// Snippet returns the record's advice in a form, or "" if the form is unknown.
+func Snippet(rec *result.Record, name string) string {
+	i := slices.IndexFunc(forms, func(f form) bool { return f.name == name })
+	if i < 0 {
+		return ""
+	}
+	form, subject := forms[i], rec.Subject[0]
+	var out strings.Builder
+	say := func(format string, args ...any) { fmt.Fprintf(&out, form.comment+" "+format+"\n", args...) }
+	speedup := func(c *result.Candidate) string {
+		return units.Times(rec.Speedup(c, rec.Candidate(result.Current)).Median) + " as fast, " + map[bool]string{true: "measured", false: "extrapolated"}[c.Measured()]
+	}
+	if c := rec.Candidate(result.NoRewrite); c != nil {
+		f := newFix(c, subject)
+		say("With no rewrite (%s): a chunk cache of %s with %d slots.", speedup(c), units.Bytes(c.CacheBytes), c.CacheSlots)
+		if c.KeepOpen {
+			say("Open the file and the dataset once, outside the loop, and keep them open.")
+		}
+		if form.open != nil {
+			out.WriteString(form.open(f, f.input()))
+		} else {
+			say("Only the program that reads can set that; see --emit h5py.")
+		}
+	}
+	if c := rec.Candidate(result.Rechunk); c != nil {
+		f := newFix(c, subject)
+		if out.Len() > 0 {
+			out.WriteByte('\n')
+		}
+		say("With a new layout (%s), in a new file:", speedup(c))
+		out.WriteString(form.create(f))
+		if c.CacheBytes != subject.CacheBytes || c.CacheSlots != subject.CacheSlots {
+			if say("Use it with a chunk cache of %s with %d slots.", units.Bytes(c.CacheBytes), c.CacheSlots); form.open != nil {
+				out.WriteString(form.open(f, f.output))
+			}
+		}
+	}
+	if out.Len() == 0 {
+		say("Nothing clearly helps, so there is nothing to change.")
+	}
+	return out.String()
+}
+
+func newFix(c *result.Candidate, subject result.Subject) fix {
+	f := fix{Candidate: c, Subject: subject, chunk: c.Chunk, refilter: c.Filters != subject.Filters}
+	f.filters, _ = storage.ParseFilters(c.Filters)
+	suffix := filepath.Ext(f.input())
+	f.output = strings.TrimSuffix(filepath.Base(f.input()), suffix) + ".rechunked" + suffix
+	return f
+}
+
+func (f fix) input() string {
+	if f.File == "" {
+		return "data.h5"
+	}
+	return f.File
+}
+
+// cache returns the cache's bytes and slots.
+func (f fix) cache() (bytes, slots int64) { return f.Candidate.CacheBytes, f.Candidate.CacheSlots }
+
+// spell returns what each filter is called in a form. The table has a format for the
+// built-in filters that it knows; other gives that of any other.
+func (f fix) spell(table map[int]string, other func(storage.Filter) string) (words []string) {
+	for _, filter := range f.filters {
+		format, ok := table[filter.ID]
+		switch {
+		case !ok:
+			words = append(words, other(filter))
+		case filter.ID == storage.Gzip:
+			words = append(words, fmt.Sprintf(format, filter.Params[0]))
+		default:
+			words = append(words, format)
+		}
+	}
+	return words
+}
+
+func spaced[T int64 | uint32](values []T) string {
+	return strings.ReplaceAll(units.List(values), ",", ", ")
+}

@@ -1,0 +1,95 @@
+package emit
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/h5gauge/h5gauge/storage"
+)
+
+// cString uses octal escapes, which end after three digits, and escapes ? against trigraphs.
+func cString(text string) string {
+	var literal strings.Builder
+	for _, b := range []byte(text) {
+		if b < ' ' || b > '~' || strings.ContainsRune(`"\?`, rune(b)) {
+			fmt.Fprintf(&literal, `\%03o`, b)
+		} else {
+			literal.WriteByte(b)
+		}
+	}
+	return `"` + literal.String() + `"`
+}
+
+func cOpen(f fix, file string) string {
+	bytes, slots := f.cache()
+	prefix := map[bool]string{true: "new_"}[file == f.output]
+	return fmt.Sprintf(`hid_t %[1]sdapl = H5Pcreate(H5P_DATASET_ACCESS);
+H5Pset_chunk_cache(%[1]sdapl, %[2]d, %[3]d, H5D_CHUNK_CACHE_W0_DEFAULT);
+hid_t %[1]sfile = H5Fopen(%[4]s, H5F_ACC_RDONLY, H5P_DEFAULT);
+hid_t %[1]sdata = H5Dopen2(%[1]sfile, %[5]s, %[1]sdapl);
+`, prefix, slots, bytes, cString(file), cString(f.Name))
+}
+
+func cCreate(f fix) string {
+	lines := []string{"hid_t dcpl = H5Pcreate(H5P_DATASET_CREATE); // for H5Dcreate2", "H5Pset_layout(dcpl, H5D_CONTIGUOUS);"}
+	if f.chunk != nil {
+		lines[1] = fmt.Sprintf("H5Pset_chunk(dcpl, %d, (hsize_t[]){%s});", len(f.chunk), spaced(f.chunk))
+	}
+	lines = append(lines, f.spell(map[int]string{storage.Gzip: "H5Pset_deflate(dcpl, %d);", storage.Shuffle: "H5Pset_shuffle(dcpl);", storage.Fletcher32: "H5Pset_fletcher32(dcpl);"},
+		func(filter storage.Filter) string {
+			if filter.ID == storage.Szip {
+				return fmt.Sprintf("H5Pset_szip(dcpl, %s);", spaced(filter.Params))
+			}
+			return fmt.Sprintf("H5Pset_filter(dcpl, %d, H5Z_FLAG_OPTIONAL, %d, (unsigned[]){%s});", filter.ID, len(filter.Params), spaced(append(filter.Params, 0)))
+		})...)
+	return strings.Join(lines, "\n") + "\n"
+}
+
+// reversed gives extents as column-major languages see them.
+func reversed(extents []int64) []int64 {
+	extents = slices.Clone(extents)
+	slices.Reverse(extents)
+	return extents
+}
+
+func julia(text string) string { return strings.ReplaceAll(python(text), "$", `\$`) }
+
+func juliaOpen(f fix, file string) string {
+	bytes, slots := f.cache()
+	return fmt.Sprintf("using HDF5\nfile = h5open(%s, \"r\")\ndata = open_dataset(file, %s; chunk_cache=(%d, %d, 0.75))\n", julia(file), julia(f.Name), slots, bytes)
+}
+
+func juliaCreate(f fix) string {
+	layout := "layout=:contiguous"
+	if f.chunk != nil {
+		layout = "chunk=" + tuple(reversed(f.chunk))
+	}
+	filters := f.spell(map[int]string{storage.Gzip: "Filters.Deflate(%d)", storage.Shuffle: "Filters.Shuffle()", storage.Fletcher32: "Filters.Fletcher32()"},
+		func(filter storage.Filter) string {
+			return fmt.Sprintf("Filters.ExternalFilter(%d, 1, Cuint[%s])", filter.ID, spaced(filter.Params))
+		})
+	if len(filters) > 0 {
+		layout += ", filters=[" + strings.Join(filters, ", ") + "]"
+	}
+	return fmt.Sprintf("# Julia lists the axes in reverse. T is your element type; fill the dataset before closing it.\nusing HDF5, HDF5.Filters\n"+
+		"new_file = h5open(%s, \"w\")\nnew = create_dataset(new_file, %s, T, %s;\n    %s)\n", julia(f.output), julia(f.Name), tuple(reversed(f.Shape)), layout)
+}
+
+func rOpen(f fix, file string) string {
+	bytes, slots := f.cache()
+	return fmt.Sprintf("library(rhdf5)\ndapl <- H5Pcreate(\"H5P_DATASET_ACCESS\")\nH5Pset_chunk_cache(dapl, %d, %d, 0.75)\n"+
+		"file <- H5Fopen(%s, \"H5F_ACC_RDONLY\")\ndata <- H5Dopen(file, %s, dapl)\n", slots, bytes, python(file), python(f.Name))
+}
+
+func rCreate(f fix) string {
+	lines := []string{"# R lists the axes in reverse. Pass dcpl to H5Dcreate.", "library(rhdf5)", `dcpl <- H5Pcreate("H5P_DATASET_CREATE")`}
+	if f.chunk != nil {
+		lines = append(lines, fmt.Sprintf("H5Pset_chunk(dcpl, c(%s))", spaced(reversed(f.chunk))))
+	}
+	lines = append(lines, f.spell(map[int]string{storage.Gzip: "H5Pset_deflate(dcpl, %d)", storage.Shuffle: "H5Pset_shuffle(dcpl)"},
+		func(filter storage.Filter) string {
+			return fmt.Sprintf("H5Pset_filter(dcpl, %d, FALSE, as.integer(c(%s)))", filter.ID, spaced(filter.Params))
+		})...)
+	return strings.Join(lines, "\n") + "\n"
+}

@@ -1,0 +1,238 @@
+// Package tune finds the chunk shape and cache that make a workload fastest. It ranks
+// candidates by the model with prices measured here, measures the leaders on small copies
+// of the data, and measures the finalists afresh.
+package tune
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/h5gauge/h5gauge/internal/bench"
+	"github.com/h5gauge/h5gauge/internal/explain"
+	"github.com/h5gauge/h5gauge/internal/model"
+	"github.com/h5gauge/h5gauge/internal/payload"
+	"github.com/h5gauge/h5gauge/internal/result"
+	"github.com/h5gauge/h5gauge/internal/source"
+	"github.com/h5gauge/h5gauge/internal/units"
+	"github.com/h5gauge/h5gauge/plan"
+	"github.com/h5gauge/h5gauge/storage"
+)
+
+// The least limits with which tuning works.
+const (
+	MinBudget  = 2 * time.Second
+	MinScratch = 2 * units.MiB
+)
+
+// Shares of the budget.
+const (
+	searchShare  = 0.10
+	buildShare   = 0.25
+	measureShare = 0.40
+)
+
+const (
+	screenRepeats = 2
+	maxLeaders    = 8
+	maxFinalists  = 3   // among the leaders
+	clearGain     = 1.1 // a smaller speed-up is not worth a change
+)
+
+// Limits bound the search and the advice.
+type Limits struct {
+	Budget       time.Duration
+	CacheBytes   int64
+	ScratchBytes int64
+	Growth       float64 // of the file, as a share of its size
+}
+
+// A Tuner answers one question.
+type Tuner struct {
+	explain.Question
+	Limits
+	Pipelines [][]storage.Filter // for new layouts
+	Runner    *bench.Runner
+	Progress  func(done float64, next string)
+
+	ctx       context.Context
+	began     time.Time
+	method    bench.Method
+	base      model.Setup
+	sample    *payload.Block
+	pipelines map[string]*pipeline
+	current   *candidate
+	built     map[string]*trialFile
+}
+
+// A candidate is a layout with a cache.
+type candidate struct {
+	layout            storage.Dataset
+	cacheBytes, slots int64
+	keepOpen          bool
+	modelled          []float64 // seconds for each access
+	seconds           float64   // their weighted sum
+
+	trial trial
+	row   result.Candidate
+}
+
+// Run puts the explanation of the current layout, the trials and the candidates into the record.
+func (t *Tuner) Run(ctx context.Context, rec *result.Record) error {
+	t.ctx, t.began, t.method, t.built = ctx, time.Now(), t.Runner.Method, map[string]*trialFile{}
+	t.Runner.Progress = func(_ float64, next string) { t.report("measuring: " + next) }
+	t.report("reading a sample")
+	var survey source.Survey
+	var err error
+	if t.base, survey, err = t.Setup(); err != nil {
+		return err
+	}
+	if err := t.Answer(ctx, rec, min(t.Budget.Seconds()/30, 1), func(float64, string) {}); err != nil {
+		return err
+	}
+	if err := t.takeSample(rec, survey); err != nil {
+		return err
+	}
+	if err := t.calibrate(); err != nil {
+		return fmt.Errorf("calibrate: %w", err)
+	}
+	t.current = t.priced(&candidate{layout: t.Dataset, cacheBytes: t.base.CacheBytes, slots: t.base.CacheSlots}, t.thorough())
+	t.current.row.Role = result.Current
+	field := t.entrants()
+	if field, err = t.build(field); err != nil {
+		return err
+	}
+	return t.compete(rec, field)
+}
+
+func (t *Tuner) spent() float64 { return time.Since(t.began).Seconds() / t.Budget.Seconds() }
+
+func (t *Tuner) report(next string) { t.Progress(t.spent(), next) }
+
+// takeSample reads as much of the data as the trials need, from a typical place.
+func (t *Tuner) takeSample(rec *result.Record, survey source.Survey) (err error) {
+	d, origin := t.Dataset, make([]int64, len(t.Dataset.Shape))
+	limit := int64(min(t.Budget.Seconds()*3, 96) * units.MiB)
+	if d.Chunk = t.Field().Grain(); d.Chunk != nil {
+		limit = min(limit, int64(t.Budget.Seconds()*5000)*d.ChunkBytes())
+	}
+	d.Filters, d.Extendable = nil, d.Chunk != nil
+	if d.Bytes() > limit {
+		steps, err := plan.New(d, plan.WholeChunks(d, limit), 0)
+		if err != nil {
+			return err
+		}
+		var box storage.Selection
+		steps.Box(0, &box)
+		for a := range survey.Example {
+			if origin[a] = survey.Example[a]; origin[a]+box.Count[a] > d.Shape[a] {
+				origin[a] = 0
+			}
+		}
+		if d.Shape = halved(box.Count, d.Type.Size, limit); t.File == nil && t.Like == nil {
+			d.Shape = halved(t.Dataset.Shape, d.Type.Size, limit/2)
+		} else {
+			rec.Notes = append(rec.Notes, fmt.Sprintf("Trials use %s of the file's data, from %s on.", units.Bytes(d.Bytes()), units.List(origin)))
+		}
+	}
+	t.sample, err = payload.NewBlock(t.Field(), origin, d)
+	return err
+}
+
+// halved returns the extents with the longest halved until they hold at most limit bytes.
+func halved(extents []int64, elementBytes, limit int64) []int64 {
+	d := storage.Dataset{Shape: slices.Clone(extents), Type: storage.Type{Size: elementBytes}}
+	for d.Bytes() > limit && d.Elements() > 1 {
+		a := slices.Index(d.Shape, slices.Max(d.Shape))
+		d.Shape[a] = (d.Shape[a] + 1) / 2
+	}
+	return d.Shape
+}
+
+// entrants returns what is to be measured, most needed first.
+func (t *Tuner) entrants() []*candidate {
+	field := []*candidate{t.current}
+	if fix := t.withoutRewrite(); fix != nil {
+		fix.row.Role = result.NoRewrite
+		field = append(field, fix)
+	}
+	auto := t.Dataset
+	auto.Chunk, auto.Filters = h5pyChunk(auto), t.Pipelines[0]
+	h5py := t.priced(&candidate{layout: auto, cacheBytes: t.base.CacheBytes, slots: t.base.CacheSlots}, t.thorough())
+	h5py.row.Role = result.H5py
+	return append(append(field, h5py), t.leaders(auto.Chunk)...)
+}
+
+// compete screens the field, measures the finalists afresh and gives out the roles.
+func (t *Tuner) compete(rec *result.Record, field []*candidate) error {
+	began := time.Now()
+	if err := t.measure(rec, field, screenRepeats, false); err != nil {
+		return err
+	}
+	perRun := time.Since(began).Seconds() / screenRepeats / float64(len(field))
+	screened := map[*candidate]float64{}
+	var finalists, others []*candidate
+	for _, c := range field {
+		if screened[c] = slices.Min(rec.WorkloadSeconds(&c.row)); c.row.Role != "" {
+			finalists = append(finalists, c)
+		} else if t.fits(c) {
+			others = append(others, c)
+		}
+	}
+	slices.SortStableFunc(others, func(a, b *candidate) int { return cmp.Compare(screened[a], screened[b]) })
+	runs := int((0.95 - t.spent()) * t.Budget.Seconds() / perRun)
+	places := min(max(runs/(result.MinRepeats+1)-len(finalists), 1), maxFinalists, len(others))
+	finalists = append(finalists, others[:places]...)
+	repeats := min(max(runs/len(finalists), 1), result.MinRepeats)
+	if err := t.measure(rec, finalists, repeats, runs/len(finalists) > repeats); err != nil {
+		return err
+	}
+	if repeats < result.MinRepeats {
+		rec.Warn(fmt.Sprintf("the budget allowed only %s of the finalists, which gives no intervals; raise --budget", units.Plural(repeats, "repeat")))
+	}
+	rec.Settings["repeat"] = fmt.Sprint(repeats)
+	t.award(rec, finalists)
+	for _, c := range others[places:] {
+		c.row.Role = result.Screened
+		rec.Candidates = append(rec.Candidates, c.row)
+	}
+	return nil
+}
+
+// fits reports whether a built candidate keeps the limits on the file's growth and the cache.
+func (t *Tuner) fits(c *candidate) bool {
+	return float64(c.row.FileBytes) <= float64(t.current.row.FileBytes)*(1+t.Growth) && (c.cacheBytes <= t.CacheBytes || c.layout.Chunk == nil)
+}
+
+// award records the finalists. A candidate becomes advice only if both the model and every
+// part of its interval say that it helps.
+func (t *Tuner) award(rec *result.Record, finalists []*candidate) {
+	speedup := func(c *candidate) result.Estimate { return rec.Speedup(&c.row, &t.current.row) }
+	helps := func(c *candidate) bool {
+		s := speedup(c)
+		return s.Median >= clearGain && c.seconds < t.current.seconds && (s.Low != nil && *s.Low > 1 || s.Low == nil && s.Median >= 2)
+	}
+	rest := finalists[1:]
+	slices.SortStableFunc(rest, func(a, b *candidate) int { return cmp.Compare(speedup(b).Median, speedup(a).Median) })
+	rec.Candidates = append(rec.Candidates, t.current.row)
+	for _, c := range rest {
+		row := c.row
+		if row.Role == "" || row.Role == result.NoRewrite && !helps(c) {
+			row.Role = result.RunnerUp
+		}
+		if key(c.layout) != key(t.Dataset) && rec.Candidate(result.Rechunk) == nil && helps(c) && t.fits(c) {
+			if row.Role == result.H5py {
+				rec.Candidates = append(rec.Candidates, row)
+			}
+			row.Role = result.Rechunk
+		}
+		rec.Candidates = append(rec.Candidates, row)
+	}
+}
+
+// key is equal for equal layouts.
+func key(d storage.Dataset) string {
+	return fmt.Sprint(d.Shape, d.Chunk, storage.FormatFilters(d.Filters))
+}

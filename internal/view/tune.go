@@ -1,0 +1,125 @@
+package view
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/h5gauge/h5gauge/internal/doc"
+	"github.com/h5gauge/h5gauge/internal/emit"
+	"github.com/h5gauge/h5gauge/internal/result"
+	"github.com/h5gauge/h5gauge/internal/units"
+)
+
+// RoleName returns what to call a candidate's role.
+func RoleName(role string) string {
+	return strings.NewReplacer(result.NoRewrite, "no rewrite", result.Rechunk, "new layout", result.H5py, "h5py's chunk").Replace(role)
+}
+
+func mark(measured bool) string { return choose(measured, " m", " e") }
+
+func tune(d *doc.Document, rec *result.Record) {
+	subject(d, rec)
+	current := rec.Candidate(result.Current)
+	if current == nil {
+		exceptions(d, rec)
+		return
+	}
+	finalists := slices.DeleteFunc(slices.Clone(rec.Candidates), func(c result.Candidate) bool { return c.Role == result.Screened })
+	varied := slices.ContainsFunc(rec.Candidates, func(c result.Candidate) bool { return c.Filters != current.Filters })
+	caption := fmt.Sprintf("The workload, median of %s with %s reads", units.Plural(len(rec.WorkloadSeconds(current)), "repeat"), trialCache(rec))
+	table := d.AddTable(caption, 2, "", "chunk", "cache", "time", "speed-up", "95%\ninterval", "file")
+	for i := range rec.Candidates {
+		c := &rec.Candidates[i]
+		speedup, spread := rec.Speedup(c, current), ""
+		if c != current {
+			spread = interval(speedup)
+		}
+		table.Add(RoleName(c.Role), c.Chunk.String()+choose(varied && c.Chunk != nil, " "+c.Filters, ""),
+			choose(c.Chunk == nil, "-", units.Bytes(c.CacheBytes))+choose(c.KeepOpen, " open", ""), units.Seconds(median(rec.WorkloadSeconds(c)))+mark(c.Measured()),
+			choose(c == current, "", units.Times(speedup.Median)), spread, units.Bytes(c.FileBytes)+mark(c.FileMeasured))
+	}
+	patternTimes(d, rec, slices.DeleteFunc(finalists, func(c result.Candidate) bool { return c.Role == result.RunnerUp }))
+	d.Add(doc.Text, "m: measured on the whole workload. e: extrapolated from a measured part of it."+
+		choose(slices.ContainsFunc(rec.Candidates, func(c result.Candidate) bool { return c.KeepOpen }), " open: with the file kept open.", ""))
+	for _, finding := range tuneFindings(rec, current) {
+		d.Add(doc.Finding, finding)
+	}
+	for _, p := range rec.Patterns {
+		for _, f := range p.Findings {
+			if f.InProgram() {
+				d.Addf(doc.Item, "In the program, for '%s': %s", p.Pattern, f.Text)
+			}
+		}
+	}
+	if rec.Candidate(result.NoRewrite) != nil || rec.Candidate(result.Rechunk) != nil {
+		d.Add(doc.Heading, "The fix to paste; --emit gives it for "+doc.List(emit.Forms()))
+		*d = append(*d, snippets(rec)...)
+	}
+}
+
+// snippets returns the fix in the forms that were asked for, or else for h5py.
+func snippets(rec *result.Record) (d doc.Document) {
+	for form := range strings.SplitSeq(cmp.Or(rec.Settings["emit"], emit.Forms()[0]), ",") {
+		d.Add(doc.Code, emit.Snippet(rec, form))
+	}
+	return d
+}
+
+func median(values []float64) float64 { return result.Estimated(values).Median }
+
+// trialCache tells the state in which reads really found the page cache.
+func trialCache(rec *result.Record) string {
+	warm := slices.ContainsFunc(rec.Cases, func(c result.Case) bool {
+		return c.Phase(0) != nil && c.Phases[0].Op == result.Read && c.Phases[0].PageCache == result.Warm
+	})
+	return choose(warm, result.Warm, result.Cold)
+}
+
+func patternTimes(d *doc.Document, rec *result.Record, shown []result.Candidate) {
+	table := d.AddTable("Each pattern", 2, "pattern", "", "time", "speed-up")
+	for i, p := range rec.Patterns {
+		name, before := fmt.Sprintf("%s '%s'", p.Op, p.Pattern), median(rec.PatternSeconds(&shown[0], i))
+		for _, c := range shown {
+			seconds := median(rec.PatternSeconds(&c, i))
+			table.Add(name, RoleName(c.Role), units.Seconds(seconds)+mark(c.Trials[i].Whole), choose(c.Role == result.Current, "", units.Times(before/seconds)))
+			name = ""
+		}
+	}
+}
+
+func tuneFindings(rec *result.Record, current *result.Candidate) []string {
+	gain := func(c *result.Candidate) string {
+		s := rec.Speedup(c, current)
+		return fmt.Sprintf("%s as fast (%s; interval %s)", units.Times(s.Median), choose(c.Measured(), "measured", "extrapolated"), interval(s))
+	}
+	cache := func(c *result.Candidate) string {
+		if c.CacheBytes == 0 {
+			return "the chunk cache switched off"
+		}
+		return fmt.Sprintf("a cache of %s with %d slots", units.Bytes(c.CacheBytes), c.CacheSlots)
+	}
+	quick, rechunk := rec.Candidate(result.NoRewrite), rec.Candidate(result.Rechunk)
+	if quick == nil && rechunk == nil {
+		return []string{"Nothing clearly helps: within the limits, no other cache or layout is clearly faster than the current one."}
+	}
+	findings := []string{"With a rewrite: no other layout clearly helps.", "With no rewrite: no other cache clearly helps."}
+	if c := rechunk; c != nil {
+		layout := "contiguous storage"
+		if c.Chunk != nil {
+			layout = fmt.Sprintf("chunk %s%s and %s", c.Chunk, choose(c.Filters == current.Filters, "", ", filters "+c.Filters+","), cache(c))
+		}
+		findings[0] = fmt.Sprintf("With a rewrite: %s makes the workload %s. The file goes from %s to %s (%s); by estimate, rewriting takes %s and the library uses up to %s of memory.",
+			layout, gain(c), units.Bytes(current.FileBytes), units.Bytes(c.FileBytes), choose(c.FileMeasured, "measured", "extrapolated"),
+			units.Seconds(c.RewriteSeconds), units.Bytes(c.MemoryBytes))
+	}
+	if c := quick; c != nil {
+		findings[1] = fmt.Sprintf("With no rewrite: %s%s makes the workload %s. By estimate, the library uses up to %s of memory.",
+			choose(c.KeepOpen, "keeping the file open, with ", ""), cache(c)+choose(c.KeepOpen, ",", ""), gain(c), units.Bytes(c.MemoryBytes))
+		if rechunk == nil || rec.Speedup(rechunk, quick).Median < 1.1 { // the better answer comes first
+			slices.Reverse(findings)
+		}
+	}
+	return findings
+}
