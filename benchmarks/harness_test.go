@@ -22,9 +22,9 @@ import (
 // pairs is how often both tools of a comparison run. PAIRS sets it.
 var pairs = func() int { n, _ := strconv.Atoi(os.Getenv("PAIRS")); return cmp.Or(n, 11) }()
 
-// program returns the path of a built program; BIN names another folder than ../bin.
+// program returns the path of a built program; BIN names another folder than ../bin/bench.
 func program(name string) string {
-	path, _ := filepath.Abs(filepath.Join(cmp.Or(os.Getenv("BIN"), "../bin"), name))
+	path, _ := filepath.Abs(filepath.Join(cmp.Or(os.Getenv("BIN"), "../bin/bench"), name))
 	return path
 }
 
@@ -107,5 +107,12 @@ func atMost(b *testing.B, value, limit float64, unit string) {
 	b.ReportMetric(0, "ns/op")
 	if b.ReportMetric(value, unit); value > limit {
 		b.Errorf("%.3g %s, and the limit is %.3g", value, unit, limit)
+	}
+}
+
+func must(b *testing.B, err error) {
+	b.Helper()
+	if err != nil {
+		b.Fatal(err)
 	}
 }

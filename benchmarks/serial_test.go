@@ -66,6 +66,10 @@ func BenchmarkRunAgainstH5perf(b *testing.B) {
 	})
 }
 
+func BenchmarkH5perfAgainstH5perf(b *testing.B) {
+	againstH5perf(b, func(b *testing.B, dir string, c cell) rates { return c.h5perf(b, dir, program("h5gauge"), "h5perf") })
+}
+
 // fio writes a new file for each job and reads it warm. As for h5perf_serial, it takes the
 // best of four rounds. Its buffer is page-aligned like ours: from malloc it copies far slower on some processors.
 func fio(b *testing.B, dir string, jobs int, transfer string, jobBytes int) (best rates) {
@@ -80,9 +84,7 @@ func fio(b *testing.B, dir string, jobs int, transfer string, jobBytes int) (bes
 			best[op] = max(best[op], (job.Write.Rate+job.Read.Rate)/(1<<20))
 		}
 		for job := range jobs {
-			if err := os.Remove(fmt.Sprintf("%s/fio.%d", dir, job)); err != nil {
-				b.Fatal(err)
-			}
+			must(b, os.Remove(fmt.Sprintf("%s/fio.%d", dir, job)))
 		}
 	}
 	return best

@@ -11,6 +11,7 @@ import (
 
 	"github.com/h5gauge/h5gauge/drivers"
 	"github.com/h5gauge/h5gauge/internal/h5"
+	"github.com/h5gauge/h5gauge/internal/mpi"
 	"github.com/h5gauge/h5gauge/internal/units"
 	"github.com/h5gauge/h5gauge/storage"
 )
@@ -42,6 +43,9 @@ type Options struct {
 	PageBytes       int64 // allocate new files in pages; 4 KiB by default with a page buffer
 	PageBufferBytes int64
 	FillTime        FillTime
+	// Recorder, if set, has each transfer of the MPIO driver counted as "collective", or as
+	// "independent: " and the library's reason.
+	Recorder storage.Recorder
 }
 
 // A Backend stores datasets in HDF5 files. It is a storage.Updater.
@@ -49,6 +53,7 @@ type Backend struct {
 	access  h5.Access
 	cache   h5.Cache
 	fill    FillTime
+	counter storage.Recorder // nil unless transfers are counted
 	invalid error
 }
 
@@ -67,6 +72,9 @@ func New(o Options) *Backend {
 	if o.PageBufferBytes > 0 {
 		b.access.PageBytes = cmp.Or(o.PageBytes, 4*units.KiB)
 	}
+	if drivers.Describe(driver).Parallel {
+		b.counter = o.Recorder
+	}
 	b.invalid = cmp.Or(h5.Start(), err, b.checkOptions(library))
 	return b
 }
@@ -82,8 +90,8 @@ func (b *Backend) checkOptions(library h5.Info) error {
 		return fmt.Errorf("a page buffer of %d bytes holds no page; give at least %s", a.PageBufferBytes, units.Size(a.PageBytes))
 	case about.Unbuffered && !library.Direct:
 		return storage.Unsupported("libhdf5 %s was built without the direct driver; build against one that has it, such as conda-forge's", library.Version)
-	case about.Parallel && !library.Parallel:
-		return storage.Unsupported("this build has no MPI; build with `make mpi` and start it with mpirun")
+	case about.Parallel && mpi.Require() != nil:
+		return mpi.Require()
 	case about.NoPaging && a.PageBytes > 0:
 		return storage.Unsupported("the %s driver cannot use pages or a page buffer; leave those out or choose sec2", about.Name)
 	}

@@ -4,20 +4,23 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/h5gauge/h5gauge/internal/h5"
+	"github.com/h5gauge/h5gauge/internal/scope"
 	"github.com/h5gauge/h5gauge/storage"
 )
 
 // A handle is an open file and, between Begin and End, its dataset.
 type handle struct {
-	backend *Backend
-	mode    h5.Mode
-	file    *h5.File
-	begun   bool
-	dataset *h5.Dataset
-	about   storage.Dataset
-	extent  []int64 // how far an extendable dataset has grown
+	backend   *Backend
+	mode      h5.Mode
+	file      *h5.File
+	begun     bool
+	dataset   *h5.Dataset
+	about     storage.Dataset
+	extent    []int64 // how far an extendable dataset has grown
+	operation string  // what the last transfer was counted as
 }
 
 type (
@@ -77,7 +80,20 @@ func (h *handle) transfer(s *storage.Selection, p []byte, write bool) error {
 			return err
 		}
 	}
-	return h.dataset.Transfer(s, p, write)
+	err := h.dataset.Transfer(s, p, write)
+	if err == nil && h.backend.counter != nil && len(p) > 0 {
+		h.count(int64(len(p)))
+	}
+	return err
+}
+
+func (h *handle) count(bytes int64) {
+	if why := h.dataset.WhyIndependent(); why == "" {
+		h.operation = scope.Collective
+	} else if strings.TrimPrefix(h.operation, scope.Independent) != why { // most transfers then allocate nothing
+		h.operation = scope.Independent + why
+	}
+	h.backend.counter.Count(h.operation, 1, bytes)
 }
 
 // reach grows the dataset until it holds s.

@@ -61,6 +61,9 @@ func (h *handle) transfer(s *storage.Selection, p []byte, write bool) error {
 		return err
 	}
 	size := h.about.Type.Size
+	if offset, ok := h.singleRun(s); ok {
+		return h.file.move(p, offset*size, write)
+	}
 	h.parts, h.length = h.parts[:0], 0
 	for piece := range h.grid.Pieces(*s) {
 		chunk := piece.Offset()
@@ -76,6 +79,20 @@ func (h *handle) transfer(s *storage.Selection, p []byte, write bool) error {
 		}
 	}
 	return h.flush(p, write)
+}
+
+// singleRun returns where a selection starts if it is plainly one run of a row-major file.
+// Finding that out through the grid takes a tenth of the time of a warm 4 KiB read.
+func (h *handle) singleRun(s *storage.Selection) (offset int64, ok bool) {
+	spanning := false // an earlier axis selects several indices, so this one must be whole
+	for a, size := range h.about.Shape {
+		count := s.Count[a] * s.Block[a]
+		if count == 0 || s.Count[a] > 1 && s.Stride[a] != s.Block[a] || spanning && count != size {
+			return 0, false
+		}
+		offset, spanning = offset*size+s.Start[a], spanning || count > 1
+	}
+	return offset, h.about.Chunk == nil
 }
 
 // join adds a part to the stretch if it comes next in the file, and reports whether it did.

@@ -70,6 +70,7 @@ func (o *options) backendSettings() backends.Settings {
 			NoBackingStore: o.Bool("core-no-backing-store"), WriteTracking: o.Bool("core-write-tracking"),
 		},
 		Family: drivers.Family{MemberBytes: o.size("family-size", 0, units.KiB)},
+		Hints:  o.hints(), Collective: o.collectiveOptions(),
 	}
 	for _, setting := range []struct {
 		flag  string

@@ -50,7 +50,7 @@ Examples:
   h5gauge explain --shape 730,180,360 --chunk 730,4,4 --filter gzip --write '1,:,:'`,
 		Flags: append(questionFlags("filter `PIPELINE`, as in shuffle,gzip:4 (default: the file's)"), repeatFlag(),
 			measuring.toggle("measure", "also run the patterns: on the file, read-only, or else on a scratch copy")),
-		Action: explainAction,
+		Before: oneProcess, Action: explainAction,
 	}
 }
 

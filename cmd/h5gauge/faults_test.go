@@ -41,13 +41,17 @@ func TestAKilledRunIsPointedOut(t *testing.T) {
 	w.run(0, second+" --no-save").says("a run that was killed left its scratch folder h5gauge-scratch-")
 }
 
+// fillingDisk runs an endless command on a disk that another program fills once the first
+// round is saved. It ends with the command's status if that left no file, and else with 9.
+func (w workplace) fillingDisk(command string) string {
+	return w.onSmallDisk("8M", "rm -f result.json; (until [ -e result.json ]; do sleep 0.01; done; while :; do cat /dev/zero; done >small/other) 2>/dev/null &\n"+
+		command+" --dir small --shape 1M --transfer 1K --repeat 10000 --out result.json </dev/null; status=$?; kill $!; [ $(ls small) = other ] && exit $status; exit 9")
+}
+
 func TestAFullDiskFailsTheCase(t *testing.T) {
 	w := newWorkplace(t)
-	// Another program fills the disk once the first round is saved.
 	for _, backend := range fileDrivers {
-		w.run(1, w.onSmallDisk("8M", "rm -f result.json; (until [ -e result.json ]; do sleep 0.01; done; while :; do cat /dev/zero; done >small/other) 2>/dev/null &\n"+
-			"h5gauge run --dir small --shape 1M --transfer 1K --repeat 10000 --out result.json --backend "+backend+"; status=$?; kill $!; exit $status")).
-			says(backend+" failed", "no space left on device", "--dir")
+		w.run(1, w.fillingDisk("h5gauge run --backend "+backend)).says(backend+" failed", "no space left on device", "--dir")
 		if c := decode[summary](w, w.read("result.json")).Cases[0]; c.Status != "failed" || len(c.Phases[0].Seconds) == 0 {
 			t.Errorf("saved %+v", c)
 		}

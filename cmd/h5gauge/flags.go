@@ -124,5 +124,8 @@ func (o *options) commandLine() string {
 			words = append(words, name+"="+shellescape.Quote(value))
 		}
 	}
+	if ranks != nil {
+		words = append(words, fmt.Sprintf("mpirun -n %d", ranks.Size()))
+	}
 	return strings.Join(append(words, filepath.Base(os.Args[0]), shellescape.QuoteCommand(os.Args[1:])), " ")
 }

@@ -3,14 +3,10 @@ package main
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"math"
-	"math/rand/v2"
 	"os"
 	"slices"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/urfave/cli/v3"
@@ -18,15 +14,11 @@ import (
 	"github.com/h5gauge/h5gauge/internal/bench"
 	"github.com/h5gauge/h5gauge/internal/group"
 	"github.com/h5gauge/h5gauge/internal/host"
-	"github.com/h5gauge/h5gauge/internal/output"
 	"github.com/h5gauge/h5gauge/internal/result"
 	"github.com/h5gauge/h5gauge/internal/source"
 )
 
-const (
-	measuring section = "Measuring"
-	results   section = "Results"
-)
+const measuring section = "Measuring"
 
 const defaultRepeats = result.MinRepeats
 
@@ -65,73 +57,40 @@ func (o *options) scratchDir() string {
 	return dir
 }
 
-func outputFlags() []cli.Flag {
-	return []cli.Flag{
-		results.list("out", "save to `FILE`, in the format of its suffix: "+output.Suffixes()),
-		results.toggle("json", "print the result as JSON instead of tables"),
-	}
-}
-
-func noSaveFlag() cli.Flag {
-	return results.toggle("no-save", "save nothing; with no --out, a dated .h5 and .cubex are saved here")
-}
-
-// outputs returns the files of --out, none of which may be the input.
-func (o *options) outputs(input string) []string {
-	in, _ := os.Stat(input)
-	return parsedList(o, "out", func(path string) (string, error) {
-		if out, _ := os.Stat(path); os.SameFile(in, out) {
-			return "", errors.New("this is the input, which is only ever read; choose another name")
-		}
-		return path, output.Check(path)
-	})
-}
-
 // A job is a measuring command under way: its record, where that goes, and its runner.
 type job struct {
+	destination
 	rec      *result.Record
-	paths    []string
-	format   output.Options
-	json     bool
 	runner   *bench.Runner // nil until start
 	progress *progress
 	warned   int // warnings already shown
-
 	nextSave time.Time
 }
 
-// newJob checks the outputs and starts a record about the storage that holds subject.
-// The file, if not nil, is the user's.
-func newJob(o *options, subject string, file *source.Source) *job {
-	now := time.Now()
-	j := &job{json: o.Bool("json"), format: output.Options{CubeDerived: o.Bool("cube-derived")}, progress: newProgress()}
-	j.rec = &result.Record{
-		Command: o.Name, CommandLine: o.commandLine(), Started: now.Format(time.RFC3339),
+// job starts a record about the storage that holds subject.
+func (d destination) job(o *options, subject string) *job {
+	rec := &result.Record{
+		Command: o.Name, CommandLine: o.commandLine(), Started: time.Now().Format(time.RFC3339),
 		Environment: bench.Environment(subject), Settings: map[string]string{},
 	}
-	j.rec.Environment.H5gauge, j.rec.Hosts = version, []string{j.rec.Environment.Host}
+	rec.Environment.H5gauge, rec.Hosts = version, []string{rec.Environment.Host}
+	for _, layout := range []string{"breakdown", "full"} {
+		if o.Bool(layout) {
+			rec.Settings[layout] = "true"
+		}
+	}
+	return &job{destination: d, rec: rec, progress: newProgress()}
+}
+
+// newJob checks the outputs and starts a job. The file, if not nil, is the user's.
+func newJob(o *options, subject string, file *source.Source) *job {
 	if file == nil {
-		j.paths = o.outputs("")
-	} else {
-		j.paths = o.outputs(file.File)
-		j.rec.Settings["file"], j.rec.Settings["dataset"] = file.File, file.Name
-		if file.Choice != "" {
-			j.rec.Notes = append(j.rec.Notes, file.Choice)
-		}
+		return o.destination("").orDated(o).job(o, subject)
 	}
-	if o.Bool("breakdown") {
-		j.rec.Settings["breakdown"] = strconv.FormatBool(true)
-	}
-	switch {
-	case o.Bool("no-save") && len(j.paths) > 0:
-		o.reject("out", j.paths[0], errors.New("--no-save is set too; leave out one of them"))
-	case !o.Bool("no-save") && len(j.paths) == 0:
-		// The random part keeps apart runs that start in the same second.
-		stem := fmt.Sprintf("h5gauge-%s-%04x", now.Format("20060102-150405"), rand.N(1<<16))
-		j.paths = []string{stem + ".h5", stem + ".cubex"}
-		if host.CheckWritable(".") != nil {
-			o.err = cmp.Or(o.err, errors.New("the result cannot be saved in the current folder, which is not writable; give --out FILE or --no-save"))
-		}
+	j := o.destination(file.File).orDated(o).job(o, subject)
+	j.rec.Settings["file"], j.rec.Settings["dataset"] = file.File, file.Name
+	if file.Choice != "" {
+		j.rec.Notes = append(j.rec.Notes, file.Choice)
 	}
 	return j
 }
@@ -150,8 +109,8 @@ func (j *job) start(ctx context.Context, g group.Group, dir string, method bench
 	if j.progress.clear(); err != nil {
 		return cmp.Or(err, j.runner.Close(false))
 	}
-	j.showWarnings()
-	j.runner.Progress = j.progress.show
+	warn(j.rec.Warnings)
+	j.warned, j.runner.Progress = len(j.rec.Warnings), j.progress.show
 	return nil
 }
 
@@ -165,12 +124,6 @@ func (j *job) measure(ctx context.Context, g group.Group, dir string, method ben
 	return j.finish(err)
 }
 
-func (j *job) showWarnings() {
-	for ; j.warned < len(j.rec.Warnings); j.warned++ {
-		tell("warning: %s", j.rec.Warnings[j.warned])
-	}
-}
-
 // checkpoint saves after a round. So that the time for many short rounds stays linear, it
 // skips rounds while a large record would take over a tenth of the time.
 func (j *job) checkpoint() {
@@ -178,21 +131,10 @@ func (j *job) checkpoint() {
 	if began.Before(j.nextSave) {
 		return
 	}
-	_, _ = j.save() // finish tries again, and reports
+	_, _ = j.save(j.rec) // finish tries again, and reports
 	if took := time.Since(began); took > 250*time.Millisecond || len(j.rec.Cases[0].Phases[0].Observations) > 100*j.rec.Cases[0].Workers {
 		j.nextSave = time.Now().Add(10 * took)
 	}
-}
-
-func (j *job) save() (saved []string, err error) {
-	for _, path := range j.paths {
-		if saveErr := output.Save(path, j.rec, j.format); saveErr != nil {
-			err = cmp.Or(err, saveErr)
-		} else {
-			saved = append(saved, path)
-		}
-	}
-	return saved, err
 }
 
 // finish cleans up, saves and prints, whatever err ended the work.
@@ -204,12 +146,7 @@ func (j *job) finish(err error) error {
 		err = cmp.Or(err, j.runner.Close(kept))
 	}
 	if j.rec.Complete || j.rec.HasFigures() || j.rec.HasFailure() { // an empty record replaces no earlier one
-		saved, saveErr := j.save()
-		err = cmp.Or(err, saveErr, show(j.rec, j.json))
-		j.showWarnings()
-		if len(saved) > 0 {
-			tell("Saved %s", strings.Join(saved, ", "))
-		}
+		err = cmp.Or(err, j.deliver(j.rec, j.rec.Warnings[j.warned:]))
 	}
 	if err = cmp.Or(j.firstFailure(), err); err != nil {
 		return failure{err}

@@ -3,17 +3,22 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"runtime"
+	"slices"
+	"strconv"
 	"syscall"
 
 	"github.com/urfave/cli/v3"
 
 	"github.com/h5gauge/h5gauge/internal/doc"
+	"github.com/h5gauge/h5gauge/internal/group"
 	"github.com/h5gauge/h5gauge/internal/h5"
 )
 
@@ -28,6 +33,8 @@ const (
 // A failure is an error that ends in exitFailed. Any other is the input's fault.
 type failure struct{ error }
 
+func (f failure) Unwrap() error { return f.error }
+
 // An interruption is the signal that cancelled the command.
 type interruption syscall.Signal
 
@@ -39,23 +46,37 @@ func init() { runtime.LockOSThread() }
 func main() { os.Exit(execute(os.Args)) }
 
 func execute(args []string) int {
+	if len(args) == 3 && args[1] == group.WorkerArgument {
+		rank, _ := strconv.Atoi(args[2])
+		return conclude(group.Work(rank))
+	}
+	if filepath.Base(args[0]) == h5perfLink {
+		args = slices.Insert(slices.Clone(args), 1, "h5perf")
+	}
+	// Started before MPI, the library does not shut down inside MPI_Finalize, where a failed close would crash it.
+	if err := h5.Start(); err != nil {
+		return conclude(err)
+	}
 	ctx := watchSignals()
-	err := h5.Start()
+	return conclude(asRank(ctx, func() error {
+		err := application().Run(ctx, args)
+		return cmp.Or(context.Cause(ctx), err)
+	}))
+}
+
+// conclude reports what ended the program, and returns its exit status.
+func conclude(err error) int {
 	if err == nil {
-		err = application().Run(ctx, args)
+		return 0
 	}
-	status := 0
-	if signalled, ok := errors.AsType[interruption](context.Cause(ctx)); ok {
-		status, err = 128+int(signalled), signalled
-	} else if _, ok := errors.AsType[failure](err); ok {
-		status = exitFailed
-	} else if err != nil {
-		status = exitUsage
+	tell("h5gauge: %v", err)
+	if signalled, ok := errors.AsType[interruption](err); ok {
+		return 128 + int(signalled)
 	}
-	if err != nil {
-		tell("h5gauge: %v", err)
+	if _, ok := errors.AsType[failure](err); ok {
+		return exitFailed
 	}
-	return status
+	return exitUsage
 }
 
 // tell writes a line to standard error.
@@ -88,7 +109,7 @@ func application() *cli.Command {
 
 Each flag can also be set by a variable: --chunk-cache by H5GAUGE_CHUNK_CACHE, and so on.
 Exit status: 0 done, 1 a measurement or comparison failed, 2 bad usage or input.`,
-		Commands:              []*cli.Command{runCommand(), explainCommand(), tuneCommand(), infoCommand()},
+		Commands:              []*cli.Command{runCommand(), explainCommand(), tuneCommand(), h5perfCommand(), infoCommand()},
 		EnableShellCompletion: true,
 		ExitErrHandler:        func(context.Context, *cli.Command, error) {},
 		Action: func(_ context.Context, cmd *cli.Command) error {

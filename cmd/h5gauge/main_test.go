@@ -18,8 +18,8 @@ import (
 	"github.com/h5gauge/h5gauge/internal/result"
 )
 
-// The test binary goes on PATH as h5gauge.
-func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"h5gauge": main}) }
+// The test binary goes on PATH under both its names.
+func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"h5gauge": main, h5perfLink: main}) }
 
 // A workplace is an empty folder in which a test runs shell commands.
 type workplace struct {
@@ -177,7 +177,8 @@ type summary struct {
 		Files                            []string
 		Settings                         map[string]string
 		Phases                           []struct {
-			Op, Collective   string
+			Op               string
+			Collective       *bool
 			PageCache        string `json:"page_cache"`
 			Bytes, Transfers int64
 			Seconds          []float64

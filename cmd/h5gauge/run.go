@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,7 +10,6 @@ import (
 	"github.com/urfave/cli/v3"
 
 	"github.com/h5gauge/h5gauge/internal/bench"
-	"github.com/h5gauge/h5gauge/internal/group"
 	"github.com/h5gauge/h5gauge/internal/payload"
 	"github.com/h5gauge/h5gauge/internal/source"
 	"github.com/h5gauge/h5gauge/internal/units"
@@ -29,7 +29,9 @@ back end and layout in turn.
 Examples:
   h5gauge run --dir /scratch
   h5gauge run --shape 8192,8192 --chunk none --chunk 256,256 --transfer '256,256' --backend all
-  h5gauge run --like data.nc:temperature --read ':,1,1 walk=random count=100' --chunk 730,4,4`,
+  h5gauge run --like data.nc:temperature --read ':,1,1 walk=random count=100' --chunk 730,4,4
+  h5gauge run --workers 1 --workers 2 --workers 4 --backend posix,sec2
+  mpirun -n 4 h5gauge run --backend posix,mpio,mpio-collective --shared --decompose cyclic`,
 		Flags: slices.Concat(datasetFlags(), []cli.Flag{
 			datasetSection.text("like", "take shape, type, chunks, filters and data from `FILE[:DATASET]`"),
 			datasetSection.list("chunk", "the chunk's `EXTENTS`, or none for contiguous (default)"),
@@ -40,7 +42,7 @@ Examples:
 			repeatFlag(), noSaveFlag(),
 			measuring.toggle("keep", "leave the last repeat's files (default if HDF5_NOCLEANUP is set)"),
 			results.toggle("breakdown", "also print each phase's scopes, calls and latency"),
-		}, backendFlags(), methodFlags(), outputFlags()),
+		}, backendFlags(), parallelFlags(), methodFlags(), outputFlags()),
 		Action: run,
 	}
 }
@@ -50,12 +52,41 @@ func run(ctx context.Context, cmd *cli.Command) error {
 	o.operands(0, 0, "run takes only flags: a folder goes in --dir, a file in --like")
 	like := parsed(o, "like", nil, inspectNumbers)
 	method, dir := o.method(), o.scratchDir()
-	cases := o.cases(like, method.Seed)
+	workers := o.workerCounts()
+	cases := o.spread(o.cases(like, method.Seed, len(workers)), workers)
 	j := newJob(o, dir, like)
 	if o.err != nil {
 		return o.err
 	}
-	return j.measure(ctx, group.Single(), dir, method, cases)
+	if slices.Max(workers) > 1 {
+		j.rec.Settings["decompose"] = decompositions[o.choice("decompose", decompositions...)]
+	}
+	if o.IsSet("hint") {
+		j.rec.Warn("MPI-IO ignores hints that it does not know, and cannot say which; Open MPI obeys ROMIO's only with `mpirun --mca io romio321`")
+	}
+	g, err := startGroup(slices.Max(workers))
+	if err != nil {
+		return err
+	}
+	return j.measure(ctx, g, dir, method, cases)
+}
+
+var decompositions = []string{"block", "cyclic"}
+
+// spread returns the cases with each number of workers.
+func (o *options) spread(cases []bench.Case, workers []int) (all []bench.Case) {
+	cyclic := o.choice("decompose", decompositions...) == 1
+	for _, n := range workers {
+		for _, c := range cases {
+			info := c.Backend.Describe(c.Dataset)
+			c.Workers, c.Cyclic, c.Shared = n, cyclic, info.Parallel || o.Bool("shared") && !info.HDF5
+			all = append(all, c)
+		}
+	}
+	if len(all) > 0 && o.Bool("shared") && !slices.ContainsFunc(all, func(c bench.Case) bool { return c.Shared }) {
+		o.err = cmp.Or(o.err, errors.New("--shared: the serial HDF5 drivers cannot share a file; add --backend posix, or use mpio under mpirun"))
+	}
+	return all
 }
 
 func inspectNumbers(operand string) (*source.Source, error) {
@@ -97,8 +128,8 @@ func (o *options) workloads(d storage.Dataset) (list []workload) {
 	return list
 }
 
-// cases crosses the workloads, the layouts and the back ends.
-func (o *options) cases(like *source.Source, seed uint64) (cases []bench.Case) {
+// cases crosses the workloads, the layouts and the back ends. Each will be run so many times over.
+func (o *options) cases(like *source.Source, seed uint64, times int) (cases []bench.Case) {
 	d := o.dataset(like)
 	var filters []storage.Filter
 	if like != nil {
@@ -110,7 +141,7 @@ func (o *options) cases(like *source.Source, seed uint64) (cases []bench.Case) {
 		o.reject("type", o.String("type"), errors.New("the file's elements cannot be converted to this type; leave it out"))
 	}
 	if o.err == nil {
-		o.err = bench.CheckCount(len(workloads) * len(layouts) * len(chosen))
+		o.err = bench.CheckCount(len(workloads) * len(layouts) * len(chosen) * times)
 	}
 	if o.err != nil {
 		return nil
@@ -123,7 +154,7 @@ func (o *options) cases(like *source.Source, seed uint64) (cases []bench.Case) {
 	for _, w := range workloads {
 		for _, layout := range layouts {
 			for _, backend := range chosen {
-				c := bench.Case{Backend: backend.Spec, Dataset: layout, Data: data, Write: &w.write, Reads: w.reads, Optional: backend.optional, Workers: 1}
+				c := bench.Case{Backend: backend.Spec, Dataset: layout, Data: data, Write: &w.write, Reads: w.reads, Optional: backend.optional}
 				if !backend.Describe(layout).HDF5 { // plain files stand beside filtered ones uncompressed
 					c.Dataset.Filters = nil
 				}

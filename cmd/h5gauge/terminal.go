@@ -27,8 +27,9 @@ func show(rec *result.Record, asJSON bool) error {
 	return showDocument(report)
 }
 
+// showDocument uses no emphasis under mpirun, which gives rank 0 a terminal wherever its output goes.
 func showDocument(d doc.Document) error {
-	_, err := os.Stdout.WriteString(d.Terminal(isTerminal(os.Stdout) && os.Getenv("NO_COLOR") == ""))
+	_, err := os.Stdout.WriteString(d.Terminal(ranks == nil && isTerminal(os.Stdout) && os.Getenv("NO_COLOR") == ""))
 	return printed(err)
 }
 

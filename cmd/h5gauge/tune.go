@@ -44,7 +44,7 @@ Examples:
 			limits.text("max-scratch", "use at most `SIZE` of scratch space (default 1G)"),
 			limits.text("max-growth", "let the file grow by at most `PERCENT` (default 50%)"),
 			emitFlag()),
-		Action: tuneAction,
+		Before: oneProcess, Action: tuneAction,
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/h5gauge/h5gauge/drivers"
 	"github.com/h5gauge/h5gauge/hdf5io"
+	"github.com/h5gauge/h5gauge/internal/twophase"
 	"github.com/h5gauge/h5gauge/posixio"
 	"github.com/h5gauge/h5gauge/storage"
 )
@@ -15,6 +16,7 @@ import (
 func init() {
 	gob.Register(POSIX{})
 	gob.Register(HDF5{})
+	gob.Register(Collective{})
 	for _, d := range append(drivers.All(), drivers.MPIO{}) {
 		gob.Register(d)
 	}
@@ -43,6 +45,7 @@ type Info struct {
 	Baseline    string // the POSIX back end with the same buffering, if there is one
 	CacheBytes  int64  // memory for caches and copy buffers
 	MemberBytes int64  // if not 0, a file stays open for each so many bytes
+	WindowBytes int64  // if not 0, ranks send their boxes to aggregators that hold so many bytes
 }
 
 // POSIX is plain files.
@@ -63,6 +66,23 @@ func (p POSIX) New(env Env) storage.Backend {
 
 // Solo implements Spec.
 func (p POSIX) Solo() Spec { return p }
+
+// Collective is two-phase I/O on a plain file.
+type Collective struct{ twophase.Options }
+
+// Describe implements Spec.
+func (c Collective) Describe(d storage.Dataset) Info {
+	return Info{
+		Info:       drivers.Info{Name: "posix-collective", Parallel: true, Settings: c.Settings()},
+		CacheBytes: 2 * min(c.Resolved().BufferBytes, d.Bytes()), WindowBytes: c.Resolved().BufferBytes,
+	}
+}
+
+// New implements Spec.
+func (c Collective) New(env Env) storage.Backend { return twophase.New(c.Options, env.Recorder) }
+
+// Solo implements Spec.
+func (Collective) Solo() Spec { return POSIX{} }
 
 // HDF5 is libhdf5 with one of its drivers.
 type HDF5 struct{ hdf5io.Options }
@@ -93,7 +113,10 @@ func (h HDF5) Describe(d storage.Dataset) Info {
 }
 
 // New implements Spec.
-func (h HDF5) New(Env) storage.Backend { return hdf5io.New(h.Options) }
+func (h HDF5) New(env Env) storage.Backend {
+	h.Recorder = env.Recorder
+	return hdf5io.New(h.Options)
+}
 
 // Solo implements Spec.
 func (h HDF5) Solo() Spec {
@@ -105,16 +128,21 @@ func (h HDF5) Solo() Spec {
 
 // Settings configure all back ends at once.
 type Settings struct {
-	HDF5   hdf5io.Options // but for the driver
-	Core   drivers.Core
-	Family drivers.Family
-	Direct drivers.Direct
+	HDF5       hdf5io.Options // but for the driver
+	Core       drivers.Core
+	Family     drivers.Family
+	Direct     drivers.Direct
+	Hints      map[string]string // for MPI-IO
+	Collective twophase.Options
 }
 
 // All returns every back end.
 func (s Settings) All() []Spec {
-	all := []Spec{POSIX{}, POSIX{Direct: true}}
-	for _, driver := range []drivers.Driver{drivers.Sec2{}, drivers.Stdio{}, s.Core, s.Family, drivers.Split{}, drivers.Multi{}, s.Direct} {
+	all := []Spec{POSIX{}, POSIX{Direct: true}, Collective{s.Collective}}
+	for _, driver := range []drivers.Driver{
+		drivers.Sec2{}, drivers.Stdio{}, s.Core, s.Family, drivers.Split{}, drivers.Multi{}, s.Direct,
+		drivers.MPIO{Hints: s.Hints}, drivers.MPIO{Collective: true, Hints: s.Hints},
+	} {
 		options := s.HDF5
 		options.Driver = driver
 		// Unaligned, the direct driver reads before every write.

@@ -9,6 +9,8 @@ import (
 
 	"github.com/h5gauge/h5gauge/internal/backends"
 	"github.com/h5gauge/h5gauge/internal/host"
+	"github.com/h5gauge/h5gauge/internal/mpi"
+	"github.com/h5gauge/h5gauge/internal/twophase"
 	"github.com/h5gauge/h5gauge/internal/units"
 	"github.com/h5gauge/h5gauge/plan"
 	"github.com/h5gauge/h5gauge/storage"
@@ -131,7 +133,7 @@ func (r *Runner) checkMemory(c *Case, info backends.Info) error {
 		needs = append(needs, need{float64(c.Data.PoolSize(d, *c.Write)),
 			fmt.Sprintf("the data of --write '%s'; use a smaller box, or one that follows the chunks", c.Write)})
 	}
-	var buffer, chunkMap need
+	var buffer, mapping need
 	for _, s := range c.steps() {
 		steps, err := plan.New(d, s.pattern, r.Method.Seed)
 		if err != nil {
@@ -142,14 +144,23 @@ func (r *Runner) checkMemory(c *Case, info backends.Info) error {
 		}
 		var first storage.Selection
 		steps.Box(0, &first)
-		if chunks := plan.NewGrid(d.Shape, d.Chunk).Touched(first); info.HDF5 && float64(chunks)*ChunkMapBytes > chunkMap.bytes {
-			chunkMap = need{float64(chunks) * ChunkMapBytes, fmt.Sprintf(
+		if chunks := plan.NewGrid(d.Shape, d.Chunk).Touched(first); info.HDF5 && float64(chunks)*ChunkMapBytes > mapping.bytes {
+			mapping = need{float64(chunks) * ChunkMapBytes, fmt.Sprintf(
 				"mapping one box of --%s '%s' to %s; use larger chunks or a smaller box", s.op(), s.pattern, units.Plural(chunks, "chunk"))}
+		}
+		if info.WindowBytes > 0 {
+			bytes, err := exchangeBytes(c, info, first)
+			if err != nil {
+				return fmt.Errorf("--%s '%s': %w", s.op(), s.pattern, err)
+			}
+			if bytes > mapping.bytes {
+				mapping = need{bytes, fmt.Sprintf("exchanging one box of --%s '%s' and the list of its runs; use a smaller box", s.op(), s.pattern)}
+			}
 		}
 	}
 	var total float64
 	var largest need
-	for _, n := range append(needs, buffer, chunkMap) {
+	for _, n := range append(needs, buffer, mapping) {
 		if total += n.bytes; n.bytes > largest.bytes {
 			largest = n
 		}
@@ -163,4 +174,29 @@ func (r *Runner) checkMemory(c *Case, info backends.Info) error {
 			units.List(d.Shape), bytesOf(total*workers), units.Bytes(available))
 	}
 	return nil
+}
+
+// exchangeBytes returns the memory that two-phase I/O needs for a box, beyond its windows,
+// and refuses what MPI could not send in one call.
+func exchangeBytes(c *Case, info backends.Info, box storage.Selection) (float64, error) {
+	d, last := c.Dataset, len(box.Count)-1
+	run := box.Count[last]
+	if box.Stride[last] > 1 {
+		run = 1
+	} else if d.Chunk != nil {
+		run = min(run, d.Chunk[last])
+	}
+	data, list := float64(box.Elements()*d.Type.Size), float64(box.Elements()/run)*float64(twophase.RequestBytes)
+	// At worst every rank sends its list to one aggregator and, if boxes can overlap, wants the same window.
+	workers := float64(c.Workers)
+	inbound := max(list*workers, min(data, float64(info.WindowBytes)))
+	if slices.ContainsFunc(c.steps(), func(s step) bool {
+		return s.pattern.Walk == plan.Random || s.pattern.Step != nil || s.pattern.Count > 0
+	}) {
+		inbound = max(inbound, min(data, float64(info.WindowBytes))*workers)
+	}
+	if max(data, inbound) > mpi.MaxBytes {
+		return 0, storage.Unsupported("one exchange could exceed 2 GiB, which is MPI's limit; use a smaller box or --collective-buffer")
+	}
+	return data + 3*list + 2*inbound, nil
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/h5gauge/h5gauge/internal/h5"
 	"github.com/h5gauge/h5gauge/internal/host"
+	"github.com/h5gauge/h5gauge/internal/mpi"
 	"github.com/h5gauge/h5gauge/internal/result"
 	"github.com/h5gauge/h5gauge/internal/scratch"
 	"github.com/h5gauge/h5gauge/internal/units"
@@ -20,11 +21,15 @@ func Environment(path string) result.Environment {
 	machine, library := host.Describe(), h5.Library()
 	disk, _ := host.FileSystemOf(path)
 	absolute, _ := filepath.Abs(path)
+	var launcher string
+	if mpi.Require() == nil {
+		launcher = mpi.Library()
+	}
 	return result.Environment{
 		Host: machine.Name, Kernel: machine.Kernel, CPU: machine.CPU, Cores: runtime.NumCPU(), MemoryBytes: machine.MemoryBytes,
 		Dir: absolute, FileSystem: disk.Type, Mount: disk.Mount, Device: disk.Device, MountOptions: disk.Options,
 		HDF5: library.Version, CacheBytes: library.CacheBytes, CacheSlots: library.CacheSlots,
-		Preemption: library.Preemption, SieveBytes: library.SieveBytes,
+		Preemption: library.Preemption, SieveBytes: library.SieveBytes, MPI: launcher,
 	}
 }
 

@@ -69,7 +69,7 @@ func (p *pass) run(ctx context.Context) (t timing, err error) {
 
 	if err != nil {
 		p.failing(err)
-		if p.session != nil {
+		if p.session != nil && !p.info.Parallel { // the other ranks are not in that collective call
 			_ = p.session.Close() // the first error is the cause
 		}
 	}

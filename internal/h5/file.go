@@ -39,16 +39,24 @@ type File struct {
 
 // Open opens or creates the file at path.
 func Open(path string, mode Mode, a Access) (*File, error) {
+	name := drivers.LibraryName(a.Driver, path)
+	f, err := open(name, mode, a)
+	// ROMIO takes what comes before a colon for the file system's type; Open MPI's own I/O does not.
+	if _, mpio := a.Driver.(drivers.MPIO); err != nil && mpio && strings.Contains(name, ":") {
+		if f, again := open("ufs:"+name, mode, a); again == nil {
+			return f, nil
+		}
+	}
+	return f, err
+}
+
+func open(name string, mode Mode, a Access) (*File, error) {
 	f := &File{driver: a.Driver}
 	action := "open the file"
 	if mode == Create {
 		action = "create the file"
 	}
 	err := do(action, func(c *call) {
-		name := drivers.LibraryName(a.Driver, path)
-		if _, ok := a.Driver.(drivers.MPIO); ok {
-			name = mpioName(name)
-		}
 		access, creation := c.accessList(a), C.hid_t(C.H5P_DEFAULT)
 		if mode == Create && a.PageBytes > 0 {
 			creation = c.temp(C.H5Pcreate(C.H5P_CLS_FILE_CREATE_ID_g))

@@ -35,11 +35,11 @@ func version() string {
 
 // Info describes the linked library and its defaults.
 type Info struct {
-	Version                      string
-	ThreadSafe, Parallel, Direct bool
-	CacheBytes, CacheSlots       int64
-	Preemption                   float64 // the chunk cache's w0
-	SieveBytes                   int64
+	Version                string
+	ThreadSafe, Direct     bool
+	CacheBytes, CacheSlots int64
+	Preemption             float64 // the chunk cache's w0
+	SieveBytes             int64
 }
 
 // Library describes the linked library. It is the zero Info if Start fails.
@@ -51,7 +51,7 @@ var Library = sync.OnceValue(func() (info Info) {
 		check(c, C.H5Pget_cache(access, nil, &slots, &bytes, &w0))
 		check(c, C.H5Pget_sieve_buf_size(access, &sieve))
 		info = Info{
-			Version: version(), ThreadSafe: threadSafe, Parallel: parallel, Direct: C.h5g_has_direct() != 0,
+			Version: version(), ThreadSafe: threadSafe, Direct: C.h5g_has_direct() != 0,
 			CacheBytes: int64(bytes), CacheSlots: int64(slots), Preemption: float64(w0), SieveBytes: int64(sieve),
 		}
 	})

@@ -13,13 +13,9 @@ import "C"
 
 import "github.com/h5gauge/h5gauge/drivers"
 
-const parallel = false
-
 func (c *call) useMPIO(C.hid_t, drivers.MPIO) { c.refuse("this build has no MPI") }
 
 func (c *call) transferList(drivers.Driver) C.hid_t { return C.H5P_DEFAULT }
 
-// Collective reports whether the last transfer was collective, and if not, why.
-func (d *Dataset) Collective() (collective bool, why string) { return false, "" }
-
-func mpioName(name string) string { return name }
+// WhyIndependent returns "" if the library made the last transfer collective, and else the reason.
+func (d *Dataset) WhyIndependent() string { return "this build has no MPI" }

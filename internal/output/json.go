@@ -37,21 +37,23 @@ type (
 		Phases   []jsonPhase       `json:"phases"`
 	}
 	jsonPhase struct {
-		Op        string           `json:"op"`
-		Pattern   string           `json:"pattern"`
-		BoxBytes  int64            `json:"box_bytes"`
-		PageCache string           `json:"page_cache"`
-		CacheNote string           `json:"page_cache_note"`
-		Bytes     int64            `json:"bytes"`
-		Transfers int64            `json:"transfers"`
-		Seconds   []float64        `json:"seconds"`
-		Rate      result.Estimate  `json:"mib_per_s"`
-		Versus    *result.Contrast `json:"vs_posix"`
-		OS        host.Traffic     `json:"os"`
-		User      float64          `json:"cpu_user_seconds"`
-		System    float64          `json:"cpu_system_seconds"`
-		Latency   result.Quantiles `json:"latency_seconds"`
-		Scopes    []jsonScope      `json:"scopes"`
+		Op         string           `json:"op"`
+		Pattern    string           `json:"pattern"`
+		BoxBytes   int64            `json:"box_bytes"`
+		PageCache  string           `json:"page_cache"`
+		CacheNote  string           `json:"page_cache_note"`
+		Bytes      int64            `json:"bytes"`
+		Transfers  int64            `json:"transfers"`
+		Seconds    []float64        `json:"seconds"`
+		Rate       result.Estimate  `json:"mib_per_s"`
+		Versus     *result.Contrast `json:"vs_posix"`
+		OS         host.Traffic     `json:"os"`
+		User       float64          `json:"cpu_user_seconds"`
+		System     float64          `json:"cpu_system_seconds"`
+		Latency    result.Quantiles `json:"latency_seconds"`
+		Collective *bool            `json:"collective"`
+		WhyNot     string           `json:"collective_note"`
+		Scopes     []jsonScope      `json:"scopes"`
 	}
 	jsonScope struct {
 		Path       string                 `json:"path"`
@@ -121,6 +123,7 @@ func summarise(rec *result.Record, c *result.Case, index int) jsonPhase {
 		Bytes: s.Bytes, Transfers: s.Transfers, Seconds: s.Seconds, Rate: s.Rate, Versus: rec.VersusPOSIX(c, index),
 		OS: s.OS, User: s.UserSeconds, System: s.SystemSeconds, Latency: s.Latency,
 	}
+	out.Collective, out.WhyNot = p.Collective()
 	for _, b := range p.Breakdown(c.Workers) {
 		average, maximum, slowest := b.Times()
 		out.Scopes = append(out.Scopes, jsonScope{b.Path, average, maximum, slowest, list(b.Operations())})

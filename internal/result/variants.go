@@ -23,23 +23,32 @@ func (c *Case) HDF5() bool { return !strings.HasPrefix(c.Backend, "posix") }
 
 // Variants returns for each case what tells it from other cases of its back end, such as
 // "chunk 64,64, 2 workers". It is "" where nothing but the back end varies.
-func (r *Record) Variants() []string {
-	aspects := []func(*Case) string{
-		func(c *Case) string { return c.Label },
-		(*Case).Layout,
-		func(c *Case) string {
+func (r *Record) Variants() []string { return r.variantsBut("") }
+
+// variantsBut is Variants with one swept setting left out.
+func (r *Record) variantsBut(setting string) []string {
+	aspects := []struct {
+		setting string
+		of      func(*Case) string
+	}{
+		{"label", func(c *Case) string { return c.Label }},
+		{ByChunk, (*Case).Layout},
+		{ByTransfer, func(c *Case) string {
 			if len(c.Phases) == 0 || c.Phases[0].Op != Write {
 				return ""
 			}
 			return "box " + c.Phases[0].Pattern
-		},
-		func(c *Case) string { return units.Plural(c.Workers, "worker") },
+		}},
+		{ByWorkers, func(c *Case) string { return units.Plural(c.Workers, "worker") }},
 	}
 	parts := make([][]string, len(r.Cases))
 	for _, aspect := range aspects {
+		if aspect.setting == setting {
+			continue
+		}
 		values := make([]string, len(r.Cases))
 		for i := range r.Cases {
-			values[i] = aspect(&r.Cases[i])
+			values[i] = aspect.of(&r.Cases[i])
 		}
 		varies := slices.ContainsFunc(values, func(v string) bool { return v != values[0] })
 		for i, value := range values {

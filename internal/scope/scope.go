@@ -22,6 +22,12 @@ type Operation struct {
 	Calls, Bytes int64
 }
 
+// The operations under which a back end on MPI counts its transfers.
+const (
+	Collective  = "collective"
+	Independent = "independent: " // followed by the reason
+)
+
 type node struct {
 	Total
 	name     string

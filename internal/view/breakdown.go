@@ -3,6 +3,7 @@ package view
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -19,6 +20,7 @@ func breakdown(d *doc.Document, rec *result.Record) {
 			branches := p.Breakdown(c.Workers)
 			scopes(d, fmt.Sprintf("%s, %s '%s': mean of a repeat", name, p.Op, p.Pattern), branches, c.Workers)
 			s := p.Summary()
+			levels(d, branches, s.Bytes)
 			d.Addf(doc.Item, "Time per transfer: median %s, p99 %s, p99.9 %s, max %s. CPU: %s user, %s system.",
 				units.Seconds(s.Latency.Median), units.Seconds(s.Latency.P99), units.Seconds(s.Latency.P999), units.Seconds(s.Latency.Max),
 				units.Seconds(s.UserSeconds), units.Seconds(s.SystemSeconds))
@@ -38,12 +40,13 @@ func scopes(d *doc.Document, caption string, branches []result.Branch, workers i
 		if workers > 1 {
 			times = append(times, units.Seconds(maximum), strconv.Itoa(slowest))
 		}
-		name, operations := strings.Repeat("  ", b.Depth())+b.Name(), b.Operations()
+		name, operations := strings.Repeat("  ", b.Depth())+b.Name(), slices.DeleteFunc(b.Operations(), func(op result.OperationMean) bool { return op.Calls < 0.5 })
 		if len(operations) == 0 {
 			table.Add(append([]string{name, "", "", ""}, times...)...)
 		}
 		for _, op := range operations {
-			table.Add(append([]string{name, op.Name, whole(op.Calls), units.Bytes(int64(math.Round(op.Bytes / max(op.Calls, 1e-9))))}, times...)...)
+			op.Name, _, _ = strings.Cut(op.Name, ":") // a reason would not fit
+			table.Add(append([]string{name, op.Name, whole(op.Calls), units.Bytes(int64(math.Round(op.Bytes / op.Calls)))}, times...)...)
 			name, times = "", nil
 		}
 	}

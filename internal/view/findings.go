@@ -98,7 +98,11 @@ func compareBackends(rec *result.Record, g result.Group, phase int, continued bo
 			clauses = append(clauses, doc.List(kind.names)+" "+choose(len(kind.names) == 1, kind.one, kind.many))
 		}
 	}
-	return strings.Join(clauses, "; ") + "."
+	sentence := strings.Join(clauses, "; ") + "."
+	if compared := 1 + len(same) + len(slower) + len(faster); compared < len(list) && !continued {
+		sentence = rankBackends(list) + " Like for like, " + sentence
+	}
+	return sentence
 }
 
 func rankBackends(list []rated) string {

@@ -18,6 +18,7 @@ func run(d *doc.Document, rec *result.Record) {
 	env := rec.Environment
 	d.Addf(doc.Text, "Dataset %s in %s (%s), HDF5 %s", describeDataset(rec.Cases[0].Shape, rec.Cases[0].Type), env.Dir, env.FileSystem, env.HDF5)
 	d.Add(doc.Text, method(rec))
+	sharing(d, rec)
 	for _, note := range rec.Notes {
 		d.Add(doc.Text, note)
 	}
@@ -28,12 +29,16 @@ func run(d *doc.Document, rec *result.Record) {
 			unclear = rates(d, rec, g, first, min(first+2, len(g.Cases[0].Phases))) || unclear
 		}
 	}
-	if len(groups) > 1 {
+	if sweeps := rec.Sweeps(); len(sweeps) > 0 && sweeps[len(sweeps)-1].Setting == result.ByWorkers {
+		scaling(d, sweeps[len(sweeps)-1])
+		unclear = true
+	} else if len(groups) > 1 {
 		costs(d, groups)
 	}
 	if unclear {
-		d.Add(doc.Text, "~ marks no clear difference from POSIX.")
+		d.Add(doc.Text, "~ marks a ratio that shows no clear difference.")
 	}
+	collectiveness(d, rec)
 	exceptions(d, rec)
 	for _, finding := range runFindings(rec, groups) {
 		d.Add(doc.Finding, finding)
@@ -82,7 +87,7 @@ func rates(d *doc.Document, rec *result.Record, g result.Group, from, to int) (u
 		caption = append(caption, filters)
 	}
 	if len(rec.Hosts) > 1 {
-		caption = append(caption, units.Plural(first.Workers, "worker"))
+		caption = append(caption, units.Plural(first.Workers, choose(rec.Environment.MPI == "", "worker", "rank")))
 	}
 	header := []string{"back end"}
 	for _, p := range first.Phases[from:to] {

@@ -1,0 +1,117 @@
+//go:build mpi
+
+package main
+
+import (
+	"bytes"
+	"fmt"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/h5gauge/h5gauge/internal/mpi/mpitest"
+)
+
+var mpirun = mpitest.Launcher
+
+const sharedBackends = " --backend posix,posix-collective,mpio,mpio-collective "
+
+func TestMPIRunsEveryBackend(t *testing.T) {
+	w := newWorkplace(t)
+	s := w.summary(mpirun(2) + "h5gauge run --backend all --shape 300,1000 --transfer 16,300 --shared --decompose cyclic --repeat 1 --keep")
+	want := w.read(s.Cases[0].Files[0])
+	for _, c := range s.Cases {
+		if strings.HasSuffix(c.Backend, "direct") && c.Status == "skipped" {
+			continue
+		}
+		if !c.Verified || c.Workers != 2 || c.Phases[1].Bytes != 1200000 || len(s.Hosts) != 2 || s.Environment.MPI == "" {
+			t.Fatalf("%+v", c)
+		}
+		collective, name := c.Phases[0].Collective, c.Files[0]
+		if strings.HasPrefix(c.Backend, "mpio") {
+			w.run(0, "h5dump -d data -b LE -o dump.bin "+name)
+			name = "dump.bin"
+		} else if c.Backend != "posix-collective" {
+			continue
+		}
+		if !bytes.Equal(w.read(name), want) || collective == nil || *collective != strings.HasSuffix(c.Backend, "collective") {
+			t.Errorf("%s stores other bytes than posix, or is wrong about being collective: %+v", c.Backend, c)
+		}
+	}
+}
+
+func TestMPIBreakdownAndCube(t *testing.T) {
+	w := newWorkplace(t)
+	out := w.run(0, mpirun(2)+"h5gauge run --shape 64,64,64 --transfer :,:,8 --decompose cyclic --breakdown --exchange ISend --hint cb_nodes=1 --out r.cubex"+sharedBackends).
+		fitsTheTerminal().says("data verified", "slowest", "others-requests", "MPI_Isend", "in the POSIX calls", "in the whole collective call", "every transfer was collective")
+	if strings.Count(out.stdout.String(), "Dataset ") != 1 || strings.Count(out.stderr.String(), "Saved") != 1 {
+		t.Errorf("more than one rank printed:\n%s%s", &out.stdout, &out.stderr)
+	}
+	w.run(0, "tar xOf r.cubex anchor.xml").says("<name>rank 0<", "<name>rank 1<", "<name>exchange<")
+	w.run(0, "HDF5_MPI_OPT_TYPES=0 "+mpirun(2)+"h5gauge run --shape 1K --transfer 100 --repeat 1 --backend mpio-collective --no-save").says("not all collective, because HDF5_MPI_OPT_TYPES")
+}
+
+func TestMPILayoutsAndUnevenShares(t *testing.T) {
+	w := newWorkplace(t)
+	for i, flags := range []string{
+		"--transfer :,:,: --chunk none --chunk 8,8,8",
+		"--transfer 7,:,: --chunk 7,9,40 --aggregators 2 --collective-buffer 5000 --domains even --gather allgather",
+		"--write '1,:,: reopen' --read '5,5,5 walk=random count=7' --decompose cyclic --chunk none --chunk 4,30,40",
+		"--write '6,6,6 walk=random count=9' --read ':,:,3 stride=2,2,2'",
+		"--transfer 3,:,: --chunk 4,15,40 --filter shuffle,gzip:1 --decompose cyclic --backend posix,mpio-collective",
+		"--transfer 12,:,: --chunk 4,15,40 --filter gzip:1 --backend mpio-collective",
+	} {
+		if !strings.Contains(flags, "--backend") {
+			flags += sharedBackends
+		}
+		for _, c := range w.summary(mpirun(3+i%2) + "h5gauge run --repeat 1 --shape 20,30,40 " + flags).Cases {
+			if !c.Verified {
+				t.Errorf("%s: %+v", flags, c)
+			}
+		}
+	}
+}
+
+func TestMPIRefusals(t *testing.T) {
+	w := newWorkplace(t)
+	for line, want := range map[string]string{
+		"run --workers 3": "the ranks are the workers", "tune --shape 9": "without mpirun", "run --backend posix-collective --aggregators 3": "2 ranks",
+		"run --backend mpio --chunk 8 --filter gzip": "mpio-collective",
+	} {
+		w.run(2, mpirun(2)+"h5gauge "+line).says(want)
+	}
+	// Rank 1 has a file system of its own on the folder.
+	const blind = `sh -c '[ $OMPI_COMM_WORLD_RANK = 0 ] || exec unshare -m sh -c "mount -t tmpfs none small; exec $*"; exec "$@"' - h5gauge run --dir small --shape 1K --transfer 100 --no-save --backend `
+	w.run(2, w.onSmallDisk("1M", mpirun(2)+blind+"mpio </dev/null")).says("rank 1 on", "does not see --dir small")
+	w.run(0, w.onSmallDisk("1M", mpirun(2)+blind+"sec2 </dev/null && [ -z \"$(ls -A small)\" ]")).says("data verified")
+	if left := w.glob("h5gauge*"); len(left) > 0 {
+		t.Errorf("left %v", left)
+	}
+}
+
+func TestMPIFaults(t *testing.T) {
+	for _, job := range []string{"h5gauge run --backend posix-collective", "h5gauge run --backend sec2", "h5gauge run --backend mpio-collective", "--mca io romio321 h5gauge run --backend mpio-collective"} {
+		t.Run(job, func(t *testing.T) {
+			w := newWorkplace(t)
+			w.run(1, w.fillingDisk(mpirun(2)+job)).says("h5gauge: ", "rank ", "no space left on device")
+			w.requireCompletedRounds()
+			w.requireNoProcess()
+		})
+	}
+	for _, signal := range []syscall.Signal{syscall.SIGKILL, syscall.SIGTERM} {
+		t.Run(fmt.Sprint("a rank is ", signal), func(t *testing.T) {
+			w := newWorkplace(t)
+			running := w.start("! " + mpirun(3) + "h5gauge run --shape 1M --transfer 1K --repeat 10000 --out result.json --backend mpio-collective,posix-collective")
+			w.await("result.json")
+			pid := w.processes("OMPI_COMM_WORLD_RANK")["2"]
+			if pid == 0 {
+				t.Fatalf("running: %v", w.processes("OMPI_COMM_WORLD_RANK"))
+			}
+			w.must(syscall.Kill(pid, signal))
+			running.wait(0).says("rank 2 ")
+			w.requireCompletedRounds()
+			w.requireNoProcess()
+			w.requireNoScratch()
+		})
+	}
+}

@@ -1,0 +1,135 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/urfave/cli/v3"
+
+	"github.com/h5gauge/h5gauge/internal/group"
+	"github.com/h5gauge/h5gauge/internal/mpi"
+	"github.com/h5gauge/h5gauge/internal/twophase"
+	"github.com/h5gauge/h5gauge/internal/units"
+)
+
+const (
+	parallelSection   section = "Parallel"
+	collectiveSection section = "posix-collective"
+)
+
+// ranks is the MPI job, or nil without one.
+var ranks *group.Ranks
+
+func parallelFlags() []cli.Flag {
+	return []cli.Flag{
+		parallelSection.list("workers", "share the work among `N` local processes (default 1; under mpirun, the ranks)"),
+		parallelSection.text("decompose", "`HOW` workers share the boxes: block (default) or cyclic"),
+		parallelSection.toggle("shared", "posix and posix-direct use one file, instead of one for each worker"),
+		parallelSection.list("hint", "an MPI-IO hint for mpio and mpio-collective, as `KEY=VALUE`"),
+		collectiveSection.text("exchange", "`HOW` data is exchanged: alltoallv (default) or isend"),
+		collectiveSection.text("gather", "`HOW` the ranks' ranges are gathered: allreduce (default) or allgather"),
+		collectiveSection.text("domains", "`HOW` the file is divided: aligned to its blocks (default) or even"),
+		collectiveSection.text("aggregators", "`N` ranks do the I/O (default: one for each host)"),
+		collectiveSection.text("collective-buffer", "an aggregator holds `SIZE` of the file at once (default 16M)"),
+	}
+}
+
+func (o *options) collectiveOptions() twophase.Options {
+	return twophase.Options{
+		Isend: o.choice("exchange", twophase.Exchanges...) == 1, Allgather: o.choice("gather", twophase.Gathers...) == 1,
+		Even: o.choice("domains", twophase.Domains...) == 1, Aggregators: int(o.count("aggregators", 0, 1, 1<<30)),
+		BufferBytes: parsed(o, "collective-buffer", 0, within(units.ParseSize, 1, units.GiB)),
+	}
+}
+
+// Open MPI aborts the job on a longer key or value.
+const longestHintKey, longestHintValue = 35, 255
+
+func (o *options) hints() map[string]string {
+	hints := map[string]string{}
+	for _, text := range o.StringSlice("hint") {
+		key, value, _ := strings.Cut(text, "=")
+		key, value = strings.ToLower(strings.TrimSpace(key)), strings.TrimSpace(value)
+		if hints[key] = value; key == "" || value == "" || len(key) > longestHintKey || len(value) > longestHintValue || strings.Contains(value, "=") {
+			o.reject("hint", text, fmt.Errorf("give one KEY=VALUE for each --hint, of at most %d and %d characters", longestHintKey, longestHintValue))
+		}
+	}
+	return hints
+}
+
+// workerCounts returns the numbers of workers to measure with.
+func (o *options) workerCounts() []int {
+	var counts []int
+	for _, list := range parsedList(o, "workers", parseExtents) {
+		for _, n := range list {
+			switch {
+			case ranks != nil && n != int64(ranks.Size()):
+				o.reject("workers", units.List(list), errors.New("under mpirun the ranks are the workers; give the number to mpirun -n"))
+			case ranks == nil && n > group.MaxWorkers:
+				o.reject("workers", units.List(list), fmt.Errorf("the limit is %d; use MPI for more", group.MaxWorkers))
+			}
+			counts = append(counts, int(n))
+		}
+	}
+	switch {
+	case ranks != nil:
+		return []int{ranks.Size()}
+	case len(counts) == 0:
+		return []int{1}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(counts)))
+}
+
+// startGroup returns a group with at least so many members.
+func startGroup(workers int) (group.Group, error) {
+	switch {
+	case ranks != nil:
+		return ranks, nil
+	case workers == 1:
+		return group.Single(), nil
+	}
+	g, err := group.Local(workers)
+	if err != nil {
+		return nil, fmt.Errorf("--workers %d: %w; use fewer, or raise the limit with ulimit", workers, err)
+	}
+	return g, nil
+}
+
+// oneProcess refuses to measure while idle ranks spin beside the measurement.
+func oneProcess(ctx context.Context, cmd *cli.Command) (context.Context, error) {
+	if ranks != nil && ranks.Size() > 1 {
+		return ctx, fmt.Errorf("%s runs on one process; start it without mpirun", cmd.Name)
+	}
+	return ctx, nil
+}
+
+// asRank runs lead on rank 0 or without MPI, and serves its tasks on every other rank.
+func asRank(ctx context.Context, lead func() error) error {
+	comm, err := mpi.Start()
+	if err != nil {
+		if mpi.Launched().Rank > 0 { // rank 0 says it once, and the launcher ends the job at the first exit
+			time.Sleep(time.Second)
+			os.Exit(exitUsage)
+		}
+		return err
+	}
+	if comm == nil {
+		return lead()
+	}
+	ranks = group.Join(ctx, comm, func(cause error) { os.Exit(conclude(failure{cause})) })
+	if comm.Rank() > 0 {
+		err = ranks.Serve(ctx)
+	} else {
+		err = cmp.Or(lead(), ranks.Close())
+	}
+	if !ranks.Failed() {
+		mpi.Finalize()
+	}
+	return err
+}

@@ -1,0 +1,157 @@
+package group
+
+import (
+	"cmp"
+	"context"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"strconv"
+	"sync"
+	"syscall"
+)
+
+// WorkerArgument, followed by a rank, starts this program as a local worker: it must then
+// call Work.
+const WorkerArgument = "local-worker"
+
+// MaxWorkers is the limit on local workers.
+const MaxWorkers = 256
+
+// A worker's two pipes are its first descriptors after the standard ones.
+const requestsDescriptor, repliesDescriptor = 3, 4
+
+// A local group is worker processes. Their leader only waits, so that it can end them at once.
+type local struct {
+	workers  []*exec.Cmd
+	requests []*gob.Encoder
+	pipes    []*os.File
+	events   chan event
+	alive    sync.WaitGroup
+	ended    error
+}
+
+// An event is a worker's reply, or its death.
+type event struct {
+	rank int
+	reply
+	death error
+}
+
+// Local starts n copies of this program. After a task has failed, the group is ended.
+func Local(n int) (Group, error) {
+	g := &local{events: make(chan event, 2*n)} // a reply and a death from each never block
+	for rank := range n {
+		if err := g.start(rank); err != nil {
+			return nil, cmp.Or(fmt.Errorf("cannot start worker %d: %w", rank, err), g.Close())
+		}
+	}
+	return g, nil
+}
+
+func (g *local) start(rank int) error {
+	program, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	cmd := exec.Command(program, WorkerArgument, strconv.Itoa(rank))
+	// In a process group of their own, workers do not get the terminal's Ctrl-C before their leader.
+	cmd.Stderr, cmd.SysProcAttr = os.Stderr, &syscall.SysProcAttr{Setpgid: true}
+	var ours [2]*os.File
+	for direction := range ours {
+		var ends [2]*os.File
+		if ends[0], ends[1], err = os.Pipe(); err != nil {
+			return err
+		}
+		defer ends[direction].Close() //nolint:errcheck // the worker has its own copy
+		ours[direction], cmd.ExtraFiles = ends[1-direction], append(cmd.ExtraFiles, ends[direction])
+		g.pipes = append(g.pipes, ours[direction])
+	}
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	g.workers, g.requests = append(g.workers, cmd), append(g.requests, gob.NewEncoder(ours[0]))
+	g.alive.Go(func() { g.listen(rank, cmd, gob.NewDecoder(ours[1])) })
+	return nil
+}
+
+func (g *local) listen(rank int, cmd *exec.Cmd, replies *gob.Decoder) {
+	for {
+		e := event{rank: rank}
+		if replies.Decode(&e.reply) != nil {
+			_ = cmd.Process.Kill() // in case it lives and only its reply was unusable
+			_ = cmd.Wait()         // the state tells how it ended
+			g.events <- event{rank: rank, death: fmt.Errorf("worker %d (process %d) died: %v", rank, cmd.Process.Pid, cmd.ProcessState)}
+			return
+		}
+		g.events <- e
+	}
+}
+
+func (g *local) Size() int { return len(g.workers) }
+
+func (g *local) Run(ctx context.Context, n int, t Task) ([]any, error) {
+	if g.ended != nil {
+		return nil, g.ended
+	}
+	for _, requests := range g.requests[:n] {
+		if err := requests.Encode(request{t, n}); err != nil && !errors.Is(err, syscall.EPIPE) { // a death is reported below
+			return nil, g.end(err)
+		}
+	}
+	values := make([]any, n)
+	for range n {
+		select {
+		case <-ctx.Done():
+			return nil, g.end(ctx.Err())
+		case e := <-g.events:
+			if e.death != nil {
+				return nil, g.end(e.death)
+			}
+			if values[e.rank] = e.Value; e.Failure != nil {
+				return nil, g.end(fmt.Errorf("worker %d: %w", e.rank, e.Failure))
+			}
+		}
+	}
+	return values, nil
+}
+
+func (g *local) end(cause error) error {
+	g.ended = cause
+	for _, cmd := range g.workers {
+		_ = cmd.Process.Kill() // it may be gone already
+	}
+	g.alive.Wait()
+	for _, pipe := range g.pipes {
+		_ = pipe.Close() // nothing is left to deliver
+	}
+	return cause
+}
+
+func (g *local) Close() error {
+	_ = g.end(errors.New("the workers have ended"))
+	return nil
+}
+
+// Work serves the leader that started this process. It exits as soon as the leader is
+// gone, even in the middle of a task.
+func Work(rank int) error {
+	requests := make(chan request)
+	go func() {
+		for decoder := gob.NewDecoder(os.NewFile(requestsDescriptor, "requests")); ; {
+			var r request
+			if decoder.Decode(&r) != nil {
+				os.Exit(1)
+			}
+			requests <- r
+		}
+	}()
+	member, replies := newMember(rank), gob.NewEncoder(os.NewFile(repliesDescriptor, "replies"))
+	for {
+		if err := replies.Encode(member.answer(context.Background(), <-requests)); err != nil {
+			return err
+		}
+	}
+}

@@ -1,0 +1,174 @@
+package group
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/gob"
+	"fmt"
+	"os"
+	"sync"
+	"time"
+)
+
+// Messenger is the part of MPI that a group needs.
+type Messenger interface {
+	Rank() int
+	Size() int
+	Broadcast(message []byte) []byte
+	Gather(message []byte) [][]byte
+}
+
+// How long a rank waits for the group to end in order before it abandons the job. Others may
+// be stuck in a collective call that it left. After a signal, mpirun allows about a second.
+const (
+	graceAfterFailure = 3 * time.Second
+	graceAfterSignal  = 500 * time.Millisecond
+)
+
+// Ranks is the group of an MPI job, as one rank sees it. Rank 0 leads, and is a member too;
+// the others Serve.
+type Ranks struct {
+	messenger         Messenger
+	member            Member
+	requests, replies stream   // this rank's
+	others            []stream // the replies of each rank, on rank 0
+	abandon           func(cause error)
+
+	mutex          sync.Mutex
+	scratch        string
+	failed, closed bool
+}
+
+// A stream is gob over messages, so that each type is described only once.
+type stream struct {
+	buffer  bytes.Buffer
+	encoder *gob.Encoder
+	decoder *gob.Decoder
+}
+
+func (s *stream) encode(value any) ([]byte, error) {
+	if s.buffer.Reset(); s.encoder == nil {
+		s.encoder = gob.NewEncoder(&s.buffer)
+	}
+	err := s.encoder.Encode(value)
+	return s.buffer.Bytes(), err
+}
+
+func (s *stream) decode(message []byte, value any) error {
+	if s.buffer.Write(message); s.decoder == nil {
+		s.decoder = gob.NewDecoder(&s.buffer)
+	}
+	return s.decoder.Decode(value)
+}
+
+// Join returns this rank's view of the group. If the group does not end soon after a task
+// fails here or ctx is cancelled, it removes the scratch folder and calls abandon, which
+// must exit: the launcher then ends the other ranks.
+func Join(ctx context.Context, m Messenger, abandon func(cause error)) *Ranks {
+	g := &Ranks{messenger: m, member: newMember(m.Rank()), abandon: abandon}
+	g.member.Failing = func(err error) { g.countDown(graceAfterFailure, blame(m.Rank(), err)) }
+	g.member.Scratch = func(path string) {
+		g.mutex.Lock()
+		defer g.mutex.Unlock()
+		g.scratch = path
+	}
+	context.AfterFunc(ctx, func() { g.countDown(graceAfterSignal, blame(m.Rank(), context.Cause(ctx))) })
+	return g
+}
+
+func blame(rank int, err error) error {
+	host, _ := os.Hostname()
+	return fmt.Errorf("rank %d on %s: %w", rank, host, err)
+}
+
+func (g *Ranks) countDown(grace time.Duration, cause error) {
+	time.AfterFunc(grace, func() {
+		g.mutex.Lock()
+		defer g.mutex.Unlock()
+		if !g.closed {
+			_ = os.RemoveAll(g.scratch) // other ranks are removing it too
+			g.abandon(cause)
+		}
+	})
+}
+
+// Size implements Group.
+func (g *Ranks) Size() int { return g.messenger.Size() }
+
+// Run implements Group.
+func (g *Ranks) Run(ctx context.Context, n int, t Task) ([]any, error) {
+	if err := g.send(request{t, n}); err != nil {
+		return nil, err
+	}
+	messages, err := g.respond(ctx, request{t, n})
+	if g.others == nil {
+		g.others = make([]stream, g.Size())
+	}
+	values := make([]any, len(messages))
+	for rank, message := range messages {
+		var r reply
+		err = cmp.Or(err, g.others[rank].decode(message, &r))
+		if values[rank] = r.Value; r.Failure != nil {
+			err = cmp.Or[error](err, r.Failure)
+		}
+	}
+	if err != nil {
+		g.failed = true
+		return nil, err
+	}
+	return values[:n], nil
+}
+
+func (g *Ranks) send(r request) error {
+	message, err := g.requests.encode(r)
+	if err == nil {
+		g.messenger.Broadcast(message)
+	}
+	return err
+}
+
+func (g *Ranks) respond(ctx context.Context, r request) ([][]byte, error) {
+	answer := g.member.answer(ctx, r)
+	if answer.Failure != nil {
+		answer.Failure.Text = blame(g.member.Rank, answer.Failure).Error()
+	}
+	message, err := g.replies.encode(answer)
+	return g.messenger.Gather(message), err
+}
+
+// Serve runs the leader's tasks until it closes the group.
+func (g *Ranks) Serve(ctx context.Context) error {
+	for {
+		var r request
+		if err := g.requests.decode(g.messenger.Broadcast(nil), &r); err != nil {
+			return err
+		}
+		if r.Task == nil {
+			g.markClosed()
+			return nil
+		}
+		if _, err := g.respond(ctx, r); err != nil {
+			return err
+		}
+	}
+}
+
+func (g *Ranks) markClosed() (already bool) {
+	g.mutex.Lock()
+	defer g.mutex.Unlock()
+	already, g.closed = g.closed, true
+	return already
+}
+
+// Close implements Group. A second call does nothing.
+func (g *Ranks) Close() error {
+	if g.markClosed() {
+		return nil
+	}
+	return g.send(request{})
+}
+
+// Failed reports whether a task failed on any rank. Files may then be open on some ranks
+// only, and finalizing MPI could wait for ever.
+func (g *Ranks) Failed() bool { return g.failed }
