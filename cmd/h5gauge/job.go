@@ -74,11 +74,7 @@ func (d destination) job(o *options, subject string) *job {
 		Environment: bench.Environment(subject), Settings: map[string]string{},
 	}
 	rec.Environment.H5gauge, rec.Hosts = version, []string{rec.Environment.Host}
-	for _, layout := range []string{"breakdown", "full"} {
-		if o.Bool(layout) {
-			rec.Settings[layout] = "true"
-		}
-	}
+	o.presentation(rec)
 	return &job{destination: d, rec: rec, progress: newProgress()}
 }
 
@@ -106,12 +102,18 @@ func (j *job) start(ctx context.Context, g group.Group, dir string, method bench
 			err = j.runner.Open(ctx, cases)
 		}
 	}
-	if j.progress.clear(); err != nil {
-		return cmp.Or(err, j.runner.Close(false))
+	if err != nil {
+		return j.refuse(err)
 	}
 	warn(j.rec.Warnings)
 	j.warned, j.runner.Progress = len(j.rec.Warnings), j.progress.show
 	return nil
+}
+
+// refuse ends a started job that turns out to have unusable input. Nothing is saved.
+func (j *job) refuse(err error) error {
+	j.progress.clear()
+	return cmp.Or(err, j.runner.Close(false))
 }
 
 // measure is the whole of a job that runs its cases by the measuring rules.

@@ -109,7 +109,7 @@ func application() *cli.Command {
 
 Each flag can also be set by a variable: --chunk-cache by H5GAUGE_CHUNK_CACHE, and so on.
 Exit status: 0 done, 1 a measurement or comparison failed, 2 bad usage or input.`,
-		Commands:              []*cli.Command{runCommand(), explainCommand(), tuneCommand(), h5perfCommand(), infoCommand()},
+		Commands:              []*cli.Command{runCommand(), explainCommand(), tuneCommand(), reportCommand(), compareCommand(), beffCommand(), h5perfCommand(), infoCommand()},
 		EnableShellCompletion: true,
 		ExitErrHandler:        func(context.Context, *cli.Command, error) {},
 		Action: func(_ context.Context, cmd *cli.Command) error {

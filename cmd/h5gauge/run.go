@@ -41,7 +41,7 @@ Examples:
 			access.list("transfer", "write and read with `PATTERN`"),
 			repeatFlag(), noSaveFlag(),
 			measuring.toggle("keep", "leave the last repeat's files (default if HDF5_NOCLEANUP is set)"),
-			results.toggle("breakdown", "also print each phase's scopes, calls and latency"),
+			breakdownFlag(),
 		}, backendFlags(), parallelFlags(), methodFlags(), outputFlags()),
 		Action: run,
 	}

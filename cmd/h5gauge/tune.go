@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -124,7 +123,7 @@ func tuneAction(ctx context.Context, cmd *cli.Command) error {
 		probe := storage.Dataset{Shape: []int64{1024}, Chunk: []int64{1024}, Type: q.Dataset.Type, Filters: filters}
 		o.reject("filter", storage.FormatFilters(filters), hdf5io.New(q.Options).Check(probe))
 	}
-	dir, method, forms := o.scratchDir(), o.method(), o.emitForms()
+	dir, method := o.scratchDir(), o.method()
 	t.Limits = tune.Limits{
 		Budget: o.budget(30*time.Second, tune.MinBudget), CacheBytes: o.size("max-cache", 256*units.MiB, 0),
 		ScratchBytes: o.scratchLimit(dir, tune.MinScratch), Growth: parsed(o, "max-growth", 0.5, parsePercent),
@@ -138,14 +137,10 @@ func tuneAction(ctx context.Context, cmd *cli.Command) error {
 	}
 	s := j.rec.Settings
 	s["budget"], s["max-cache"], s["max-scratch"], s["max-growth"] = t.Budget.String(), units.Size(t.CacheBytes), units.Size(t.ScratchBytes), fmt.Sprintf("%g%%", 100*t.Growth)
-	if forms != "" {
-		s["emit"] = forms
-	}
 	t.Runner, t.Progress = j.runner, j.progress.show
 	err := t.Run(ctx, j.rec)
 	if errors.Is(err, source.ErrUnreadable) {
-		j.progress.clear()
-		return cmp.Or(err, j.runner.Close(false))
+		return j.refuse(err)
 	}
 	return j.finish(err)
 }

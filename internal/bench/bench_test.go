@@ -196,3 +196,21 @@ func TestSharesPartitionThePlan(t *testing.T) {
 		}
 	}
 }
+
+func TestShufflingTakesEachBoxOnce(t *testing.T) {
+	for _, n := range []int64{1, 2, 3, 64, 1000} {
+		seen, consecutive := map[int64]bool{}, 0
+		for i := range n {
+			box := permute(i, n, 7)
+			if seen[box] = true; box < 0 || box >= n {
+				t.Fatalf("%d of %d becomes %d", i, n, box)
+			}
+			if i > 0 && box == permute(i-1, n, 7)+1 || n > 3 && box == permute(i, n, 8) {
+				consecutive++
+			}
+		}
+		if int64(len(seen)) != n || consecutive > 8 {
+			t.Errorf("%d boxes: %d are taken, and %d follow the last or ignore the seed", n, len(seen), consecutive)
+		}
+	}
+}

@@ -51,6 +51,8 @@ type Case struct {
 	Workers int  // at least 1
 	Cyclic  bool // deal the boxes out in turn, instead of in blocks
 	Shared  bool // one file for all workers
+	// Shuffle, if not 0, seeds the order in which each worker takes its boxes, which must not overlap.
+	Shuffle uint64
 
 	skipped string
 }
@@ -132,6 +134,9 @@ func describe(cases []Case, first int, seed uint64) []result.Case {
 		}
 		for _, s := range c.steps() {
 			phase := result.Phase{Op: s.op(), Pattern: s.pattern.String()}
+			if c.Shuffle != 0 {
+				phase.Pattern += " (shuffled)"
+			}
 			if steps, err := plan.New(d, s.pattern, seed); err == nil {
 				phase.BoxBytes = steps.BoxBytes()
 			}

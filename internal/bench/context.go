@@ -39,10 +39,7 @@ func (r *Runner) Introduce(rec *result.Record) {
 	rec.Settings["page-cache"] = map[bool]string{true: result.Cold, false: result.Warm}[m.Cold]
 	rec.Settings["repeat"], rec.Settings["seed"] = strconv.Itoa(m.Repeats), strconv.FormatUint(m.Seed, 10)
 	rec.Settings["sync"], rec.Settings["verify"] = strconv.FormatBool(m.Sync), strconv.FormatBool(m.Verify)
-	rec.Hosts = nil
-	for _, machine := range r.machines {
-		rec.Hosts = append(rec.Hosts, machine.Name)
-	}
+	rec.Hosts = r.Hosts()
 	switch disk := r.disk; {
 	case disk.InMemory:
 		rec.Warn(fmt.Sprintf("%s is on %s, so this measures memory and not storage; use --dir to choose a folder on a disk", r.dir, disk.Type))
@@ -62,8 +59,21 @@ const (
 	wideInterval      = 0.5 // of the median
 )
 
+// ReviewCache warns once if any read that was meant to be cold was not.
+func (r *Runner) ReviewCache(rec *result.Record) {
+	for _, c := range rec.Cases {
+		for _, p := range c.Phases {
+			if p.CacheNote != "" && !r.disk.InMemory {
+				rec.Warn("reads were warm, not cold: " + p.CacheNote + "; try another --dir, or a --shape larger than memory")
+				return
+			}
+		}
+	}
+}
+
 // Review warns about the cases' figures that deserve doubt.
 func (r *Runner) Review(rec *result.Record) {
+	r.ReviewCache(rec)
 	var short, wide, fetched, idle []string
 	note := func(list *[]string, name string, applies bool) {
 		if applies && !slices.Contains(*list, name) {
@@ -80,9 +90,6 @@ func (r *Runner) Review(rec *result.Record) {
 			note(&wide, name, s.Rate.Width() > wideInterval && result.Estimated(s.Seconds).Median >= shortPhaseSeconds)
 			note(&fetched, name, !r.Method.Cold && p.Op == result.Read && p.PageCache == result.Warm && s.OS.StorageReadBytes > s.OS.ReadBytes/10+units.MiB)
 			note(&idle, name, slices.ContainsFunc(p.Observations, func(o result.Observation) bool { return o.Transfers == 0 }))
-			if p.CacheNote != "" && !r.disk.InMemory {
-				rec.Warn("reads were warm, not cold: " + p.CacheNote + "; try another --dir, or a --shape larger than memory")
-			}
 		}
 	}
 	warn := func(names []string, text string) {

@@ -90,6 +90,7 @@ func (r Repeat) addTo(row *result.Case, number int, kept bool) {
 			o.Repeat = number
 			phase.Observations = append(phase.Observations, o)
 		}
+		phase.LeaderSeconds += measured.LeaderSeconds
 		phase.Latency = latency.Merge(phase.Latency, measured.Latency)
 		if phase.PageCache != result.Warm { // one warm repeat spoils the claim
 			phase.PageCache, phase.CacheNote = measured.PageCache, measured.CacheNote

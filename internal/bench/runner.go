@@ -41,6 +41,14 @@ func New(ctx context.Context, g group.Group, dir string, method Method) (*Runner
 // Machines returns the host of each member of the group.
 func (r *Runner) Machines() []host.Machine { return r.machines }
 
+// Hosts returns the name of each member's host.
+func (r *Runner) Hosts() (names []string) {
+	for _, machine := range r.machines {
+		names = append(names, machine.Name)
+	}
+	return names
+}
+
 // Open creates the scratch folder on every host, and refuses cases that share a file if
 // some host does not see the leader's folder.
 func (r *Runner) Open(ctx context.Context, cases []Case) (err error) {
@@ -175,7 +183,9 @@ func (s *sequence) measure(c *Case, index int, step step) result.Phase {
 			phase.PageCache = result.Cold
 		}
 	}
+	ordered := time.Now()
 	timings := issue[timing](s, measureTask{index})
+	phase.LeaderSeconds = time.Since(ordered).Seconds()
 	// Workers that begin late must not seem fast, so each host's clock starts with its first.
 	began := map[string]time.Duration{}
 	clockOf := func(rank int) string { return s.machines[rank].Name + s.machines[rank].BootID }

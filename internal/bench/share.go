@@ -14,10 +14,11 @@ type share struct {
 	first, stride, count int64
 	// turns is the number of calls to make. With a collective back end it is the largest
 	// count of any worker, and the calls past count select nothing.
-	turns  int64
-	only   []int64 // if not nil, the numbers of the boxes
-	reopen bool
-	origin []int64 // where the worker's file starts in the dataset, or nil
+	turns   int64
+	only    []int64 // if not nil, the numbers of the boxes
+	shuffle uint64  // if not 0, seeds the order of the boxes
+	reopen  bool
+	origin  []int64 // where the worker's file starts in the dataset, or nil
 }
 
 func newShare(steps *plan.Plan, rank, workers int, cyclic bool) share {
@@ -50,8 +51,26 @@ func (s *share) box(turn int64, sel *storage.Selection) {
 		clear(sel.Count)
 	case s.only != nil:
 		s.plan.Box(s.only[turn], sel)
+	case s.shuffle != 0:
+		s.plan.Box(s.first+permute(turn, s.count, s.shuffle)*s.stride, sel)
 	default:
 		s.plan.Box(s.first+turn*s.stride, sel)
+	}
+}
+
+// permute maps [0, n) onto itself in a seeded order, with no table. Each step is a bijection
+// on the enclosing power of two, and is repeated until it lands in the range.
+func permute(i, n int64, seed uint64) int64 {
+	width := bits.Len64(uint64(n - 1))
+	mask := uint64(1)<<width - 1
+	for x := uint64(i); ; {
+		for round := range uint64(3) {
+			x = (x*0x9e3779b97f4a7c15 + (seed+round)*0xbf58476d1ce4e5b9>>20) & mask
+			x ^= x >> (width/2 + 1)
+		}
+		if x < uint64(n) {
+			return int64(x)
+		}
 	}
 }
 

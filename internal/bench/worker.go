@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
-	"runtime/debug"
 	"strings"
 
 	"github.com/h5gauge/h5gauge/internal/aligned"
@@ -12,7 +11,6 @@ import (
 	"github.com/h5gauge/h5gauge/internal/group"
 	"github.com/h5gauge/h5gauge/internal/payload"
 	"github.com/h5gauge/h5gauge/internal/scope"
-	"github.com/h5gauge/h5gauge/internal/units"
 	"github.com/h5gauge/h5gauge/plan"
 	"github.com/h5gauge/h5gauge/storage"
 )
@@ -20,10 +18,10 @@ import (
 // A worker is what a member keeps from one task to the next.
 type worker struct {
 	*assignment
-	member  *group.Member
-	buffer  []byte
-	pool    payload.Source
-	poolKey string
+	member *group.Member
+	buffer []byte
+	pool   payload.Source
+	pools  payload.Cache
 }
 
 // An assignment is one worker's part in a case.
@@ -62,7 +60,7 @@ func (w *worker) assign(c Case, method Method, path string) error {
 			rank = (rank + 1) % c.Workers
 		}
 		part := a.share(steps, rank, c.Cyclic)
-		part.reopen = s.pattern.Reopen
+		part.reopen, part.shuffle = s.pattern.Reopen, c.Shuffle
 		a.shares = append(a.shares, part)
 		if !s.write || method.Verify {
 			w.reserve(steps.BoxBytes())
@@ -94,24 +92,13 @@ func (w *worker) reserve(bytes int64) {
 	}
 }
 
-// preparePool keeps the pool of the last case where it fits this one, as it mostly does.
 func (w *worker) preparePool() (err error) {
-	c := &w.Case
-	if c.Write == nil {
-		return nil
+	if c := &w.Case; c.Write != nil {
+		w.pool = nil // so that the cache can free it
+		w.pool, err = w.pools.Pool(c.Data, c.Dataset, *c.Write)
+		w.ramp, _ = w.pool.(*payload.Ramp)
 	}
-	if key := c.Data.Key(c.Dataset, *c.Write); key != w.poolKey {
-		w.pool, w.poolKey = nil, ""
-		if c.Data.PoolSize(c.Dataset, *c.Write) > 4*units.MiB {
-			debug.FreeOSMemory()
-		}
-		if w.pool, err = c.Data.Pool(c.Dataset, *c.Write); err != nil {
-			return err
-		}
-		w.poolKey = key
-	}
-	w.ramp, _ = w.pool.(*payload.Ramp)
-	return nil
+	return err
 }
 
 func (w *worker) newPass(s share, source payload.Source, sync bool) *pass {

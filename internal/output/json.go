@@ -20,6 +20,15 @@ type (
 		Patterns   []result.Pattern          `json:"patterns,omitempty"`
 		Candidates []jsonCandidate           `json:"candidates,omitempty"`
 		Advice     map[string]*jsonCandidate `json:"advice,omitempty"`
+		BeffRate   *float64                  `json:"beff_mib_per_s,omitempty"`
+		Beff       *jsonBeff                 `json:"beff,omitempty"`
+	}
+	jsonBeff struct {
+		*result.Beff
+		// Totals over all processes, by method or "all", and then by operation or "all".
+		Rates   map[string]map[string]float64 `json:"mib_per_s"`
+		Spent   float64                       `json:"elapsed_seconds"`
+		Rebuilt float64                       `json:"rebuilt_seconds"`
 	}
 	jsonCandidate struct {
 		*result.Candidate
@@ -89,7 +98,26 @@ func JSON(w io.Writer, rec *result.Record) error {
 			out.Advice[c.Role] = &c
 		}
 	}
+	if len(rec.Beff) > 0 {
+		if out.Beff = effective(rec); rec.Complete {
+			out.BeffRate = new(out.Beff.Rates["all"]["all"])
+		}
+	}
 	return EncodeJSON(w, out)
+}
+
+func effective(rec *result.Record) *jsonBeff {
+	out, tables := &jsonBeff{Beff: &rec.Beff[0], Rates: map[string]map[string]float64{}}, rec.Bandwidths()
+	out.Spent, out.Rebuilt = rec.Elapsed()
+	for method, name := range append([]string{"all"}, out.Methods...) {
+		for phase, t := range tables {
+			if phase == 0 {
+				out.Rates[name] = map[string]float64{"all": result.Effective(tables, result.Part{Method: method})}
+			}
+			out.Rates[name][rec.Cases[0].Phases[phase].Op] = t.Effective(result.Part{Method: method})
+		}
+	}
+	return out
 }
 
 func rate(rec *result.Record, c *result.Candidate) jsonCandidate {

@@ -3,8 +3,6 @@
 package payload
 
 import (
-	"fmt"
-
 	"github.com/h5gauge/h5gauge/internal/aligned"
 	"github.com/h5gauge/h5gauge/internal/units"
 	"github.com/h5gauge/h5gauge/plan"
@@ -102,11 +100,6 @@ func (s Spec) Stream(d storage.Dataset, p plan.Pattern) (Source, error) {
 		return nil, err
 	}
 	return &stream{s.Field, d.Type.Size, aligned.Make(steps.BoxBytes())}, nil
-}
-
-// Key is equal for arguments that give equal pools.
-func (s Spec) Key(d storage.Dataset, p plan.Pattern) string {
-	return fmt.Sprint(s, d.Shape, d.Type, p)
 }
 
 type stream struct {

@@ -31,6 +31,7 @@ type Record struct {
 	Patterns   []Pattern   `json:"patterns,omitempty" doc:"explain and tune: a pattern, with its predicted cost on the current layout"`
 	Subject    []Subject   `json:"subject,omitempty" doc:"explain and tune: one row, for the dataset in question"`
 	Candidates []Candidate `json:"candidates,omitempty" doc:"tune: a layout and cache that were tried"`
+	Beff       []Beff      `json:"beff,omitempty" doc:"beff: one row, for how the cases are arranged: by size, then pattern, then method"`
 }
 
 // Environment describes the leader's machine, the storage under test and the libraries.
@@ -84,8 +85,9 @@ type Case struct {
 
 // The operations of a Phase, which also name its transfers in a Scope.
 const (
-	Write = "write"
-	Read  = "read"
+	Write    = "write"
+	Read     = "read"
+	Exchange = "exchange" // of messages between ranks
 )
 
 // The states of the page cache.
@@ -96,13 +98,14 @@ const (
 
 // A Phase is one pattern of a case, with every time that it was measured.
 type Phase struct {
-	Op           string           `json:"op" doc:"write or read"`
-	Pattern      string           `json:"pattern" doc:"The access pattern"`
-	BoxBytes     int64            `json:"box_bytes" unit:"B" doc:"The largest transfer"`
-	PageCache    string           `json:"page_cache" doc:"cold or warm, as it really was"`
-	CacheNote    string           `json:"page_cache_note" doc:"Why the page cache was not as asked"`
-	Observations []Observation    `json:"observations" doc:"One worker's part in one repeat"`
-	Latency      []latency.Bucket `json:"latency" doc:"A histogram of the time that each transfer took"`
+	Op            string           `json:"op" doc:"write, read or exchange"`
+	Pattern       string           `json:"pattern" doc:"The access pattern"`
+	BoxBytes      int64            `json:"box_bytes" unit:"B" doc:"The largest transfer"`
+	PageCache     string           `json:"page_cache" doc:"cold or warm, as it really was"`
+	CacheNote     string           `json:"page_cache_note" doc:"Why the page cache was not as asked"`
+	LeaderSeconds float64          `json:"leader_seconds" unit:"s" doc:"All repeats on the leader's clock, from the order to start to the last reply"`
+	Observations  []Observation    `json:"observations" doc:"One worker's part in one repeat"`
+	Latency       []latency.Bucket `json:"latency" doc:"A histogram of the time that each transfer took"`
 }
 
 // An Observation is one worker's part in one repeat of a phase. A phase holds them in the
@@ -112,7 +115,7 @@ type Observation struct {
 	Worker        int          `json:"worker" doc:"The worker or rank, from 0"`
 	Seconds       float64      `json:"seconds" unit:"s" doc:"From the first open on this worker's host to this worker's close or sync"`
 	Bytes         int64        `json:"bytes" unit:"B" doc:"Bytes that the pattern asked for"`
-	Transfers     int64        `json:"transfers" doc:"Boxes that the pattern asked for"`
+	Transfers     int64        `json:"transfers" doc:"Boxes that the pattern asked for, or turns of an exchange"`
 	OS            host.Traffic `json:"os"`
 	UserSeconds   float64      `json:"cpu_user_seconds" unit:"s" doc:"Processor time in the program"`
 	SystemSeconds float64      `json:"cpu_system_seconds" unit:"s" doc:"Processor time in the kernel"`

@@ -1,11 +1,14 @@
 package result
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
 	"path"
 	"slices"
+
+	"github.com/h5gauge/h5gauge/storage"
 )
 
 // Validate checks what summaries and outputs rely on, for a record that came from a file.
@@ -15,7 +18,7 @@ func (r *Record) Validate() error {
 			return fmt.Errorf("case %d %w", i, err)
 		}
 	}
-	return r.validateAdvice()
+	return cmp.Or(r.validateAdvice(), r.validateBeff())
 }
 
 func (r *Record) validateCase(c *Case) error {
@@ -28,11 +31,16 @@ func (r *Record) validateCase(c *Case) error {
 		return errors.New("has a baseline that does not match it")
 	}
 	for _, p := range c.Phases {
-		if p.Op != Write && p.Op != Read || len(p.Observations)%c.Workers != 0 {
+		if !slices.Contains([]string{Write, Read, Exchange}, p.Op) || len(p.Observations)%c.Workers != 0 {
 			return errors.New("has a phase of no known kind, or one that lacks observations")
 		}
+		if slices.ContainsFunc(p.Repeats(), func(workers []Observation) bool {
+			return !slices.ContainsFunc(workers, func(o Observation) bool { return o.Bytes > 0 })
+		}) {
+			return errors.New("has a repeat that moved nothing")
+		}
 		for i, o := range p.Observations {
-			if o.Repeat != i/c.Workers || o.Worker != i%c.Workers || o.Seconds < 1e-12 || o.Bytes < 0 || o.Bytes == 0 && c.Workers == 1 {
+			if o.Repeat != i/c.Workers || o.Worker != i%c.Workers || o.Seconds < 1e-12 || o.Bytes < 0 || o.Bytes > storage.MaxBytes<<2 {
 				return errors.New("has observations that are out of order or impossible")
 			}
 			if slices.ContainsFunc(o.Scopes, func(s Scope) bool { return !fs.ValidPath(s.Path) || path.Base(s.Path) == "." || s.Seconds < 0 }) {

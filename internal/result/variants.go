@@ -43,7 +43,7 @@ func (r *Record) variantsBut(setting string) []string {
 	}
 	parts := make([][]string, len(r.Cases))
 	for _, aspect := range aspects {
-		if aspect.setting == setting {
+		if aspect.setting == setting || r.Command == "beff" && aspect.setting != "label" { // its labels say it all
 			continue
 		}
 		values := make([]string, len(r.Cases))

@@ -56,7 +56,7 @@ func Load(filename string) (*result.Record, error) {
 	if err != nil {
 		return nil, err
 	}
-	r, rec := reader{file: file, budget: info.Size()}, new(result.Record)
+	r, rec := reader{file: file, budget: info.Size()}, &result.Record{Settings: map[string]string{}}
 	if err := cmp.Or(r.record(reflect.ValueOf(rec).Elem()), rec.Validate()); err != nil || format < 1 {
 		return nil, fmt.Errorf("the result is damaged: %w", cmp.Or(err, errors.New("its format version is below 1")))
 	}

@@ -1,7 +1,6 @@
 package view
 
 import (
-	"fmt"
 	"slices"
 	"strconv"
 
@@ -23,13 +22,17 @@ func sharing(d *doc.Document, rec *result.Record) {
 	}
 	who := "Local workers"
 	if rec.Environment.MPI != "" {
-		who = units.Plural(len(rec.Hosts), "rank") + " on " + units.Plural(len(slices.Compact(slices.Sorted(slices.Values(rec.Hosts)))), "host")
+		who = units.Plural(len(rec.Hosts), "rank") + " on " + hostCount(rec)
 	}
 	files := choose(shared == nil, "a file each", "one shared file")
 	if shared != nil && private != nil {
 		files = "one shared file for " + doc.List(shared) + ", and a file each for " + doc.List(private)
 	}
 	d.Addf(doc.Text, "%s, %s decomposition; %s", who, rec.Settings["decompose"], files)
+}
+
+func hostCount(rec *result.Record) string {
+	return units.Plural(len(slices.Compact(slices.Sorted(slices.Values(rec.Hosts)))), "host")
 }
 
 // collectiveness says whether the phases that were meant to be collective really were.
@@ -61,7 +64,7 @@ func scaling(d *doc.Document, sweep result.Sweep) {
 				s := c.Phases[phase].Summary()
 				row := []string{name, label, strconv.Itoa(c.Workers), units.Figure(s.Rate.Median), interval(s.Rate)}
 				if gain := result.Contrasted(s.Rates, base.Rates); c != first {
-					row = append(row, choose(gain.Clear, "", "~")+units.Times(gain.Ratio), fmt.Sprintf("%.0f%%", 100*gain.Ratio*float64(first.Workers)/float64(c.Workers)))
+					row = append(row, choose(gain.Clear, "", "~")+units.Times(gain.Ratio), percent(gain.Ratio*float64(first.Workers)/float64(c.Workers)))
 				}
 				table.Add(row...)
 				name, label = "", ""

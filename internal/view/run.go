@@ -45,13 +45,23 @@ func run(d *doc.Document, rec *result.Record) {
 	}
 }
 
-// method says in a line how the figures were measured, as it really happened.
+// method says in a line how the figures were measured.
 func method(rec *result.Record) string {
-	repeats, wrote, verified := 0, false, true
+	repeats := 0
+	for _, c := range rec.Cases {
+		if len(c.Phases) > 0 {
+			repeats = max(repeats, len(c.Phases[0].Observations)/c.Workers)
+		}
+	}
+	return fmt.Sprintf("Median of %s, open to close; %s", units.Plural(repeats, "repeat"), conditions(rec))
+}
+
+// conditions tells about syncing, the page cache and verification, as they really were.
+func conditions(rec *result.Record) string {
+	wrote, verified := false, true
 	var states []string
 	for _, c := range rec.Cases {
 		for _, p := range c.Phases {
-			repeats = max(repeats, len(p.Observations)/c.Workers)
 			wrote = wrote || p.Op == result.Write
 			if p.Op == result.Read && p.PageCache != "" && !slices.Contains(states, p.PageCache) {
 				states = append(states, p.PageCache)
@@ -69,7 +79,7 @@ func method(rec *result.Record) string {
 	if wrote {
 		facts = append(facts, choose(verified, "data verified", choose(rec.Settings["verify"] == "true", "not all data verified", "data not verified")))
 	}
-	return fmt.Sprintf("Median of %s, open to close; %s", units.Plural(repeats, "repeat"), strings.Join(facts, ", "))
+	return strings.Join(facts, ", ")
 }
 
 func choose(condition bool, yes, no string) string {

@@ -20,6 +20,8 @@ func Of(rec *result.Record) doc.Document {
 		explain(&d, rec)
 	case "tune":
 		tune(&d, rec)
+	case "beff":
+		beff(&d, rec)
 	case "h5perf":
 		d.Add(doc.Code, H5perf(rec))
 	default:
