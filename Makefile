@@ -2,8 +2,10 @@
 
 # TAGS=mpi builds or installs the MPI flavour.
 TAGS =
+PREFIX = /usr/local
+ZSH_COMPLETIONS = $(PREFIX)/share/zsh/site-functions
 
-.PHONY: build mpi run test test-serial test-mpi lint bench clean
+.PHONY: build mpi run test test-serial test-mpi test-versions lint bench install deb install-test image-test clean
 
 build:
 	@scripts/need build $(TAGS)
@@ -25,6 +27,9 @@ test-mpi:
 	@scripts/need build mpi test
 	go test -tags mpi -run 'MPI|Parallel' ./cmd/... ./internal/backends
 
+test-versions:
+	scripts/test-versions
+
 lint:
 	@scripts/need build mpi
 	@unformatted=$$(gofmt -l .); test -z "$$unformatted" || { echo "gofmt would change: $$unformatted"; exit 1; }
@@ -40,6 +45,30 @@ bench:
 	go build -o bin/bench/h5gauge ./cmd/h5gauge
 	go build -tags mpi -o bin/bench/h5gauge-mpi ./cmd/h5gauge
 	go test -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 3h ./benchmarks
+
+install: build
+	bin/h5gauge man >bin/h5gauge.1
+	gzip -9nf bin/h5gauge.1
+	bin/h5gauge completion bash >bin/completion.bash
+	bin/h5gauge completion zsh >bin/completion.zsh
+	install -D bin/h5gauge '$(DESTDIR)$(PREFIX)/bin/h5gauge'
+	install -Dm644 bin/h5gauge.1.gz '$(DESTDIR)$(PREFIX)/share/man/man1/h5gauge.1.gz'
+	install -Dm644 bin/completion.bash '$(DESTDIR)$(PREFIX)/share/bash-completion/completions/h5gauge'
+	install -Dm644 bin/completion.zsh '$(DESTDIR)$(ZSH_COMPLETIONS)/_h5gauge'
+	install -d '$(DESTDIR)$(PREFIX)/libexec/h5gauge'
+	ln -sf ../../bin/h5gauge '$(DESTDIR)$(PREFIX)/libexec/h5gauge/h5perf_serial'
+
+deb:
+	rm -rf dist
+	@$(MAKE) --no-print-directory install DESTDIR=dist/root PREFIX=/usr ZSH_COMPLETIONS=/usr/share/zsh/vendor-completions
+	scripts/deb
+
+install-test: deb
+	scripts/install-test
+
+image-test: deb
+	@scripts/need image
+	scripts/image-test
 
 clean:
 	rm -rf bin dist

@@ -105,11 +105,12 @@ func application() *cli.Command {
 		Version: fmt.Sprintf("%s (HDF5 %s)", version, h5.Library().Version),
 		Description: `Examples:
   h5gauge run --dir /scratch
-  h5gauge run --like data.nc --read '1,:,:' --chunk 1,180,360 --chunk 30,30,30
+  h5gauge explain data.nc --read ':,1,1 walk=random count=100'
+  h5gauge tune data.nc --read ':,1,1 walk=random count=100' --out advice.html
 
 Each flag can also be set by a variable: --chunk-cache by H5GAUGE_CHUNK_CACHE, and so on.
 Exit status: 0 done, 1 a measurement or comparison failed, 2 bad usage or input.`,
-		Commands:              []*cli.Command{runCommand(), explainCommand(), tuneCommand(), reportCommand(), compareCommand(), beffCommand(), h5perfCommand(), infoCommand()},
+		Commands:              []*cli.Command{runCommand(), explainCommand(), tuneCommand(), reportCommand(), compareCommand(), beffCommand(), h5perfCommand(), infoCommand(), manCommand()},
 		EnableShellCompletion: true,
 		ExitErrHandler:        func(context.Context, *cli.Command, error) {},
 		Action: func(_ context.Context, cmd *cli.Command) error {

@@ -115,3 +115,22 @@ func TestMPIFaults(t *testing.T) {
 		})
 	}
 }
+
+func TestMPIBeffOfTheNetwork(t *testing.T) {
+	for ranks, flags := range map[int]string{2: "", 4: " --acyclic"} {
+		t.Run(fmt.Sprint(ranks), func(t *testing.T) {
+			w := newWorkplace(t)
+			w.beff(mpirun(ranks)+"h5gauge beff --network --max-size 256K"+flags).says(fmt.Sprintf("x %d processes, Lmax = ", ranks), "received data checked")
+			w.requireEffective(ranks)
+			// The line of 4 has 6 messages, its square 8; with 2 ranks, each sends both ways.
+			cases, messages := decode[summary](w, w.read("b.json")).Cases, map[int][]int64{2: {4, 4}, 4: {6, 8}}[ranks]
+			for pattern, want := range messages {
+				if p := cases[3*pattern].Phases[0]; p.Bytes != want*p.Transfers/int64(ranks) {
+					t.Errorf("pattern %d moves %d bytes in %d turns", pattern, p.Bytes, p.Transfers)
+				}
+			}
+		})
+	}
+}
+
+func TestMPICommandsOfTheReadme(t *testing.T) { newWorkplace(t).runReadme("mpirun ") }

@@ -79,6 +79,15 @@ func Printable(text string) string {
 	return plain.String()
 }
 
+// printableLines is Printable for each line, and drops the last line break.
+func printableLines(text string) string {
+	lines := strings.Split(strings.TrimSuffix(text, "\n"), "\n")
+	for i := range lines {
+		lines[i] = Printable(lines[i])
+	}
+	return strings.Join(lines, "\n")
+}
+
 // List joins words as a sentence would: "a, b and c".
 func List(words []string) string {
 	if len(words) < 2 {

@@ -33,11 +33,7 @@ func (d Document) Terminal(color bool) string {
 		case Item:
 			out.WriteString("- " + strings.ReplaceAll(wordwrap.WrapString(Printable(b.Text), Width-2), "\n", "\n  "))
 		case Code:
-			lines := strings.Split(strings.TrimSuffix(b.Text, "\n"), "\n")
-			for i := range lines {
-				lines[i] = Printable(lines[i])
-			}
-			out.WriteString(strings.Join(lines, "\n"))
+			out.WriteString(printableLines(b.Text))
 		case Grid:
 			if b.Text != "" {
 				out.WriteString(bold(wrapped) + "\n")

@@ -59,10 +59,17 @@ func CheckWritable(dir string) error {
 	case err == nil && !info.IsDir():
 		return errors.New("this is not a folder; choose one")
 	}
-	if err := unix.Access(dir, unix.W_OK|unix.X_OK); err != nil {
+	if err = unix.Access(dir, unix.W_OK|unix.X_OK); errors.Is(err, unix.EACCES) && inContainer() {
+		return fmt.Errorf(`the folder is not writable by user %d; give docker run --user "$(id -u):$(id -g)", or choose another`, os.Getuid())
+	} else if err != nil {
 		return fmt.Errorf("the folder is not writable (%w); choose another", err)
 	}
 	return nil
+}
+
+// inContainer looks for the files that Docker and Podman leave.
+func inContainer() bool {
+	return unix.Access("/.dockerenv", unix.F_OK) == nil || unix.Access("/run/.containerenv", unix.F_OK) == nil
 }
 
 // CheckDirect says why O_DIRECT would not bypass the page cache in dir. It leaves no file.

@@ -16,9 +16,11 @@ import (
 	"github.com/google/renameio/v2"
 
 	"github.com/h5gauge/h5gauge/internal/host"
+	"github.com/h5gauge/h5gauge/internal/page"
 	"github.com/h5gauge/h5gauge/internal/result"
 	"github.com/h5gauge/h5gauge/internal/resultfile"
 	"github.com/h5gauge/h5gauge/internal/source"
+	"github.com/h5gauge/h5gauge/internal/view"
 )
 
 // Options change what formats write.
@@ -31,6 +33,9 @@ type encoder func(io.Writer, *result.Record, Options) error
 var formats = map[string]encoder{
 	".h5":    writeHDF5,
 	".cubex": writeCube,
+	".csv":   writeCSV,
+	".md":    writeMarkdown,
+	".html":  func(w io.Writer, rec *result.Record, _ Options) error { return page.Write(w, rec) },
 	".json":  func(w io.Writer, rec *result.Record, _ Options) error { return JSON(w, rec) },
 }
 
@@ -46,6 +51,11 @@ func writeHDF5(w io.Writer, rec *result.Record, _ Options) error {
 	if err == nil {
 		_, err = w.Write(image)
 	}
+	return err
+}
+
+func writeMarkdown(w io.Writer, rec *result.Record, _ Options) error {
+	_, err := io.WriteString(w, view.Standalone(rec).Markdown())
 	return err
 }
 

@@ -33,17 +33,13 @@ func (r *Record) variantsBut(setting string) []string {
 	}{
 		{"label", func(c *Case) string { return c.Label }},
 		{ByChunk, (*Case).Layout},
-		{ByTransfer, func(c *Case) string {
-			if len(c.Phases) == 0 || c.Phases[0].Op != Write {
-				return ""
-			}
-			return "box " + c.Phases[0].Pattern
-		}},
+		{ByTransfer, r.boxNamer()},
 		{ByWorkers, func(c *Case) string { return units.Plural(c.Workers, "worker") }},
 	}
-	parts := make([][]string, len(r.Cases))
+	// The labels of beff say it all, and the two cases of h5perf belong together whatever their layouts.
+	parts, labelsOnly := make([][]string, len(r.Cases)), r.Command == "beff" || r.Command == "h5perf"
 	for _, aspect := range aspects {
-		if aspect.setting == setting || r.Command == "beff" && aspect.setting != "label" { // its labels say it all
+		if aspect.setting == setting || labelsOnly && aspect.setting != "label" {
 			continue
 		}
 		values := make([]string, len(r.Cases))
@@ -62,6 +58,28 @@ func (r *Record) variantsBut(setting string) []string {
 		variants[i] = strings.Join(parts[i], ", ")
 	}
 	return variants
+}
+
+// boxNamer names a case's write pattern: by its size, if that tells all patterns apart.
+func (r *Record) boxNamer() func(*Case) string {
+	size := func(p Phase) string { return strings.Replace(units.Bytes(p.BoxBytes), ".0 ", " ", 1) + " transfers" }
+	writes := func(c *Case) bool { return len(c.Phases) > 0 && c.Phases[0].Op == Write }
+	patterns, ambiguous := map[string]string{}, false
+	for _, c := range r.Cases {
+		if writes(&c) {
+			earlier, seen := patterns[size(c.Phases[0])]
+			patterns[size(c.Phases[0])], ambiguous = c.Phases[0].Pattern, ambiguous || seen && earlier != c.Phases[0].Pattern
+		}
+	}
+	return func(c *Case) string {
+		switch {
+		case !writes(c):
+			return ""
+		case ambiguous:
+			return "box " + c.Phases[0].Pattern
+		}
+		return size(c.Phases[0])
+	}
 }
 
 // Names returns a name for each case: its back end and its variant.

@@ -80,3 +80,14 @@ func (c Column) of(row reflect.Value) reflect.Value {
 	}
 	return row.FieldByIndex(c.field)
 }
+
+// StoredAs names the column's type in the file.
+func (c Column) StoredAs() string {
+	switch c.kind {
+	case reflect.String, reflect.Slice:
+		return "text"
+	case reflect.Float64:
+		return "float64"
+	}
+	return "int64"
+}

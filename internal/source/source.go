@@ -44,6 +44,9 @@ func Inspect(operand string) (*Source, error) {
 		}
 		name = slices.MaxFunc(entries, func(a, b h5.Entry) int { return cmp.Compare(a.Bytes, b.Bytes) }).Name
 		s.Choice = fmt.Sprintf("Using %s, the largest of %s; FILE:DATASET names another.", name, units.Plural(len(entries), "dataset"))
+		if len(entries) == 1 {
+			s.Choice = fmt.Sprintf("Using %s, the only dataset.", name)
+		}
 	}
 	dataset, err := file.OpenDataset(name, h5.Cache{})
 	if err != nil {

@@ -23,10 +23,11 @@ import (
 
 // A trial is a candidate's workload, cut down to what the limits allow.
 type trial struct {
-	dataset storage.Dataset
-	chunks  []int64 // the only ones that its reads touch, or nil for all
-	parts   []part  // by access
-	file    *trialFile
+	dataset      storage.Dataset
+	chunks       []int64 // the only ones that its reads touch, or nil for all
+	parts        []part  // by access
+	file         *trialFile
+	buildSeconds float64 // by the model
 }
 
 // A part is one access of a trial.
@@ -45,9 +46,11 @@ type trialFile struct {
 	took    time.Duration
 }
 
+func fileKey(d storage.Dataset, chunks []int64) string { return fmt.Sprint(key(d), d.Type, chunks) }
+
 // file writes a dataset, or only some of its chunks, unless that has been done.
 func (t *Tuner) file(d storage.Dataset, chunks []int64, data payload.Spec) (*trialFile, error) {
-	name := fmt.Sprint(key(d), d.Type, chunks)
+	name := fileKey(d, chunks)
 	if t.built[name] == nil {
 		d.Name, d.Extendable = "", d.Extendable && chunks == nil
 		c := bench.Case{Backend: backends.HDF5{}, Dataset: d, Data: data, Workers: 1}
@@ -62,32 +65,45 @@ func (t *Tuner) file(d storage.Dataset, chunks []int64, data payload.Spec) (*tri
 	return t.built[name], nil
 }
 
-func (t *Tuner) discardFiles() (err error) {
-	for _, file := range t.built {
-		err = errors.Join(err, os.Remove(file.path))
+// discardFiles removes the files that none of the candidates uses.
+func (t *Tuner) discardFiles(users ...*candidate) (err error) {
+	for name, file := range t.built {
+		if !slices.ContainsFunc(users, func(c *candidate) bool { return c.trial.file == file }) {
+			err = errors.Join(err, os.Remove(file.path))
+			delete(t.built, name)
+		}
 	}
-	clear(t.built)
 	return err
 }
 
-// build plans and writes the trials. It drops the last leaders if time runs short.
-func (t *Tuner) build(field []*candidate) ([]*candidate, error) {
-	entrants := float64(len(field))
-	runs := entrants*screenRepeats + min(entrants, 3+maxFinalists)*(result.MinRepeats+1)
-	limit := trialLimit{
-		buildSeconds: buildShare * t.Budget.Seconds() / entrants, runSeconds: measureShare * t.Budget.Seconds() / runs,
-		bytes: float64(t.ScratchBytes) / (entrants + 1.5), // one more is for the write
-	}
+// build plans and writes trials that together take so long to write, and so long to run
+// once. Time that one leaves goes to the next. It drops the last leaders that have no trial
+// yet if time runs short.
+func (t *Tuner) build(field []*candidate, buildSeconds, runSeconds float64) ([]*candidate, error) {
+	began, entrants := time.Now(), float64(len(field))
 	for i, c := range field {
-		if c.row.Role == "" && field[i-1].row.Role == "" && t.spent() > 0.5 {
+		if c.trial.file == nil && c.row.Role == "" && field[i-1].row.Role == "" && t.spent() > 0.58 {
 			return field[:i], nil
 		}
 		t.report("writing a trial, chunk " + result.Extents(c.layout.Chunk).String())
+		limit := trialLimit{
+			buildSeconds: max(buildSeconds-time.Since(began).Seconds(), buildSeconds/entrants/4) / float64(len(field)-i) / cmp.Or(c.buildBias, 1),
+			runSeconds:   runSeconds / entrants / cmp.Or(c.runBias, 1),
+			bytes:        float64(t.ScratchBytes) / (entrants + 1.5), // one more is for the write
+		}
+		if c.row.FileMeasured { // it has a whole copy already
+			limit.buildSeconds = math.Inf(1)
+		}
 		c.trial = t.plan(c, limit)
-		var err error
-		if c.trial.file, err = t.file(c.trial.dataset, c.trial.chunks, payload.Spec{Field: t.sample}); err != nil {
+		c.trial.file = t.built[fileKey(c.trial.dataset, c.trial.chunks)]
+		err := t.discardFiles(field...)
+		if err == nil {
+			c.trial.file, err = t.file(c.trial.dataset, c.trial.chunks, payload.Spec{Field: t.sample})
+		}
+		if err != nil {
 			return nil, err
 		}
+		c.buildBias = min(max(c.trial.file.took.Seconds()/c.trial.buildSeconds, 0.7), 3)
 		t.describe(c)
 	}
 	return field, nil
@@ -123,6 +139,9 @@ func (t *Tuner) plan(c *candidate, limit trialLimit) trial {
 		if fits && seconds < 2*limit.runSeconds || d.Elements() == 1 || !sameChunk && unit <= limit.bytes && room > 0.25 {
 			if !fits {
 				tr.chunks = nil
+			}
+			if tr.buildSeconds = perUnit + perByte*unit; d.Chunk != nil {
+				tr.buildSeconds *= cmp.Or(float64(len(tr.chunks)), model.ChunkCount(d))
 			}
 			return tr
 		}
@@ -248,7 +267,7 @@ func (t *Tuner) describe(c *candidate) {
 }
 
 // measure runs the candidates' trials in interleaved rounds, and points their rows at them.
-func (t *Tuner) measure(rec *result.Record, field []*candidate, repeats int, warmUp bool) error {
+func (t *Tuner) measure(rec *result.Record, field []*candidate, stage string, repeats int) error {
 	var cases []bench.Case
 	for _, c := range field {
 		c.row.Trials = nil
@@ -256,22 +275,23 @@ func (t *Tuner) measure(rec *result.Record, field []*candidate, repeats int, war
 			options := t.Options
 			options.CacheBytes, options.CacheSlots = cmp.Or(p.cacheBytes, hdf5io.Off), c.slots
 			one := bench.Case{Backend: backends.HDF5{Options: options}, Dataset: c.trial.file.dataset, Workers: 1}
-			one.Label = fmt.Sprintf("%s, %s, cache %s%s, pattern %d", map[bool]string{true: "screening", false: "final"}[len(rec.Cases) == 0],
+			one.Label = fmt.Sprintf("%s, %s, cache %s%s, pattern %d", stage,
 				c.row.Filters, units.Size(c.cacheBytes), map[bool]string{true: ", kept open"}[c.keepOpen], i+1)
 			if p.Write {
 				one.Write, one.Data = &p.Pattern, payload.Spec{Field: t.sample, Span: one.Dataset.Chunk}
 			} else {
 				one.Reads, one.Existing = []plan.Pattern{p.Pattern}, c.trial.file.path
 			}
-			trial := result.Trial{Case: len(rec.Cases) + len(cases), Scale: c.modelled[i] / p.seconds, Whole: p.whole}
-			if p.whole {
+			trial := result.Trial{Case: len(rec.Cases) + len(cases), Scale: c.modelled[i] / p.seconds}
+			// A file of only the touched chunks has a smaller index and shorter seeks than the real one.
+			if trial.Whole = p.whole && c.trial.chunks == nil; p.whole {
 				trial.Scale = 1
 			}
 			c.row.Trials, cases = append(c.row.Trials, trial), append(cases, one)
 		}
 	}
 	t.Runner.Method = t.method
-	t.Runner.Method.Repeats, t.Runner.Method.WarmUp, t.Runner.Method.ByScope = repeats, warmUp, false
+	t.Runner.Method.Repeats, t.Runner.Method.WarmUp, t.Runner.Method.ByScope = repeats, false, false
 	if err := t.Runner.Run(t.ctx, rec, cases, nil); err != nil || !rec.HasFailure() {
 		return err
 	}

@@ -27,15 +27,17 @@ const (
 	MinScratch = 2 * units.MiB
 )
 
-// Shares of the budget.
+// Shares of the budget. The final takes what is left, and may spend a third of that on building.
 const (
-	searchShare  = 0.10
-	buildShare   = 0.25
-	measureShare = 0.40
+	searchShare      = 0.10
+	screenBuildShare = 0.36
+	screenRunShare   = 0.09
+	usableShare      = 0.93
 )
 
 const (
 	screenRepeats = 2
+	maxRepeats    = 12 // of the final
 	maxLeaders    = 8
 	maxFinalists  = 3   // among the leaders
 	clearGain     = 1.1 // a smaller speed-up is not worth a change
@@ -77,6 +79,8 @@ type candidate struct {
 
 	trial trial
 	row   result.Candidate
+	// Measured over modelled time, once a trial has shown it.
+	buildBias, runBias float64
 }
 
 // Run puts the explanation of the current layout, the trials and the candidates into the record.
@@ -100,11 +104,7 @@ func (t *Tuner) Run(ctx context.Context, rec *result.Record) error {
 	}
 	t.current = t.priced(&candidate{layout: t.Dataset, cacheBytes: t.base.CacheBytes, slots: t.base.CacheSlots}, t.thorough())
 	t.current.row.Role = result.Current
-	field := t.entrants()
-	if field, err = t.build(field); err != nil {
-		return err
-	}
-	return t.compete(rec, field)
+	return t.compete(rec, t.entrants())
 }
 
 func (t *Tuner) spent() float64 { return time.Since(t.began).Seconds() / t.Budget.Seconds() }
@@ -165,40 +165,56 @@ func (t *Tuner) entrants() []*candidate {
 	return append(append(field, h5py), t.leaders(auto.Chunk)...)
 }
 
-// compete screens the field, measures the finalists afresh and gives out the roles.
+// compete screens the field on small trials, measures the finalists afresh on the largest
+// that the budget allows, and gives out the roles.
 func (t *Tuner) compete(rec *result.Record, field []*candidate) error {
-	began := time.Now()
-	if err := t.measure(rec, field, screenRepeats, false); err != nil {
+	budget := t.Budget.Seconds()
+	field, err := t.build(field, screenBuildShare*budget, screenRunShare*budget/screenRepeats)
+	if err == nil {
+		err = t.measure(rec, field, "screening", screenRepeats)
+	}
+	if err != nil {
 		return err
 	}
-	perRun := time.Since(began).Seconds() / screenRepeats / float64(len(field))
 	screened := map[*candidate]float64{}
 	var finalists, others []*candidate
 	for _, c := range field {
-		if screened[c] = slices.Min(rec.WorkloadSeconds(&c.row)); c.row.Role != "" {
+		screened[c] = slices.Min(rec.WorkloadSeconds(&c.row))
+		if c.runBias = screened[c] / c.seconds; c.row.Role != "" {
 			finalists = append(finalists, c)
 		} else if t.fits(c) {
 			others = append(others, c)
 		}
 	}
 	slices.SortStableFunc(others, func(a, b *candidate) int { return cmp.Compare(screened[a], screened[b]) })
-	runs := int((0.95 - t.spent()) * t.Budget.Seconds() / perRun)
-	places := min(max(runs/(result.MinRepeats+1)-len(finalists), 1), maxFinalists, len(others))
+	places := min(1+t.leaderCount()/3, maxFinalists, len(others))
 	finalists = append(finalists, others[:places]...)
-	repeats := min(max(runs/len(finalists), 1), result.MinRepeats)
-	if err := t.measure(rec, finalists, repeats, runs/len(finalists) > repeats); err != nil {
+	if err := t.final(rec, finalists); err != nil {
 		return err
 	}
-	if repeats < result.MinRepeats {
-		rec.Warn(fmt.Sprintf("the budget allowed only %s of the finalists, which gives no intervals; raise --budget", units.Plural(repeats, "repeat")))
-	}
-	rec.Settings["repeat"] = fmt.Sprint(repeats)
 	t.award(rec, finalists)
 	for _, c := range others[places:] {
 		c.row.Role = result.Screened
 		rec.Candidates = append(rec.Candidates, c.row)
 	}
 	return nil
+}
+
+func (t *Tuner) final(rec *result.Record, finalists []*candidate) error {
+	left := func() float64 { return (usableShare - t.spent()) * t.Budget.Seconds() }
+	// Half of the time for the rounds is spare: for evicting, and for the model's errors.
+	if _, err := t.build(finalists, left()/3, left()/3/(result.MinRepeats+1)); err != nil {
+		return err
+	}
+	began := time.Now()
+	if err := t.measure(new(result.Record), finalists, "warm-up", 1); err != nil {
+		return err
+	}
+	repeats := min(max(int(left()/time.Since(began).Seconds()), 1), maxRepeats)
+	if rec.Settings["repeat"] = fmt.Sprint(repeats); repeats < result.MinRepeats {
+		rec.Warn(fmt.Sprintf("the budget allowed only %s of the finalists, which gives no intervals; raise --budget", units.Plural(repeats, "repeat")))
+	}
+	return t.measure(rec, finalists, "final", repeats)
 }
 
 // fits reports whether a built candidate keeps the limits on the file's growth and the cache.

@@ -23,7 +23,7 @@ func beff(d *doc.Document, rec *result.Record) {
 	r := beffReport{d, &rec.Beff[0], rec, rec.Bandwidths()}
 	if r.tables == nil {
 		exceptions(d, rec)
-		d.Add(doc.Finding, BeffLine(rec))
+		d.Add(doc.Finding, beffLine(rec))
 		return
 	}
 	for _, section := range []struct {
@@ -40,11 +40,11 @@ func beff(d *doc.Document, rec *result.Record) {
 			section.write()
 		}
 	}
-	d.Add(doc.Code, BeffLine(rec))
+	d.Add(doc.Code, beffLine(rec))
 }
 
-// BeffLine returns the whole result of a beff record on one line.
-func BeffLine(rec *result.Record) string {
+// beffLine returns the whole result of a beff record on one line.
+func beffLine(rec *result.Record) string {
 	tables, b, n := rec.Bandwidths(), rec.Beff[0], len(rec.Hosts)
 	if tables == nil {
 		return "There is no b_eff, because not every size was measured."

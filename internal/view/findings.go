@@ -14,17 +14,13 @@ import (
 // runFindings gives a sentence for each phase: which group is fastest if there are several,
 // and how the back ends compare in that one.
 func runFindings(rec *result.Record, groups []result.Group) (findings []string) {
-	for phase, p := range groups[0].Cases[0].Phases {
-		subject := choose(p.Op == result.Write, "Writing", "Reading")
-		if strings.Contains(phaseName(groups[0].Cases[0], phase), " ") {
-			subject += " '" + p.Pattern + "'"
-		}
+	for phase := range groups[0].Cases[0].Phases {
 		best, sentence := compareGroups(groups, phase)
 		if best == nil {
 			continue
 		}
 		sentence = strings.TrimSpace(sentence + " " + compareBackends(rec, *best, phase, sentence != ""))
-		findings = append(findings, subject+": "+sentence)
+		findings = append(findings, PhaseTitle(groups[0].Cases[0], phase)+": "+sentence)
 	}
 	return findings
 }

@@ -169,23 +169,22 @@ func phaseName(c *result.Case, index int) string {
 
 // exceptions lists what did not go as planned, and what was kept.
 func exceptions(d *doc.Document, rec *result.Record) {
-	var lines []string
-	seen := map[string]bool{}
+	var reasons []string
+	skipped, kept := map[string][]string{}, ""
 	for i, name := range rec.Names() {
-		c, line := &rec.Cases[i], ""
-		switch {
+		switch c := &rec.Cases[i]; {
 		case c.Status == result.Failed:
-			line = fmt.Sprintf("%s failed: %s", name, c.Reason)
-		case c.Status == result.Skipped:
-			line = fmt.Sprintf("%s skipped: %s", c.Backend, c.Reason)
+			d.Addf(doc.Item, "%s failed: %s", name, c.Reason)
+		case c.Status == result.Skipped && !slices.Contains(skipped[c.Reason], c.Backend):
+			if skipped[c.Reason] = append(skipped[c.Reason], c.Backend); len(skipped[c.Reason]) == 1 {
+				reasons = append(reasons, c.Reason)
+			}
 		case len(c.Files) > 0:
-			line = "The files are kept in " + filepath.Dir(c.Files[0])
-		}
-		if line != "" && !seen[line] {
-			lines, seen[line] = append(lines, line), true
+			kept = "The files are kept in " + filepath.Dir(c.Files[0])
 		}
 	}
-	for _, line := range lines {
-		d.Add(doc.Item, line)
+	for _, reason := range reasons {
+		d.Addf(doc.Item, "%s skipped: %s", doc.List(skipped[reason]), reason)
 	}
+	d.Add(doc.Item, kept)
 }

@@ -92,7 +92,7 @@ func patternTimes(d *doc.Document, rec *result.Record, shown []result.Candidate)
 func tuneFindings(rec *result.Record, current *result.Candidate) []string {
 	gain := func(c *result.Candidate) string {
 		s := rec.Speedup(c, current)
-		return fmt.Sprintf("%s as fast (%s; interval %s)", units.Times(s.Median), choose(c.Measured(), "measured", "extrapolated"), interval(s))
+		return fmt.Sprintf("%s as fast (%s%s)", units.Times(s.Median), choose(c.Measured(), "measured", "extrapolated"), choose(s.Low == nil, "", "; interval "+interval(s)))
 	}
 	cache := func(c *result.Candidate) string {
 		if c.CacheBytes == 0 {

@@ -36,6 +36,21 @@ func Of(rec *result.Record) doc.Document {
 	return d
 }
 
+// Standalone returns the report with what a reader who did not run the command needs too.
+func Standalone(rec *result.Record) doc.Document {
+	d := append(doc.Document{{Kind: doc.Heading, Text: Headline(rec)}}, Of(rec)...)
+	for _, text := range rec.Warnings {
+		d.Add(doc.Item, "Warning: "+text)
+	}
+	d.Add(doc.Heading, "Environment")
+	for _, fact := range Environment(rec.Environment) {
+		d.Addf(doc.Item, "%s: %s", fact[0], fact[1])
+	}
+	d.Addf(doc.Text, "Started %s by:", rec.Started)
+	d.Add(doc.Code, rec.CommandLine)
+	return d
+}
+
 // Terminal returns what the command prints on standard output and on standard error.
 func Terminal(rec *result.Record) (output, aside doc.Document) {
 	if rec.Command != "tune" || rec.Settings["emit"] == "" || len(rec.Candidates) == 0 {

@@ -1,0 +1,41 @@
+# The default target is the serial image; --target mpi adds Open MPI and parallel HDF5.
+# Both bases must be the same Debian release, whose library packages the last two name.
+ARG BUILD_IMAGE=golang:1.26-bookworm
+ARG RUN_IMAGE=debian:bookworm-slim
+ARG HDF5_PACKAGE=libhdf5-103-1
+ARG HDF5_MPI_PACKAGE=libhdf5-openmpi-103-1
+
+FROM ${BUILD_IMAGE} AS build
+ARG GOPROXY
+RUN apt-get update && apt-get install -y --no-install-recommends gcc libc6-dev libhdf5-dev
+WORKDIR /src
+COPY . .
+RUN go build -trimpath -ldflags=-s -o /h5gauge ./cmd/h5gauge
+
+FROM build AS build-mpi
+ARG GOPROXY
+RUN apt-get install -y --no-install-recommends libhdf5-openmpi-dev
+RUN go build -tags mpi -trimpath -ldflags=-s -o /h5gauge ./cmd/h5gauge
+
+FROM ${RUN_IMAGE} AS base
+# Any user can work here, and has a home.
+RUN mkdir -m 1777 /data
+ENV HOME=/tmp
+WORKDIR /data
+
+FROM base AS mpi
+ARG HDF5_MPI_PACKAGE
+RUN apt-get update && apt-get install -y --no-install-recommends ${HDF5_MPI_PACKAGE} openmpi-bin && rm -rf /var/lib/apt/lists/*
+COPY --from=build-mpi /h5gauge /usr/local/bin/
+# Containers forbid the ranks to read each other's memory.
+ENV OMPI_MCA_btl_vader_single_copy_mechanism=none OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
+USER 1000:1000
+CMD ["mpirun", "--oversubscribe", "-n", "2", "h5gauge", "run", "--backend", "posix,posix-collective,mpio,mpio-collective", "--shared"]
+
+FROM base
+ARG HDF5_PACKAGE
+RUN apt-get update && apt-get install -y --no-install-recommends ${HDF5_PACKAGE} && rm -rf /var/lib/apt/lists/*
+COPY --from=build /h5gauge /usr/local/bin/
+USER 1000:1000
+ENTRYPOINT ["h5gauge"]
+CMD ["run"]

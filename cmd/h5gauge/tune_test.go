@@ -1,0 +1,117 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/h5gauge/h5gauge/internal/result"
+)
+
+type tuning struct {
+	summary
+	Candidates []result.Candidate
+	Advice     map[string]*result.Candidate
+}
+
+func (w workplace) tuned(flags string) tuning {
+	w.Helper()
+	return decode[tuning](w, w.run(0, "h5gauge tune --page-cache warm --no-sync --budget 8s --json --no-save"+oldCache+flags).stdout.Bytes())
+}
+
+// The advice is judged by the kernel's counts, which do not depend on how busy the machine is.
+func TestTuneFixesTheReportedCases(t *testing.T) {
+	for name, c := range map[string]struct {
+		subject, pattern, kind string
+		bytes, calls           int64
+	}{
+		"viewer, cache":  {"cases.h5:viewer", "--read '1,1,1,: count=20'", result.NoRewrite, 3e6, 20},
+		"viewer, layout": {"cases.h5:viewer", "--read '1,1,1,: count=20'", result.Rechunk, 7e5, 40},
+		"columns":        {"cases.h5:columns", "--read :,:", result.NoRewrite, 17e6, 20},
+		"time axis":      {"cases.h5:time", "--read :", result.Rechunk, 5e5, 109},
+		"reopening":      {"cases.h5:maps", "--read '1,1,: count=200 reopen'", result.NoRewrite, 2e5, 30},
+		"append":         {"--shape 10,10,100,100 --type f8 --extendable", "--write 1,:,:,:", result.Rechunk, 9e6, 200},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorkplace(t)
+			w.python(reportedCases)
+			before, current := w.read("cases.h5"), map[bool]string{true: " --chunk 64,2,13,13 "}[name == "append"]
+			fix := w.tuned(c.subject + current + " " + c.pattern).Advice[c.kind]
+			if fix == nil || fix.KeepOpen != (name == "reopening") {
+				t.Fatalf("the advice is %+v", fix)
+			}
+			phases := w.explained(fmt.Sprintf("%s %s --chunk %s --filter %s --chunk-cache %d --chunk-slots %d",
+				c.subject, strings.Replace(c.pattern, " reopen", "", 1), fix.Chunk, fix.Filters, fix.CacheBytes, fix.CacheSlots)).Cases[0].Phases
+			if seen := phases[len(phases)-1].OS; seen.ReadBytes+seen.WrittenBytes > c.bytes || seen.ReadCalls+seen.WriteCalls > c.calls {
+				t.Errorf("with %+v the kernel sees %+v", fix, seen)
+			}
+			if w.requireNoScratch(); !slices.Equal(before, w.read("cases.h5")) {
+				t.Error("the user's file changed")
+			}
+		})
+	}
+}
+
+func TestTuneKeepsItsLimits(t *testing.T) {
+	w := newWorkplace(t)
+	w.python(reportedCases)
+	out := w.run(0, w.onSmallDisk("9M", "h5gauge tune cases.h5:maps --read ':,1,1 walk=random count=5' --read '1,:,: count=5 weight=2' --filter gzip:1 --filter shuffle,gzip:1 "+
+		"--dir small --max-scratch 8M --max-cache 2M --max-growth 10% --budget 8s --out t.json"+oldCache)).fitsTheTerminal().says("h5py's chunk", "Each pattern")
+	got := decode[tuning](w, w.read("t.json"))
+	for _, fix := range got.Advice {
+		if fix != nil && (fix.CacheBytes > 2<<20 || fix.FileBytes > got.Candidates[0].FileBytes*11/10) {
+			t.Errorf("%+v breaks a limit:\n%s", fix, &out.stdout)
+		}
+	}
+	i := slices.IndexFunc(got.Candidates, func(c result.Candidate) bool { return c.Role == result.H5py })
+	w.python("print(h5py.File('auto.h5', 'w').create_dataset('d', (200, 90, 180), 'f4', chunks=True).chunks)").says(strings.ReplaceAll(got.Candidates[i].Chunk.String(), ",", ", "))
+	w.run(0, "h5gauge tune cases.h5:one --read 1 --budget 3s --no-save").says("In the program")
+	for flags, want := range map[string]string{"--budget 1ms": "least that works", "--max-growth lots": "percentage", "--emit fortran": "h5repack", "--read 1": "rank"} {
+		w.refuses("h5gauge tune cases.h5:maps "+flags, want)
+	}
+}
+
+// advise makes the tune fixture be about a small netCDF file with awkward names, and saves its advice in every form.
+func (w workplace) advise(chunk, filters string) {
+	w.python(fmt.Sprintf(`import netCDF4, shutil
+with netCDF4.Dataset(%[1]q, 'w') as f:
+    axes = [f.createDimension(name, size) for name, size in zip('tyx', (20, 30, 40))]
+    f.createVariable(%[2]q, 'f4', ('t', 'y', 'x'), chunksizes=(1, 30, 40), zlib=True, complevel=1)[:] = np.arange(24000).reshape(20, 30, 40)
+with h5py.File(shutil.copy(%[3]q, 't.h5'), 'r+') as f:
+    def put(column, values):
+        del f[column]
+        f[column] = np.array([v.encode() for v in values]).astype(h5py.string_dtype('utf-8', 60))
+    for name, value in dict(file=%[1]q, dataset='/' + %[2]q, shape='20,30,40', chunk='1,30,40', filters='shuffle,gzip:1').items():
+        put('subject/' + name, [value])
+    new = f['candidates/role'][:] == b'rechunk'
+    put('candidates/chunk', [%[4]q if n else '1,30,40' for n in new])
+    put('candidates/filters', [%[5]q if n else 'shuffle,gzip:1' for n in new])`, awkwardFile+".nc", awkwardName, fixture("tune.h5"), chunk, filters))
+	w.run(0, "for form in h5py xarray netcdf4 c h5repack nccopy; do h5gauge report t.h5 --emit $form >$form.txt || exit; done")
+}
+
+const awkwardFile, awkwardName = `it's a "file" $(false) é`, `sea 'ice' "$x"`
+
+func TestEmittedFixesMakeTheLayout(t *testing.T) {
+	for _, c := range []struct{ chunk, filters, want string }{
+		{"20,3,4", "shuffle,gzip:1", "((20, 3, 4), 1, True)"}, {"5,6,7", "gzip:5", "((5, 6, 7), 5, False)"}, {"", "none", "(None, None, False)"},
+	} {
+		t.Run(c.want, func(t *testing.T) {
+			w := newWorkplace(t)
+			w.advise(c.chunk, c.filters)
+			for _, line := range []string{"/usr/bin/python3 h5py.txt", "/usr/bin/python3 xarray.txt", "sh h5repack.txt", "sh nccopy.txt"} {
+				w.run(0, line)
+				w.python(fmt.Sprintf("d = h5py.File(%q)[%q]\nassert (d[:].ravel() == np.arange(24000)).all()\nprint(%q, (d.chunks, d.compression_opts, d.shuffle))",
+					awkwardFile+".rechunked.nc", awkwardName, line)).says(c.want)
+				w.must(os.Remove(filepath.Join(w.dir, awkwardFile+".rechunked.nc")))
+			}
+			w.run(0, `sh h5repack.txt && /usr/bin/python3 netcdf4.txt && { echo '#include <hdf5.h>'; echo 'int main(void) {'; cat c.txt; echo 'return data < 0 || dcpl < 0; }'; } >fix.c &&
+				gcc -I/usr/include/hdf5/serial fix.c -lhdf5_serial && ./a.out`)
+			if c.chunk == "5,6,7" {
+				w.run(0, "h5gauge report t.h5 --emit julia,r").says("chunk=(7, 6, 5)", "c(7, 6, 5)", `\$(false)`)
+			}
+		})
+	}
+}

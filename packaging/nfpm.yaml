@@ -1,0 +1,17 @@
+# `make deb` sets the variables.
+name: h5gauge
+arch: ${ARCH}
+version: ${VERSION}
+section: science
+maintainer: The h5gauge project
+description: |
+  Storage benchmark for HDF5 against POSIX
+  Measures HDF5's drivers against plain files, explains why a file is slow, and
+  finds the chunk shape and chunk cache that fix it.
+depends:
+  - libc6
+  - ${HDF5_PACKAGE}
+contents:
+  - src: dist/root/usr
+    dst: /usr
+    type: tree
