@@ -24,7 +24,7 @@ var mpirun = strings.Fields("mpirun --allow-run-as-root --mca btl self,vader --m
 func BenchmarkWorkersAgainstFio(b *testing.B) { againstFio(b, 2, 0.95, "--workers", "2") }
 
 // Both write one shared array of int64, half for each rank, and read the other rank's half
-// warm. Ours is the best of three after a warm-up, and IOR's the best of four.
+// warm. Each figure is the best of three after a warm-up.
 func BenchmarkRanksAgainstIOR(b *testing.B) {
 	if os.Getenv("IOR") == "" {
 		b.Skip("IOR does not name a built ior")
@@ -35,10 +35,15 @@ func BenchmarkRanksAgainstIOR(b *testing.B) {
 			b.Run(fmt.Sprintf("%s/%d", api[0], transfer), func(b *testing.B) {
 				dir := b.TempDir()
 				flags := strings.Fields(fmt.Sprintf("--backend %s --shared --type int64 --shape %d --transfer %d", api[0], 2*rankBytes/8, transfer/8))
-				ior := slices.Concat(mpirun, []string{os.Getenv("IOR")}, strings.Fields(fmt.Sprintf("%s -w -r -C -i 4 -s 1 -b %d -t %d -O summaryFormat=JSON", api[1], rankBytes, transfer)))
-				inTurn(b, 0.97, func() rates { return warmRun(b, dir, append(mpirun, program("h5gauge-mpi")), flags...) }, func() rates {
-					summary := decode[struct{ Summary []struct{ BwMaxMIB float64 } }](b, execute(b, dir, ior...)).Summary
-					return rates{summary[0].BwMaxMIB, summary[1].BwMaxMIB}
+				// On one host, -C shifts by all ranks, and so by none, unless IOR takes each rank for a host.
+				ior := slices.Concat(mpirun, []string{"-x", "IOR_FAKE_TASK_PER_NODES=1", os.Getenv("IOR")}, strings.Fields(fmt.Sprintf("%s -w -r -C -i 4 -s 1 -b %d -t %d -O summaryFormat=JSON", api[1], rankBytes, transfer)))
+				inTurn(b, 0.97, func() rates { return warmRun(b, dir, append(mpirun, program("h5gauge-mpi")), flags...) }, func() (best rates) {
+					type iteration struct{ BwMiB float64 }
+					tests := decode[struct{ Tests []struct{ Results []iteration } }](b, execute(b, dir, ior...)).Tests
+					for i, result := range tests[0].Results[2:] { // a write and a read in turn
+						best[i%2] = max(best[i%2], result.BwMiB)
+					}
+					return best
 				})
 			})
 		}

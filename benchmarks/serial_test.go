@@ -70,13 +70,16 @@ func BenchmarkH5perfAgainstH5perf(b *testing.B) {
 	againstH5perf(b, func(b *testing.B, dir string, c cell) rates { return c.h5perf(b, dir, program("h5gauge"), "h5perf") })
 }
 
-// fio writes a new file for each job and reads it warm. As for h5perf_serial, it takes the
-// best of four rounds. Its buffer is page-aligned like ours: from malloc it copies far slower on some processors.
+// fio writes a new file for each job and reads it warm. It takes the best of three
+// rounds after a warm-up. Its buffer is page-aligned like ours: from malloc it copies far slower on some processors.
 func fio(b *testing.B, dir string, jobs int, transfer string, jobBytes int) (best rates) {
 	type side struct {
 		Rate float64 `json:"bw_bytes"`
 	}
-	for range 4 {
+	for round := range 4 {
+		if round == 1 {
+			best = rates{}
+		}
 		for op, flags := range []string{"--rw=write --create_on_open=1", "--rw=read"} {
 			command := fmt.Sprintf("fio --output-format=json --name=job --ioengine=psync --invalidate=0 --end_fsync=0 --fallocate=none "+
 				"--iomem=mmap --group_reporting --filename_format=fio.$jobnum --numjobs=%d --bs=%s --size=%d %s", jobs, transfer, jobBytes, flags)

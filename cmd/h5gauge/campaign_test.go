@@ -61,10 +61,9 @@ func TestLimitsOnFilesAndDescriptors(t *testing.T) {
 	w := newWorkplace(t)
 	for _, job := range append(shortJobs(w), "beff --budget 100") {
 		w.run(1, "ulimit -f 200; h5gauge "+job+" --out r.json").says("file too large")
-		for _, descriptors := range []int{7, 8, 9} {
-			if !strings.HasPrefix(job, "beff") {
-				w.run(0, fmt.Sprintf("(ulimit -n %d; h5gauge %s --out r.h5) 2>errors || grep -E 'too many open files|ulimit -n' errors; status=$?; cat errors >&2; exit $status", descriptors, job))
-			}
+		w.refuses("ulimit -n 7; h5gauge "+job, "`ulimit -n` is 7")
+		if !strings.HasPrefix(job, "beff") {
+			w.run(0, "(ulimit -n 16; h5gauge "+job+" --out r.h5) 2>errors || grep -E 'too many open files|ulimit -n' errors; status=$?; cat errors >&2; exit $status")
 		}
 		w.requireNoScratch()
 	}
@@ -128,6 +127,6 @@ func TestLikeInAContainer(t *testing.T) {
 
 	const overlay = "mkdir small/l small/u small/w small/m; mount -t overlay -o lowerdir=small/l,upperdir=small/u,workdir=small/w none small/m"
 	if probe := exec.Command("bash", "-c", "cd "+w.dir+"; "+w.onSmallDisk("1M", overlay)); probe.Run() == nil {
-		w.run(0, w.onSmallDisk("1M", overlay+"; h5gauge run --dir small/m --shape 1K --no-save")).says("overlay file system and not on a volume")
+		w.run(0, w.onSmallDisk("1M", overlay+"; h5gauge run --dir small/m --shape 1K --backend sec2 --no-save")).says("overlay file system and not on a volume")
 	}
 }

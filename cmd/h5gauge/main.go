@@ -17,9 +17,11 @@ import (
 
 	"github.com/urfave/cli/v3"
 
+	"github.com/h5gauge/h5gauge/internal/bench"
 	"github.com/h5gauge/h5gauge/internal/doc"
 	"github.com/h5gauge/h5gauge/internal/group"
 	"github.com/h5gauge/h5gauge/internal/h5"
+	"github.com/h5gauge/h5gauge/internal/host"
 )
 
 const version = "0.1.0"
@@ -40,8 +42,13 @@ type interruption syscall.Signal
 
 func (i interruption) Error() string { return "stopped by a signal: " + syscall.Signal(i).String() }
 
-// MPI and the kernel's counters both want the work on one thread.
-func init() { runtime.LockOSThread() }
+func init() {
+	// MPI and the kernel's counters both want the work on one thread.
+	runtime.LockOSThread()
+	// Bound to one core, as ranks are, the runtime would have no idle processor, and its monitor
+	// would wake every 20 us to take ours during system calls.
+	runtime.GOMAXPROCS(max(runtime.GOMAXPROCS(0), 2))
+}
 
 func main() { os.Exit(execute(os.Args)) }
 
@@ -52,6 +59,9 @@ func execute(args []string) int {
 	}
 	if filepath.Base(args[0]) == h5perfLink {
 		args = slices.Insert(slices.Clone(args), 1, "h5perf")
+	}
+	if limit := host.Limit(syscall.RLIMIT_NOFILE); limit < bench.SpareDescriptors { // even the runtime might crash
+		return conclude(fmt.Errorf("`ulimit -n` is %d, and the least that works is %d; raise it", limit, bench.SpareDescriptors))
 	}
 	// Started before MPI, the library does not shut down inside MPI_Finalize, where a failed close would crash it.
 	if err := h5.Start(); err != nil {

@@ -122,7 +122,7 @@ del changed('missing.h5')['phases/op']
 replaced('length.h5', 'observations/bytes', data=[1, 2])
 replaced('huge.h5', 'cases/backend', shape=(2**40,), dtype='S100', chunks=(1,))`, fixture("run.h5")))
 	for name, want := range map[string]string{
-		"'my: data.h5'": "not an h5gauge result", "old.nc": "netCDF", "none.h5": "no such file", ".": "folder", "short.h5": "truncated", "newer.h5": "format version 2",
+		"'my: data.h5'": "not an h5gauge result", "old.nc": "netCDF", "none.h5": "no such file", ".": "not a regular file", "short.h5": "truncated", "newer.h5": "format version 2",
 		"rows.h5": "more than the file holds", "parent.h5": "refers to rows", "nan.h5": "not a possible value", "workers.h5": "5 workers", "command.h5": "damaged",
 		"missing.h5": "damaged", "length.h5": "observations/bytes", "huge.h5": "cases/backend", "": "missing",
 	} {

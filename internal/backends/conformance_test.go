@@ -55,7 +55,7 @@ func TestMain(m *testing.M) {
 
 func TestParallelBackendsConform(t *testing.T) {
 	if ranks == nil {
-		for _, job := range []string{mpitest.Launcher(2), mpitest.Launcher(3) + "--mca io romio321"} {
+		for _, job := range []string{mpitest.Launcher(3), mpitest.Launcher(2) + "--mca io romio321"} {
 			words := append(strings.Fields(job), os.Args[0], "-test.run", t.Name(), "-test.timeout", "3m")
 			if out, err := exec.Command(words[0], words[1:]...).CombinedOutput(); err != nil || !strings.Contains(string(out), "PASS") {
 				t.Errorf("%s: %v\n%s", job, err, out)
@@ -64,7 +64,7 @@ func TestParallelBackendsConform(t *testing.T) {
 		return
 	}
 	specs := []Spec{HDF5{hdf5io.Options{Driver: drivers.MPIO{}}}, HDF5{hdf5io.Options{Driver: drivers.MPIO{Collective: true}}}}
-	for knobs := range 1 << 5 {
+	for knobs := 0; knobs < 1<<5 && os.Getenv("OMPI_MCA_io") == ""; knobs++ { // they use no MPI-IO
 		on := func(bit int) int { return knobs >> bit & 1 }
 		specs = append(specs, Collective{twophase.Options{
 			Isend: on(0) == 1, Allgather: on(1) == 1, Even: on(2) == 1, Aggregators: on(3) * ranks.Size(), BufferBytes: int64(on(4)) * 30001,

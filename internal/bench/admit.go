@@ -19,8 +19,8 @@ import (
 // ChunkMapBytes is the memory that libhdf5 takes for each chunk that one transfer touches.
 const ChunkMapBytes = 6656
 
-// spareDescriptors covers the standard streams, the runtime and the runner's own files.
-const spareDescriptors = 16
+// SpareDescriptors covers the standard streams, the runtime and the runner's own files.
+const SpareDescriptors = 16
 
 // CheckCount refuses a run of too many cases.
 func CheckCount(cases int) error {
@@ -115,7 +115,7 @@ func (r *Runner) admit(c *Case) error {
 			return storage.Unsupported("%v; choose a buffered back end, or another --dir than %s", err, r.dir)
 		}
 	}
-	if limit := host.Limit(unix.RLIMIT_NOFILE); info.MemberBytes > 0 && fileBytes(c)/float64(info.MemberBytes) > float64(limit-spareDescriptors) {
+	if limit := host.Limit(unix.RLIMIT_NOFILE); info.MemberBytes > 0 && fileBytes(c)/float64(info.MemberBytes) > float64(limit-SpareDescriptors) {
 		return storage.Unsupported("--family-size %s makes %.0f member files, all open at once, but `ulimit -n` allows %d; use larger members",
 			units.Size(info.MemberBytes), fileBytes(c)/float64(info.MemberBytes), limit)
 	}

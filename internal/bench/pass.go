@@ -159,10 +159,15 @@ func (p *pass) open(again bool) error {
 	return err
 }
 
+// After 10 ms without a yield, Go's monitor thread preempts a goroutine and then wakes every
+// 20 us for a while. On a busy core that interrupts writes that hold a file's lock.
+const timeSlice = 8 * time.Millisecond
+
 // transferAll reads the clock once a transfer, and allocates nothing.
 func (p *pass) transferAll() (err error) {
 	var sel storage.Selection
 	last := clock()
+	yielded := last
 	for turn := range p.share.turns {
 		if p.stopped.Load() {
 			return context.Canceled
@@ -190,7 +195,10 @@ func (p *pass) transferAll() (err error) {
 			p.times.Add(now - last)
 			p.seen.Bytes += int64(len(data))
 		}
-		last = now
+		if last = now; now-yielded > timeSlice {
+			runtime.Gosched()
+			yielded, last = now, clock()
+		}
 	}
 	p.seen.Transfers = p.share.count
 	p.scopes.Count(step{write: p.source != nil}.op(), p.seen.Transfers, p.seen.Bytes)

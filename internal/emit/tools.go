@@ -52,18 +52,23 @@ func h5repack(f fix) string {
 }
 
 func nccopy(f fix) string {
-	name := path.Join("/", f.Name)
+	name := path.Join("/", f.Name)[1:]
 	if strings.ContainsAny(name, ",:&|") {
 		return "# nccopy cannot name a variable with a comma, colon, & or |; use --emit h5py.\n"
 	}
 	// A cache that holds a block of chunks keeps the copy from inflating them over and over.
 	cache := storage.Dataset{Shape: f.copyBlock(), Type: f.Dataset().Type}.Bytes()
 	words := []string{"nccopy", "-k", "nc4", "-M", "1", "-h", fmt.Sprint(2 * max(cache, 16*units.MiB)), "-e", "100003", "-c", name + ":" + units.List(f.chunk)}
-	if f.refilter {
-		filters := f.spell(nil, func(filter storage.Filter) string {
-			return units.List(slices.Insert(filter.Params, 0, uint32(filter.ID)))
-		})
-		words = append(words, "-F", name+","+cmp.Or(strings.Join(filters, "|"), "none"))
+	if !f.refilter {
+		return f.command(words...)
 	}
-	return f.command(words...)
+	// -F takes the built-in filters too, but netCDF 4.9.0 then ignores them.
+	flags := f.spell(map[int]string{storage.Gzip: "-d%d", storage.Shuffle: "-s"}, func(storage.Filter) string { return "" })
+	if slices.Contains(flags, "") || slices.Equal(flags, []string{"-s"}) {
+		return "# nccopy cannot be relied on to apply these filters; use --emit h5repack.\n"
+	}
+	if len(flags) == 0 {
+		flags = []string{"-d0"}
+	}
+	return "# This sets the filters of every variable.\n" + f.command(append(words, flags...)...)
 }
