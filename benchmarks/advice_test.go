@@ -16,11 +16,21 @@ import (
 )
 
 func BenchmarkExplain300GB(b *testing.B) {
+	dir := b.TempDir()
+	// The file is sparse, with a real index of 300,000 chunks.
+	execute(b, dir, "/usr/bin/python3", "-c", `import h5py
+layout = h5py.h5p.create(h5py.h5p.DATASET_CREATE)
+layout.set_chunk((100, 50, 50)), layout.set_alloc_time(h5py.h5d.ALLOC_TIME_EARLY), layout.set_fill_time(h5py.h5d.FILL_TIME_NEVER)
+with h5py.File('big.h5', 'w') as f:
+    h5py.h5d.create(f.id, b'data', h5py.h5t.IEEE_F32LE, h5py.h5s.create_simple((75000, 1000, 1000)), layout)`)
+	const shape = "--shape 75000,1000,1000 "
 	var seconds, peak float64
 	for _, flags := range []string{
-		"--chunk 100,50,50 --read 1,1,1 --read 1,:,:", "--chunk 1,10,10 --read :,1,1 --chunk-cache 256M --chunk-slots 1000003", "--read :,1,1", "--chunk 75000,4,4 --filter gzip --write 1,:,:",
+		"big.h5 --read 1,:,: --read :,1,1", shape + "--chunk 100,50,50 --read 1,1,1", shape + "--read :,1,1", shape + "--chunk 75000,4,4 --filter gzip --write 1,:,:",
+		shape + "--chunk 1,10,10 --read :,1,1 --chunk-cache 256M --chunk-slots 1000003",
 	} {
-		e := execute(b, b.TempDir(), append([]string{program("h5gauge")}, strings.Fields("explain --no-save --shape 75000,1000,1000 "+flags)...)...)
+		e := execute(b, dir, append([]string{program("h5gauge")}, strings.Fields("explain --no-save "+flags)...)...)
+		b.Logf("%.2f s, %.0f MiB: %s", e.elapsed.Seconds(), e.peakMiB, flags)
 		seconds, peak = max(seconds, e.elapsed.Seconds()), max(peak, e.peakMiB)
 	}
 	atMost(b, seconds, 2, "s")

@@ -117,7 +117,7 @@ func TestLikeInAContainer(t *testing.T) {
 	w := newWorkplace(t)
 	w.run(0, w.onSmallDisk("1M", "true"))
 	running := w.start("exec unshare -r --pid --fork --mount-proc " + strings.TrimPrefix(endless, "exec "))
-	w.await("result.json")
+	w.awaitResult()
 	for _, pid := range w.processes("") { // it is process 1 of its namespace
 		w.must(syscall.Kill(pid, syscall.SIGTERM))
 	}

@@ -16,7 +16,7 @@ func TestSignalsKeepCompletedRepeats(t *testing.T) {
 		t.Run(signal.String(), func(t *testing.T) {
 			w := newWorkplace(t)
 			running := w.start(endless)
-			w.await("result.json")
+			w.awaitResult()
 			running.signal(signal).wait(128+int(signal)).says("cut short", "posix")
 			if s := decode[summary](w, w.read("result.json")); s.Complete || len(s.Cases[1].Phases[1].Seconds) == 0 {
 				t.Errorf("saved %+v", s)
@@ -29,7 +29,7 @@ func TestSignalsKeepCompletedRepeats(t *testing.T) {
 func TestAKilledRunIsPointedOut(t *testing.T) {
 	w := newWorkplace(t)
 	running := w.start(endless)
-	w.await("result.json")
+	w.awaitResult()
 	const second = "h5gauge run --shape 1K --backend posix"
 	if s := w.summary(second); slices.ContainsFunc(s.Warnings, func(text string) bool { return strings.Contains(text, "killed") }) {
 		t.Errorf("a live run is called abandoned: %v", s.Warnings)

@@ -106,12 +106,12 @@ func (w workplace) glob(pattern string) []string {
 	return paths
 }
 
-// await waits until a file exists.
-func (w workplace) await(pattern string) {
+// awaitResult waits until the first round is saved.
+func (w workplace) awaitResult() {
 	w.Helper()
-	for deadline := time.Now().Add(time.Minute); len(w.glob(pattern)) == 0; time.Sleep(time.Millisecond) {
+	for deadline := time.Now().Add(time.Minute); len(w.glob("result.json")) == 0; time.Sleep(time.Millisecond) {
 		if time.Now().After(deadline) {
-			w.Fatalf("%s never appeared", pattern)
+			w.Fatal("result.json never appeared")
 		}
 	}
 }

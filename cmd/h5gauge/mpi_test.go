@@ -102,7 +102,7 @@ func TestMPIFaults(t *testing.T) {
 		t.Run(fmt.Sprint("a rank is ", signal), func(t *testing.T) {
 			w := newWorkplace(t)
 			running := w.start("! " + mpirun(3) + "h5gauge run --shape 1M --transfer 1K --repeat 10000 --out result.json --backend mpio-collective,posix-collective")
-			w.await("result.json")
+			w.awaitResult()
 			pid := w.processes("OMPI_COMM_WORLD_RANK")["2"]
 			if pid == 0 {
 				t.Fatalf("running: %v", w.processes("OMPI_COMM_WORLD_RANK"))

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -42,6 +43,9 @@ func TestPagesInABrowser(t *testing.T) {
 	defer cancel()
 	browser, cancel := chromedp.NewContext(allocator)
 	defer cancel()
+	if err := chromedp.Do(browser); errors.Is(err, exec.ErrNotFound) {
+		t.Skip("Chromium is not installed")
+	}
 	for name, want := range map[string]struct{ headline, section string }{
 		"run.h5": {"Fastest with", "Rate against transfer size"}, "mpi.h5": {"HDF5 (mpio) writes", "Where the time goes"}, "h5perf.h5": {"HDF5 (sec2)", "Time per transfer"},
 		"explain.h5": {"the main cause", "The box on the chunk grid"}, "tune.h5": {"Rewriting", "The fix to paste"},

@@ -108,7 +108,7 @@ func TestWorkerFaults(t *testing.T) {
 		t.Run(fault.name, func(t *testing.T) {
 			w := newWorkplace(t)
 			running := w.start(endless + " --workers=3")
-			w.await("result.json")
+			w.awaitResult()
 			pid := w.processes("")[fault.victim]
 			if pid == 0 {
 				t.Fatalf("running: %v", w.processes(""))

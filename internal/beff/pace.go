@@ -54,7 +54,7 @@ func (b *Benchmark) calibrate(ctx context.Context, lmax int64) error {
 		return fmt.Errorf("--budget %v: %w; the least that works here is %v", b.Budget, ErrBudget, time.Duration(math.Ceil(1.5*least))*time.Second)
 	}
 	var large pace
-	for size, wall := int64(min(lmax, 256*units.KiB)), 0.0; size <= lmax && wall < b.Budget.Seconds()/200; size *= 4 {
+	for size, wall := min(lmax, 256*units.KiB), 0.0; size <= lmax && wall < b.Budget.Seconds()/200; size *= 4 {
 		var err error
 		if cases, wall, err = probe(size, 1); err != nil {
 			return err

@@ -116,7 +116,7 @@ func TestVerificationCatchesEachFault(t *testing.T) {
 
 func TestRoundsRotateAndTimeOnlyThePhase(t *testing.T) {
 	var now time.Duration
-	defer func(real func() time.Duration) { clock = real }(clock)
+	defer func(original func() time.Duration) { clock = original }(clock)
 	clock = func() time.Duration { return now }
 	var order strings.Builder
 	var cases []Case

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"gonum.org/v1/plot"
-	"gonum.org/v1/plot/text"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 )
@@ -42,12 +41,12 @@ func (b Bars) SVG() string {
 	for i, row := range b.Rows {
 		if row.Values != nil {
 			label := fit(row.Label, 140) + "  "
-			labels, labelWidth = append(labels, plot.Tick{Value: -float64(i), Label: label}), max(labelWidth, lettering(0).Width(label))
+			labels, labelWidth = append(labels, plot.Tick{Value: -float64(i), Label: label}), max(labelWidth, lettering().Width(label))
 		}
 	}
 	top, room := 1e-30, width-labelWidth-24
 	for _, row := range b.Rows { // each bar leaves room for its text
-		top = max(top, row.end()*float64(room/max(room-lettering(0).Width(row.Text)-5, room/4)))
+		top = max(top, row.end()*float64(room/max(room-lettering().Width(row.Text)-5, room/4)))
 	}
 	p.X.Min, p.X.Max, p.X.Tick.Marker = 0, top, roundTicks(top, plain)
 	p.Y.Min, p.Y.Max, p.Y.Tick.Marker, p.Y.Tick.Length = 0.4-float64(len(b.Rows)), 0.6, labels, 0
@@ -71,7 +70,7 @@ func (b Bars) paint(c draw.Canvas, at func(x, y float64) vg.Point) {
 	for i, row := range b.Rows {
 		y, from := -float64(i), 0.0
 		if row.Values == nil {
-			c.FillText(lettering(text.XLeft), at(0, y-0.1).Add(vg.Point{X: 3}), fit(row.Label, c.Size().X+10))
+			c.FillText(lettering(), at(0, y-0.1).Add(vg.Point{X: 3}), fit(row.Label, c.Size().X+10))
 			continue
 		}
 		for part, v := range row.Values {
@@ -86,7 +85,7 @@ func (b Bars) paint(c draw.Canvas, at func(x, y float64) vg.Point) {
 		if usable(row.Mark) {
 			mark(c, at(row.Mark, y))
 		}
-		c.FillText(lettering(text.XLeft), at(row.end(), y).Add(vg.Point{X: 4}), row.Text)
+		c.FillText(lettering(), at(row.end(), y).Add(vg.Point{X: 4}), row.Text)
 	}
 }
 

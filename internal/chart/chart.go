@@ -47,14 +47,14 @@ func ink(i int) color.NRGBA {
 	return palette[i%len(palette)]
 }
 
-func lettering(x text.XAlignment) text.Style {
-	return text.Style{Color: dark, Font: font.Font{Typeface: "Liberation", Variant: "Sans", Size: 11}, XAlign: x, YAlign: text.YCenter, Handler: plot.DefaultTextHandler}
+func lettering() text.Style {
+	return text.Style{Color: dark, Font: font.Font{Typeface: "Liberation", Variant: "Sans", Size: 11}, YAlign: text.YCenter, Handler: plot.DefaultTextHandler}
 }
 
 // fit shortens a label to a width.
 func fit(label string, room vg.Length) string {
 	runes := []rune(doc.Printable(label))
-	for runes = runes[:min(len(runes), 80)]; len(runes) > 2 && lettering(0).Width(string(runes)) > room; {
+	for runes = runes[:min(len(runes), 80)]; len(runes) > 2 && lettering().Width(string(runes)) > room; {
 		runes = append(runes[:len(runes)-2], '…')
 	}
 	return string(runes)
@@ -65,7 +65,7 @@ func newPlot(xTitle, yTitle string) *plot.Plot {
 	p.BackgroundColor = color.Transparent
 	p.X.Label.Text, p.Y.Label.Text = fit(xTitle, width-60), fit(yTitle, 150)
 	for _, axis := range []*plot.Axis{&p.X, &p.Y} {
-		axis.Label.TextStyle.Font, axis.Tick.Label.Font = lettering(0).Font, lettering(0).Font
+		axis.Label.TextStyle.Font, axis.Tick.Label.Font = lettering().Font, lettering().Font
 		axis.Color, axis.Tick.Color, axis.Padding, axis.Label.Padding, axis.Tick.Length = grey, grey, 0, 4, 4
 	}
 	return p
@@ -102,7 +102,7 @@ func render(p *plot.Plot, height vg.Length, legend []key) string {
 	places, next := make([]vg.Point, len(legend)), vg.Point{}
 	for i := range legend {
 		legend[i].name = fit(legend[i].name, width-40)
-		length := 36 + lettering(0).Width(legend[i].name)
+		length := 36 + lettering().Width(legend[i].name)
 		if i == 0 || next.X+length > width {
 			next = vg.Point{Y: next.Y + lineHeight}
 		}
@@ -114,7 +114,7 @@ func render(p *plot.Plot, height vg.Length, legend []key) string {
 	for i, k := range legend {
 		at := vg.Point{X: places[i].X + 13, Y: next.Y - places[i].Y + lineHeight/2}
 		k.sample(whole, at)
-		whole.FillText(lettering(text.XLeft), at.Add(vg.Point{X: 14}), k.name)
+		whole.FillText(lettering(), at.Add(vg.Point{X: 14}), k.name)
 	}
 	var out strings.Builder
 	_, _ = canvas.WriteTo(&out) // a Builder takes everything

@@ -99,7 +99,7 @@ func (c *chunked) visit(piece *plan.Piece) {
 	c.cost[Visits]++
 	c.cost[Runs] += float64(runs)
 	c.cost[WantedBytes] += float64(bytes)
-	c.work += 3
+	c.work += 3 + mapWork(len(c.touched))
 
 	slot := c.slotOf(piece.Chunk)
 	e := c.hit(chunk, slot)
@@ -120,7 +120,7 @@ func (c *chunked) visit(piece *plan.Piece) {
 // miss does what the library does for a chunk that is not cached, and returns its entry if
 // it is cached afterwards.
 func (c *chunked) miss(piece *plan.Piece, chunk, slot, valid, bytes, runs int64) *entry {
-	c.work += 5
+	c.work += 5 + mapWork(len(c.touched))
 	written, known := c.touched[chunk]
 	if !known {
 		c.cost[Chunks]++

@@ -82,13 +82,13 @@ func (c *contiguous) access(from, to int64) {
 
 // read gets nothing past the end of the file, and takes one more call to find that out.
 func (c *contiguous) read(from, to int64) {
-	c.work += 3
+	c.work += 3 + mapWork(len(c.regionsRead))
 	c.cost[ReadCalls]++
 	c.cost[ReadBytes] += float64(max(min(to, c.end)-from, 0))
 	if from < c.end && c.end < to {
 		c.cost[ReadCalls]++
 	}
-	if first, last := from/readAheadBytes, (to-1)/readAheadBytes; !c.write && !(c.regionsRead[first] && c.regionsRead[last]) {
+	if first, last := from/readAheadBytes, (to-1)/readAheadBytes; !c.write && (!c.regionsRead[first] || !c.regionsRead[last]) {
 		c.cost[FreshBytes] += float64(to - from)
 		if !c.regionsRead[first] && !c.regionsRead[first-1] {
 			c.cost[Seeks]++

@@ -17,7 +17,7 @@ func TestNestedScopesAccumulate(t *testing.T) {
 	for range 2 {
 		r.Start("outer")
 		r.Count("write", 1, 10)
-		now += 1
+		now++
 		r.Start("inner")
 		r.Count("write", 3, 500)
 		now += 20
