@@ -39,7 +39,9 @@ func BenchmarkRanksAgainstIOR(b *testing.B) {
 				ior := slices.Concat(mpirun, []string{"-x", "IOR_FAKE_TASK_PER_NODES=1", os.Getenv("IOR")}, strings.Fields(fmt.Sprintf("%s -w -r -C -i 4 -s 1 -b %d -t %d -O summaryFormat=JSON", api[1], rankBytes, transfer)))
 				inTurn(b, 0.97, func() rates { return warmRun(b, dir, append(mpirun, program("h5gauge-mpi")), flags...) }, func() (best rates) {
 					type iteration struct{ BwMiB float64 }
-					tests := decode[struct{ Tests []struct{ Results []iteration } }](b, execute(b, dir, ior...)).Tests
+					tests := decode[struct {
+						Tests []struct{ Results []iteration }
+					}](b, execute(b, dir, ior...)).Tests
 					for i, result := range tests[0].Results[2:] { // a write and a read in turn
 						best[i%2] = max(best[i%2], result.BwMiB)
 					}

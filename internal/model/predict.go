@@ -113,7 +113,7 @@ func Predict(setup Setup, access Access, effort float64) (Prediction, error) {
 func (s *simulation) keep(err error) { s.err = cmp.Or(s.err, err) }
 
 // mapWork is the extra effort of a lookup once a map has outgrown the processor's cache.
-func mapWork(entries int) float64 { return min(float64(entries)/20000, 9) }
+func mapWork(entries int) float64 { return min(float64(entries)/10000, 15) }
 
 func (s *simulation) spent() float64 { return (s.work + s.cost[Scans]/10) / s.effort }
 
