@@ -22,7 +22,7 @@ const (
 
 const patternHelp = `A pattern is a box, with an extent or : (the whole axis) for each axis, and then options:
   walk=sweep|chunks|random  order=3,2,1  stride=2,2,2  step=8,8,1  at=0,10,10  count=50  reopen
-'1,:,:' is every map in turn; ':,1,1 walk=random count=100' is a hundred time series.`
+So '1,:,:' is every map in turn, and ':,1,1 walk=random count=100' is a hundred time series.`
 
 func datasetFlags() []cli.Flag {
 	return []cli.Flag{

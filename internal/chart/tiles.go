@@ -1,6 +1,7 @@
 package chart
 
 import (
+	"fmt"
 	"image/color"
 
 	"gonum.org/v1/plot"
@@ -28,31 +29,32 @@ func (a TileAxis) touched() (from, to float64) {
 	return float64(a.From / a.Tile * a.Tile), float64(min((a.To+a.Tile-1)/a.Tile*a.Tile, a.Length))
 }
 
-// view is the whole axis if its tiles can be seen, and otherwise the surroundings of the box.
-func (a TileAxis) view() (from, to float64) {
-	if a.Length/a.Tile <= mostLines {
-		return 0, float64(a.Length)
+// zoomed returns the axis cut to a part whose tiles can be told apart, and where that starts.
+func (a TileAxis) zoomed() (_ TileAxis, start int64) {
+	if tiles, whole := (a.Length+a.Tile-1)/a.Tile, a.Length; tiles > mostLines {
+		first := min(max(a.From/a.Tile-2, 0), tiles-mostLines/2)
+		start, a.Length = first*a.Tile, min((first+mostLines/2)*a.Tile, a.Length)
+		a.To, a.Title = min(a.To, a.Length), fmt.Sprintf("%s (of %d)", a.Title, whole)
 	}
-	from, to = a.touched()
-	return max(from-8*float64(a.Tile), 0), min(to+8*float64(a.Tile), float64(a.Length))
+	return a, start
 }
 
-// lines returns the tiles' edges in view, or none if they are too many.
-func (a TileAxis) lines() (edges []float64) {
-	from, to := a.view()
-	for i := 0.0; i < (to-from)/float64(a.Tile) && (to-from)/float64(a.Tile) <= 2*mostLines; i++ {
-		edges = append(edges, from+i*float64(a.Tile))
+// edges returns where the tiles from start on begin, and where the last ends.
+func (a TileAxis) edges(start int64) (edges []float64) {
+	for at := start; at < a.Length; at += a.Tile {
+		edges = append(edges, float64(at))
 	}
-	return append(edges, to)
+	return append(edges, float64(a.Length))
 }
 
 // SVG implements Chart.
 func (t Tiles) SVG() string {
-	across, down := t.Axes[0], t.Axes[1]
+	across, firstX := t.Axes[0].zoomed()
+	down, firstY := t.Axes[1].zoomed()
 	p, shade := newPlot(across.Title, down.Title), color.NRGBA{250, 221, 160, 255}
-	for i, axis := range []*plot.Axis{&p.X, &p.Y} {
-		axis.Min, axis.Max = t.Axes[i].view()
-		axis.Max = max(axis.Max, axis.Min*(1+1e-9))
+	p.X.Min, p.X.Max, p.Y.Min, p.Y.Max = float64(firstX), float64(across.Length), float64(firstY), float64(down.Length)
+	for _, axis := range []*plot.Axis{&p.X, &p.Y} {
+		axis.Max = max(axis.Max, axis.Min*(1+1e-12))
 		axis.Tick.Marker = plot.ConstantTicks{{Value: axis.Min, Label: plain(axis.Min)}, {Value: axis.Max, Label: plain(axis.Max)}}
 	}
 	height := vg.Length(230)
@@ -65,10 +67,10 @@ func (t Tiles) SVG() string {
 		top, bottom := down.touched()
 		c.FillPolygon(shade, corners(at(left, top), at(right, bottom)))
 		line := draw.LineStyle{Color: grey, Width: 0.4}
-		for _, x := range across.lines() {
+		for _, x := range across.edges(firstX) {
 			segment(c, line, at(x, p.Y.Min), at(x, p.Y.Max))
 		}
-		for _, y := range down.lines() {
+		for _, y := range down.edges(firstY) {
 			segment(c, line, at(p.X.Min, y), at(p.X.Max, y))
 		}
 		box := corners(at(float64(across.From), float64(down.From)), at(float64(across.To), float64(down.To)))

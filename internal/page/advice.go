@@ -27,6 +27,9 @@ func explainSections(rec *result.Record) []section {
 		if i < mostCharts {
 			grid.Figures = append(grid.Figures, figure{patternName(p), boxOnGrid(rec.Subject[0].Dataset(), p)})
 		}
+		for _, finding := range p.Findings {
+			grid.Body.Add(doc.Item, patternName(p)+": "+finding.Text)
+		}
 		rows = append(rows, chart.Bar{Label: patternName(p)}, trafficBar("predicted", p.Predicted.ReadBytes+p.Predicted.WrittenBytes, p.WantedBytes))
 		if phase := view.MeasuredPhase(rec, p); phase != nil {
 			seen := phase.Summary().OS
@@ -47,7 +50,7 @@ func boxOnGrid(d storage.Dataset, p result.Pattern) chart.Chart {
 	}
 	var axes []chart.TileAxis
 	for a, size := range d.Shape {
-		axes = append(axes, chart.TileAxis{Title: fmt.Sprintf("axis %d, in elements", a+1), Length: size, Tile: d.Chunk[a], From: box.Start[a], To: box.End(a)})
+		axes = append(axes, chart.TileAxis{Title: fmt.Sprintf("index on axis %d", a+1), Length: size, Tile: d.Chunk[a], From: box.Start[a], To: box.End(a)})
 	}
 	crossed := func(a chart.TileAxis) float64 { return float64(a.To-a.From) / float64(a.Tile) }
 	slices.SortStableFunc(axes, func(a, b chart.TileAxis) int { return cmp.Compare(crossed(a), crossed(b)) })

@@ -62,7 +62,7 @@ func Write(w io.Writer, rec *result.Record) error {
 	})
 	switch rec.Command {
 	case "beff":
-		p.Sections = beffSections(rec)
+		p.Sections, p.Context = beffSections(rec), rec.Notes
 	case "tune":
 		var fix doc.Document
 		if i := slices.IndexFunc(report, func(b doc.Block) bool { return b.Kind == doc.Code }); i > 0 {
