@@ -30,14 +30,14 @@ Example:
 	}
 }
 
-func compareAction(_ context.Context, cmd *cli.Command) error {
+func compareAction(ctx context.Context, cmd *cli.Command) error {
 	o := &options{Command: cmd}
 	o.operands(2, 2, "give two results that h5gauge saved as .h5, the old one first")
 	threshold := parsed(o, "fail-slower", 0, parsePercent)
 	if threshold >= 1 {
 		o.reject("fail-slower", o.String("fail-slower"), errors.New("a rate cannot fall so far; for twice the time, give 50%"))
 	}
-	before, after := o.load(o.Args().Get(0)), o.load(o.Args().Get(1))
+	before, after := o.load(ctx, o.Args().Get(0)), o.load(ctx, o.Args().Get(1))
 	if o.err != nil {
 		return o.err
 	}

@@ -101,6 +101,9 @@ func (o *options) accesses(d storage.Dataset) (list []model.Access) {
 		reads = transfers
 	}
 	if len(list)+len(reads) == 0 {
+		if o.IsSet("read") {
+			o.reject("read", "none", errors.New("that leaves nothing to look at; give a pattern, or --write"))
+		}
 		reads = []plan.Pattern{plan.Sequential(d, units.MiB)}
 	}
 	if len(reads) > maxPatterns {

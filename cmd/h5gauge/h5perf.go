@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/urfave/cli/v3"
 
@@ -48,6 +49,9 @@ HDF5_PREFIX/$USER or the current folder, and stay there if HDF5_NOCLEANUP is set
 Example:
   h5gauge h5perf -e 4K,4K -x 64,4K -r 2,1 -c 64,4K -i 5`
 
+// The runner blames the flags of run.
+var inOldTerms = strings.NewReplacer("--shape", "-e", "--dir", "HDF5_PREFIX", "--chunk ", "-c ", "--write", "-x", "--read", "-x", "--backend ", "", "--family-size 1M", "-v family")
+
 func h5perfCommand() *cli.Command {
 	return &cli.Command{
 		Name: "h5perf", Usage: "stand in for h5perf_serial", Description: h5perfHelp,
@@ -68,7 +72,9 @@ func h5perfAction(ctx context.Context, cmd *cli.Command) error {
 	o := &options{Command: cmd, err: err}
 	to := destination{paths: flags.Out, format: output.Options{CubeDerived: flags.CubeDerived}, print: h5perfPrinter(o, flags.Report)}
 	for _, path := range flags.Out {
-		o.reject("out", path, output.Check(path))
+		if o.reject("out", path, output.Check(path)); filepath.Clean(path) == filepath.Clean(flags.Report) {
+			o.reject("out", path, errors.New("-o names this file too; choose another name"))
+		}
 	}
 	if o.err != nil {
 		return o.err
@@ -84,7 +90,7 @@ func h5perfAction(ctx context.Context, cmd *cli.Command) error {
 		if made {
 			_ = os.Remove(dir) // the refusal is the cause
 		}
-		return err
+		return errors.New(inOldTerms.Replace(err.Error()))
 	}
 	err = j.runner.Run(ctx, j.rec, cases, j.checkpoint)
 	if err = j.finish(cmp.Or(err, flags.Deliver(j.rec, dir))); err == nil && isTerminal(os.Stderr) {

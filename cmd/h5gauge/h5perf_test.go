@@ -31,7 +31,7 @@ func TestH5perfMatchesTheOriginal(t *testing.T) {
 	lines := []string{
 		"", "-e 1000", "-e 4K -x 512 -c 256", "-e1K,1K -x64,256", "-e 2M -x 1M -A posix", "-x 5,5,5 -e 10,20,15", "-r 2,1", "-r 3,1,2 -x 50,50,100",
 		"-e 4,6,8,10 -x 2,3,4,5 -r 2,4,1,3", "-e 4,6,8,10 -x 2,6,8,10 -c 2,2,2,2", "-c 20,30", "-c 20,30 -t", "-c 200,300 -t -x 20,40", "-t", "-wt -c 10,10",
-		"-A HDF5", "-A Posix,hdf5 -i 3", "-A posix -c 10,10 -v core", "-w", "-i 0", "-a 4K -T 1", "-D r", "-D t,r -i 2", "-D 1 -v family", "-D 4,v -v multi", "-D 3 -w",
+		"-A HDF5", "-A Posix,hdf5 -i 3", "-A posix -c 1000,10 -v core", "-e 010,020 -x 05,020", "-w", "-i 0", "-a 4K -T 1", "-D r", "-D t,r -i 2", "-D 1 -v family", "-D 4,v -v multi", "-D 3 -w",
 		"-o report.txt", "--api hdf5 --file-driver=stdio --num-iterations 2", "--align=512 --threshold 2 --debug t", "--order 2,1 --extendable --chunk=10,20 --output report.txt",
 		"-v family -e 2K,2K -x 256,2K", "-v SPLIT -c 50,50", "HDF5_PREFIX=data USER=me -D 1", "HDF5_PREFIX=data/ LOGIN=you -D 2 -v split", "HDF5_PREFIX=data", "HDF5_PREFIX= -w",
 	}
@@ -100,7 +100,7 @@ func TestH5perfDoesNotMislead(t *testing.T) {
 	for flags, want := range map[string]string{
 		"-r 1,1": "permutation", "-r 0,1": "at least 1", "-r 1,3": "permutation", "-e 1.5K": "whole number", "-c 0,0": "-c 0,0", "-c 200,10": "larger than the dataset",
 		"-e 10,10 -x 5": "rank", "-A mpiio": "posix", "-v sec3": "sec2", "-i many": "whole number", "-D q": "level", "-z": "-h", "-e 10 10": "unexpected argument",
-		"-e 1T,1K": "free", "-o nowhere/report": "does not exist", "--out result.txt": ".cubex",
+		"-e 1T,1K": "another HDF5_PREFIX", "-o nowhere/report": "does not exist", "--out result.txt": ".cubex",
 	} {
 		w.refuses("HDF5_NOCLEANUP=1 HDF5_PREFIX=. USER=me h5gauge h5perf "+flags, want)
 	}

@@ -7,6 +7,7 @@ import (
 	"math"
 	"os"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/urfave/cli/v3"
@@ -126,6 +127,9 @@ func (j *job) measure(ctx context.Context, g group.Group, dir string, method ben
 	return j.finish(err)
 }
 
+// checkpointed names the files of the last checkpoint, for a rank that has to abandon the run.
+var checkpointed atomic.Pointer[[]string]
+
 // checkpoint saves after a round. So that the time for many short rounds stays linear, it
 // skips rounds while a large record would take over a tenth of the time.
 func (j *job) checkpoint() {
@@ -133,7 +137,8 @@ func (j *job) checkpoint() {
 	if began.Before(j.nextSave) {
 		return
 	}
-	_, _ = j.save(j.rec) // finish tries again, and reports
+	saved, _ := j.save(j.rec) // finish tries again, and reports
+	checkpointed.Store(&saved)
 	if took := time.Since(began); took > 250*time.Millisecond || len(j.rec.Cases[0].Phases[0].Observations) > 100*j.rec.Cases[0].Workers {
 		j.nextSave = time.Now().Add(10 * took)
 	}

@@ -12,8 +12,11 @@ import (
 
 	"github.com/urfave/cli/v3"
 
+	"github.com/h5gauge/h5gauge/internal/backends"
+	"github.com/h5gauge/h5gauge/internal/bench"
 	"github.com/h5gauge/h5gauge/internal/group"
 	"github.com/h5gauge/h5gauge/internal/mpi"
+	"github.com/h5gauge/h5gauge/internal/result"
 	"github.com/h5gauge/h5gauge/internal/twophase"
 	"github.com/h5gauge/h5gauge/internal/units"
 )
@@ -43,7 +46,7 @@ func parallelFlags() []cli.Flag {
 func (o *options) collectiveOptions() twophase.Options {
 	return twophase.Options{
 		Isend: o.choice("exchange", twophase.Exchanges...) == 1, Allgather: o.choice("gather", twophase.Gathers...) == 1,
-		Even: o.choice("domains", twophase.Domains...) == 1, Aggregators: int(o.count("aggregators", 0, 1, 1<<30)),
+		Even: o.choice("domains", twophase.Domains...) == 1, Aggregators: int(o.count("aggregators", 0, 1, 10_000_000)),
 		BufferBytes: parsed(o, "collective-buffer", 0, within(units.ParseSize, 1, units.GiB)),
 	}
 }
@@ -63,12 +66,32 @@ func (o *options) hints() map[string]string {
 	return hints
 }
 
+// reviewKnobs warns of settings that no case uses, or that may be ignored in silence.
+func (o *options) reviewKnobs(rec *result.Record, cases []bench.Case) {
+	uses := func(prefix string) bool {
+		return ranks != nil && slices.ContainsFunc(cases, func(c bench.Case) bool { return strings.HasPrefix(backends.Name(c.Backend), prefix) })
+	}
+	for _, flag := range parallelFlags() {
+		name := flag.Names()[0]
+		if flag.(cli.CategorizableFlag).GetCategory() == string(collectiveSection) && o.IsSet(name) && !uses(string(collectiveSection)) {
+			rec.Warn("--" + name + " has no effect without --backend posix-collective under mpirun")
+		}
+	}
+	if o.IsSet("hint") && !uses("mpio") {
+		rec.Warn("--hint has no effect without --backend mpio or mpio-collective under mpirun")
+	} else if o.IsSet("hint") {
+		rec.Warn("MPI-IO ignores hints that it does not know, and cannot say which; Open MPI obeys ROMIO's only with `mpirun --mca io romio321`")
+	}
+}
+
 // workerCounts returns the numbers of workers to measure with.
 func (o *options) workerCounts() []int {
 	var counts []int
-	for _, list := range parsedList(o, "workers", parseExtents) {
+	for _, list := range parsedList(o, "workers", func(text string) ([]int64, error) { return units.ParseList(text, 0) }) {
 		for _, n := range list {
 			switch {
+			case n == 0:
+				o.reject("workers", units.List(list), errors.New("give at least 1"))
 			case ranks != nil && n != int64(ranks.Size()):
 				o.reject("workers", units.List(list), errors.New("under mpirun the ranks are the workers; give the number to mpirun -n"))
 			case ranks == nil && n > group.MaxWorkers:
@@ -94,7 +117,7 @@ func startGroup(workers int) (group.Group, error) {
 	case workers == 1:
 		return group.Single(), nil
 	}
-	g, err := group.Local(workers)
+	g, err := group.Local(workers, os.Stderr)
 	if err != nil {
 		return nil, fmt.Errorf("--workers %d: %w; use fewer, or raise the limit with ulimit", workers, err)
 	}
@@ -122,7 +145,12 @@ func asRank(ctx context.Context, lead func() error) error {
 	if comm == nil {
 		return lead()
 	}
-	ranks = group.Join(ctx, comm, func(cause error) { os.Exit(conclude(failure{cause})) })
+	ranks = group.Join(ctx, comm, func(cause error) {
+		if saved := checkpointed.Load(); saved != nil && len(*saved) > 0 {
+			tell("The completed rounds are in %s", strings.Join(*saved, ", "))
+		}
+		os.Exit(conclude(failure{cause}))
+	})
 	if comm.Rank() > 0 {
 		err = ranks.Serve(ctx)
 	} else {

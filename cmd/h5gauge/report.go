@@ -28,23 +28,26 @@ func breakdownFlag() cli.Flag {
 }
 
 // load reads a saved result, unless an error came before.
-func (o *options) load(path string) *result.Record {
+func (o *options) load(ctx context.Context, path string) *result.Record {
 	if o.err != nil {
 		return nil
 	}
-	rec, err := resultfile.Load(path)
+	rec, err := resultfile.Load(ctx, path)
 	if err != nil {
 		o.err = fmt.Errorf("%s: %w", path, err)
 	}
 	return rec
 }
 
-func report(_ context.Context, cmd *cli.Command) error {
+func report(ctx context.Context, cmd *cli.Command) error {
 	o := &options{Command: cmd}
 	o.operands(1, 1, "give one result that h5gauge saved as .h5")
-	rec, to := o.load(o.Args().First()), o.destination(o.Args().First())
+	rec, to := o.load(ctx, o.Args().First()), o.destination(o.Args().First())
 	if o.err == nil {
 		o.presentation(rec)
+		if o.IsSet("emit") && rec.Command != "tune" {
+			o.reject("emit", o.emitForms(), fmt.Errorf("only tune gives a fix, and this result is from %s", rec.Command))
+		}
 	}
 	if o.err != nil {
 		return o.err

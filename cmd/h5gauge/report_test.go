@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"encoding/csv"
 	"fmt"
+	"math/rand/v2"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -122,7 +124,7 @@ del changed('missing.h5')['phases/op']
 replaced('length.h5', 'observations/bytes', data=[1, 2])
 replaced('huge.h5', 'cases/backend', shape=(2**40,), dtype='S100', chunks=(1,))`, fixture("run.h5")))
 	for name, want := range map[string]string{
-		"'my: data.h5'": "not an h5gauge result", "old.nc": "netCDF", "none.h5": "no such file", ".": "not a regular file", "short.h5": "truncated", "newer.h5": "format version 2",
+		"'my: data.h5'": "not an h5gauge result", "old.nc": "name the .h5 result", "none.h5": "no such file", ".": "not a regular file", "short.h5": "truncated", "newer.h5": "format version 2",
 		"rows.h5": "more than the file holds", "parent.h5": "refers to rows", "nan.h5": "not a possible value", "workers.h5": "5 workers", "command.h5": "damaged",
 		"missing.h5": "damaged", "length.h5": "observations/bytes", "huge.h5": "cases/backend", "": "missing",
 	} {
@@ -153,4 +155,20 @@ with h5py.File(shutil.copy(%[2]q, 'slow-beff.h5'), 'r+') as f:
 	w.refuses("h5gauge compare lmax.h5 "+fixture("beff.h5"), "Lmax", "--max-size")
 	w.refuses("h5gauge compare slow.h5 "+fixture("beff.h5"), "only with another")
 	w.refuses(line+" --fail-slower 0.1", "10%")
+}
+
+// Damage is either refused or, where it hits text without a checksum or unused space, changes no figure.
+func TestDamagedResults(t *testing.T) {
+	w, r := newWorkplace(t), rand.New(rand.NewPCG(1, 2))
+	whole, want := w.read(fixture("h5perf.h5")), w.run(0, "h5gauge report "+fixture("h5perf.h5")+" | grep Throughput").stdout.String()
+	for trial := range 60 {
+		damaged := slices.Clone(whole)
+		for range 1 + trial%3*10 {
+			damaged[r.IntN(len(damaged))] ^= 1 << r.IntN(8)
+		}
+		w.must(os.WriteFile(filepath.Join(w.dir, "r.h5"), damaged, 0o666))
+		if got := w.run(0, "h5gauge report r.h5 >out && grep Throughput out || [ $? = 2 ]").stdout.String(); got != "" && got != want {
+			t.Fatalf("trial %d prints\n%s", trial, got)
+		}
+	}
 }

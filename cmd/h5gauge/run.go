@@ -53,7 +53,7 @@ func run(ctx context.Context, cmd *cli.Command) error {
 	like := parsed(o, "like", nil, inspectNumbers)
 	method, dir := o.method(), o.scratchDir()
 	workers := o.workerCounts()
-	cases := o.spread(o.cases(like, method.Seed, len(workers)), workers)
+	cases := o.spread(o.cases(like, method.Seed, workers), workers)
 	j := newJob(o, dir, like)
 	if o.err != nil {
 		return o.err
@@ -61,9 +61,7 @@ func run(ctx context.Context, cmd *cli.Command) error {
 	if slices.Max(workers) > 1 {
 		j.rec.Settings["decompose"] = decompositions[o.choice("decompose", decompositions...)]
 	}
-	if o.IsSet("hint") {
-		j.rec.Warn("MPI-IO ignores hints that it does not know, and cannot say which; Open MPI obeys ROMIO's only with `mpirun --mca io romio321`")
-	}
+	o.reviewKnobs(j.rec, cases)
 	g, err := startGroup(slices.Max(workers))
 	if err != nil {
 		return err
@@ -104,14 +102,14 @@ type workload struct {
 }
 
 // workloads lets --write and --read each override their half of --transfer.
-func (o *options) workloads(d storage.Dataset) (list []workload) {
+func (o *options) workloads(d storage.Dataset, workers int) (list []workload) {
 	transfers, writes, reads := distinct(o.patterns("transfer", d)), distinct(o.patterns("write", d)), o.patterns("read", d)
 	if o.err != nil {
 		return nil
 	}
 	paired := writes == nil && reads == nil
 	if transfers == nil {
-		transfers = []plan.Pattern{plan.Sequential(d, units.MiB)}
+		transfers = []plan.Pattern{plan.Sequential(d, min(units.MiB, d.Bytes()/int64(workers)))} // a box for each
 	}
 	if writes == nil {
 		writes = transfers
@@ -128,20 +126,20 @@ func (o *options) workloads(d storage.Dataset) (list []workload) {
 	return list
 }
 
-// cases crosses the workloads, the layouts and the back ends. Each will be run so many times over.
-func (o *options) cases(like *source.Source, seed uint64, times int) (cases []bench.Case) {
+// cases crosses the workloads, the layouts and the back ends. Each will be run with every number of workers.
+func (o *options) cases(like *source.Source, seed uint64, workers []int) (cases []bench.Case) {
 	d := o.dataset(like)
 	var filters []storage.Filter
 	if like != nil {
 		filters = like.Filters
 	}
 	layouts := o.layouts(d, like, parsed(o, "filter", filters, storage.ParseFilters))
-	workloads, chosen := o.workloads(d), o.backends()
+	workloads, chosen := o.workloads(d, slices.Max(workers)), o.backends()
 	if like != nil && like.Type != d.Type && (like.Type.Class == storage.Opaque || d.Type.Class == storage.Opaque) {
 		o.reject("type", o.String("type"), errors.New("the file's elements cannot be converted to this type; leave it out"))
 	}
 	if o.err == nil {
-		o.err = bench.CheckCount(len(workloads) * len(layouts) * len(chosen) * times)
+		o.err = bench.CheckCount(len(workloads) * len(layouts) * len(chosen) * len(workers))
 	}
 	if o.err != nil {
 		return nil

@@ -76,7 +76,7 @@ func (o *options) budget(otherwise, least time.Duration) time.Duration {
 			text += "s"
 		}
 		budget, err := time.ParseDuration(text)
-		if err != nil {
+		if err != nil || budget < 0 {
 			return 0, errors.New("not a time; write it as in 30s or 2m")
 		}
 		if budget < least {
@@ -139,7 +139,7 @@ func tuneAction(ctx context.Context, cmd *cli.Command) error {
 	s["budget"], s["max-cache"], s["max-scratch"], s["max-growth"] = t.Budget.String(), units.Size(t.CacheBytes), units.Size(t.ScratchBytes), fmt.Sprintf("%g%%", 100*t.Growth)
 	t.Runner, t.Progress = j.runner, j.progress.show
 	err := t.Run(ctx, j.rec)
-	if errors.Is(err, source.ErrUnreadable) {
+	if errors.Is(err, source.ErrUnreadable) || errors.Is(err, tune.ErrSparse) {
 		return j.refuse(err)
 	}
 	return j.finish(err)

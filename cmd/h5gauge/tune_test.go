@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -113,5 +114,21 @@ func TestEmittedFixesMakeTheLayout(t *testing.T) {
 				w.run(0, "h5gauge report t.h5 --emit julia,r").says("chunk=(7, 6, 5)", "c(7, 6, 5)", `\$(false)`)
 			}
 		})
+	}
+}
+
+func TestTuneOnUnevenAndSparseFiles(t *testing.T) {
+	w := newWorkplace(t)
+	w.python(`with h5py.File('d.h5', 'w') as f:
+    d = f.create_dataset('uneven', data=np.zeros((300, 128, 128), 'f4'), chunks=(1, 128, 128), compression=1)
+    d[200:] = np.random.rand(100, 128, 128)
+    f.create_dataset('sparse', (4000, 512, 512), 'f4', chunks=(1, 512, 512), compression=1)[:3] = np.random.rand(3, 512, 512)`)
+	out := w.run(0, "h5gauge tune d.h5:uneven --read '1,:,: at=200,0,0 count=20' --budget 2s --out t.json").says("from 200,0,0 on", "its parts differ")
+	if size := decode[tuning](w, w.read("t.json")).Candidates[0].FileBytes; size < 4e6 || size > 8e6 {
+		t.Errorf("a dataset of 5.9 MB is given as %d B:\n%s", size, &out.stdout)
+	}
+	w.refuses("h5gauge tune d.h5:sparse --read ':,1,1 count=5'", "never written", "--shape 4000,512,512")
+	if text := w.run(0, "h5gauge explain d.h5:sparse --read ':,1,1 count=5' --no-save").stdout.String(); regexp.MustCompile(`cuts that to [\d.]+ GiB`).MatchString(strings.Join(strings.Fields(text), " ")) {
+		t.Errorf("the findings count chunks that are not there:\n%s", text)
 	}
 }

@@ -37,6 +37,9 @@ func TestWorkersShareOutTheWholeDataset(t *testing.T) {
 	if want := w.read(one[0].Files[0]); !bytes.Equal(w.read(shared[0].Files[0]), want) || !bytes.Equal(append(w.read(own[0].Files[0]), w.read(own[0].Files[1])...), want) {
 		t.Error("workers store other bytes than one process")
 	}
+	if c := w.summary(line + "--workers 2 --decompose cyclic --transfer 1,:,: --backend posix,sec2").Cases[1]; c.Phases[0].Versus != nil {
+		t.Errorf("files that overlap are held against POSIX: %+v", c)
+	}
 	w.run(0, line+"--workers 1,2 --backend posix --transfer 1,:,: --out r.cubex; tar xOf r.cubex anchor.xml").says("Scaling", "efficiency", "<name>rank 1<")
 }
 

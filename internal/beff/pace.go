@@ -51,7 +51,7 @@ func (b *Benchmark) calibrate(ctx context.Context, lmax int64) error {
 	}
 	// Real loops must have at least half of the time. The advice has a margin, so that it still holds when tried.
 	if least := 1 + 2*b.emptyWall*Repetitions*float64(len(Sizes(lmax))); b.Budget.Seconds() < least {
-		return fmt.Errorf("--budget %v: %w; the least that works here is %v", b.Budget, ErrBudget, time.Duration(math.Ceil(1.5*least))*time.Second)
+		return fmt.Errorf("--budget %v: %w; the least that works here is %v, with a margin for busier moments", b.Budget, ErrBudget, time.Duration(math.Ceil(1.5*least))*time.Second)
 	}
 	var large pace
 	for size, wall := min(lmax, 256*units.KiB), 0.0; size <= lmax && wall < b.Budget.Seconds()/200; size *= 4 {

@@ -81,7 +81,7 @@ func (r *Runner) scratchBytes(c *Case) float64 {
 		return 0
 	case !c.private():
 		return fileBytes(c)
-	case c.Cyclic && !c.leavesHoles() && !info.InMemory: // the files are sparse
+	case c.Cyclic && !c.leavesHoles() && !info.HDF5: // plain files are sparse
 		return fileBytes(c) / float64(c.Workers) * r.neighbours(c)
 	}
 	return fileBytes(c) * r.neighbours(c)

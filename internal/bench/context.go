@@ -100,11 +100,11 @@ func (r *Runner) Review(rec *result.Record) {
 			rec.Warn(strings.Join(names, ", ") + ": " + text)
 		}
 	}
-	warn(short, fmt.Sprintf("under %s, which is too small to time well; use a larger --shape or more boxes", units.Seconds(shortPhaseSeconds)))
-	warn(wide, "the interval is wider than half the median; stop other work, or raise --repeat or --shape")
+	warn(short, fmt.Sprintf("under %s, which is too small to time well; use more boxes or more data", units.Seconds(shortPhaseSeconds)))
+	warn(wide, "the interval is wider than half the median; stop other work, raise --repeat, or use more data")
 	warn(fetched, "meant to be warm, but partly read from storage; use a --shape that fits in memory")
-	warn(idle, "some workers had no boxes; use smaller boxes or chunks, or --decompose cyclic")
+	warn(idle, "some workers had no boxes; use more boxes, or smaller chunks")
 	if r.Method.Repeats < result.MinRepeats {
-		rec.Warn(fmt.Sprintf("fewer than %d repeats give no 95%% interval; raise --repeat", result.MinRepeats))
+		rec.Warn(fmt.Sprintf("fewer than %d repeats give no 95%% interval, and fewer than 4 no clear difference of any size; raise --repeat", result.MinRepeats))
 	}
 }

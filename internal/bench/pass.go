@@ -3,14 +3,20 @@ package bench
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
 	"runtime"
 	"sync/atomic"
 	"time"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/h5gauge/h5gauge/internal/host"
 	"github.com/h5gauge/h5gauge/internal/latency"
 	"github.com/h5gauge/h5gauge/internal/payload"
 	"github.com/h5gauge/h5gauge/internal/result"
+	"github.com/h5gauge/h5gauge/internal/units"
 	"github.com/h5gauge/h5gauge/storage"
 )
 
@@ -68,7 +74,8 @@ func (p *pass) run(ctx context.Context) (t timing, err error) {
 	userEnd, systemEnd := host.CPUTime()
 
 	if err != nil {
-		p.failing(err)
+		err = p.withCause(err)
+		p.failing(fmt.Errorf("%s failed: %w%s", p.info.Name, err, remedy(err)))
 		if p.session != nil && !p.info.Parallel { // the other ranks are not in that collective call
 			_ = p.session.Close() // the first error is the cause
 		}
@@ -86,6 +93,20 @@ func (p *pass) run(ctx context.Context) (t timing, err error) {
 	}
 	t.Observation, t.Latency = *o, p.times.Buckets()
 	return t, err
+}
+
+// withCause adds to a failed write the cause that MPI-IO does not pass on, where it can be seen.
+func (p *pass) withCause(err error) error {
+	if !p.info.Parallel || p.source == nil || remedy(err) != "" || errors.Is(err, context.Canceled) {
+		return err
+	}
+	if disk, statErr := host.FileSystemOf(filepath.Dir(p.path)); statErr == nil && disk.FreeBytes < units.MiB {
+		return fmt.Errorf("%w: %w", err, unix.ENOSPC)
+	}
+	if host.Limit(unix.RLIMIT_FSIZE) < p.dataset.Bytes() {
+		return fmt.Errorf("%w: %w", err, unix.EFBIG)
+	}
+	return err
 }
 
 // phase is everything that is timed.

@@ -53,7 +53,11 @@ func (r *Runner) Run(ctx context.Context, rec *result.Record, cases []Case, afte
 					return fmt.Errorf("%s: %s", cases[i].flags(), rows[i].Reason)
 				}
 			case round >= warmUps:
-				repeat.addTo(&rows[i], round-warmUps, keep)
+				if repeat.addTo(&rows[i], round-warmUps, keep); cases[i].private() && repeat.copies > mostCopies && cases[i].info().HDF5 {
+					rows[i].Baseline = -1
+					rec.Warn("the workers' boxes interleave, so each one's own HDF5 file spans much of the dataset, and the library may move the gaps too; " +
+						"there is no ratio to POSIX. Use --decompose block with patterns that divide along the same axis, or mpio")
+				}
 			}
 		}
 		if active = slices.DeleteFunc(active, func(i int) bool { return rows[i].Status == result.Failed }); len(active) == 0 {
@@ -66,6 +70,9 @@ func (r *Runner) Run(ctx context.Context, rec *result.Record, cases []Case, afte
 	}
 	return nil
 }
+
+// mostCopies allows for the chunks at the edges of the workers' files.
+const mostCopies = 1.5
 
 func remedy(err error) string {
 	switch {

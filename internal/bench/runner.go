@@ -49,8 +49,8 @@ func (r *Runner) Hosts() (names []string) {
 	return names
 }
 
-// Open creates the scratch folder on every host, and refuses cases that share a file if
-// some host does not see the leader's folder.
+// Open creates the scratch folder on every host, and refuses or skips cases that share a
+// file if some host does not see the leader's folder.
 func (r *Runner) Open(ctx context.Context, cases []Case) (err error) {
 	if r.folder, err = scratch.Make(r.dir); err != nil {
 		return fmt.Errorf("--dir %s: %w; choose a folder that can be written", r.dir, err)
@@ -58,10 +58,12 @@ func (r *Runner) Open(ctx context.Context, cases []Case) (err error) {
 	visible, err := group.Do[bool](ctx, r.group, r.group.Size(), folderTask{Path: r.folder.Path})
 	if blind := slices.Index(visible, false); blind >= 0 {
 		r.partlyBlind = true
-		for _, c := range cases {
-			if c.Shared && c.skipped == "" {
-				return fmt.Errorf("%s shares one file, but rank %d on %s does not see --dir %s; choose a folder on a shared file system",
-					c.flags(), blind, r.machines[blind].Name, r.dir)
+		reason := fmt.Sprintf("it shares one file, but rank %d on %s does not see --dir %s; choose a folder on a shared file system", blind, r.machines[blind].Name, r.dir)
+		for i, c := range cases {
+			if c.Shared && !c.Optional {
+				return fmt.Errorf("%s: %s", c.flags(), reason)
+			} else if c.Shared {
+				cases[i].skipped = cmp.Or(c.skipped, reason)
 			}
 		}
 	}
@@ -102,6 +104,7 @@ type Repeat struct {
 	Phases   []result.Phase // with only the observations, latencies and state of the page cache
 	Verified bool
 	files    fileList
+	copies   float64 // how many times over the workers' files span the dataset
 }
 
 // A sequence issues tasks to a case's workers until one fails.
@@ -136,7 +139,9 @@ func (s *sequence) listFiles(remove bool) (all fileList) {
 func (r *Runner) Once(ctx context.Context, c *Case, path string, keep bool) (Repeat, error) {
 	s := &sequence{Runner: r, ctx: ctx, workers: c.Workers}
 	repeat := Repeat{Verified: c.Write != nil && r.Method.Verify}
-	s.do(assignTask{*c, r.Method, path})
+	for _, bytes := range issue[float64](s, assignTask{*c, r.Method, path}) {
+		repeat.copies += bytes / float64(c.Dataset.Bytes())
+	}
 	filled := false
 	for i, step := range c.steps() {
 		repeat.Phases = append(repeat.Phases, s.measure(c, i, step))

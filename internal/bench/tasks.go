@@ -22,6 +22,7 @@ type (
 		Path   string
 		Remove bool // instead, remove the folder that this member had to make
 	}
+	// assignTask replies with the bytes of the dataset that the worker's file spans, if it writes any.
 	assignTask struct {
 		Case   Case
 		Method Method
@@ -65,7 +66,11 @@ func (t folderTask) Run(_ context.Context, m *group.Member) (any, error) {
 }
 
 func (t assignTask) Run(_ context.Context, m *group.Member) (any, error) {
-	return nil, workerOf(m).assign(t.Case, t.Method, t.Path)
+	w := workerOf(m)
+	if err := w.assign(t.Case, t.Method, t.Path); err != nil || len(w.shares) == 0 || w.shares[0].count == 0 {
+		return 0.0, err
+	}
+	return float64(w.dataset.Bytes()), nil
 }
 
 func (t measureTask) Run(ctx context.Context, m *group.Member) (any, error) {

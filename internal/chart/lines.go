@@ -80,7 +80,7 @@ func (l Lines) SVG() string {
 	var legend []key
 	for _, s := range l.Series {
 		for _, point := range s.Points {
-			xs, ys = append(xs, point.X), append(ys, point.Y, point.High)
+			xs, ys = append(xs, point.X), append(ys, point.Y, point.Low, point.High)
 		}
 		line, glyph := s.styles()
 		legend = append(legend, key{s.Name, func(c draw.Canvas, at vg.Point) {

@@ -21,6 +21,8 @@ type Comparison struct {
 	OnlyNew     []string     `json:"only_new"`
 	Differences []Difference `json:"differences"`
 	Warnings    []string     `json:"warnings"`
+
+	powerless bool // some pair has too few repeats
 }
 
 // A Pair is the same phase of the same case in both records.
@@ -169,7 +171,8 @@ func scaled(values []float64, unit float64) []float64 {
 	return values
 }
 
-// test gives each pair its Mann-Whitney p, adjusted by Holm's method.
+// test gives each pair its Mann-Whitney p, adjusted by Hochberg's method. Unlike Holm's, it
+// can find a change that most pairs share however many they are.
 func (c *Comparison) test() {
 	order, powerless := make([]*Pair, len(c.Pairs)), 0
 	for i := range c.Pairs {
@@ -179,18 +182,19 @@ func (c *Comparison) test() {
 			powerless++
 		}
 	}
-	slices.SortStableFunc(order, func(a, b *Pair) int { return cmp.Compare(a.P, b.P) })
-	floor := 0.0
+	slices.SortStableFunc(order, func(a, b *Pair) int { return cmp.Compare(b.P, a.P) })
+	ceiling := 1.0
 	for i, p := range order {
-		floor = min(max(floor, p.P*float64(len(order)-i)), 1)
-		p.P, p.Clear = floor, floor < Alpha
+		ceiling = min(ceiling, p.P*float64(i+1))
+		p.P, p.Clear = ceiling, ceiling < Alpha
 	}
+	c.powerless = powerless > 0
 	if powerless > 0 {
 		repeats := 1
 		for smallestP(repeats, repeats)*float64(len(order)) >= Alpha {
 			repeats++
 		}
-		c.Warnings = append(c.Warnings, fmt.Sprintf("%d of %s have too few repeats to show a change of any size; measure both with --repeat %d or more",
+		c.Warnings = append(c.Warnings, fmt.Sprintf("%d of %s have too few repeats for a change in one alone to be clear, whatever its size; measure both with --repeat %d or more",
 			powerless, units.Plural(len(order), "pair"), repeats))
 	}
 }

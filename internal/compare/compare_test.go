@@ -61,3 +61,16 @@ func TestTheGateNeedsSignificanceAndSize(t *testing.T) {
 		t.Errorf("too few repeats for so many cases: %+v", c)
 	}
 }
+
+func TestAChangeThatAllCasesShareIsFoundAmongMany(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 2))
+	after := synthetic(r, 100, 6, 0.002, 1)
+	for _, c := range after.Cases {
+		for i := range c.Phases[0].Observations {
+			c.Phases[0].Observations[i].Seconds *= 2
+		}
+	}
+	if slower := compared(t, synthetic(r, 100, 6, 0.002, 1), after).Slower(0.4); len(slower) != 100 {
+		t.Errorf("%d of 100 are found", len(slower))
+	}
+}

@@ -41,6 +41,14 @@ func Forms() (names []string) {
 	return names
 }
 
+// Default returns the forms to show when none was asked for, joined by commas.
+func Default(rec *result.Record) string {
+	if strings.HasPrefix(filepath.Ext(rec.Subject[0].File), ".nc") {
+		return "netcdf4,nccopy"
+	}
+	return "h5py"
+}
+
 // A fix is a piece of advice with what it applies to.
 type fix struct {
 	*result.Candidate
@@ -48,6 +56,7 @@ type fix struct {
 	chunk    []int64
 	filters  []storage.Filter
 	refilter bool // the filters change
+	writes   bool // the workload does
 	output   string
 }
 
@@ -61,10 +70,10 @@ func Snippet(rec *result.Record, name string) string {
 	var out strings.Builder
 	say := func(format string, args ...any) { fmt.Fprintf(&out, form.comment+" "+format+"\n", args...) }
 	speedup := func(c *result.Candidate) string {
-		return units.Times(rec.Speedup(c, rec.Candidate(result.Current)).Median) + " as fast, " + map[bool]string{true: "measured", false: "extrapolated"}[c.Measured()]
+		return units.Times(rec.Speedup(c, rec.Candidate(result.Current)).Median) + " as fast, " + rec.Basis(c)
 	}
 	if c := rec.Candidate(result.NoRewrite); c != nil {
-		f := newFix(c, subject)
+		f := newFix(rec, c)
 		say("With no rewrite (%s): a chunk cache of %s with %d slots.", speedup(c), units.Bytes(c.CacheBytes), c.CacheSlots)
 		if c.KeepOpen {
 			say("Open the file and the dataset once, outside the loop, and keep them open.")
@@ -72,11 +81,11 @@ func Snippet(rec *result.Record, name string) string {
 		if form.open != nil {
 			out.WriteString(form.open(f, f.input()))
 		} else {
-			say("Only the program that reads can set that; see --emit h5py.")
+			say("Only your program can set that; see --emit h5py or netcdf4.")
 		}
 	}
 	if c := rec.Candidate(result.Rechunk); c != nil {
-		f := newFix(c, subject)
+		f := newFix(rec, c)
 		if out.Len() > 0 {
 			out.WriteByte('\n')
 		}
@@ -94,8 +103,10 @@ func Snippet(rec *result.Record, name string) string {
 	return out.String()
 }
 
-func newFix(c *result.Candidate, subject result.Subject) fix {
+func newFix(rec *result.Record, c *result.Candidate) fix {
+	subject := rec.Subject[0]
 	f := fix{Candidate: c, Subject: subject, chunk: c.Chunk, refilter: c.Filters != subject.Filters}
+	f.writes = slices.ContainsFunc(rec.Patterns, func(p result.Pattern) bool { return p.Op == result.Write })
 	f.filters, _ = storage.ParseFilters(c.Filters)
 	suffix := filepath.Ext(f.input())
 	f.output = strings.TrimSuffix(filepath.Base(f.input()), suffix) + ".rechunked" + suffix
@@ -107,6 +118,14 @@ func (f fix) input() string {
 		return "data.h5"
 	}
 	return f.File
+}
+
+// mode returns how a form says to open the file for the workload.
+func (f fix) mode(read, write string) string {
+	if f.writes {
+		return write
+	}
+	return read
 }
 
 // cache returns the cache's bytes and slots.

@@ -26,9 +26,9 @@ func cOpen(f fix, file string) string {
 	prefix := map[bool]string{true: "new_"}[file == f.output]
 	return fmt.Sprintf(`hid_t %[1]sdapl = H5Pcreate(H5P_DATASET_ACCESS);
 H5Pset_chunk_cache(%[1]sdapl, %[2]d, %[3]d, H5D_CHUNK_CACHE_W0_DEFAULT);
-hid_t %[1]sfile = H5Fopen(%[4]s, H5F_ACC_RDONLY, H5P_DEFAULT);
+hid_t %[1]sfile = H5Fopen(%[4]s, %[6]s, H5P_DEFAULT);
 hid_t %[1]sdata = H5Dopen2(%[1]sfile, %[5]s, %[1]sdapl);
-`, prefix, slots, bytes, cString(file), cString(f.Name))
+`, prefix, slots, bytes, cString(file), cString(f.Name), f.mode("H5F_ACC_RDONLY", "H5F_ACC_RDWR"))
 }
 
 func cCreate(f fix) string {
@@ -57,7 +57,7 @@ func julia(text string) string { return strings.ReplaceAll(python(text), "$", `\
 
 func juliaOpen(f fix, file string) string {
 	bytes, slots := f.cache()
-	return fmt.Sprintf("using HDF5\nfile = h5open(%s, \"r\")\ndata = open_dataset(file, %s; chunk_cache=(%d, %d, 0.75))\n", julia(file), julia(f.Name), slots, bytes)
+	return fmt.Sprintf("using HDF5\nfile = h5open(%s, %q)\ndata = open_dataset(file, %s; chunk_cache=(%d, %d, 0.75))\n", julia(file), f.mode("r", "r+"), julia(f.Name), slots, bytes)
 }
 
 func juliaCreate(f fix) string {
@@ -79,7 +79,7 @@ func juliaCreate(f fix) string {
 func rOpen(f fix, file string) string {
 	bytes, slots := f.cache()
 	return fmt.Sprintf("library(rhdf5)\ndapl <- H5Pcreate(\"H5P_DATASET_ACCESS\")\nH5Pset_chunk_cache(dapl, %d, %d, 0.75)\n"+
-		"file <- H5Fopen(%s, \"H5F_ACC_RDONLY\")\ndata <- H5Dopen(file, %s, dapl)\n", slots, bytes, python(file), python(f.Name))
+		"file <- H5Fopen(%s, %q)\ndata <- H5Dopen(file, %s, dapl)\n", slots, bytes, python(file), f.mode("H5F_ACC_RDONLY", "H5F_ACC_RDWR"), python(f.Name))
 }
 
 func rCreate(f fix) string {

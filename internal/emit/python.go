@@ -23,7 +23,7 @@ func tuple[T int64 | uint32](values []T) string {
 
 func h5pyOpen(f fix, file string) string {
 	bytes, slots := f.cache()
-	return fmt.Sprintf("import h5py\nfile = h5py.File(%s, \"r\", rdcc_nbytes=%d, rdcc_nslots=%d)\ndata = file[%s]\n", python(file), bytes, slots, python(f.Name))
+	return fmt.Sprintf("import h5py\nfile = h5py.File(%s, %q, rdcc_nbytes=%d, rdcc_nslots=%d)\ndata = file[%s]\n", python(file), f.mode("r", "r+"), bytes, slots, python(f.Name))
 }
 
 func (f fix) h5pyLayout() string {
@@ -69,8 +69,8 @@ func h5pyCreate(f fix) string {
 		if f.Extendable {
 			limit = fmt.Sprintf(", maxshape=(None,) * %d", len(f.Shape))
 		}
-		return fmt.Sprintf("import h5py\nwith h5py.File(%s, \"x\") as new_file:\n    new = new_file.create_dataset(\n        %s, %s, %s%s,\n        %s)\n",
-			python(f.output), python(f.Name), tuple(f.Shape), python(f.Type), limit, f.h5pyLayout())
+		return fmt.Sprintf("import h5py\nwith h5py.File(%s, \"x\", rdcc_nbytes=%d, rdcc_nslots=%d) as new_file:\n    new = new_file.create_dataset(\n        %s, %s, %s%s,\n        %s)\n",
+			python(f.output), f.Candidate.CacheBytes, f.Candidate.CacheSlots, python(f.Name), tuple(f.Shape), python(f.Type), limit, f.h5pyLayout())
 	}
 	limit := ""
 	if f.Extendable {
@@ -84,7 +84,7 @@ with h5py.File(%s, "x") as new_file:
     new = new_file.create_dataset(
         old.name, old.shape, old.dtype,%s fillvalue=None if old.dtype.kind in "SV" else old.fillvalue,
         %s)
-    new.attrs.update({k: old.attrs[k] for k in old.attrs if not k.endswith("_LIST")})
+    new.attrs.update({k: old.attrs[k] for k in old.attrs if not k.endswith("_LIST") and not k.startswith("_Netcdf4")})
     block = %s
     for start in itertools.product(*(range(0, n, b) for n, b in zip(old.shape, block))):
         box = tuple(slice(i, i + b) for i, b in zip(start, block))
@@ -94,8 +94,18 @@ with h5py.File(%s, "x") as new_file:
 
 func netCDFOpen(f fix, file string) string {
 	bytes, slots := f.cache()
-	return fmt.Sprintf("import netCDF4\nfile = netCDF4.Dataset(%s)\ndata = file[%s]\ndata.set_var_chunk_cache(size=%d, nelems=%d)\n",
-		python(file), python(f.Name), bytes, slots)
+	return fmt.Sprintf(netCDFCaveat+"import netCDF4\nfile = netCDF4.Dataset(%s, %q)\ndata = file[%s]\nsize, slots, _ = data.get_var_chunk_cache()\n"+
+		"data.set_var_chunk_cache(size=%s, nelems=max(slots, %d))\n", python(file), f.mode("r", "a"), python(f.Name), atLeast(bytes), slots)
+}
+
+const netCDFCaveat = "# netCDF's default cache is larger than HDF5's. Where it is large enough, you have this gain already.\n"
+
+// atLeast never lowers netCDF's cache, unless the advice is to have none.
+func atLeast(bytes int64) string {
+	if bytes == 0 {
+		return "0"
+	}
+	return fmt.Sprintf("max(size, %d)", bytes)
 }
 
 // netCDFLayout returns the arguments of createVariable, which are also xarray's encoding.
@@ -120,20 +130,26 @@ func netCDFCreate(f fix) string {
 	return f.netCDFLayout() + "# In the program that writes the file: group.createVariable(name, type, dimensions, **layout)\n"
 }
 
-func (f fix) xarrayDataset(file string) string {
+// xarrayFile returns the arguments that name the dataset's group in a file.
+func (f fix) xarrayFile(file string) string {
 	if group := path.Dir(path.Join("/", f.Name)); group != "/" {
-		return fmt.Sprintf("xarray.open_dataset(%s, group=%s, engine=\"netcdf4\")", python(file), python(group))
+		return python(file) + ", group=" + python(group)
 	}
-	return fmt.Sprintf("xarray.open_dataset(%s, engine=\"netcdf4\")", python(file))
+	return python(file)
+}
+
+func (f fix) xarrayDataset(file string) string {
+	return fmt.Sprintf("xarray.open_dataset(%s, engine=\"netcdf4\")", f.xarrayFile(file))
 }
 
 func xarrayOpen(f fix, file string) string {
 	bytes, slots := f.cache()
-	return fmt.Sprintf("import netCDF4, xarray\nnetCDF4.set_chunk_cache(size=%d, nelems=%d)\ndata = %s[%s]\n", bytes, slots, f.xarrayDataset(file), python(path.Base(f.Name)))
+	return fmt.Sprintf(netCDFCaveat+"import netCDF4, xarray\nsize, slots, _ = netCDF4.get_chunk_cache()\nnetCDF4.set_chunk_cache(size=%s, nelems=max(slots, %d))\ndata = %s[%s]\n",
+		atLeast(bytes), slots, f.xarrayDataset(file), python(path.Base(f.Name)))
 }
 
 func xarrayCreate(f fix) string {
-	return fmt.Sprintf("import xarray\n%sold = %s\nencoding = old[%s].encoding\n"+
+	return fmt.Sprintf("# This copies the one group, and fixes the length of a dimension that it inherits; --emit nccopy keeps everything.\nimport xarray\n%sold = %s\nencoding = old[%s].encoding\n"+
 		"for key in (\"chunksizes\", \"contiguous\", \"zlib\", \"complevel\", \"fletcher32\"):\n    encoding.pop(key, None)\nencoding.update(layout)\nold.to_netcdf(%s)\n",
-		f.netCDFLayout(), f.xarrayDataset(f.input()), python(path.Base(f.Name)), python(f.output))
+		f.netCDFLayout(), f.xarrayDataset(f.input()), python(path.Base(f.Name)), f.xarrayFile(f.output))
 }

@@ -42,15 +42,14 @@ type cause struct {
 
 func seconds(p model.Prediction) float64 { return model.Typical.Seconds(p.Cost) }
 
-func diagnose(setup model.Setup, access model.Access, actual model.Prediction, effort float64) (findings []result.Finding) {
+func diagnose(setup model.Setup, access model.Access, actual model.Prediction, predict func(model.Setup, model.Access) model.Prediction) (findings []result.Finding) {
 	g := diagnosis{setup: setup, d: setup.Dataset, access: access, actual: actual}
 	steps, _ := plan.New(g.d, access.Pattern, setup.Seed)
 	steps.Box(0, &g.first)
 	with := func(cacheBytes, slots int64, reopen bool) model.Prediction {
 		s, a := setup, access
 		s.CacheBytes, s.CacheSlots, a.Reopen = cacheBytes, slots, reopen
-		p, _ := model.Predict(s, a, effort) // without an index, nothing can fail
-		return p
+		return predict(s, a)
 	}
 	const unlimited = 1<<31 - 1
 	g.kept = with(setup.CacheBytes, setup.CacheSlots, false)
@@ -141,7 +140,7 @@ func (g *diagnosis) cacheSize() {
 			map[bool]string{true: "written", false: "read"}[g.access.Write], g.traffic(shown), bytes(moved(shown)), remedy)
 	case len(g.d.Filters) == 0:
 		g.add("chunk-larger-than-cache", lost, "A chunk (%s) is larger than the chunk cache (%s) and has no filter, so it bypasses the cache, "+
-			"one run of %s at a time: %s, moving %s. %s.", chunk, cache, bytes(shown.Cost[model.WantedBytes]/shown.Cost[model.Runs]),
+			"in runs of %s: %s, moving %s. %s.", chunk, cache, bytes(shown.Cost[model.WantedBytes]/shown.Cost[model.Runs]),
 			count(calls(shown), "call"), bytes(moved(shown)), remedy)
 	default:
 		g.add("chunk-larger-than-cache", lost, "A chunk (%s) is larger than the chunk cache (%s), so it is never kept and every box %s it again: "+
@@ -193,7 +192,8 @@ func (g *diagnosis) shapeAcross() {
 	excess := handled / wanted / g.thinning() / g.padding()
 	wasteful := excess >= 4 && (handled-wanted)/boxes > 32*units.KiB
 	scattered := calls(p) > 8*boxes+32 && moved(p)/calls(p) < tinyChunk && (g.d.Chunk == nil || p.Cost[model.Bypasses] > 0)
-	if !wasteful && !scattered {
+	used := float64(g.first.Elements()*g.d.Type.Size) / float64(touched) / float64(g.d.ChunkBytes())
+	if !wasteful && !scattered || g.d.Chunk != nil && used > 0.5 && !scattered { // then it is the index that is moved
 		return
 	}
 	lost := seconds(p) * (1 - 1/max(excess, 4))
@@ -208,9 +208,9 @@ func (g *diagnosis) shapeAcross() {
 		return
 	}
 	g.add("shape-across-access", lost, "The chunk shape (%s) lies across the access: a box touches %s and uses %s%% of what they hold, "+
-		"so %s is handled in %s for %s wanted. %s.", units.List(g.d.Chunk), units.Plural(touched, "chunk"),
-		units.Figure(100*float64(g.first.Elements()*g.d.Type.Size)/float64(touched)/float64(g.d.ChunkBytes())),
-		bytes(handled), count(calls(p), "call"), bytes(wanted), remedy)
+		"so %s%s is handled in %s for %s wanted. %s.", units.List(g.d.Chunk), units.Plural(touched, "chunk"),
+		units.Figure(100*used),
+		map[bool]string{true: "even with a large cache "}[calls(p) < 0.8*calls(g.actual)], bytes(handled), count(calls(p), "call"), bytes(wanted), remedy)
 }
 
 func (g *diagnosis) tinyChunks() {

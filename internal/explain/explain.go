@@ -55,7 +55,7 @@ func (q *Question) Data() payload.Spec {
 func (q *Question) Setup() (setup model.Setup, survey source.Survey, err error) {
 	library := h5.Library()
 	setup = model.Setup{
-		Dataset: q.Dataset, Seed: q.Seed, Preemption: library.Preemption,
+		Dataset: q.Dataset, Seed: q.Seed, Preemption: library.Preemption, SievesChunks: library.SievesChunks,
 		CacheBytes: max(cmp.Or(q.Options.CacheBytes, library.CacheBytes), 0), CacheSlots: cmp.Or(q.Options.CacheSlots, library.CacheSlots),
 		SieveBytes: max(cmp.Or(q.Options.SieveBytes, library.SieveBytes), 0),
 		FillNever:  q.Options.FillTime == hdf5io.FillNever, FillAlloc: q.Options.FillTime == hdf5io.FillAlloc,
@@ -143,7 +143,15 @@ func (q *Question) Answer(ctx context.Context, rec *result.Record, share float64
 			pattern.Op = result.Write
 		}
 		if p.Cost[model.Unwritten] < p.Cost[model.Visits] || q.Dataset.Chunk == nil {
-			pattern.Findings = diagnose(setup, access, p, each/8)
+			pattern.Findings = diagnose(setup, access, p, func(s model.Setup, a model.Access) model.Prediction {
+				// The real index is slow to ask, and matters to a diagnosis only where chunks are missing.
+				predict := model.Predict
+				if p.Cost[model.Unwritten] > 0 {
+					predict = q.predict
+				}
+				other, _ := predict(s, a, each/8) // the same index was read without fault above
+				return other
+			})
 		}
 		rec.Patterns = append(rec.Patterns, pattern)
 	}
@@ -175,7 +183,7 @@ func (q *Question) describe(rec *result.Record, setup model.Setup, survey source
 	}
 	if q.File != nil {
 		subject.File = q.File.File
-		note(survey.Written < 0.99, "About %.0f%% of the dataset was never written; reading that part gives fill values and no I/O.", 100*(1-survey.Written))
+		note(survey.Written < 0.99, "By a sample, %s of the dataset was never written; reading that part gives fill values and no I/O.", survey.Unwritten())
 		note(q.File.Compact, "The dataset is compact: its data is read with its header.")
 		note(strings.HasPrefix(filepath.Ext(subject.File), ".nc") && q.Options.CacheBytes == 0 && d.Chunk != nil,
 			"This assumes HDF5's default cache. The netCDF library sets a larger one; to match yours, give --chunk-cache and --chunk-slots.")

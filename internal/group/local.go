@@ -6,6 +6,7 @@ import (
 	"encoding/gob"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"strconv"
@@ -24,6 +25,7 @@ const requestsDescriptor, repliesDescriptor = 3, 4
 
 // A local group is worker processes. Their leader only waits, so that it can end them at once.
 type local struct {
+	stderr   io.Writer
 	workers  []*exec.Cmd
 	requests []*gob.Encoder
 	pipes    []*os.File
@@ -39,9 +41,10 @@ type event struct {
 	death error
 }
 
-// Local starts n copies of this program. After a task has failed, the group is ended.
-func Local(n int) (Group, error) {
-	g := &local{events: make(chan event, 2*n)} // a reply and a death from each never block
+// Local starts n copies of this program, with stderr, if not nil, as their standard error.
+// After a task has failed, the group is ended.
+func Local(n int, stderr io.Writer) (Group, error) {
+	g := &local{stderr: stderr, events: make(chan event, 2*n)} // a reply and a death from each never block
 	for rank := range n {
 		if err := g.start(rank); err != nil {
 			return nil, cmp.Or(fmt.Errorf("cannot start worker %d: %w", rank, err), g.Close())
@@ -57,7 +60,7 @@ func (g *local) start(rank int) error {
 	}
 	cmd := exec.Command(program, WorkerArgument, strconv.Itoa(rank))
 	// In a process group of their own, workers do not get the terminal's Ctrl-C before their leader.
-	cmd.Stderr, cmd.SysProcAttr = os.Stderr, &syscall.SysProcAttr{Setpgid: true}
+	cmd.Stderr, cmd.SysProcAttr = g.stderr, &syscall.SysProcAttr{Setpgid: true}
 	var ours [2]*os.File
 	for direction := range ours {
 		var ends [2]*os.File

@@ -103,7 +103,7 @@ func describeFailure(action string, failure *C.h5g_error) error {
 		cause = ErrNotHDF5
 	case strings.Contains(text, "truncated file"):
 		cause = ErrTruncated
-	case strings.Contains(text, "lock file") && errno == syscall.EWOULDBLOCK, strings.Contains(text, "already open for write"):
+	case strings.Contains(text, fmt.Sprintf("lock file, errno = %d,", syscall.EWOULDBLOCK)), strings.Contains(text, "already open for write"):
 		cause = ErrLocked
 	case errno != 0 && strings.Contains(text, fmt.Sprintf("errno = %d,", errno)):
 		cause = errno

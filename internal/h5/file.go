@@ -19,6 +19,7 @@ type Access struct {
 	SieveBytes           int64 // negative for none
 	PageBytes            int64 // a new file is allocated in pages of this size
 	PageBufferBytes      int64
+	Checksums            bool // a new file has the metadata of HDF5 1.8, which carries them
 }
 
 // A Mode is a way to open a file.
@@ -116,6 +117,9 @@ func (c *call) accessList(a Access) C.hid_t {
 	}
 	if a.SieveBytes != 0 {
 		check(c, C.H5Pset_sieve_buf_size(list, C.size_t(max(a.SieveBytes, 0))))
+	}
+	if a.Checksums {
+		check(c, C.H5Pset_libver_bounds(list, C.H5F_LIBVER_V18, C.H5F_LIBVER_V18))
 	}
 	if a.PageBufferBytes > 0 {
 		check(c, C.H5Pset_page_buffer_size(list, C.size_t(a.PageBufferBytes), 0, 0))

@@ -39,6 +39,7 @@ type Info struct {
 	ThreadSafe, Direct     bool
 	CacheBytes, CacheSlots int64
 	Preemption             float64 // the chunk cache's w0
+	SievesChunks           bool    // chunks that bypass the cache go through the sieve buffer
 	SieveBytes             int64
 }
 
@@ -53,6 +54,7 @@ var Library = sync.OnceValue(func() (info Info) {
 		info = Info{
 			Version: version(), ThreadSafe: threadSafe, Direct: C.h5g_has_direct() != 0,
 			CacheBytes: int64(bytes), CacheSlots: int64(slots), Preemption: float64(w0), SieveBytes: int64(sieve),
+			SievesChunks: C.H5_VERS_MAJOR*100+C.H5_VERS_MINOR >= 201,
 		}
 	})
 	return info

@@ -6,6 +6,8 @@ import "C"
 import (
 	"bytes"
 	"unsafe"
+
+	"github.com/h5gauge/h5gauge/storage"
 )
 
 // A Value is a type that attributes and columns can hold.
@@ -72,7 +74,10 @@ func Attribute[T Value](f *File, path, name string) (value T, err error) {
 	return value, err
 }
 
-// WriteColumn creates a contiguous one-dimensional dataset. Strings get the width of the longest.
+const columnChunkBytes = 4 << 20
+
+// WriteColumn creates a one-dimensional dataset with a checksum, and at least one value.
+// Strings get the width of the longest.
 func WriteColumn[T Value](f *File, path string, values []T) error {
 	data, width := unsafe.Pointer(unsafe.SliceData(values)), 1
 	if texts, ok := any(values).([]string); ok {
@@ -88,10 +93,10 @@ func WriteColumn[T Value](f *File, path string, values []T) error {
 	return do("write "+path, func(c *call) {
 		element := valueType[T](c, width)
 		space := c.temp(C.H5Screate_simple(1, sizes([]int64{int64(len(values))}), nil))
-		id := c.temp(C.H5Dcreate2(f.id, c.text(path), element, space, C.H5P_DEFAULT, C.H5P_DEFAULT, C.H5P_DEFAULT))
-		if len(values) > 0 {
-			check(c, C.H5Dwrite(id, element, C.H5S_ALL, C.H5S_ALL, C.H5P_DEFAULT, data))
-		}
+		chunks := (int64(len(values))*int64(max(width, 8))-1)/columnChunkBytes + 1
+		layout := c.creationList(storage.Dataset{Chunk: []int64{(int64(len(values))-1)/chunks + 1}, Filters: []storage.Filter{{ID: storage.Fletcher32}}}, FillNever)
+		id := c.temp(C.H5Dcreate2(f.id, c.text(path), element, space, C.H5P_DEFAULT, layout, C.H5P_DEFAULT))
+		check(c, C.H5Dwrite(id, element, C.H5S_ALL, C.H5S_ALL, C.H5P_DEFAULT, data))
 	})
 }
 

@@ -119,7 +119,9 @@ func (o *Options) Deliver(rec *result.Record, dir string) error {
 			if err := os.Rename(path, target); err != nil {
 				return err
 			}
-			c.Files[i] = target
+			if c.Files[i] = target; !c.HDF5() {
+				_ = os.Chmod(target, 0o600) // as the original makes it, where the file system has modes
+			}
 		}
 	}
 	return nil

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -137,9 +138,12 @@ func (o *Options) ignoreAlignment(text string) error {
 	return err
 }
 
+// Scripts pad numbers with zeros, which would look like a thousands separator's.
+var padding = regexp.MustCompile(`\b0+(\d)`)
+
 func listInto(list *[]int64) func(string) error {
 	return func(text string) (err error) {
-		*list, err = units.ParseList(text, 1)
+		*list, err = units.ParseList(padding.ReplaceAllString(text, "$1"), 1)
 		return err
 	}
 }
@@ -183,6 +187,9 @@ func (o *Options) complete() error {
 	}
 	if !o.POSIX && !o.HDF5 {
 		o.POSIX, o.HDF5 = true, true
+	}
+	if !o.HDF5 { // POSIX ignores both
+		o.Chunk, o.Extendable = nil, false
 	}
 	if o.Extendable && o.Chunk == nil {
 		o.Warnings = append(o.Warnings, "-t has no effect without -c, because only a chunked dataset can grow")

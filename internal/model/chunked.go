@@ -15,11 +15,15 @@ type chunked struct {
 	stored   map[int64]int64 // when writing: the size in the file of each chunk that is there
 	inserted int64           // new chunks since the file was opened
 	updated  int64           // chunks that moved since then
+
+	sieve             *contiguous
+	newest, newestEnd int64 // the chunk at the end of the file, and how much of it is there
 }
 
 func newChunked(s *simulation) *chunked {
 	d := s.Dataset
 	c := &chunked{simulation: s, filtered: len(d.Filters) > 0, touched: map[int64]int64{}, stored: map[int64]int64{}}
+	c.sieve, c.newest = &contiguous{simulation: s, capacity: min(s.SieveBytes, d.ChunkBytes()), regionsRead: map[int64]bool{}}, -1
 	c.cache = cache{
 		chunkBytes: d.ChunkBytes(), capacity: s.CacheBytes / d.ChunkBytes(), slotCount: s.CacheSlots, preemption: s.Preemption,
 		grid: Grid(d), bits: make([]int, len(d.Shape)), slots: map[int64]*entry{}, scans: &s.cost[Scans], evicted: c.flush,
@@ -139,6 +143,9 @@ func (c *chunked) miss(piece *plan.Piece, chunk, slot, valid, bytes, runs int64)
 		if c.cost[Unwritten]++; c.FillNever || inPlace {
 			return nil
 		}
+	case inPlace && c.SievesChunks && c.SieveBytes > 0:
+		c.sift(piece, chunk, runs)
+		return nil
 	case inPlace:
 		c.bypass(chunk, bytes, runs, !known)
 		return nil
@@ -189,6 +196,37 @@ func (c *chunked) bypass(chunk, bytes, runs int64, first bool) {
 	}
 	if pages < c.chunkBytes { // the runs lie apart, and probably where no earlier one did
 		c.cost[Seeks] += float64(runs) * max(1-float64(c.touched[chunk]-bytes)*float64(pages)/float64(bytes)/float64(c.chunkBytes), 0)
+	}
+}
+
+// mostRuns is how many runs of one piece are simulated; the rest cost the same.
+const mostRuns = 1 << 16
+
+// sift is bypass through a sieve buffer, which starts empty and ends at the chunk's end.
+func (c *chunked) sift(piece *plan.Piece, chunk, runs int64) {
+	c.cost[Bypasses]++
+	sieve, base, size := c.sieve, chunk*c.chunkBytes, c.Dataset.Type.Size
+	if c.write && c.stored[chunk] == 0 {
+		c.newest, c.newestEnd = chunk, base
+	}
+	if sieve.limit, sieve.end = base+c.chunkBytes, base+c.chunkBytes; chunk == c.newest {
+		sieve.end = c.newestEnd
+	}
+	sieve.open()
+	before, simulated := c.cost, 0.0
+	for run := range piece.Runs(c.Dataset.Chunk) {
+		sieve.access(base+run.Stored*size, base+(run.Stored+run.Len)*size)
+		if simulated++; simulated == mostRuns {
+			break
+		}
+	}
+	sieve.flush()
+	c.cost, c.work = c.cost.plus(before, c.cost, float64(runs)/simulated-1), c.work+simulated/2
+	if c.write {
+		c.place(chunk, c.chunkBytes)
+	}
+	if chunk == c.newest {
+		c.newestEnd = sieve.end
 	}
 }
 

@@ -14,12 +14,13 @@ type contiguous struct {
 	capacity    int64
 	from, to    int64 // what the buffer holds
 	dirty       bool
+	limit       int64 // the buffer reaches no further
 	end         int64 // of the data that is in the file so far
 	regionsRead map[int64]bool
 }
 
 func newContiguous(s *simulation) *contiguous {
-	c := &contiguous{simulation: s, capacity: min(s.SieveBytes, s.Dataset.Bytes()), regionsRead: map[int64]bool{}}
+	c := &contiguous{simulation: s, capacity: min(s.SieveBytes, s.Dataset.Bytes()), limit: s.Dataset.Bytes(), regionsRead: map[int64]bool{}}
 	if !s.write || s.FillAlloc {
 		c.end = s.Dataset.Bytes()
 	}
@@ -72,7 +73,7 @@ func (c *contiguous) access(from, to int64) {
 		c.from, c.to = min(c.from, from), max(c.to, to)
 	default:
 		c.flush()
-		c.from, c.to = from, min(from+c.capacity, c.Dataset.Bytes())
+		c.from, c.to = from, min(from+c.capacity, c.limit)
 		if !c.write || c.to > to {
 			c.read(c.from, c.to)
 		}

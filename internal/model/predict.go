@@ -16,6 +16,7 @@ type Setup struct {
 	CacheBytes, CacheSlots int64
 	Preemption             float64
 	SieveBytes             int64
+	SievesChunks           bool // as from HDF5 2.1, for chunks that bypass the cache
 	FillNever, FillAlloc   bool
 	NoRawReads             bool // the data is in the header, or was never written
 	Seed                   uint64

@@ -36,6 +36,7 @@ type (
 		Seconds        float64   `json:"seconds"`
 		PatternSeconds []float64 `json:"pattern_seconds"`
 		Speedup        float64   `json:"speedup"`
+		Basis          string    `json:"speedup_basis"`
 		SpeedupLow     *float64  `json:"speedup_low"`
 		SpeedupHigh    *float64  `json:"speedup_high"`
 	}
@@ -123,7 +124,7 @@ func effective(rec *result.Record) *jsonBeff {
 func rate(rec *result.Record, c *result.Candidate) jsonCandidate {
 	speedup := rec.Speedup(c, rec.Candidate(result.Current))
 	out := jsonCandidate{
-		Candidate: c, Measured: c.Measured(), Seconds: result.Estimated(rec.WorkloadSeconds(c)).Median,
+		Candidate: c, Measured: c.Measured(), Basis: rec.Basis(c), Seconds: result.Estimated(rec.WorkloadSeconds(c)).Median,
 		Speedup: speedup.Median, SpeedupLow: speedup.Low, SpeedupHigh: speedup.High,
 	}
 	for pattern := range rec.Patterns {

@@ -48,7 +48,12 @@ func runSections(rec *result.Record) (sections []section) {
 			focus = append(focus, subject{best.Name(c), c, ink[c.Backend]})
 		}
 	}
-	return append(sections, throughput(rec, groups),
+	// Contiguous storage has no place on an axis of chunk sizes, so if it wins, the bars lead.
+	at := len(sections)
+	if best.Cases[0].Chunk == nil && slices.ContainsFunc(rec.Cases, func(c result.Case) bool { return c.Chunk != nil }) {
+		at = 0
+	}
+	return append(slices.Insert(sections, at, throughput(rec, groups)),
 		section{Title: "Where the time goes", Note: note, Figures: eachPhase(focus, scopeTimes)},
 		section{Title: "Time per transfer", Note: note, Figures: eachPhase(focus, latencies)},
 		section{Title: "Bytes wanted and bytes moved", Note: strings.TrimSpace("What the kernel read and wrote, beside what the pattern asked for. " + note), Figures: eachPhase(focus, traffic)})
@@ -128,7 +133,9 @@ func sweepSection(rec *result.Record, sweep result.Sweep) section {
 		axis.Format = nil
 	}
 	var variants []string
+	var everyCase []*result.Case
 	for _, series := range sweep.Series {
+		everyCase = append(everyCase, series.Cases[0])
 		if byVariant[series.Variant] = append(byVariant[series.Variant], series); len(byVariant[series.Variant]) == 1 {
 			variants = append(variants, series.Variant)
 		}
@@ -141,9 +148,13 @@ func sweepSection(rec *result.Record, sweep result.Sweep) section {
 				continue // only the writes were swept
 			}
 			lines := chart.Lines{X: axis, Y: chart.Axis{Title: "MiB/s"}}
+			if (result.Group{Cases: everyCase}).Filters() != "" { // plain files would dwarf filtered ones
+				lines.Y.Base = 10
+			}
 			for _, series := range all[:min(len(all), mostSeries)] {
 				backend := series.Cases[0].Backend
-				lines.Series = append(lines.Series, chart.Series{Name: backend, Ink: ink[backend], Points: ratePoints(sweep, series, phase)})
+				name := result.Group{Cases: everyCase}.Name(series.Cases[0])
+				lines.Series = append(lines.Series, chart.Series{Name: name, Ink: ink[backend], Points: ratePoints(sweep, series, phase)})
 			}
 			caption := strings.TrimSuffix(view.PhaseTitle(all[0].Cases[0], phase)+", "+variant, ", ")
 			s.Figures = append(s.Figures, figure{caption, lines})

@@ -136,17 +136,30 @@ func (r *Record) WorkloadSeconds(c *Candidate) (total []float64) {
 	return total
 }
 
-// Speedup returns the median, over the rounds, of base's time over c's.
+// Speedup returns base's median time over c's. Its interval is that of the ratio in each
+// round, where both ran in the same rounds.
 func (r *Record) Speedup(c, base *Candidate) Estimate {
 	ours, theirs := r.WorkloadSeconds(c), r.WorkloadSeconds(base)
-	if len(ours) != len(theirs) { // measured at different times, so the rounds do not pair
-		return Estimate{Median: Estimated(theirs).Median / Estimated(ours).Median}
+	speedup := Estimate{Median: Estimated(theirs).Median / Estimated(ours).Median}
+	if len(ours) != len(theirs) {
+		return speedup
 	}
 	ratios := make([]float64, len(ours))
 	for i := range ratios {
 		ratios[i] = theirs[i] / ours[i]
 	}
-	return Estimated(ratios)
+	if rounds := Estimated(ratios); rounds.Low != nil {
+		speedup.Low, speedup.High = new(min(*rounds.Low, speedup.Median)), new(max(*rounds.High, speedup.Median))
+	}
+	return speedup
+}
+
+// Basis says what a candidate's speed-up rests on.
+func (r *Record) Basis(c *Candidate) string {
+	if c.Measured() && r.Candidate(Current).Measured() {
+		return "measured"
+	}
+	return "extrapolated"
 }
 
 func (r *Record) validateAdvice() error {

@@ -38,10 +38,12 @@ func formatOf(file *h5.File) (int64, error) {
 	return format, nil
 }
 
-// Load reads a result. Its memory is bounded by a multiple of the file's size.
-func Load(filename string) (*result.Record, error) {
+// read reads a result. Its memory is bounded by a multiple of the file's size.
+func read(filename string) (*result.Record, error) {
 	file, err := source.Open(filename)
-	if err != nil {
+	if info, statErr := os.Stat(filename); statErr == nil && info.Mode().IsRegular() && !source.IsHDF5(filename) {
+		return nil, errors.New("this is not an HDF5 file; name the .h5 result that h5gauge saved, since no other format can be read back")
+	} else if err != nil {
 		return nil, err
 	}
 	defer file.Close() //nolint:errcheck // read-only
@@ -56,7 +58,7 @@ func Load(filename string) (*result.Record, error) {
 	if err != nil {
 		return nil, err
 	}
-	r, rec := reader{file: file, budget: info.Size()}, &result.Record{Settings: map[string]string{}}
+	r, rec := reader{file: file, budget: info.Size()}, new(result.Record)
 	if err := cmp.Or(r.record(reflect.ValueOf(rec).Elem()), rec.Validate()); err != nil || format < 1 {
 		return nil, fmt.Errorf("the result is damaged: %w", cmp.Or(err, errors.New("its format version is below 1")))
 	}

@@ -23,7 +23,7 @@ const (
 
 // Encode returns the bytes of the record's file.
 func Encode(rec *result.Record) (image []byte, err error) {
-	file, err := h5.InMemory(h5.Access{})
+	file, err := h5.InMemory(h5.Access{Checksums: true})
 	if err != nil {
 		return nil, err
 	}

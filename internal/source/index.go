@@ -2,6 +2,7 @@ package source
 
 import (
 	"cmp"
+	"fmt"
 	"math/rand/v2"
 	"runtime"
 	"slices"
@@ -78,6 +79,14 @@ type Survey struct {
 	Written float64 // the share of chunks that were written
 	Ratio   float64 // their stored bytes for each byte of data
 	Example []int64 // the origin of a chunk of middling size, or nil if none was written
+}
+
+// Unwritten returns the share that was never written, in words.
+func (s Survey) Unwritten() string {
+	if s.Written < 0.01 {
+		return "over 99%"
+	}
+	return fmt.Sprintf("about %.0f%%", 100*(1-s.Written))
 }
 
 // Survey looks up the first chunk and some random ones. A contiguous dataset is one chunk.

@@ -6,6 +6,7 @@ package tune
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -42,6 +43,9 @@ const (
 	maxFinalists  = 3   // among the leaders
 	clearGain     = 1.1 // a smaller speed-up is not worth a change
 )
+
+// ErrSparse marks a dataset that trials cannot stand for.
+var ErrSparse = errors.New("the dataset is mostly empty")
 
 // Limits bound the search and the advice.
 type Limits struct {
@@ -96,6 +100,13 @@ func (t *Tuner) Run(ctx context.Context, rec *result.Record) error {
 	if err := t.Answer(ctx, rec, min(t.Budget.Seconds()/30, 1), func(float64, string) {}); err != nil {
 		return err
 	}
+	if t.File != nil && survey.Written < 0.5 {
+		d := t.Dataset
+		return fmt.Errorf("%w: %s of %s was never written, and trials store every chunk. To tune it as it will be when full, leave out the file and give --shape %s --type %s --chunk %s --filter %s",
+			ErrSparse, survey.Unwritten(), d.Name, units.List(d.Shape), d.Type, result.Extents(d.Chunk), storage.FormatFilters(d.Filters))
+	} else if t.File != nil && survey.Written < 0.99 {
+		rec.Warn(survey.Unwritten() + " of the dataset was never written; the times and sizes are for the dataset when it is full")
+	}
 	if err := t.takeSample(rec, survey); err != nil {
 		return err
 	}
@@ -111,7 +122,8 @@ func (t *Tuner) spent() float64 { return time.Since(t.began).Seconds() / t.Budge
 
 func (t *Tuner) report(next string) { t.Progress(t.spent(), next) }
 
-// takeSample reads as much of the data as the trials need, from a typical place.
+// takeSample reads as much of the data as the trials need, from where the workload starts if that
+// is a chosen part of the dataset, and otherwise from a typical place.
 func (t *Tuner) takeSample(rec *result.Record, survey source.Survey) (err error) {
 	d, origin := t.Dataset, make([]int64, len(t.Dataset.Shape))
 	limit := int64(min(t.Budget.Seconds()*3, 96) * units.MiB)
@@ -126,10 +138,15 @@ func (t *Tuner) takeSample(rec *result.Record, survey source.Survey) (err error)
 		}
 		var box storage.Selection
 		steps.Box(0, &box)
-		for a := range survey.Example {
-			if origin[a] = survey.Example[a]; origin[a]+box.Count[a] > d.Shape[a] {
-				origin[a] = 0
+		copy(origin, survey.Example)
+		for a, start := range t.firstBoxes()[t.heaviest()].Start {
+			if access := t.Accesses[t.heaviest()]; access.Walk != plan.Random && (access.At != nil || access.Count > 0) {
+				origin[a] = start
 			}
+			if d.Chunk != nil {
+				origin[a] -= origin[a] % d.Chunk[a]
+			}
+			origin[a] = min(origin[a], d.Shape[a]-box.Count[a])
 		}
 		if d.Shape = halved(box.Count, d.Type.Size, limit); t.File == nil && t.Like == nil {
 			d.Shape = halved(t.Dataset.Shape, d.Type.Size, limit/2)
@@ -139,6 +156,33 @@ func (t *Tuner) takeSample(rec *result.Record, survey source.Survey) (err error)
 	}
 	t.sample, err = payload.NewBlock(t.Field(), origin, d)
 	return err
+}
+
+// heaviest returns the index of the access that asks for the most bytes.
+func (t *Tuner) heaviest() int {
+	var bytes []float64
+	for _, access := range t.Accesses {
+		steps, _ := plan.New(t.Dataset, access.Pattern, t.Seed)
+		bytes = append(bytes, cmp.Or(access.Weight, 1)*float64(steps.Bytes()))
+	}
+	return slices.Index(bytes, slices.Max(bytes))
+}
+
+// anchorSizes corrects the sizes that were scaled up from a part of the file's data, by how
+// far the current layout's is from what the file's own index shows.
+func (t *Tuner) anchorSizes(rec *result.Record) {
+	if t.File == nil || len(t.Dataset.Filters) == 0 || slices.Equal(t.sample.Shape, t.Dataset.Shape) {
+		return
+	}
+	factor := t.base.Compression.FileBytes(t.Dataset) / float64(t.current.row.FileBytes)
+	for i := range rec.Candidates {
+		if c := &rec.Candidates[i]; c.Filters != storage.FormatFilters(nil) {
+			c.FileBytes, c.FileMeasured = int64(factor*float64(c.FileBytes)), false
+		}
+	}
+	if factor > 1.5 || factor < 1/1.5 {
+		rec.Warn(fmt.Sprintf("the file as a whole takes %s the space that the trials' data would, so its parts differ and the times hold for that part; raise --budget for a larger sample", units.Times(factor)))
+	}
 }
 
 // halved returns the extents with the longest halved until they hold at most limit bytes.
@@ -197,6 +241,7 @@ func (t *Tuner) compete(rec *result.Record, field []*candidate) error {
 		c.row.Role = result.Screened
 		rec.Candidates = append(rec.Candidates, c.row)
 	}
+	t.anchorSizes(rec)
 	return nil
 }
 
@@ -219,7 +264,11 @@ func (t *Tuner) final(rec *result.Record, finalists []*candidate) error {
 
 // fits reports whether a built candidate keeps the limits on the file's growth and the cache.
 func (t *Tuner) fits(c *candidate) bool {
-	return float64(c.row.FileBytes) <= float64(t.current.row.FileBytes)*(1+t.Growth) && (c.cacheBytes <= t.CacheBytes || c.layout.Chunk == nil)
+	now := float64(t.current.row.FileBytes)
+	if t.File != nil && len(c.layout.Filters) == 0 { // its size does not depend on the sample
+		now = t.base.Compression.FileBytes(t.Dataset)
+	}
+	return float64(c.row.FileBytes) <= now*(1+t.Growth) && (c.cacheBytes <= t.CacheBytes || c.layout.Chunk == nil)
 }
 
 // award records the finalists. A candidate becomes advice only if both the model and every

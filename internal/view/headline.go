@@ -99,7 +99,7 @@ func runHeadline(rec *result.Record) string {
 	case !contrast.Clear:
 		return fmt.Sprintf("The %d choices show no clear difference: %s", len(list), rates)
 	default:
-		return fmt.Sprintf("Fastest with %s, %s as fast as with %s: %s", best.group.Variant, units.Times(contrast.Ratio), worst.group.Variant, rates)
+		return fmt.Sprintf("Fastest with %s, overall %s as fast as with %s: %s", best.group.Variant, units.Times(contrast.Ratio), worst.group.Variant, rates)
 	}
 }
 
@@ -125,7 +125,7 @@ func tuneHeadline(rec *result.Record) string {
 	}
 	var clauses []string
 	gain := func(c *result.Candidate) string {
-		return units.Times(rec.Speedup(c, current).Median) + " as fast" + choose(c.Measured(), "", " (extrapolated)")
+		return units.Times(rec.Speedup(c, current).Median) + " as fast" + choose(rec.Basis(c) == "measured", "", " (extrapolated)")
 	}
 	if c := rechunk; c != nil {
 		clauses = append(clauses, "Rewriting "+choose(c.Chunk == nil, "as contiguous", "with chunk "+c.Chunk.String())+" makes this workload "+gain(c))

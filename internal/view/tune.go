@@ -28,7 +28,7 @@ func tune(d *doc.Document, rec *result.Record) {
 	}
 	finalists := slices.DeleteFunc(slices.Clone(rec.Candidates), func(c result.Candidate) bool { return c.Role == result.Screened })
 	varied := slices.ContainsFunc(rec.Candidates, func(c result.Candidate) bool { return c.Filters != current.Filters })
-	caption := fmt.Sprintf("The workload, median of %s with %s reads", units.Plural(len(rec.WorkloadSeconds(current)), "repeat"), trialCache(rec))
+	caption := fmt.Sprintf("The workload, median of %s%s", units.Plural(len(rec.WorkloadSeconds(current)), "repeat"), trialCache(rec))
 	table := d.AddTable(caption, 2, "", "chunk", "cache", "time", "speed-up", "95%\ninterval", "file")
 	for i := range rec.Candidates {
 		c := &rec.Candidates[i]
@@ -36,13 +36,14 @@ func tune(d *doc.Document, rec *result.Record) {
 		if c != current {
 			spread = interval(speedup)
 		}
-		table.Add(RoleName(c.Role), c.Chunk.String()+choose(varied && c.Chunk != nil, " "+c.Filters, ""),
+		table.Add(RoleName(c.Role), choose(c.Chunk == nil, "contiguous", c.Chunk.String())+choose(varied && c.Chunk != nil, " "+c.Filters, ""),
 			choose(c.Chunk == nil, "-", units.Bytes(c.CacheBytes))+choose(c.KeepOpen, " open", ""), units.Seconds(median(rec.WorkloadSeconds(c)))+mark(c.Measured()),
 			choose(c == current, "", units.Times(speedup.Median)), spread, units.Bytes(c.FileBytes)+mark(c.FileMeasured))
 	}
 	patternTimes(d, rec, slices.DeleteFunc(finalists, func(c result.Candidate) bool { return c.Role == result.RunnerUp }))
 	d.Add(doc.Text, "m: measured on the whole workload. e: extrapolated from a measured part of it."+
-		choose(slices.ContainsFunc(rec.Candidates, func(c result.Candidate) bool { return c.KeepOpen }), " open: with the file kept open.", ""))
+		choose(slices.ContainsFunc(rec.Candidates, func(c result.Candidate) bool { return c.KeepOpen }), " open: with the file kept open.", "")+
+		choose(rec.Candidate(result.Screened) != nil, " Screened rows were only tried briefly, and are less sure.", ""))
 	for _, finding := range tuneFindings(rec, current) {
 		d.Add(doc.Finding, finding)
 	}
@@ -59,9 +60,9 @@ func tune(d *doc.Document, rec *result.Record) {
 	}
 }
 
-// snippets returns the fix in the forms that were asked for, or else for h5py.
+// snippets returns the fix in the forms that were asked for, or else in those that suit the file.
 func snippets(rec *result.Record) (d doc.Document) {
-	for form := range strings.SplitSeq(cmp.Or(rec.Settings["emit"], emit.Forms()[0]), ",") {
+	for form := range strings.SplitSeq(cmp.Or(rec.Settings["emit"], emit.Default(rec)), ",") {
 		d.Add(doc.Code, emit.Snippet(rec, form))
 	}
 	return d
@@ -71,10 +72,13 @@ func median(values []float64) float64 { return result.Estimated(values).Median }
 
 // trialCache tells the state in which reads really found the page cache.
 func trialCache(rec *result.Record) string {
-	warm := slices.ContainsFunc(rec.Cases, func(c result.Case) bool {
-		return c.Phase(0) != nil && c.Phases[0].Op == result.Read && c.Phases[0].PageCache == result.Warm
-	})
-	return choose(warm, result.Warm, result.Cold)
+	state := ""
+	for _, c := range rec.Cases {
+		if p := c.Phase(0); p != nil && p.Op == result.Read && state != result.Warm {
+			state = p.PageCache
+		}
+	}
+	return choose(state == "", "", " with "+state+" reads")
 }
 
 func patternTimes(d *doc.Document, rec *result.Record, shown []result.Candidate) {
@@ -92,7 +96,7 @@ func patternTimes(d *doc.Document, rec *result.Record, shown []result.Candidate)
 func tuneFindings(rec *result.Record, current *result.Candidate) []string {
 	gain := func(c *result.Candidate) string {
 		s := rec.Speedup(c, current)
-		return fmt.Sprintf("%s as fast (%s%s)", units.Times(s.Median), choose(c.Measured(), "measured", "extrapolated"), choose(s.Low == nil, "", "; interval "+interval(s)))
+		return fmt.Sprintf("%s as fast (%s%s)", units.Times(s.Median), rec.Basis(c), choose(s.Low == nil, "; too few repeats for an interval", "; interval "+interval(s)))
 	}
 	cache := func(c *result.Candidate) string {
 		if c.CacheBytes == 0 {
@@ -106,7 +110,7 @@ func tuneFindings(rec *result.Record, current *result.Candidate) []string {
 	}
 	findings := []string{"With a rewrite: no other layout clearly helps.", "With no rewrite: no other cache clearly helps."}
 	if c := rechunk; c != nil {
-		layout := "contiguous storage"
+		layout := "contiguous storage" + choose(current.Filters == "none", "", ", which drops the filters,")
 		if c.Chunk != nil {
 			layout = fmt.Sprintf("chunk %s%s and %s", c.Chunk, choose(c.Filters == current.Filters, "", ", filters "+c.Filters+","), cache(c))
 		}
