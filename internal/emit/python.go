@@ -84,7 +84,9 @@ with h5py.File(%s, "x") as new_file:
     new = new_file.create_dataset(
         old.name, old.shape, old.dtype,%s fillvalue=None if old.dtype.kind in "SV" else old.fillvalue,
         %s)
-    new.attrs.update({k: old.attrs[k] for k in old.attrs if not k.endswith("_LIST") and not k.startswith("_Netcdf4")})
+    for key in old.attrs:
+        if not key.endswith("_LIST") and not key.startswith("_Netcdf4"):
+            new.attrs[key] = old.attrs[key]
     block = %s
     for start in itertools.product(*(range(0, n, b) for n, b in zip(old.shape, block))):
         box = tuple(slice(i, i + b) for i, b in zip(start, block))

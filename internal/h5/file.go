@@ -19,7 +19,6 @@ type Access struct {
 	SieveBytes           int64 // negative for none
 	PageBytes            int64 // a new file is allocated in pages of this size
 	PageBufferBytes      int64
-	Checksums            bool // a new file has the metadata of HDF5 1.8, which carries them
 }
 
 // A Mode is a way to open a file.
@@ -118,9 +117,6 @@ func (c *call) accessList(a Access) C.hid_t {
 	if a.SieveBytes != 0 {
 		check(c, C.H5Pset_sieve_buf_size(list, C.size_t(max(a.SieveBytes, 0))))
 	}
-	if a.Checksums {
-		check(c, C.H5Pset_libver_bounds(list, C.H5F_LIBVER_V18, C.H5F_LIBVER_V18))
-	}
 	if a.PageBufferBytes > 0 {
 		check(c, C.H5Pset_page_buffer_size(list, C.size_t(a.PageBufferBytes), 0, 0))
 	}
@@ -134,6 +130,12 @@ func (f *File) Close() error {
 		return nil
 	}
 	return do("close the file", func(c *call) { check(c, C.H5Fclose(id)) })
+}
+
+// UseChecksums gives objects created from now on the metadata of HDF5 1.8, which carries them.
+// The superblock stays as it is: Image would spoil the checksum of a newer one.
+func (f *File) UseChecksums() error {
+	return do("choose the file's format", func(c *call) { check(c, C.H5Fset_libver_bounds(f.id, C.H5F_LIBVER_V18, C.H5F_LIBVER_V18)) })
 }
 
 // Image returns the bytes of the file.

@@ -23,12 +23,12 @@ const (
 
 // Encode returns the bytes of the record's file.
 func Encode(rec *result.Record) (image []byte, err error) {
-	file, err := h5.InMemory(h5.Access{Checksums: true})
+	file, err := h5.InMemory(h5.Access{})
 	if err != nil {
 		return nil, err
 	}
 	defer func() { err = cmp.Or(err, file.Close()) }()
-	w := writer{file: file}
+	w := writer{file, file.UseChecksums()}
 	w.keep(h5.SetAttribute(file, "/", creatorAttribute, creator), h5.SetAttribute(file, "/", formatAttribute, int64(result.Format)))
 	root, row := Schema(), reflect.ValueOf(rec).Elem()
 	groups := map[string]bool{"/": true}
