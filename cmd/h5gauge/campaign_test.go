@@ -118,7 +118,7 @@ func TestLikeInAContainer(t *testing.T) {
 	w.run(0, w.onSmallDisk("1M", "true"))
 	running := w.start("exec unshare -r --pid --fork --mount-proc " + strings.TrimPrefix(endless, "exec "))
 	w.awaitResult()
-	for _, pid := range w.processes("") { // it is process 1 of its namespace
+	for _, pid := range w.processes() { // it is process 1 of its namespace
 		w.must(syscall.Kill(pid, syscall.SIGTERM))
 	}
 	running.wait(143)

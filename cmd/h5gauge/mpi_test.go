@@ -108,9 +108,9 @@ func TestMPIFaults(t *testing.T) {
 			w := newWorkplace(t)
 			running := w.start("! " + mpirun(3) + "h5gauge run --shape 1M --transfer 1K --repeat 10000 --out result.json --backend mpio-collective,posix-collective")
 			w.awaitResult()
-			pid := w.processes("OMPI_COMM_WORLD_RANK")["2"]
+			pid := w.processes()["2"]
 			if pid == 0 {
-				t.Fatalf("running: %v", w.processes("OMPI_COMM_WORLD_RANK"))
+				t.Fatalf("running: %v", w.processes())
 			}
 			w.must(syscall.Kill(pid, signal))
 			running.wait(0).says("rank 2 ")

@@ -57,9 +57,9 @@ func TestParallelFlagsAreChecked(t *testing.T) {
 	}
 }
 
-// processes returns the live h5gauge processes that work in the folder, by the value of
-// their last argument or of an environment variable.
-func (w workplace) processes(variable string) map[string]int {
+// processes returns the live h5gauge processes that work in the folder, by their MPI rank
+// or else their last argument.
+func (w workplace) processes() map[string]int {
 	all, err := procfs.AllProcs()
 	w.must(err)
 	found := map[string]int{}
@@ -72,7 +72,7 @@ func (w workplace) processes(variable string) map[string]int {
 		key := args[len(args)-1]
 		environment, _ := p.Environ()
 		for _, setting := range environment {
-			if value, ok := strings.CutPrefix(setting, variable+"="); ok {
+			if value, ok := strings.CutPrefix(setting, "OMPI_COMM_WORLD_RANK="); ok {
 				key = value
 			}
 		}
@@ -83,9 +83,9 @@ func (w workplace) processes(variable string) map[string]int {
 
 func (w workplace) requireNoProcess() {
 	w.Helper()
-	for deadline := time.Now().Add(time.Minute); len(w.processes("")) > 0; time.Sleep(10 * time.Millisecond) {
+	for deadline := time.Now().Add(time.Minute); len(w.processes()) > 0; time.Sleep(10 * time.Millisecond) {
 		if time.Now().After(deadline) {
-			w.Fatalf("still running: %v", w.processes(""))
+			w.Fatalf("still running: %v", w.processes())
 		}
 	}
 }
@@ -112,9 +112,9 @@ func TestWorkerFaults(t *testing.T) {
 			w := newWorkplace(t)
 			running := w.start(endless + " --workers=3")
 			w.awaitResult()
-			pid := w.processes("")[fault.victim]
+			pid := w.processes()[fault.victim]
 			if pid == 0 {
-				t.Fatalf("running: %v", w.processes(""))
+				t.Fatalf("running: %v", w.processes())
 			}
 			w.must(syscall.Kill(pid, fault.signal))
 			running.wait(fault.status).says(fault.says)
