@@ -83,7 +83,7 @@ func TestMPIRefusals(t *testing.T) {
 	// Rank 1 has a file system of its own on the folder.
 	const blind = `sh -c '[ $OMPI_COMM_WORLD_RANK = 0 ] || exec unshare -m sh -c "mount -t tmpfs none small; exec $*"; exec "$@"' - h5gauge run --dir small --shape 1K --transfer 100 --no-save --backend `
 	w.run(2, w.onSmallDisk("1M", mpirun(2)+blind+"mpio </dev/null")).says("rank 1 on", "does not see --dir small")
-	w.run(0, w.onSmallDisk("1M", mpirun(2)+blind+"all </dev/null && [ -z \"$(ls -A small)\" ]")).says("data verified", "mpio-collective skipped: it shares one file")
+	w.run(0, w.onSmallDisk("8M", mpirun(2)+blind+"all </dev/null && [ -z \"$(ls -A small)\" ]")).says("data verified", "mpio-collective skipped: it shares one file")
 	if left := w.glob("h5gauge*"); len(left) > 0 {
 		t.Errorf("left %v", left)
 	}
