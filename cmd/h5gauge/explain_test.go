@@ -13,6 +13,9 @@ import (
 // oldCache is the default before HDF5 2.0, under which these cases were reported.
 const oldCache = " --chunk-cache 1M --chunk-slots 521 "
 
+// noSieve makes HDF5 2.1 and later read an uncached chunk run by run, as earlier ones do.
+const noSieve = " --sieve-buffer 0 "
+
 const reportedCases = `
 r = np.random.default_rng(1)
 with h5py.File('cases.h5', 'w') as f:
@@ -52,7 +55,7 @@ func TestExplainNamesTheCauseOfEachReportedCase(t *testing.T) {
 	w.python(reportedCases)
 	for flags, want := range map[string][]string{
 		"cases.h5:viewer --read '1,1,1,: count=20'":                                       {"chunk-larger-than-cache"},
-		"cases.h5:columns --read :,:":                                                     {"chunk-larger-than-cache"},
+		noSieve + "cases.h5:columns --read :,:":                                           {"chunk-larger-than-cache"},
 		"cases.h5:time --read :":                                                          {"tiny-chunks"},
 		"cases.h5:thin --read ':,:,: stride=2,2,2'":                                       {"strides"},
 		"cases.h5:one --read 1":                                                           {"cost-per-call"},

@@ -31,7 +31,7 @@ func TestTuneFixesTheReportedCases(t *testing.T) {
 	}{
 		"viewer, cache":  {"cases.h5:viewer", "--read '1,1,1,: count=20'", result.NoRewrite, 3e6, 20},
 		"viewer, layout": {"cases.h5:viewer", "--read '1,1,1,: count=20'", result.Rechunk, 7e5, 40},
-		"columns":        {"cases.h5:columns", "--read :,:", result.NoRewrite, 17e6, 20},
+		"columns":        {noSieve + "cases.h5:columns", "--read :,:", result.NoRewrite, 17e6, 20},
 		"time axis":      {"cases.h5:time", "--read :", result.Rechunk, 5e5, 109},
 		"reopening":      {"cases.h5:maps", "--read '1,1,: count=200 reopen'", result.NoRewrite, 2e5, 30},
 		"append":         {"--shape 10,10,100,100 --type f8 --extendable", "--write 1,:,:,:", result.Rechunk, 9e6, 200},
