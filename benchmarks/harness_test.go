@@ -50,7 +50,7 @@ func execute(b *testing.B, dir string, command ...string) execution {
 func decode[T any](b *testing.B, e execution) (value T) {
 	b.Helper()
 	if err := json.Unmarshal(e.output, &value); err != nil {
-		b.Fatalf("%v in %s", err, e.output)
+		b.Fatalf("%v in %.200s", err, e.output)
 	}
 	return value
 }

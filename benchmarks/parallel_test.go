@@ -1,6 +1,7 @@
 package benchmarks
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"os"
@@ -39,9 +40,11 @@ func BenchmarkRanksAgainstIOR(b *testing.B) {
 				ior := slices.Concat(mpirun, []string{"-x", "IOR_FAKE_TASK_PER_NODES=1", os.Getenv("IOR")}, strings.Fields(fmt.Sprintf("%s -w -r -C -i 4 -s 1 -b %d -t %d -O summaryFormat=JSON", api[1], rankBytes, transfer)))
 				inTurn(b, 0.97, func() rates { return warmRun(b, dir, append(mpirun, program("h5gauge-mpi")), flags...) }, func() (best rates) {
 					type iteration struct{ BwMiB float64 }
+					e := execute(b, dir, ior...)
+					e.output = e.output[max(bytes.IndexByte(e.output, '{'), 0):] // after its note on the variable
 					tests := decode[struct {
 						Tests []struct{ Results []iteration }
-					}](b, execute(b, dir, ior...)).Tests
+					}](b, e).Tests
 					for i, result := range tests[0].Results[2:] { // a write and a read in turn
 						best[i%2] = max(best[i%2], result.BwMiB)
 					}

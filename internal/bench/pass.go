@@ -181,14 +181,14 @@ func (p *pass) open(again bool) error {
 }
 
 // After 10 ms without a yield, Go's monitor thread preempts a goroutine and then wakes every
-// 20 us for a while. On a busy core that interrupts writes that hold a file's lock.
+// 20 us for a while. With no core to spare, that interrupts writes that hold a file's lock.
 const timeSlice = 8 * time.Millisecond
 
 // transferAll reads the clock once a transfer, and allocates nothing.
 func (p *pass) transferAll() (err error) {
 	var sel storage.Selection
 	last := clock()
-	yielded := last
+	yielded, crowded := last, p.Case.Workers > 1 || runtime.NumCPU() == 1
 	for turn := range p.share.turns {
 		if p.stopped.Load() {
 			return context.Canceled
@@ -216,7 +216,7 @@ func (p *pass) transferAll() (err error) {
 			p.times.Add(now - last)
 			p.seen.Bytes += int64(len(data))
 		}
-		if last = now; now-yielded > timeSlice {
+		if last = now; crowded && now-yielded > timeSlice {
 			runtime.Gosched()
 			yielded, last = now, clock()
 		}
