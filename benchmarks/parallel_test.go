@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
@@ -70,6 +71,7 @@ type echo int
 
 func (echo) Rank() int                        { return 0 }
 func (e echo) Size() int                      { return int(e) }
+func (echo) Barrier()                         {}
 func (echo) Broadcast(message []byte) []byte  { return message }
 func (e echo) Gather(message []byte) [][]byte { return slices.Repeat([][]byte{message}, int(e)) }
 
@@ -95,6 +97,9 @@ func simulate(b *testing.B, ranks int) float64 {
 
 func BenchmarkTenThousandRanks(b *testing.B) {
 	few, many := simulate(b, 2500), simulate(b, 10000)
+	// A child's peak memory starts from its parent's, so later benchmarks need ours reset.
+	debug.FreeOSMemory()
+	must(b, os.WriteFile("/proc/self/clear_refs", []byte("5"), 0))
 	atMost(b, many, 10, "s")
 	atMost(b, many/few, 5, "times-a-quarter")
 }

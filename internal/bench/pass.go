@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/h5gauge/h5gauge/internal/group"
 	"github.com/h5gauge/h5gauge/internal/host"
 	"github.com/h5gauge/h5gauge/internal/latency"
 	"github.com/h5gauge/h5gauge/internal/payload"
@@ -35,11 +36,11 @@ type session interface {
 // A pass takes one worker through its share once, from open to close and sync.
 type pass struct {
 	*assignment
-	share   share
-	source  payload.Source // nil to read
-	buffer  []byte         // for reading
-	sync    bool
-	failing func(error)
+	share  share
+	source payload.Source // nil to read
+	buffer []byte         // for reading
+	sync   bool
+	member *group.Member
 
 	session  session
 	transfer func(storage.Selection, []byte) error
@@ -66,6 +67,7 @@ func (p *pass) run(ctx context.Context) (t timing, err error) {
 	defer p.meter.Close()
 	defer context.AfterFunc(ctx, func() { p.stopped.Store(true) })()
 
+	p.member.Together()
 	user, system := host.CPUTime()
 	t.Began = host.Uptime()
 	start := clock()
@@ -75,7 +77,7 @@ func (p *pass) run(ctx context.Context) (t timing, err error) {
 
 	if err != nil {
 		err = p.withCause(err)
-		p.failing(fmt.Errorf("%s failed: %w%s", p.info.Name, err, remedy(err)))
+		p.member.Failing(fmt.Errorf("%s failed: %w%s", p.info.Name, err, remedy(err)))
 		if p.session != nil && !p.info.Parallel { // the other ranks are not in that collective call
 			_ = p.session.Close() // the first error is the cause
 		}

@@ -102,7 +102,7 @@ func (w *worker) preparePool() (err error) {
 }
 
 func (w *worker) newPass(s share, source payload.Source, sync bool) *pass {
-	return &pass{assignment: w.assignment, share: s, source: source, buffer: w.buffer, sync: sync, failing: w.member.Failing}
+	return &pass{assignment: w.assignment, share: s, source: source, buffer: w.buffer, sync: sync, member: w.member}
 }
 
 // writers returns the shares of everyone who writes this worker's file, given its own.

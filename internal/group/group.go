@@ -23,10 +23,12 @@ type Member struct {
 	Failing func(error)
 	// Scratch names a folder to remove if the member has to abandon the run.
 	Scratch func(path string)
+	// Together waits for all other members, where the group has a quicker signal than a task.
+	Together func()
 }
 
 func newMember(rank int) Member {
-	return Member{Rank: rank, Failing: func(error) {}, Scratch: func(string) {}}
+	return Member{Rank: rank, Failing: func(error) {}, Scratch: func(string) {}, Together: func() {}}
 }
 
 // A Group is a fixed set of members.

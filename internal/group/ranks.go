@@ -15,6 +15,7 @@ import (
 type Messenger interface {
 	Rank() int
 	Size() int
+	Barrier()
 	Broadcast(message []byte) []byte
 	Gather(message []byte) [][]byte
 }
@@ -68,6 +69,7 @@ func (s *stream) decode(message []byte, value any) error {
 func Join(ctx context.Context, m Messenger, abandon func(cause error)) *Ranks {
 	g := &Ranks{messenger: m, member: newMember(m.Rank()), abandon: abandon}
 	g.member.Failing = func(err error) { g.countDown(graceAfterFailure, blame(m.Rank(), err)) }
+	g.member.Together = m.Barrier // every task is for all ranks
 	g.member.Scratch = func(path string) {
 		g.mutex.Lock()
 		defer g.mutex.Unlock()
