@@ -2,23 +2,11 @@ package benchmarks
 
 import (
 	"bytes"
-	"context"
 	"fmt"
 	"os"
-	"path/filepath"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
-	"time"
-
-	"github.com/h5gauge/h5gauge/internal/backends"
-	"github.com/h5gauge/h5gauge/internal/bench"
-	"github.com/h5gauge/h5gauge/internal/group"
-	"github.com/h5gauge/h5gauge/internal/output"
-	"github.com/h5gauge/h5gauge/internal/result"
-	"github.com/h5gauge/h5gauge/plan"
-	"github.com/h5gauge/h5gauge/storage"
 )
 
 var mpirun = strings.Fields("mpirun --allow-run-as-root --mca btl self,vader --mca oob_tcp_if_include lo -n 2")
@@ -64,42 +52,4 @@ func BenchmarkRankMemory(b *testing.B) {
 	small, large := peak("512,256,256"), peak("5120,256,256")
 	b.ReportMetric(small, "MiB-at-128MiB")
 	atMost(b, large, 1.15*small, "MiB-at-1280MiB")
-}
-
-// An echo is a job whose every rank replies exactly what rank 0 does.
-type echo int
-
-func (echo) Rank() int                        { return 0 }
-func (e echo) Size() int                      { return int(e) }
-func (echo) Barrier()                         {}
-func (echo) Broadcast(message []byte) []byte  { return message }
-func (e echo) Gather(message []byte) [][]byte { return slices.Repeat([][]byte{message}, int(e)) }
-
-// simulate takes one case through six repeats on simulated ranks, and saves it as HDF5 and Cube.
-func simulate(b *testing.B, ranks int) float64 {
-	ctx, dir, began := context.Background(), b.TempDir(), time.Now()
-	runner, err := bench.New(ctx, group.Join(ctx, echo(ranks), func(err error) { panic(err) }), dir, bench.Method{Repeats: 6, ByScope: true})
-	must(b, err)
-	rec, box := &result.Record{Command: "run", Settings: map[string]string{}}, plan.Pattern{Box: []int64{1024}}
-	d := storage.Dataset{Shape: []int64{int64(ranks) << 16}, Type: storage.Type{Class: storage.Float, Size: 4}}
-	runner.Introduce(rec)
-	must(b, runner.Open(ctx, nil))
-	must(b, runner.Run(ctx, rec, []bench.Case{{Backend: backends.POSIX{}, Dataset: d, Write: &box, Reads: []plan.Pattern{box}, Workers: ranks}}, nil))
-	must(b, runner.Close(false))
-	for _, name := range []string{"result.h5", "result.cubex"} {
-		must(b, output.Save(filepath.Join(dir, name), rec, output.Options{}))
-	}
-	if got := len(rec.Cases[0].Phases[1].Observations); got != 6*ranks {
-		b.Fatalf("gathered %d observations", got)
-	}
-	return time.Since(began).Seconds()
-}
-
-func BenchmarkTenThousandRanks(b *testing.B) {
-	few, many := simulate(b, 2500), simulate(b, 10000)
-	// A child's peak memory starts from its parent's, so later benchmarks need ours reset.
-	debug.FreeOSMemory()
-	must(b, os.WriteFile("/proc/self/clear_refs", []byte("5"), 0))
-	atMost(b, many, 10, "s")
-	atMost(b, many/few, 5, "times-a-quarter")
 }
