@@ -68,7 +68,8 @@ func (s *stream) decode(message []byte, value any) error {
 // must exit: the launcher then ends the other ranks.
 func Join(ctx context.Context, m Messenger, abandon func(cause error)) *Ranks {
 	g := &Ranks{messenger: m, member: newMember(m.Rank()), abandon: abandon}
-	g.member.Failing = func(err error) { g.countDown(graceAfterFailure, blame(m.Rank(), err)) }
+	var first sync.Once // failure, which is the cause
+	g.member.Failing = func(err error) { first.Do(func() { g.countDown(graceAfterFailure, blame(m.Rank(), err)) }) }
 	g.member.Together = m.Barrier // every task is for all ranks
 	g.member.Scratch = func(path string) {
 		g.mutex.Lock()
