@@ -98,7 +98,8 @@ func (b *board) detach() {
 	_ = unix.SysvShmDetach(unsafe.Slice((*byte)(unsafe.Pointer(b)), unsafe.Sizeof(*b))) // it is attached
 }
 
-// Join connects this process to its supervisor, if it or its leader has one. It comes first in main.
+// Join connects this process to its supervisor, if it or its leader has one. It comes first in main,
+// whose goroutine is locked to the main thread.
 func Join() {
 	var id, stderr int
 	if _, err := fmt.Sscan(os.Getenv(variable), &id, &stderr); err != nil {
@@ -112,14 +113,15 @@ func Join() {
 	if _, err := fmt.Sscan(os.Getenv(outerVariable), &id); err == nil {
 		outer, _ = attach(id) // nil on failure
 	}
-	seat := shared.joined.Add(1) - 1
-	if seat < maxProcesses {
-		self = &shared.processes[seat]
+	slot := shared.joined.Add(1) - 1
+	if slot < maxProcesses {
+		self = &shared.processes[slot]
 		self.pid.Store(int32(os.Getpid()))
 	}
-	if seat == 0 {
+	if slot == 0 {
 		unix.CloseOnExec(stderr)
 		os.Stderr = os.NewFile(uintptr(stderr), "/dev/stderr")
+		cleanUpIfOrphaned()
 	}
 }
 
@@ -164,8 +166,8 @@ func (in *Input) Leave() {
 	}
 }
 
-// Temporary has a file or a folder removed if this process crashes or is aborted before release is
-// called. Only the leader may call it. A second release does nothing.
+// Temporary has a file or a folder removed if this process crashes, is aborted or loses its supervisor before
+// release is called. Only the leader may call it. A second release does nothing.
 func Temporary(path string) (release func()) {
 	notesMutex.Lock()
 	defer notesMutex.Unlock()

@@ -23,8 +23,8 @@ var (
 
 const maxHeldBytes = 1 << 20
 
-// A sieve passes on what the runtime and C write to standard error, but holds back a crash's output.
-type sieve struct {
+// A crashFilter passes on what the runtime and C write to standard error, but holds back a crash's output.
+type crashFilter struct {
 	board   *board
 	to      io.Writer
 	held    []byte
@@ -32,7 +32,7 @@ type sieve struct {
 	closed  bool
 }
 
-func (s *sieve) Write(p []byte) (int, error) {
+func (s *crashFilter) Write(p []byte) (int, error) {
 	if len(s.held) < maxHeldBytes {
 		s.held = append(s.held, p...)
 	}
@@ -41,14 +41,14 @@ func (s *sieve) Write(p []byte) (int, error) {
 	case crashLine.Match(s.held):
 		s.closed = true
 		close(s.crashed)
-	case len(s.board.callers()) == 0: // in a call, it may be glibc's last word
+	case len(s.board.callers()) == 0: // in a call, it may be what glibc prints before it aborts
 		s.release(bytes.LastIndexByte(s.held, '\n') + 1)
 	}
 	return len(p), nil
 }
 
 // release passes on the first n bytes that are held.
-func (s *sieve) release(n int) {
+func (s *crashFilter) release(n int) {
 	if n > 0 {
 		_, _ = s.to.Write(s.held[:n]) // nobody may be listening
 		s.held = s.held[n:]

@@ -6,12 +6,15 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"syscall"
 	"testing"
 	"time"
 )
+
+func init() { runtime.LockOSThread() } // as Join requires
 
 // The test binary is also a supervisor, and its child, which does the deeds that its arguments name.
 func TestMain(m *testing.M) {
@@ -76,8 +79,18 @@ func do(deed string) {
 		first, _ := Signals()
 		_ = syscall.Kill(os.Getppid(), syscall.SIGINT)
 		fmt.Println(<-first)
+	case "quit":
+		first, _ := Signals()
+		_ = syscall.Kill(os.Getppid(), syscall.SIGQUIT)
+		fmt.Println(<-first)
+	case "quit-early":
+		_ = syscall.Kill(os.Getpid(), syscall.SIGQUIT)
+	case "abort-supervisor":
+		_ = syscall.Kill(os.Getppid(), syscall.SIGABRT)
+	case "kill-supervisor":
+		_ = syscall.Kill(os.Getppid(), syscall.SIGKILL)
 	case "insist":
-		for range time.Tick(2 * echo) {
+		for range time.Tick(2 * duplicateWindow) {
 			_ = syscall.Kill(os.Getppid(), syscall.SIGINT)
 		}
 	}
@@ -85,16 +98,19 @@ func do(deed string) {
 
 func TestHowAChildEnds(t *testing.T) {
 	for deeds, want := range map[string]string{
-		"talk":                  "from Go\nfrom Cstatus 3, own fault false: <nil>",
-		"enter abort":           "own fault false: theirs.h5: it, or a file that it links to, is probably damaged",
-		"worker":                "own fault false: theirs.h5: it, or a file that it links to, is probably damaged",
-		"enter leave abort":     "own fault true: it crashed (SIGABRT: abort)",
-		"enter starve":          "own fault true: out of memory or threads while reading theirs.h5",
-		"enter killed":          "stopped by a signal: killed, as happens when memory runs out",
-		"impatient enter spin":  "theirs.h5: it is probably damaged: libhdf5 computed on it",
-		"impatient enter sleep": "theirs.h5: it, or a file that it links to, did not answer",
-		"deaf enter sleep":      "stopped by a signal: interrupt",
-		"deaf insist":           "stopped by a signal: interrupt",
+		"talk":                   "from Go\nfrom Cstatus 3, own fault false: <nil>",
+		"enter abort":            "own fault false: theirs.h5: it, or a file that it links to, is probably damaged",
+		"worker":                 "own fault false: theirs.h5: it, or a file that it links to, is probably damaged",
+		"enter leave abort":      "own fault true: it crashed (SIGABRT: abort)",
+		"enter starve":           "own fault true: out of memory or threads while reading theirs.h5",
+		"enter killed":           "stopped by a signal: killed, as happens when memory runs out",
+		"impatient enter spin":   "theirs.h5: it is probably damaged: libhdf5 computed on it",
+		"impatient enter sleep":  "theirs.h5: it, or a file that it links to, did not answer",
+		"deaf enter sleep":       "stopped by a signal: interrupt",
+		"quit":                   "stopped by a signal: quit\nstatus 0",
+		"quit-early sleep":       "own fault false: stopped by a signal: quit",
+		"abort-supervisor sleep": "own fault false: stopped by a signal: aborted",
+		"deaf insist":            "stopped by a signal: interrupt",
 	} {
 		t.Run(deeds, func(t *testing.T) {
 			t.Parallel()
@@ -116,24 +132,36 @@ func TestHowAChildEnds(t *testing.T) {
 	}
 }
 
+// The child holds the output's pipe, so the command's end is the child's too.
+func TestAChildCleansUpWhenItsSupervisorIsKilled(t *testing.T) {
+	cmd := exec.Command("/proc/self/exe", "scratch", "enter", "kill-supervisor", "spin")
+	cmd.Args[0] = "supervisor"
+	cmd.Dir = t.TempDir()
+	out, _ := cmd.CombinedOutput()
+	left, _ := filepath.Glob(filepath.Join(cmd.Dir, "*"))
+	if len(out) > 0 || !slices.Equal(left, []string{filepath.Join(cmd.Dir, "kept")}) {
+		t.Errorf("it left %v, and said: %s", left, out)
+	}
+}
+
 func TestOnlyACallThatGetsNowhereIsGivenUp(t *testing.T) {
 	const patience = 10 * time.Second
-	computing := func(g *glance) { g.cpu += time.Second }
+	computing := func(now *sample) { now.cpu += time.Second }
 	for name, c := range map[string]struct {
-		second func(*glance)
-		until  int // the glance at which it is given up
+		second func(*sample)
+		until  int // the sample at which it is given up
 	}{
 		"spinning":             {computing, 12},
-		"in a transfer":        {func(g *glance) { computing(g); g.bulk = true }, 122},
-		"decoding 50 MB":       {func(g *glance) { g.readBytes = min(uint64(g.cpu.Seconds()), 1) * 50e6; computing(g) }, 63},
-		"asleep":               {func(g *glance) { g.asleep = true }, 32},
-		"on a pipe":            {func(g *glance) { g.asleep = true; g.onPipe = true }, 2},
-		"starved, or on disk":  {func(*glance) {}, 0},
-		"reading":              {func(g *glance) { computing(g); g.asleep = true; g.readBytes++ }, 0},
-		"returning many times": {func(g *glance) { computing(g); g.steps++ }, 0},
+		"in a transfer":        {func(now *sample) { computing(now); now.bulk = true }, 122},
+		"decoding 50 MB":       {func(now *sample) { now.readBytes = min(uint64(now.cpu.Seconds()), 1) * 50e6; computing(now) }, 63},
+		"asleep":               {func(now *sample) { now.asleep = true }, 32},
+		"on a pipe":            {func(now *sample) { now.asleep = true; now.onPipe = true }, 2},
+		"starved, or on disk":  {func(*sample) {}, 0},
+		"reading":              {func(now *sample) { computing(now); now.asleep = true; now.readBytes++ }, 0},
+		"returning many times": {func(now *sample) { computing(now); now.steps++ }, 0},
 	} {
 		var s stall
-		now := glance{steps: 1}
+		now := sample{steps: 1}
 		until := 0
 		for i := 1; i < 1000 && until == 0; i++ {
 			c.second(&now)

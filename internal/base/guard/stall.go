@@ -20,8 +20,8 @@ const (
 // decodingPerByte is the time that a call earns by reading: about a second for each MiB.
 const decodingPerByte = time.Microsecond
 
-// A glance is what a process in a call is doing at one moment.
-type glance struct {
+// A sample is what a process in a call is doing at one moment.
+type sample struct {
 	steps     uint64
 	bulk      bool
 	readBytes uint64
@@ -30,41 +30,41 @@ type glance struct {
 	onPipe    bool
 }
 
-// glanceAt takes a process of which /proc says nothing for asleep.
-func glanceAt(p *process) glance {
-	g := glance{steps: p.steps.Load(), bulk: p.bulk.Load(), asleep: true}
+// sampleOf takes a process of which /proc says nothing for asleep.
+func sampleOf(p *process) sample {
+	now := sample{steps: p.steps.Load(), bulk: p.bulk.Load(), asleep: true}
 	proc, err := procfs.NewProc(int(p.pid.Load()))
 	if err != nil {
-		return g
+		return now
 	}
 	if io, err := proc.IO(); err == nil {
-		g.readBytes = io.RChar
+		now.readBytes = io.RChar
 	}
 	if stat, err := proc.Stat(); err == nil {
-		g.cpu = time.Duration(stat.CPUTime() * float64(time.Second))
+		now.cpu = time.Duration(stat.CPUTime() * float64(time.Second))
 	}
 	threads, _ := procfs.AllThreads(proc.PID)
 	for _, thread := range threads {
 		if stat, err := thread.Stat(); err == nil && stat.State != "S" {
-			g.asleep = false
+			now.asleep = false
 		}
 		waitsIn, _ := thread.Wchan()
-		g.onPipe = g.onPipe || slices.Contains([]string{"wait_for_partner", "fifo_open"}, waitsIn)
+		now.onPipe = now.onPipe || slices.Contains([]string{"wait_for_partner", "fifo_open"}, waitsIn)
 	}
-	return g
+	return now
 }
 
 // A stall is a stretch in which the library neither returns nor reads. It counts processor time and
 // sleep, and not the clock, so that neither a busy machine nor a slow disk makes one.
 type stall struct {
-	last            glance
+	last            sample
 	age             time.Duration // of the step
 	computed, slept time.Duration
 	earned          time.Duration // by what the step has read, and may still be decoding
 }
 
-// follow takes in the next glance, one interval after the last.
-func (s *stall) follow(now glance, interval time.Duration) {
+// follow takes in the next sample, one interval after the last.
+func (s *stall) follow(now sample, interval time.Duration) {
 	before := s.last
 	if now.steps != before.steps {
 		*s = stall{}
@@ -73,7 +73,7 @@ func (s *stall) follow(now glance, interval time.Duration) {
 	}
 	s.last = now
 	switch {
-	case before.steps == 0: // the first glance
+	case before.steps == 0: // the first sample
 	case now.readBytes > before.readBytes:
 		s.computed = 0
 		s.slept = 0

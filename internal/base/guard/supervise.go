@@ -1,18 +1,20 @@
 package guard
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"os/exec"
+	"os/signal"
 	"runtime"
 	"syscall"
 	"time"
 )
 
 const (
-	glanceInterval = 200 * time.Millisecond
+	sampleInterval = 200 * time.Millisecond
 	// After a signal, how long the library may stay in one step, and how long a child that has nothing
 	// to clean up may go on.
 	graceInCall = time.Second
@@ -28,7 +30,7 @@ var ErrUnavailable = errors.New("cannot start a guarded process")
 type supervisor struct {
 	board    *board
 	child    *exec.Cmd
-	stderr   *sieve
+	stderr   *crashFilter
 	patience time.Duration
 	stalls   map[*process]*stall
 
@@ -48,6 +50,9 @@ func Run(args []string, stdout io.Writer, patience time.Duration) (status int, e
 	runtime.LockOSThread() // the child dies with the thread that started it
 	defer runtime.UnlockOSThread()
 	first, second := Signals()
+	fatal := make(chan os.Signal, 1)
+	signal.Notify(fatal, crashSignals...)
+	defer signal.Stop(fatal)
 	s := &supervisor{patience: patience, stalls: map[*process]*stall{}}
 	if err := s.start(args, stdout); err != nil {
 		return 0, fmt.Errorf("%w: %w", ErrUnavailable, err)
@@ -57,8 +62,8 @@ func Run(args []string, stdout io.Writer, patience time.Duration) (status int, e
 		_ = s.child.Wait() // its state tells how it ended
 		close(ended)
 	}()
-	glances := time.NewTicker(glanceInterval)
-	defer glances.Stop()
+	samples := time.NewTicker(sampleInterval)
+	defer samples.Stop()
 	crashed := s.stderr.crashed
 	for {
 		select {
@@ -67,14 +72,17 @@ func Run(args []string, stdout io.Writer, patience time.Duration) (status int, e
 			return s.conclude()
 		case s.signal = <-first:
 			_ = s.child.Process.Signal(syscall.Signal(s.signal)) // it may have ended
-		case signal := <-second:
+		case interruption := <-second:
 			_ = s.child.Process.Kill()
-			return 0, s.board.abort(signal)
+			return 0, s.board.abort(interruption)
+		case received := <-fatal:
+			s.signal = Interruption(received.(syscall.Signal))
+			s.kill(s.signal)
 		case <-crashed:
 			crashed = nil
 			s.noteCrash()
-		case <-glances.C:
-			s.glance()
+		case <-samples.C:
+			s.sample()
 		}
 	}
 }
@@ -95,7 +103,7 @@ func (s *supervisor) start(args []string, stdout io.Writer) error {
 	}
 	defer syscall.Close(stderr) //nolint:errcheck // the child has its own copy
 	s.board = shared
-	s.stderr = &sieve{board: shared, to: os.Stderr, crashed: make(chan struct{})}
+	s.stderr = &crashFilter{board: shared, to: os.Stderr, crashed: make(chan struct{})}
 	variables := []string{fmt.Sprintf("%s=%d %d", variable, id, stderr), outerVariable + "=" + os.Getenv(variable)}
 	s.child = &exec.Cmd{
 		Path:        program,
@@ -120,9 +128,9 @@ func (s *supervisor) noteCrash() {
 	}
 }
 
-func (s *supervisor) glance() {
+func (s *supervisor) sample() {
 	if s.signal != 0 {
-		s.sinceSignal += glanceInterval
+		s.sinceSignal += sampleInterval
 	}
 	if s.sinceSignal > graceIdle && len(s.board.temporaryPaths()) == 0 {
 		s.kill(s.signal)
@@ -132,7 +140,7 @@ func (s *supervisor) glance() {
 			s.stalls[p] = new(stall)
 		}
 		watched := s.stalls[p]
-		watched.follow(glanceAt(p), glanceInterval)
+		watched.follow(sampleOf(p), sampleInterval)
 		if min(s.sinceSignal, watched.age) >= graceInCall {
 			s.kill(s.signal)
 		}
@@ -163,6 +171,8 @@ func (s *supervisor) conclude() (status int, err error) {
 		return 0, s.signal
 	case s.killedFor != nil:
 		return 0, s.killedFor
+	case bytes.HasPrefix(crashLine.Find(s.stderr.held), []byte("SIGQUIT")): // before it was ready for one
+		return 0, Interruption(syscall.SIGQUIT)
 	case s.stderr.closed:
 	case fatal == syscall.SIGKILL:
 		return 0, fmt.Errorf("%w, as happens when memory runs out", Interruption(fatal))
