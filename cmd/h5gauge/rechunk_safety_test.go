@@ -2,6 +2,8 @@ package main
 
 import (
 	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -77,8 +79,12 @@ func TestRechunkOnADiskThatIsTooSmall(t *testing.T) {
 
 // The copy of a huge, empty dataset into one chunk after another would take minutes.
 func TestASignalLeavesNothingOfARewrite(t *testing.T) {
-	for _, out := range []string{"out.h5", "./"} {
-		t.Run(out, func(t *testing.T) {
+	for _, c := range []struct {
+		out    string
+		signal syscall.Signal
+		status int
+	}{{"out.h5", syscall.SIGQUIT, 131}, {"./", syscall.SIGTERM, 143}, {"./", syscall.SIGKILL, -1}} {
+		t.Run(c.signal.String(), func(t *testing.T) {
 			w := newWorkplace(t)
 			w.python(`import os, zlib
 os.mkdir('from')
@@ -87,15 +93,31 @@ with h5py.File('from/in.h5', 'w') as f:
     zeros = zlib.compress(bytes(2**22))
     for i in range(2000):
         d.id.write_direct_chunk((i, 0), zeros)`)
-			running := w.start("exec h5gauge rechunk from/in.h5 --chunk 1,1M " + out)
-			for deadline := time.Now().Add(hung); len(w.glob(".*")) == 0 && time.Now().Before(deadline); {
+			running := w.start("exec h5gauge rechunk from/in.h5 --chunk 1,1M " + c.out)
+			for deadline := time.Now().Add(hung); !w.isWriting() && time.Now().Before(deadline); {
 				time.Sleep(5 * time.Millisecond)
 			}
-			running.signal(syscall.SIGTERM).wait(143).says("stopped by a signal")
+			running.signal(c.signal).wait(c.status)
+			if c.signal != syscall.SIGKILL {
+				running.says("stopped by a signal")
+			}
 			w.requireNoProcess()
 			w.requireFiles("from/in.h5")
 		})
 	}
+}
+
+// isWriting reports whether a process has written to a file in the folder that is hidden, or has no name.
+func (w workplace) isWriting() bool {
+	descriptors, _ := filepath.Glob("/proc/[0-9]*/fd/*")
+	return slices.ContainsFunc(descriptors, func(descriptor string) bool {
+		path, _ := os.Readlink(descriptor)
+		if !strings.HasPrefix(path, w.dir+"/#") && !strings.HasPrefix(path, w.dir+"/.h5gauge-") {
+			return false
+		}
+		info, err := os.Stat(descriptor)
+		return err == nil && info.Size() > 0
+	})
 }
 
 func TestOneBadInputDoesNotStopTheRest(t *testing.T) {

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/h5gauge/h5gauge/internal/base/units"
+	"github.com/h5gauge/h5gauge/internal/engine/publish"
 	"github.com/h5gauge/h5gauge/internal/native/h5"
 	"github.com/h5gauge/h5gauge/internal/rewrite/blocks"
 	"github.com/h5gauge/h5gauge/storage"
@@ -113,7 +114,7 @@ func (j *Job) Estimate(ctx context.Context, excerptBytes int64) (Result, error) 
 
 // diskSeconds times writing and syncing some bytes beside the output, and scales that. It is 0 if that fails.
 func (j *Job) diskSeconds(bytes, probeBytes int64) float64 {
-	file, err := namelessFile(j.outputDir())
+	file, err := publish.Scratch(j.outputDir())
 	if err != nil {
 		return 0
 	}

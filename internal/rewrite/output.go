@@ -2,42 +2,50 @@ package rewrite
 
 import (
 	"cmp"
-	"errors"
+	"fmt"
 	"io"
 	"os"
-	"path/filepath"
-	"syscall"
 
-	"github.com/google/renameio/v2"
 	"golang.org/x/sys/unix"
 
-	"github.com/h5gauge/h5gauge/internal/base/guard"
+	"github.com/h5gauge/h5gauge/internal/engine/publish"
 )
 
-// A pendingOutput is the output under a hidden name in its folder, which only its owner can read.
+// A pendingOutput is the output before it has its name.
 type pendingOutput struct {
-	*renameio.PendingFile
-	release func()
+	*publish.File
+	written *os.File // the File as it was created, for other goroutines
 }
 
-func throughLinks(path string) string {
-	target, _ := filepath.EvalSymlinks(path)
-	return cmp.Or(target, path)
-}
-
-func newPendingOutput(path string) (*pendingOutput, error) {
-	path = throughLinks(path)
-	file, err := renameio.NewPendingFile(path,
-		renameio.WithTempDir(filepath.Dir(path)), renameio.WithStaticPermissions(0o600))
+// createOutput fails before any data is written if more people could read the output than the input.
+func (j *Job) createOutput() (*pendingOutput, error) {
+	if j.target == nil {
+		if err := j.checkNames(); err != nil {
+			return nil, err
+		}
+	}
+	permissions, err := publish.PermissionsOf(j.request.In)
 	if err != nil {
 		return nil, err
 	}
-	return &pendingOutput{PendingFile: file, release: guard.Temporary(file.Name())}, nil
+	file, err := j.target.Create(0o600)
+	if err != nil {
+		return nil, j.cannotWrite(err)
+	}
+	if _, err := file.SetPermissions(permissions.Writable()); err != nil {
+		file.Discard()
+		return nil, j.cannotWrite(err)
+	}
+	return &pendingOutput{File: file, written: file.File}, nil
+}
+
+func (j *Job) cannotWrite(cause error) error {
+	return fmt.Errorf("cannot write %s: %w", j.request.Out, cause)
 }
 
 // startWriteback lets the disk work beside the codecs. The sync at the end reports any failure.
 func (p *pendingOutput) startWriteback() {
-	if raw, err := p.SyscallConn(); err == nil {
+	if raw, err := p.written.SyscallConn(); err == nil {
 		_ = raw.Control(func(fd uintptr) { _ = unix.SyncFileRange(int(fd), 0, 0, unix.SYNC_FILE_RANGE_WRITE) })
 	}
 }
@@ -49,32 +57,28 @@ func (p *pendingOutput) finish(input string, userBlockBytes int64) error {
 		return err
 	}
 	defer in.Close() //nolint:errcheck // read-only
-	if _, err := io.CopyN(p.File, in, userBlockBytes); err != nil {
+	if _, err := io.CopyN(p.written, in, userBlockBytes); err != nil {
 		return err
 	}
 	return p.Sync()
 }
 
-// publish gives the file the input's permissions and its own name, if that is still allowed. It returns its size.
-func (p *pendingOutput) publish(input os.FileInfo, allowed func() error) (int64, error) {
-	// Only a member may choose a group; for anyone else the file has their own.
-	_ = p.Chown(-1, int(input.Sys().(*syscall.Stat_t).Gid))
-	info, err := p.Stat()
-	if err := cmp.Or(err, p.Chmod(input.Mode().Perm()), allowed()); err != nil {
+// publish gives the output the permissions that the input has now, and then its name. It returns its size.
+func (j *Job) publish(out *pendingOutput) (int64, error) {
+	permissions, err := publish.PermissionsOf(j.request.In)
+	if err != nil {
 		return 0, err
 	}
-	if err := p.CloseAtomicallyReplace(); err != nil {
-		return 0, err
+	differences, err := out.SetPermissions(permissions)
+	info, statErr := out.Stat()
+	if err := cmp.Or(err, statErr); err != nil {
+		return 0, j.cannotWrite(err)
 	}
-	if folder, err := os.Open(filepath.Dir(p.Name())); err == nil { // one that cannot be listed cannot be synced
-		_ = errors.Join(folder.Sync(), folder.Close()) // nor can one on some file systems
+	for _, difference := range differences {
+		j.warn("%s does not have the input's permissions: %s", j.request.Out, difference)
+	}
+	if err := out.Publish(); err != nil {
+		return 0, j.cannotWrite(err)
 	}
 	return info.Size(), nil
-}
-
-// discard does nothing after publish. The library may keep a descriptor after a failure, so the space is freed first.
-func (p *pendingOutput) discard() {
-	_ = p.Truncate(0)
-	_ = p.Cleanup()
-	p.release()
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/h5gauge/h5gauge/internal/base/units"
+	"github.com/h5gauge/h5gauge/internal/engine/publish"
 	"github.com/h5gauge/h5gauge/internal/native/h5"
 	"github.com/h5gauge/h5gauge/storage"
 )
@@ -58,6 +59,7 @@ type Job struct {
 	state   os.FileInfo // of the input, before anything was read
 	in      *h5.File
 	tree    *h5.Tree
+	target  *publish.Target // of the output, once CheckOutput has allowed it
 
 	listing, preparing time.Duration // what reading the tree took, and all of Prepare
 
@@ -120,11 +122,11 @@ func (j *Job) warn(format string, args ...any) {
 // Run writes the output, which CheckOutput has allowed. From another goroutine, progress hears what
 // share is done and what is under way.
 func (j *Job) Run(ctx context.Context, progress func(done float64, doing string)) (Result, error) {
-	out, err := newPendingOutput(j.request.Out)
+	out, err := j.createOutput()
 	if err != nil {
 		return Result{}, j.explain(err)
 	}
-	defer out.discard()
+	defer out.Discard()
 
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
@@ -139,11 +141,12 @@ func (j *Job) Run(ctx context.Context, progress func(done float64, doing string)
 	if err := cmp.Or(j.checkUnchanged(), context.Cause(ctx), err); err != nil {
 		return Result{}, j.explain(err)
 	}
-	result := j.result()
-	result.OutBytes, err = out.publish(j.state, j.checkName)
+	outBytes, err := j.publish(out)
 	if err != nil {
 		return Result{}, j.explain(err)
 	}
+	result := j.result()
+	result.OutBytes = outBytes
 	result.ReadBack = j.request.Verify
 	result.Verified = j.request.Verify && !j.lossy()
 	result.Seconds = time.Since(j.began).Seconds()

@@ -13,49 +13,73 @@ import (
 
 	"github.com/h5gauge/h5gauge/internal/base/units"
 	"github.com/h5gauge/h5gauge/internal/engine/host"
+	"github.com/h5gauge/h5gauge/internal/engine/publish"
 	"github.com/h5gauge/h5gauge/internal/native/h5"
 )
 
 // CheckName says why out must not be written. It may not be one of the files to keep.
 func CheckName(out string, force bool, keep ...string) error {
-	existing, err := os.Stat(out)
-	same := func(name string) bool {
-		info, err := os.Stat(name)
-		return err == nil && os.SameFile(info, existing)
+	_, err := targetAt(out, force, keep)
+	return err
+}
+
+// targetAt returns a Target that replaces, if anything, the very file that was checked.
+func targetAt(out string, force bool, keep []string) (*publish.Target, error) {
+	target := publish.New(out)
+	if force {
+		target = publish.Replacing(out)
 	}
-	_, linkErr := os.Lstat(out)
+	if err := checkExisting(out, force, keep); err != nil {
+		return nil, err
+	}
+	folder := filepath.Dir(target.Path())
+	if err := host.CheckWritable(folder); err != nil {
+		return nil, fmt.Errorf("%s: %w", folder, err)
+	}
+	if err := target.Check(); err != nil {
+		return nil, fmt.Errorf("%s: %w", out, err)
+	}
+	return target, nil
+}
+
+func checkExisting(out string, force bool, keep []string) error {
+	if _, err := os.Lstat(out); errors.Is(err, os.ErrNotExist) {
+		return nil
+	}
+	existing, err := os.Stat(out)
 	switch {
-	case errors.Is(linkErr, os.ErrNotExist):
 	case errors.Is(err, os.ErrNotExist):
 		return fmt.Errorf("%s is a link that leads nowhere; choose another name", out)
 	case err != nil:
 		return fmt.Errorf("%s: %w; choose another name", out, errors.Unwrap(err))
-	case slices.ContainsFunc(keep, same):
-		return fmt.Errorf("%s is the same file as the input %s, which is only ever read; choose another name",
-			out, keep[slices.IndexFunc(keep, same)])
+	}
+	for _, name := range keep {
+		if info, err := os.Stat(name); err == nil && os.SameFile(info, existing) {
+			return fmt.Errorf("%s is the same file as the input %s, which is only ever read; choose another name",
+				out, name)
+		}
+	}
+	switch {
 	case !existing.Mode().IsRegular():
 		return fmt.Errorf("%s is not a regular file; choose another name", out)
 	case !force:
 		return fmt.Errorf("%s exists; choose another name, or give --force to replace it", out)
 	}
-	folder := filepath.Dir(throughLinks(out))
-	if err := host.CheckWritable(folder); err != nil {
-		return fmt.Errorf("%s: %w", folder, err)
-	}
 	return nil
 }
 
-func (j *Job) checkName() error {
+func (j *Job) checkNames() (err error) {
 	keep := append([]string{j.request.In}, j.request.Keep...)
 	for _, other := range j.otherFiles() {
 		keep = append(keep, other.from(j.request.In))
 	}
-	return CheckName(j.request.Out, j.request.Force, keep...)
+	j.target, err = targetAt(j.request.Out, j.request.Force, keep)
+	return err
 }
 
 // CheckOutput refuses a name that must not be written, and a disk that has too little space.
 func (j *Job) CheckOutput(ctx context.Context) error {
-	if err := j.checkName(); err != nil {
+	if err := j.checkNames(); err != nil {
 		return err
 	}
 	if j.checkSpace(j.largestOutput()) == nil {
@@ -68,7 +92,7 @@ func (j *Job) CheckOutput(ctx context.Context) error {
 	return j.checkSpace(estimate.OutBytes)
 }
 
-func (j *Job) outputDir() string { return filepath.Dir(throughLinks(j.request.Out)) }
+func (j *Job) outputDir() string { return filepath.Dir(publish.Resolve(j.request.Out)) }
 
 func (j *Job) spillDir() string { return cmp.Or(j.request.Dir, j.outputDir()) }
 
@@ -108,7 +132,7 @@ func (j *Job) explain(err error) error {
 	errno, _ := errors.AsType[syscall.Errno](err)
 	_, temporary := errors.AsType[spillError](err)
 	if !temporary && slices.Contains([]syscall.Errno{syscall.ENOSPC, syscall.EDQUOT, syscall.EFBIG}, errno) {
-		return fmt.Errorf("cannot write %s: %w"+nothing, j.request.Out, errno)
+		return fmt.Errorf("%w"+nothing, j.cannotWrite(errno))
 	}
 	return fmt.Errorf("%w"+nothing, err)
 }

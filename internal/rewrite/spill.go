@@ -9,6 +9,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/h5gauge/h5gauge/internal/engine/publish"
 	"github.com/h5gauge/h5gauge/internal/rewrite/blocks"
 )
 
@@ -30,23 +31,11 @@ type bucket struct {
 
 type run struct{ offset, bytes int64 }
 
-// namelessFile returns a file in dir that is gone once it is closed, however the program ends.
-func namelessFile(dir string) (*os.File, error) {
-	file, err := os.CreateTemp(dir, ".h5gauge-")
-	if err != nil {
-		return nil, err
-	}
-	if err := os.Remove(file.Name()); err != nil {
-		return nil, errors.Join(err, file.Close())
-	}
-	return file, nil
-}
-
 // distribute is the first of two passes.
 func (p *pipeline) distribute(ctx context.Context, arena []byte) (*spill, error) {
 	s := &spill{pipeline: p, buckets: map[int64]*bucket{}}
 	var err error
-	s.file, err = namelessFile(p.dir)
+	s.file, err = publish.Scratch(p.dir)
 	if err != nil {
 		return nil, s.failure(err)
 	}

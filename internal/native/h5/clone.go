@@ -77,6 +77,7 @@ func (k *Clone) createFile(c *call, filename string) {
 	creation := c.temp(C.H5Fget_create_plist(k.source.file.id))
 	c.copyGroupSettings(creation, c.creationOf(k.source.open(c, root), root.kind), root)
 	access := c.accessList(Access{})
+	c.allowUnnamed(access, filename)
 	k.format = k.source.oldestFormat()
 	check(c, C.H5Pset_libver_bounds(access, k.format, C.H5F_LIBVER_LATEST))
 	if c.err != nil {

@@ -74,6 +74,7 @@ func open(name string, mode Mode, a Access) (*File, error) {
 	}
 	err := f.do(action, func(c *call) {
 		access := c.accessList(a)
+		c.allowUnnamed(access, name)
 		creation := C.hid_t(C.H5P_DEFAULT)
 		if mode == Create && a.PageBytes > 0 {
 			creation = c.temp(C.H5Pcreate(C.H5P_CLS_FILE_CREATE_ID_g))

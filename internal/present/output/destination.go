@@ -13,20 +13,22 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/google/renameio/v2"
 	"golang.org/x/sys/unix"
 
-	"github.com/h5gauge/h5gauge/internal/base/guard"
 	"github.com/h5gauge/h5gauge/internal/engine/host"
+	"github.com/h5gauge/h5gauge/internal/engine/publish"
 	"github.com/h5gauge/h5gauge/internal/native/h5"
 	"github.com/h5gauge/h5gauge/internal/record"
 	"github.com/h5gauge/h5gauge/internal/record/resultfile"
 )
 
-// A Destination is the files that a record is saved to.
+// A Destination is the files that a record is saved to. Save replaces only the file that Add saw under a
+// name, or that an earlier Save of this Destination, or of a copy, wrote there.
 type Destination struct {
 	Paths   []string
 	Options Options
+
+	targets map[string]*publish.Target // by path
 }
 
 // Add adds a file, unless Check refuses it or it is one of the command's inputs.
@@ -34,11 +36,29 @@ func (d *Destination) Add(path string, inputs ...string) error {
 	if slices.ContainsFunc(inputs, func(input string) bool { return sameFile(path, input) }) {
 		return errors.New("this is the input, which is only ever read; choose another name")
 	}
+	target := publish.Replacing(path)
 	if err := Check(path); err != nil {
 		return err
 	}
-	d.Paths = append(d.Paths, path)
+	for earlier, other := range d.targets {
+		switch {
+		case other.Path() != target.Path():
+		case suffix(earlier) == suffix(path):
+			return nil
+		default:
+			return fmt.Errorf("this is the same file as %s; choose another name", earlier)
+		}
+	}
+	d.add(path, target)
 	return nil
+}
+
+func (d *Destination) add(path string, target *publish.Target) {
+	if d.targets == nil {
+		d.targets = map[string]*publish.Target{}
+	}
+	d.targets[path] = target
+	d.Paths = append(d.Paths, path)
 }
 
 func sameFile(a, b string) bool {
@@ -58,7 +78,9 @@ func (d *Destination) AddDated(now time.Time) error {
 	}
 	// The random part keeps apart runs that start in the same second.
 	stem := fmt.Sprintf("h5gauge-%s-%04x", now.Format("20060102-150405"), rand.N(1<<16))
-	d.Paths = append(d.Paths, stem+".h5", stem+".cubex")
+	for _, path := range []string{stem + ".h5", stem + ".cubex"} {
+		d.add(path, publish.New(path))
+	}
 	return nil
 }
 
@@ -75,7 +97,7 @@ func ResultAmong(paths []string) string {
 func (d Destination) Save(rec *record.Record) (saved []string, first error) {
 	d.Options.View.Result = cmp.Or(ResultAmong(d.Paths), d.Options.View.Result)
 	for _, path := range d.Paths {
-		err := save(path, rec, d.Options)
+		err := d.save(path, rec)
 		if err == nil {
 			saved = append(saved, path)
 			continue
@@ -95,7 +117,7 @@ func Check(path string) error {
 	if formats[suffix(path)] == nil {
 		return fmt.Errorf("the suffix names no format; use one of %s", Suffixes())
 	}
-	path = throughLinks(path)
+	path = publish.Resolve(path)
 	if err := host.CheckWritable(filepath.Dir(path)); err != nil {
 		return err
 	}
@@ -107,7 +129,11 @@ func Check(path string) error {
 		return fmt.Errorf("%w; choose another name", errors.Unwrap(err))
 	case !info.Mode().IsRegular():
 		return errors.New("this is not a regular file; choose another name")
-	case info.Size() > 0 && mayHoldData(path):
+	}
+	if err := publish.Replacing(path).Check(); err != nil {
+		return err
+	}
+	if info.Size() > 0 && mayHoldData(path) {
 		return errors.New("this file exists and is not an h5gauge result, so it will not be overwritten; " +
 			"choose another name")
 	}
@@ -136,30 +162,27 @@ func mayHoldData(path string) bool {
 	return hdf5 && !resultfile.IsResult(path)
 }
 
-func throughLinks(path string) string {
-	target, _ := filepath.EvalSymlinks(path)
-	return cmp.Or(target, path)
-}
-
-// save checks again, because a file may have appeared while the command ran.
-func save(path string, rec *record.Record, o Options) error {
-	if err := Check(path); err != nil {
-		return err
+func (d Destination) save(path string, rec *record.Record) error {
+	target := d.targets[path]
+	if target == nil {
+		target = publish.New(path)
+	}
+	if info, err := os.Stat(path); err == nil { // it may have been made read-only meanwhile
+		if err := CheckReplaceable(target.Path(), info); err != nil {
+			return err
+		}
 	}
 	encode := formats[suffix(path)]
-	return replace(throughLinks(path), func(w io.Writer) error { return encode(w, rec, o) })
+	return writeFile(target, func(w io.Writer) error { return encode(w, rec, d.Options) })
 }
 
-// replace swaps the file in one step, so that a crash or a full disk leaves the old one whole.
-func replace(path string, write func(io.Writer) error) error {
-	file, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)),
-		renameio.WithPermissions(0o666), renameio.WithExistingPermissions())
+// writeFile publishes in one step, so that a crash or a full disk leaves the old file whole.
+func writeFile(target *publish.Target, write func(io.Writer) error) error {
+	file, err := create(target)
 	if err != nil {
 		return err
 	}
-	release := guard.Temporary(file.Name())
-	defer release()
-	defer file.Cleanup() //nolint:errcheck // does nothing after the rename
+	defer file.Discard()
 	buffered := bufio.NewWriterSize(file, 1<<16)
 	if err := write(buffered); err != nil {
 		return err
@@ -167,5 +190,25 @@ func replace(path string, write func(io.Writer) error) error {
 	if err := buffered.Flush(); err != nil {
 		return err
 	}
-	return file.CloseAtomicallyReplace()
+	return file.Publish()
+}
+
+// create returns a file with the permissions of the one that it will replace, or else with the user's default.
+func create(target *publish.Target) (*publish.File, error) {
+	permissions, err := publish.PermissionsOf(target.Path())
+	if errors.Is(err, os.ErrNotExist) {
+		return target.Create(0o666)
+	}
+	if err != nil {
+		return nil, err
+	}
+	file, err := target.Create(0o600)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := file.SetPermissions(permissions); err != nil {
+		file.Discard()
+		return nil, err
+	}
+	return file, nil
 }

@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/h5gauge/h5gauge/internal/engine/publish"
 	"github.com/h5gauge/h5gauge/internal/present/presenttest"
 )
 
@@ -64,10 +65,14 @@ func TestAddRefusesWhatMustNotBeOverwritten(t *testing.T) {
 
 func TestSaveTriesEveryFileAndChecksAgain(t *testing.T) {
 	t.Chdir(t.TempDir())
-	must(t, os.WriteFile("appeared.h5", []byte("the user's"), 0o666))
 	must(t, os.WriteFile("target.md", []byte("old"), 0o600))
 	must(t, os.Symlink("target.md", "link.md"))
-	saved, err := Destination{Paths: []string{"appeared.h5", "none/a.md", "link.md"}}.Save(presenttest.Pair())
+	var d Destination
+	for _, path := range []string{"appeared.h5", "link.md", "./target.md"} {
+		must(t, d.Add(path))
+	}
+	must(t, os.WriteFile("appeared.h5", []byte("the user's"), 0o666))
+	saved, err := d.Save(presenttest.Pair())
 	if err == nil || !strings.HasPrefix(err.Error(), "cannot save appeared.h5: ") || !slices.Equal(saved, []string{"link.md"}) {
 		t.Errorf("saved %q, with %v", saved, err)
 	}
@@ -81,10 +86,37 @@ func TestSaveTriesEveryFileAndChecksAgain(t *testing.T) {
 	}
 }
 
+func TestOfTwoCommandsThatSaveToOneNameTheSecondFails(t *testing.T) {
+	t.Chdir(t.TempDir())
+	must(t, os.WriteFile("old.md", []byte("old"), 0o666))
+	for _, path := range []string{"new.md", "old.md"} {
+		var first, second Destination
+		must(t, errors.Join(first.Add(path), second.Add(path)))
+		for range 2 { // as after a checkpoint
+			_, err := first.Save(presenttest.Pair())
+			must(t, err)
+		}
+		want := contents(t, path)
+		if _, err := second.Save(presenttest.Tune()); !errors.Is(err, publish.ErrTaken) || contents(t, path) != want {
+			t.Errorf("%s: got %v, and it holds %.40q", path, err, contents(t, path))
+		}
+	}
+}
+
+func TestTwoFormatsCannotShareAFile(t *testing.T) {
+	t.Chdir(t.TempDir())
+	must(t, os.Symlink("a.md", "a.csv"))
+	var d Destination
+	must(t, d.Add("a.md"))
+	if err := d.Add("a.csv"); err == nil || !strings.Contains(err.Error(), "the same file as a.md") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestAFailedWriteLeavesTheOldFile(t *testing.T) {
 	t.Chdir(t.TempDir())
 	must(t, os.WriteFile("a.md", []byte("old"), 0o666))
-	err := replace("a.md", func(w io.Writer) error {
+	err := writeFile(publish.Replacing("a.md"), func(w io.Writer) error {
 		fmt.Fprint(w, strings.Repeat("new", 1<<16))
 		return io.ErrShortWrite
 	})
