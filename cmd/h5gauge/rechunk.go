@@ -57,7 +57,7 @@ Examples:
 // rewriteFlags are those that rechunk and tune share.
 func rewriteFlags() []cli.Flag {
 	return withoutVariables(
-		rewriting.text("max-memory", "hold at most `SIZE` of data in a rewrite (default 1G)"),
+		rewriting.text("max-memory", "hold at most `SIZE` of data in a rewrite (default: 1G, or what fits)"),
 		rewriting.text("threads", "rewrite on `N` threads (default: all cores)"),
 		rewriting.toggle("force", "replace an output that exists"))
 }
@@ -65,11 +65,15 @@ func rewriteFlags() []cli.Flag {
 const maxThreads = 1024
 
 func (o *options) rewriteOptions() rewrite.Options {
+	memory := rewrite.DefaultMemory(host.SpareBytes())
+	if o.IsSet("max-memory") {
+		memory = rewrite.Memory{MemoryBytes: o.size("max-memory", 0, units.MiB)}
+	}
 	return rewrite.Options{
-		MemoryBytes: o.size("max-memory", rewrite.DefaultMemoryBytes, units.MiB),
-		Threads:     int(o.count("threads", int64(min(runtime.GOMAXPROCS(0), runtime.NumCPU())), 1, maxThreads)),
-		Verify:      true,
-		Force:       o.Bool("force"),
+		Memory:  memory,
+		Threads: int(o.count("threads", int64(min(runtime.GOMAXPROCS(0), runtime.NumCPU())), 1, maxThreads)),
+		Verify:  true,
+		Force:   o.Bool("force"),
 	}
 }
 

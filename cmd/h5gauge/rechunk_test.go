@@ -31,7 +31,11 @@ func (w workplace) faithful(flags string) rewrite.Result {
 	for _, d := range result.Datasets {
 		changed = append(changed, d.Name)
 	}
-	w.run(0, script("same.py")+" in.h5 out.h5 "+quote.Command(changed))
+	judge := script("same.py")
+	if len(result.LeftOut) == 0 {
+		judge = "GROW=1 " + judge
+	}
+	w.run(0, judge+" in.h5 out.h5 "+quote.Command(changed))
 	if !result.Verified || !slices.Equal(before, w.read("in.h5")) || result.OutBytes != int64(len(w.read("out.h5"))) {
 		w.Errorf("%s: %+v", flags, result)
 	}

@@ -4,23 +4,25 @@ import (
 	"cmp"
 	"context"
 
-	"github.com/h5gauge/h5gauge/internal/base/units"
 	"github.com/h5gauge/h5gauge/internal/native/codec"
 	"github.com/h5gauge/h5gauge/internal/native/h5"
 	"github.com/h5gauge/h5gauge/internal/rewrite/blocks"
 )
 
-// eachStored visits the origin of every written chunk. It returns how many more the index claims to hold.
-func eachStored(ctx context.Context, d *h5.Dataset, about h5.Description, visit func([]int64) error) (int64, error) {
+// counted returns a dataset's description with its totals.
+func counted(d *h5.Dataset, about h5.Description) (h5.Description, error) {
 	var err error
 	about.Stored, err = d.CountStored(&about)
-	if err != nil {
-		return 0, unreadable(false, nil, err)
-	}
+	return about, unreadable(false, nil, err)
+}
+
+// eachStored visits every written chunk of a dataset that was counted. It returns how many more entries the index has.
+func eachStored(ctx context.Context, d *h5.Dataset, about h5.Description, visit func(h5.Chunk) error) (int64, error) {
+	var err error
 	hidden := about.Stored.Chunks
 	listed := d.StoredChunks(&about, func(chunk h5.Chunk) bool {
 		hidden--
-		err = cmp.Or(context.Cause(ctx), visit(chunk.Origin))
+		err = cmp.Or(context.Cause(ctx), visit(chunk))
 		return err == nil
 	})
 	return hidden, cmp.Or(err, unreadable(false, nil, listed))
@@ -28,89 +30,57 @@ func eachStored(ctx context.Context, d *h5.Dataset, about h5.Description, visit 
 
 // copyChunks copies a dataset's chunks as they are stored.
 func (j *Job) copyChunks(ctx context.Context, t *task, to, from *h5.Dataset) error {
+	about, err := counted(from, t.old.Description)
+	if err != nil {
+		return err
+	}
+	source, err := newStore(from, about, blocks.Grid{Shape: about.Shape, Cell: about.Chunk}, t.old.Fill)
+	if err != nil {
+		return err
+	}
 	var memory codec.Coder
 	defer memory.Close()
-	hidden, err := eachStored(ctx, from, t.old.Description, func(origin []int64) error {
-		stored, mask, err := from.ReadChunk(origin, memory.Buffer)
+	hidden, err := eachStored(ctx, from, about, func(chunk h5.Chunk) error {
+		stored, mask, err := source.readStored(chunk.Origin, memory.Buffer)
 		if err != nil {
-			return unreadable(true, origin, err)
+			return source.blame(chunk.Origin, err)
 		}
 		j.meter.add(int64(len(stored)))
-		return to.WriteChunk(origin, stored, mask)
+		return to.WriteChunk(chunk.Origin, stored, mask)
 	})
-	if err == nil && hidden > 0 {
-		j.warnOfHiddenChunks(t, hidden)
+	if err != nil {
+		return err
 	}
-	return err
+	return j.checkHiddenChunks(t, hidden)
 }
 
-// copyBoxes copies through the library what has no chunks, or holds addresses in its file.
-func (j *Job) copyBoxes(ctx context.Context, t *task, clone *h5.Clone, to, from *h5.Dataset) error {
-	return j.eachBox(ctx, t, from, func(box blocks.Box) error {
-		read, err := clone.CopyBox(to, from, box.Start, box.Extent)
+// copyParts copies through the library what has no chunks, or holds addresses in its file.
+func (j *Job) copyParts(ctx context.Context, t *task, clone *h5.Clone, to, from *h5.Dataset) error {
+	copyPart := func(part h5.Part) error {
+		read, err := clone.CopyPart(to, from, part)
 		if !read {
-			return unreadable(t.old.Chunk != nil && !t.changes, box.Start, err)
+			return unreadable(t.old.Chunk != nil && !t.changes, part.Origin, err)
 		}
 		return err
-	})
-}
-
-// eachBox visits what is to be written of a dataset, in boxes that fit in memory.
-func (j *Job) eachBox(ctx context.Context, t *task, original *h5.Dataset, visit func(blocks.Box) error) error {
-	shape := t.old.Shape
-	elements := j.boxElements(t)
-	inParts := func(whole blocks.Box) error {
-		parts := blocks.Grid{Shape: whole.Extent, Cell: blocks.Slab(whole.Extent, elements)}
-		box := blocks.NewBox(len(shape))
-		for i := range parts.Cells() {
-			parts.Box(i, box)
-			for a := range shape {
-				box.Start[a] += whole.Start[a]
-			}
-			j.meter.add(box.Elements() * t.old.Type.Size)
-			if err := cmp.Or(context.Cause(ctx), visit(box)); err != nil {
+	}
+	if !t.changes {
+		hidden, err := j.eachStoredPart(ctx, t, from, copyPart)
+		if err != nil {
+			return err
+		}
+		return j.checkHiddenChunks(t, hidden)
+	}
+	if t.old.Empty {
+		return nil
+	}
+	box := blocks.NewBox(len(t.old.Shape))
+	for step := range t.plan.Steps() {
+		for i := range step.Targets.Len() {
+			t.plan.Target.Box(step.Targets.At(i), box)
+			if err := j.eachPart(ctx, t, box, copyPart); err != nil {
 				return err
 			}
 		}
-		return nil
 	}
-
-	all := blocks.Box{Start: make([]int64, len(shape)), Extent: shape}
-	box := blocks.NewBox(len(shape))
-	switch {
-	case t.old.Unallocated:
-		return nil
-	case t.changes:
-		for step := range t.plan.Steps() {
-			for i := range step.Targets.Len() {
-				t.plan.Target.Box(step.Targets.At(i), box)
-				if err := inParts(box); err != nil {
-					return err
-				}
-			}
-		}
-		return nil
-	case t.old.Chunk == nil:
-		return inParts(all)
-	}
-	_, err := eachStored(ctx, original, t.old.Description, func(origin []int64) error {
-		box.Intersect(all, blocks.Box{Start: origin, Extent: t.old.Chunk})
-		return inParts(box)
-	})
-	return err
-}
-
-// boxElements returns how many elements to move at once. Variable-length values are stored
-// unfiltered, so on average they are no larger than their share of the file.
-func (j *Job) boxElements(t *task) int64 {
-	const allocationBytes = 64
-	each := t.old.Type.Size
-	if t.old.VariableLength {
-		elements := 1.0
-		for _, length := range t.old.Shape {
-			elements *= float64(length)
-		}
-		each += allocationBytes + int64(float64(j.state.Size())/elements)
-	}
-	return min(j.request.MemoryBytes/8, 4*units.MiB) / each
+	return nil
 }

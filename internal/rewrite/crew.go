@@ -16,15 +16,6 @@ type worker struct {
 	codec.Coder
 	box, block, part blocks.Box
 	cursor           blocks.Cursor
-	spare            []byte
-}
-
-// spareBytes returns memory that the Coder does not use.
-func (w *worker) spareBytes(n int64) []byte {
-	if int64(len(w.spare)) < n {
-		w.spare = make([]byte, n)
-	}
-	return w.spare[:n]
 }
 
 // A crew works on the chunks of one dataset.

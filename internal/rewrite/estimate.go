@@ -46,7 +46,7 @@ func (j *Job) outputBytes(stored func(*task) int64) int64 {
 			continue
 		}
 		rank := len(t.old.Shape)
-		size -= t.inBytes + indexBytes(t.inChunks, rank)
+		size -= t.stored.Bytes + indexBytes(t.stored.Chunks, rank)
 		added += stored(t) + indexBytes(t.plan.Targets.Len(), rank)
 	}
 	return max(size, 0) + added
@@ -68,7 +68,7 @@ type pace struct{ converting, verifying, stored float64 }
 // Estimate predicts the Result, by rewriting an excerpt in memory. It leaves no file.
 func (j *Job) Estimate(ctx context.Context, excerptBytes int64) (Result, error) {
 	converted := slices.DeleteFunc(slices.Clone(j.ordered), func(t *task) bool {
-		t.outBytes = t.inBytes
+		t.outBytes = t.stored.Bytes
 		return !t.inPipeline() || t.plan.Sources.Len() == 0
 	})
 	slices.SortStableFunc(converted, func(a, b *task) int {
@@ -92,7 +92,7 @@ func (j *Job) Estimate(ctx context.Context, excerptBytes int64) (Result, error) 
 		if len(t.target.Filters) == 0 {
 			t.outBytes = t.unfilteredBytes()
 		}
-		copied -= t.inBytes
+		copied -= t.stored.Bytes
 		seconds += p.converting*bytes + 2*float64(t.plan.SpillBytes)/copiedBytesPerSecond
 		checking += p.verifying * bytes
 	}
@@ -194,8 +194,8 @@ func (t *task) excerptPlan(box blocks.Box) (blocks.Plan, error) {
 	return blocks.Make(blocks.Job{
 		Shape: box.Extent, Source: p.Source.Cell, Target: standIn(p.Target.Cell, box.Extent),
 		ElementBytes: p.ElementBytes, Stored: stored,
-		MemoryBytes: p.MemoryBytes + box.Elements()*p.ElementBytes, Threads: p.Threads, ChunkBuffers: t.chunkBuffers(),
-		OnePass: true,
+		MemoryBytes: p.MemoryBytes + box.Elements()*p.ElementBytes, Threads: p.Threads,
+		SourceCopies: t.sourceCopies(), TargetCopies: t.targetCopies(), OnePass: true,
 	})
 }
 
@@ -208,7 +208,7 @@ func (j *Job) try(ctx context.Context, t *task, bytes int64) (pace, error) {
 	if err != nil {
 		return pace{}, err
 	}
-	original, err := j.in.OpenDataset(t.node.Path, noCache)
+	original, err := j.in.OpenDatasetAt(t.node.Address, noCache)
 	if err != nil {
 		return pace{}, err
 	}
@@ -225,7 +225,7 @@ func (j *Job) try(ctx context.Context, t *task, bytes int64) (pace, error) {
 	if err != nil {
 		return pace{}, err
 	}
-	source, sourceErr := newStore(original, t.old.Description, plan.Source, t.old.Fill)
+	source, sourceErr := newStore(original, t.source(), plan.Source, t.old.Fill)
 	target, targetErr := newStore(copied, about, plan.Target, t.old.Fill)
 	source.shift = box.Start
 	p := pipeline{Plan: plan, from: source, to: target, meter: &meter{}}
@@ -255,7 +255,7 @@ func (t *task) scale(ctx context.Context, p pipeline, about h5.Description, fill
 		return pace{}, err
 	}
 	summing := time.Since(began)
-	totals, err := p.to.dataset.CountStored(&about)
+	stored, err := p.to.dataset.StorageBytes()
 
 	// An excerpt of few chunks leaves threads idle that the whole keeps busy.
 	busy := func(chunks blocks.List) float64 { return float64(min(chunks.Len(), int64(p.Threads))) }
@@ -266,6 +266,6 @@ func (t *task) scale(ctx context.Context, p pipeline, about h5.Description, fill
 	return pace{
 		converting: (filling.Seconds()*sources + p.draining.Seconds()*targets) / bytes,
 		verifying:  (filling.Seconds()*sources + summing.Seconds()*targets) / bytes,
-		stored:     float64(totals.Bytes) * written / bytes,
+		stored:     float64(stored) * written / bytes,
 	}, err
 }

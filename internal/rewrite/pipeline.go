@@ -37,7 +37,7 @@ func (j *Job) convert(ctx context.Context, t *task, to, from *h5.Dataset) error 
 }
 
 func (t *task) stores(original, copied *h5.Dataset) (source, target *store, err error) {
-	source, err = newStore(original, t.old.Description, t.plan.Source, t.old.Fill)
+	source, err = newStore(original, t.source(), t.plan.Source, t.old.Fill)
 	if err != nil {
 		return nil, nil, err
 	}

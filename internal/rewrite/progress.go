@@ -43,7 +43,7 @@ func (j *Job) totalWork() int64 {
 		p := t.plan
 		reading := p.Sources.Len() * readWork(p.Source.CellElements()*p.ElementBytes)
 		targetBytes := p.Target.CellElements() * p.ElementBytes
-		copied -= t.inBytes
+		copied -= t.stored.Bytes
 		converting += reading + p.Targets.Len()*writeWork(targetBytes, len(t.target.Filters) > 0)
 		checking += reading + p.Targets.Len()*readWork(targetBytes)
 	}

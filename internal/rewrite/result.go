@@ -15,6 +15,7 @@ type Result struct {
 	MemoryBytes    int64     `json:"memory_bytes"` // of the buffers
 	TemporaryBytes int64     `json:"temporary_bytes"`
 	Datasets       []Outcome `json:"datasets"`
+	LeftOut        []string  `json:"left_out"` // what the input holds that no reader can reach, and the output lacks
 	Notes          []string  `json:"notes"`
 	Warnings       []string  `json:"warnings"`
 }
@@ -38,6 +39,7 @@ type Outcome struct {
 func (j *Job) result() Result {
 	r := Result{
 		In: j.request.In, Out: j.request.Out, InBytes: j.state.Size(),
+		LeftOut:  j.leftOut,
 		Notes:    slices.Concat(j.request.Notes, j.notes),
 		Warnings: slices.Concat(j.request.Warnings, j.warnings, j.lostLinks()),
 	}
@@ -52,6 +54,7 @@ func (j *Job) result() Result {
 // withLists has empty lists in the place of nil, for JSON.
 func (r Result) withLists() Result {
 	r.Datasets = append([]Outcome{}, r.Datasets...)
+	r.LeftOut = append([]string{}, r.LeftOut...)
 	r.Notes = append([]string{}, r.Notes...)
 	r.Warnings = append([]string{}, r.Warnings...)
 	return r

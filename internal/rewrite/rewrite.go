@@ -16,9 +16,6 @@ import (
 	"github.com/h5gauge/h5gauge/storage"
 )
 
-// DefaultMemoryBytes is the usual limit on a rewrite's memory.
-const DefaultMemoryBytes = units.GiB
-
 // A Request is one file to rewrite.
 type Request struct {
 	In, Out string
@@ -33,11 +30,11 @@ type Request struct {
 
 // Options are the limits and the switches of a rewrite.
 type Options struct {
-	MemoryBytes int64
-	Threads     int
-	Dir         string // for the temporary file of two passes; Out's folder if empty
-	Verify      bool
-	Force       bool // Out may exist
+	Memory
+	Threads int
+	Dir     string // for the temporary file of two passes; Out's folder if empty
+	Verify  bool
+	Force   bool // Out may exist
 }
 
 // A Change is what is asked of one dataset. What it leaves out stays.
@@ -67,7 +64,10 @@ type Job struct {
 	ordered []*task
 	meter   meter
 
+	fileNames map[h5.OtherFile]string // what the output stores in the place of each name of another file
+
 	notes, warnings []string
+	leftOut         []string // what the input holds that no reader can reach, and the output lacks
 }
 
 // Prepare reads the input's structure and plans the work. It refuses what cannot be done, and writes nothing.
@@ -95,17 +95,16 @@ func (j *Job) prepare(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	j.listing = time.Since(j.began)
-	if j.tree.TrailingBytes > 0 {
-		j.warn("the last %s of %s lie past the end of the HDF5 file, and are not copied",
-			units.Bytes(j.tree.TrailingBytes), j.request.In)
+	if err := j.addReferents(ctx); err != nil {
+		return err
 	}
+	j.listing = time.Since(j.began)
 	for _, change := range j.request.Changes {
 		if err := j.addTask(ctx, change); err != nil {
 			return fmt.Errorf("dataset %s: %w", change.Dataset, err)
 		}
 	}
-	return j.checkUnchangedDatasets()
+	return j.checkUnchangedDatasets(ctx)
 }
 
 // Close closes the input.
@@ -117,6 +116,10 @@ func (j *Job) note(format string, args ...any) {
 
 func (j *Job) warn(format string, args ...any) {
 	j.warnings = append(j.warnings, fmt.Sprintf(format, args...))
+}
+
+func (j *Job) leaveOut(format string, args ...any) {
+	j.leftOut = append(j.leftOut, fmt.Sprintf(format, args...))
 }
 
 // Run writes the output, which CheckOutput has allowed. From another goroutine, progress hears what
@@ -157,9 +160,8 @@ func (j *Job) Run(ctx context.Context, progress func(done float64, doing string)
 var beforeVerifying = func(string) {}
 
 func (j *Job) write(ctx context.Context, out *pendingOutput) error {
-	changes := j.newLayouts()
 	j.meter.begin("structure")
-	clone, err := j.tree.Clone(ctx, out.Name(), changes)
+	clone, err := j.tree.Clone(ctx, out.Name(), j.changes())
 	if err != nil {
 		return err
 	}
@@ -168,20 +170,24 @@ func (j *Job) write(ctx context.Context, out *pendingOutput) error {
 		return err
 	}
 	if clone.Dangling > 0 {
-		j.warn("%s pointed to no object of the input, and became null", units.Plural(clone.Dangling, "reference"))
+		j.leaveOut("%s to deleted objects, now null", units.Plural(clone.Dangling, "reference"))
+	}
+	if err := appendTrailer(out.Name(), j.request.In, j.tree.TrailingBytes); err != nil {
+		return err
 	}
 	j.meter.begin("syncing")
 	return out.finish(j.request.In, j.tree.UserBlockBytes)
 }
 
-func (j *Job) newLayouts() map[*h5.Node]h5.NewLayout {
-	layouts := map[*h5.Node]h5.NewLayout{}
+// changes returns all the ways in which the output is meant to differ from the input.
+func (j *Job) changes() h5.Changes {
+	changes := h5.Changes{Layouts: map[h5.Address]h5.NewLayout{}, FileNames: j.fileNames}
 	for node, t := range j.tasks {
 		if t.changes {
-			layouts[node] = t.target
+			changes.Layouts[node.Address] = t.target
 		}
 	}
-	return layouts
+	return changes
 }
 
 // eachDataset visits every dataset that has values in the file.
@@ -204,34 +210,32 @@ func (j *Job) eachDataset(visit func(*task) error) error {
 // fill gives a dataset's copy its values.
 func (j *Job) fill(ctx context.Context, t *task, clone *h5.Clone) error {
 	j.meter.begin(t.node.Path)
-	return j.withBoth(t, clone.File, func(from, to *h5.Dataset) (err error) {
+	return j.withBoth(t, clone.File, clone.AddressOf(t.node), func(from, to *h5.Dataset) (err error) {
 		switch {
 		case t.inPipeline():
 			err = j.convert(ctx, t, to, from)
 		case t.asRawChunks():
 			err = j.copyChunks(ctx, t, to, from)
 		default:
-			err = j.copyBoxes(ctx, t, clone, to, from)
+			err = j.copyParts(ctx, t, clone, to, from)
 		}
 		if err != nil || j.tasks[t.node] == nil {
 			return err
 		}
-		about := t.newDescription()
-		totals, err := to.CountStored(&about)
-		t.outBytes = totals.Bytes
+		t.outBytes, err = to.StorageBytes()
 		return err
 	})
 }
 
-// withBoth opens a dataset and its copy.
-func (j *Job) withBoth(t *task, out *h5.File, use func(original, copied *h5.Dataset) error) error {
+// withBoth opens a dataset, and its copy at an address of out.
+func (j *Job) withBoth(t *task, out *h5.File, at h5.Address, use func(original, copied *h5.Dataset) error) error {
 	sourceCache, targetCache := t.caches(j.request.MemoryBytes)
-	original, err := j.in.OpenDataset(t.node.Path, sourceCache)
+	original, err := j.in.OpenDatasetAt(t.node.Address, sourceCache)
 	if err != nil {
 		return err
 	}
 	defer original.Close() //nolint:errcheck // read-only
-	copied, err := out.OpenDataset(t.node.Path, targetCache)
+	copied, err := out.OpenDatasetAt(at, targetCache)
 	if err != nil {
 		return err
 	}

@@ -39,7 +39,7 @@ func markedRequest(t *testing.T) Request {
 	request := Request{
 		In: filepath.Join(dir, "in.h5"), Out: filepath.Join(dir, "out.h5"),
 		Changes: []Change{{Dataset: "/d", Chunk: []int64{1000}}},
-		Options: Options{MemoryBytes: 16 * units.MiB, Threads: 2, Verify: true},
+		Options: Options{Memory: Memory{MemoryBytes: 16 * units.MiB}, Threads: 2, Verify: true},
 	}
 	if out, err := exec.Command("/usr/bin/python3", "-c", markedFile, request.In).CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, out)

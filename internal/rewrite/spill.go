@@ -101,7 +101,7 @@ func (s *spill) add(w *worker, b *bucket, cell int64, chunk blocks.Array) error 
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
 	if size > s.BucketBytes {
-		piece := w.spareBytes(size)
+		piece := w.Spare(size)
 		pack(piece)
 		return s.append(b, piece)
 	}

@@ -20,19 +20,26 @@ type store struct {
 	element storage.Type
 	fill    []byte
 	filters []storage.Filter // with their stored values
+	shape   []int64          // the dataset's own; the Grid's may include cells past its end
 	raw     bool             // we run the filters, and not the library
+	uneven  bool             // not every chunk is stored at its full size, though there is no filter
 	chunked bool
 	loss    *lossGauge // nil unless what is written is read back
 	shift   []int64    // where the Grid begins in the dataset; nil for its origin
 }
 
+// newStore returns the store of a dataset. To read the input, about must have its totals.
 func newStore(dataset *h5.Dataset, about h5.Description, grid blocks.Grid, fill []byte) (*store, error) {
 	filters, err := dataset.Pipeline()
 	return &store{
-		dataset: dataset, Grid: grid, element: about.Type, fill: fill, filters: filters,
-		chunked: about.Chunk != nil,
-		raw:     about.Chunk != nil && !about.RawEdges && codec.Handles(filters),
+		dataset: dataset, Grid: grid, element: about.Type, fill: fill, filters: filters, shape: about.Shape,
+		chunked: about.Chunk != nil, raw: isRaw(about), uneven: about.Stored.Uneven,
 	}, err
+}
+
+// isRaw reports whether we can run a dataset's filters ourselves, on chunks as they are stored.
+func isRaw(about h5.Description) bool {
+	return about.Chunk != nil && !about.RawEdges && codec.Handles(about.Filters)
 }
 
 func (s *store) chunkBytes() int64 { return s.CellElements() * s.element.Size }
@@ -56,17 +63,61 @@ func (s *store) read(w *worker, cell int64) (blocks.Array, error) {
 	return s.array(w, data), err
 }
 
+// decode returns a whole chunk, of which extent is needed.
 func (s *store) decode(w *worker, origin, extent []int64) ([]byte, error) {
 	if !s.raw {
 		data := w.Buffer(s.chunkBytes())
 		return data, s.blame(origin, s.dataset.ReadBox(origin, extent, s.Cell, data))
 	}
-	stored, mask, err := s.dataset.ReadChunk(origin, w.Buffer)
+	stored, mask, err := s.readStored(origin, w.Buffer)
 	if err != nil {
 		return nil, s.blame(origin, err)
 	}
-	data, err := w.Decode(stored, mask, s.filters, s.chunkBytes())
+	data, err := s.unfilter(w, origin, stored, mask)
 	return data, s.blame(origin, err)
+}
+
+// readStored returns a chunk as it is stored. Where the true size is not known, the library reads the cells
+// that lie in the dataset, and the others get the fill value.
+func (s *store) readStored(origin []int64, buffer func(int64) []byte) (stored []byte, mask uint32, err error) {
+	if !s.uneven {
+		return s.dataset.ReadChunk(origin, buffer)
+	}
+	stored = buffer(s.chunkBytes())
+	blocks.Repeat(stored, s.fill)
+	return stored, 0, s.dataset.ReadBox(origin, s.inside(origin, s.Cell), s.Cell, stored)
+}
+
+// unfilter decodes a stored chunk. One that a writer stored short is sound if it has every cell that lies in the
+// dataset, and the others get the fill value.
+func (s *store) unfilter(w *worker, origin []int64, stored []byte, mask uint32) ([]byte, error) {
+	data, err := w.Decode(stored, mask, s.filters, s.chunkBytes())
+	if err != nil || int64(len(data)) == s.chunkBytes() {
+		return data, err
+	}
+	var last int64
+	for a, extent := range s.inside(origin, s.Cell) {
+		last = last*s.Cell[a] + extent - 1
+	}
+	held := int64(len(data)) / s.element.Size
+	if held <= last {
+		return nil, fmt.Errorf("it holds %d bytes, and a chunk has %d", len(data), s.chunkBytes())
+	}
+	short := w.Spare(held * s.element.Size)
+	copy(short, data)
+	whole := w.Buffer(s.chunkBytes())
+	blocks.Repeat(whole, s.fill)
+	copy(whole, short)
+	return whole, nil
+}
+
+// inside returns the extents of the part of a box that lies in the dataset's own shape.
+func (s *store) inside(origin, extent []int64) []int64 {
+	clipped := make([]int64, len(origin))
+	for a := range clipped {
+		clipped[a] = min(extent[a], s.shape[a]-origin[a])
+	}
+	return clipped
 }
 
 func (s *store) blame(origin []int64, err error) error { return unreadable(s.chunked, origin, err) }
@@ -75,6 +126,9 @@ func (s *store) blame(origin []int64, err error) error { return unreadable(s.chu
 func unreadable(chunked bool, origin []int64, err error) error {
 	if err == nil {
 		return nil
+	}
+	if _, tooLarge := errors.AsType[h5.TooLargeError](err); tooLarge {
+		return err
 	}
 	place := "the data"
 	if chunked {
@@ -114,7 +168,7 @@ func (s *store) write(w *worker, chunk blocks.Array) error {
 	if err != nil || s.loss == nil {
 		return err
 	}
-	back := w.spareBytes(s.chunkBytes())
+	back := w.Spare(s.chunkBytes())
 	copy(back, chunk.Data)
 	if err := s.dataset.ReadBox(w.box.Start, w.box.Extent, s.Cell, back); err != nil {
 		return err

@@ -24,9 +24,9 @@ type task struct {
 	changes bool
 	plan    blocks.Plan // if it changes, and has values
 
-	inBytes, outBytes int64 // as stored, if a Change names it
-	inChunks          int64
-	loss              *Loss
+	stored   h5.Totals // of the input, if a Change names it
+	outBytes int64     // as stored, if a Change names it
+	loss     *Loss
 }
 
 func unchangedTask(node *h5.Node) *task {
@@ -40,6 +40,13 @@ func (t *task) inPipeline() bool { return t.changes && !t.old.Indirect && !t.old
 // asRawChunks reports whether the chunks are copied as they are stored.
 func (t *task) asRawChunks() bool { return !t.changes && !t.old.Indirect && t.old.Chunk != nil }
 
+// source describes the dataset as it is, with its totals if a Change names it.
+func (t *task) source() h5.Description {
+	about := t.old.Description
+	about.Stored = t.stored
+	return about
+}
+
 func (t *task) newDescription() h5.Description {
 	about := t.old.Description
 	about.Chunk = t.target.Chunk
@@ -52,7 +59,7 @@ func (t *task) outcome() Outcome {
 		Name: t.name, Shape: t.old.Shape,
 		OldChunk: t.old.Chunk, OldFilters: storage.FormatFilters(t.old.Filters),
 		Chunk: t.target.Chunk, Filters: storage.FormatFilters(t.target.Filters),
-		InBytes: t.inBytes, OutBytes: t.outBytes,
+		InBytes: t.stored.Bytes, OutBytes: t.outBytes,
 		Passes: max(t.plan.Passes, 1), Block: t.plan.Block.Cell, Threads: max(t.plan.Threads, 1),
 		Loss: t.loss,
 	}
@@ -90,13 +97,16 @@ func checkReadable(filters []storage.Filter) error {
 	return h5.CheckReadable(filters)
 }
 
-// checkUnchangedDatasets refuses those that must pass through a filter that is not installed.
-func (j *Job) checkUnchangedDatasets() error {
+// checkUnchangedDatasets refuses those that need too much memory, or a filter that is not installed.
+func (j *Job) checkUnchangedDatasets(ctx context.Context) error {
 	return j.eachDataset(func(t *task) error {
-		if t.changes || t.asRawChunks() {
+		switch {
+		case t.changes:
 			return nil
+		case t.asRawChunks():
+			return j.checkStoredChunksFit(ctx, t)
 		}
-		return checkReadable(t.old.Filters)
+		return cmp.Or(checkReadable(t.old.Filters), j.checkIndirectChunksFit(t))
 	})
 }
 
@@ -118,51 +128,97 @@ func (j *Job) addTask(ctx context.Context, change Change) error {
 	if !t.changes {
 		j.note("%s has this layout already, and is copied as it is.", t.name)
 	}
-	dataset, err := j.in.OpenDataset(node.Path, noCache)
+	dataset, err := j.in.OpenDatasetAt(node.Address, noCache)
 	if err != nil {
 		return err
 	}
 	defer dataset.Close() //nolint:errcheck // read-only
-	totals, err := dataset.CountStored(&t.old.Description)
-	t.inBytes = totals.Bytes
-	t.inChunks = totals.Chunks
-	if err != nil || !t.changes || t.old.Empty {
+	t.stored, err = dataset.CountStored(&t.old.Description)
+	if err != nil || !t.changes {
 		return err
 	}
-	return j.makePlan(ctx, t, dataset, totals)
+	if t.old.Empty {
+		return j.checkHiddenChunks(t, t.stored.Chunks)
+	}
+	return j.makePlan(ctx, t, dataset)
 }
 
-func (j *Job) makePlan(ctx context.Context, t *task, dataset *h5.Dataset, totals h5.Totals) error {
+func (j *Job) makePlan(ctx context.Context, t *task, dataset *h5.Dataset) error {
 	job := blocks.Job{
-		Shape: t.old.Shape, Source: t.old.Chunk, Target: t.target.Chunk, ElementBytes: t.old.Type.Size,
-		MemoryBytes: j.request.MemoryBytes, Threads: j.request.Threads, ChunkBuffers: t.chunkBuffers(),
+		Shape: t.carriedShape(), Source: t.old.Chunk, Target: t.target.Chunk, ElementBytes: t.old.Type.Size,
+		MemoryBytes: j.request.MemoryBytes, Threads: j.request.Threads,
+		SourceCopies: t.sourceCopies(), TargetCopies: t.targetCopies(),
 	}
+	shares := int64(1)
 	if t.old.Indirect { // the library's cache holds the block, and the values need room too
-		job.MemoryBytes /= 2
+		shares = 2
+		job.MemoryBytes /= shares
 		job.Threads = 1
 		job.OnePass = true
 	}
 	var err error
-	job.Stored, err = storedCells(ctx, dataset, t.old.Description, totals)
+	job.Stored, err = storedCells(ctx, dataset, t.source())
 	if err != nil {
 		return err
 	}
-	if job.Stored != nil && job.Stored.Len() < totals.Chunks {
-		j.warnOfHiddenChunks(t, totals.Chunks-job.Stored.Len())
+	if job.Stored != nil {
+		if err := j.checkHiddenChunks(t, t.stored.Chunks-job.Stored.Len()); err != nil {
+			return err
+		}
 	}
 	t.plan, err = blocks.Make(job)
-	if short, ok := errors.AsType[blocks.MemoryError](err); ok {
-		need := short.NeedBytes / max(job.MemoryBytes, 1) * j.request.MemoryBytes
-		return fmt.Errorf("going from %s to %s needs more memory than %s; give --max-memory %s",
-			describeChunk(t.old.Chunk), describeChunk(t.target.Chunk),
-			units.Bytes(j.request.MemoryBytes), units.Size(need))
+	short, tooLittle := errors.AsType[blocks.MemoryError](err)
+	if !tooLittle {
+		return err
 	}
+	what := fmt.Sprintf("going from %s to %s", describeChunk(t.old.Chunk), describeChunk(t.target.Chunk))
+	if err := j.request.allow(what, short.NeedBytes*shares); err != nil {
+		return err
+	}
+	job.MemoryBytes = short.NeedBytes
+	t.plan, err = blocks.Make(job)
 	return err
 }
 
-func (j *Job) warnOfHiddenChunks(t *task, count int64) {
-	j.warn("%s: no program can read %s in its index, which may be damaged; the copy leaves them out",
-		t.name, units.Plural(count, "chunk"))
+// carriedShape is the shape of what is moved. Along an axis that can grow it includes the cells past the end
+// that an old and a new edge chunk both hold, since those show when the dataset grows. Only chunks that we decode
+// and encode ourselves give access to such cells.
+func (t *task) carriedShape() []int64 {
+	if t.old.Indirect || !isRaw(t.old.Description) || !isRaw(t.newDescription()) {
+		return t.old.Shape
+	}
+	shape := heldShape(t.old)
+	for a, length := range t.old.Shape {
+		shape[a] = min(shape[a], roundUp(length, t.target.Chunk[a]))
+	}
+	return shape
+}
+
+// heldShape returns how far a chunked dataset can grow before it needs another chunk.
+func heldShape(l *h5.Layout) []int64 {
+	shape := make([]int64, len(l.Shape))
+	for a, length := range l.Shape {
+		shape[a] = roundUp(length, l.Chunk[a])
+		if l.Limit[a] != h5.Unlimited {
+			shape[a] = min(shape[a], l.Limit[a])
+		}
+	}
+	return shape
+}
+
+func roundUp(n, step int64) int64 { return (n + step - 1) / step * step }
+
+// checkHiddenChunks deals with entries of a chunk index that lie at no place within the dataset's shape.
+func (j *Job) checkHiddenChunks(t *task, count int64) error {
+	switch {
+	case count <= 0:
+	case t.old.Extendable:
+		return fmt.Errorf("its index holds %s outside its present shape, which would be lost; "+
+			"if a writer stopped before it extended the dataset, extend it first", units.Plural(count, "chunk"))
+	default:
+		j.leaveOut("%s outside the shape of %s", units.Plural(count, "chunk"), t.name)
+	}
+	return nil
 }
 
 func describeChunk(chunk []int64) string {
@@ -172,27 +228,14 @@ func describeChunk(chunk []int64) string {
 	return "chunk " + units.List(chunk)
 }
 
-// chunkBuffers is how many copies of a chunk a thread needs.
-func (t *task) chunkBuffers() int64 {
-	filters := slices.Concat(t.old.Filters, t.target.Filters)
-	switch {
-	case len(filters) == 0:
-		return 1
-	case codec.Handles(filters) && !t.old.RawEdges:
-		return 3 // two, with room for data that grows
-	}
-	return 5 // the library's besides
-}
-
-// storedCells lists the chunks that were written, or returns nil if all were.
-func storedCells(ctx context.Context, d *h5.Dataset, about h5.Description, totals h5.Totals) (blocks.List, error) {
-	if totals.Chunks == 0 {
+// storedCells lists the chunks that were written, or returns nil if all were. The description has its totals.
+func storedCells(ctx context.Context, d *h5.Dataset, about h5.Description) (blocks.List, error) {
+	if about.Stored.Chunks == 0 {
 		return blocks.Some{}, nil
 	}
-	if float64(totals.Chunks) >= about.GridChunks() {
+	if float64(about.Stored.Chunks) == about.GridChunks() {
 		return nil, nil
 	}
-	about.Stored = totals
 	grid := blocks.Grid{Shape: about.Shape, Cell: about.Chunk}
 	var cells blocks.Some
 	err := d.StoredChunks(&about, func(chunk h5.Chunk) bool {

@@ -4,12 +4,8 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io"
-	"os"
-	"slices"
 
 	"github.com/h5gauge/h5gauge/internal/base/units"
 	"github.com/h5gauge/h5gauge/internal/native/h5"
@@ -17,12 +13,13 @@ import (
 	"github.com/h5gauge/h5gauge/storage"
 )
 
-// A verification compares a finished output with the input.
+// A verification compares a finished output with the input. It finds the objects and the chunks of both files
+// for itself. From the copier it takes only what was meant to change, and how much memory that needs.
 type verification struct {
 	*Job
-	out    *h5.File
-	copied *h5.Tree
-	crew   crew
+	out        *h5.File
+	comparison *h5.Comparison
+	crew       crew
 }
 
 // An inputError is damage that verification found in the input, and not in the output.
@@ -41,7 +38,7 @@ func (j *Job) verify(ctx context.Context, filename string) error {
 	j.meter.begin("verifying")
 	out, err := h5.Open(filename, h5.ReadOnly, h5.Access{})
 	if err == nil {
-		v := verification{Job: j, out: out}
+		v := verification{Job: j, out: out, comparison: j.in.Compare(out, j.changes())}
 		err = v.compare(ctx, filename)
 		_ = out.Close() // read-only
 	}
@@ -51,30 +48,45 @@ func (j *Job) verify(ctx context.Context, filename string) error {
 	return fmt.Errorf("verification failed: %s", err.Error()) // damage to the output is not ErrDamaged
 }
 
-func (v *verification) compare(ctx context.Context, filename string) (err error) {
-	if err := cmp.Or(v.out.RestrainCache(), compareStarts(v.request.In, filename, v.tree.UserBlockBytes)); err != nil {
-		return err
-	}
-	v.copied, err = v.out.Tree(ctx)
+func (v *verification) compare(ctx context.Context, filename string) error {
+	ends, err := v.comparison.Ends()
 	if err != nil {
 		return err
 	}
-	if err := v.tree.Compare(ctx, v.copied, v.newLayouts()); err != nil {
+	if err := cmp.Or(v.out.RestrainCache(), compareEnds(v.request.In, filename, ends)); err != nil {
 		return err
 	}
-	return v.eachDataset(func(t *task) error {
-		v.meter.begin("verifying " + t.node.Path)
-		v.crew = newCrew(v.threadsFor(t), len(t.old.Shape))
-		defer v.crew.close()
-		return v.withBoth(t, v.out, func(original, copied *h5.Dataset) error {
-			switch {
-			case t.inPipeline():
-				return v.compareConverted(ctx, t, original, copied)
-			case t.asRawChunks():
-				return v.compareChunks(ctx, t, original, copied)
-			}
-			return v.compareBoxes(ctx, t, original, copied)
-		})
+	named := map[h5.Address]*task{}
+	for node, t := range v.tasks {
+		named[node.Address] = t
+	}
+	return v.comparison.Walk(ctx, func(pair h5.Pair) error {
+		if !pair.Layout.Stores() || pair.Layout.Empty {
+			return nil
+		}
+		t := named[pair.Original]
+		if t == nil {
+			t = unchangedTask(&h5.Node{Path: pair.Path, Address: pair.Original, Layout: pair.Layout})
+		}
+		if err := v.compareValues(ctx, t, pair.Copy); err != nil {
+			return fmt.Errorf("dataset %s: %w", pair.Path, err)
+		}
+		return nil
+	})
+}
+
+func (v *verification) compareValues(ctx context.Context, t *task, copyAddress h5.Address) error {
+	v.meter.begin("verifying " + t.node.Path)
+	v.crew = newCrew(v.threadsFor(t), len(t.old.Shape))
+	defer v.crew.close()
+	return v.withBoth(t, v.out, copyAddress, func(original, copied *h5.Dataset) error {
+		switch {
+		case t.inPipeline():
+			return v.compareConverted(ctx, t, original, copied)
+		case t.asRawChunks():
+			return v.compareChunks(ctx, t, original, copied)
+		}
+		return v.compareParts(ctx, t, original, copied)
 	})
 }
 
@@ -83,57 +95,96 @@ func (v *verification) threadsFor(t *task) int {
 	if t.changes {
 		return t.plan.Threads
 	}
-	return int(max(min(v.decodersFor(t), int64(v.request.Threads)), 1))
+	return int(max(min(v.request.MemoryBytes/decodingBytes(t), int64(v.request.Threads)), 1))
 }
 
-func (v *verification) decodersFor(t *task) int64 {
-	return v.request.MemoryBytes / max((t.chunkBuffers()+1)*t.old.ChunkBytes(), 1)
-}
+// decodingBytes is what a thread holds to decode a chunk that was copied.
+func decodingBytes(t *task) int64 { return int64(t.sourceCopies()*float64(t.old.ChunkBytes())) + 1 }
 
-// compareStarts compares the user blocks.
-func compareStarts(first, second string, length int64) error {
-	var starts [2][]byte
-	for i, name := range []string{first, second} {
-		file, err := os.Open(name)
-		if err != nil {
-			return err
-		}
-		starts[i], err = digest(io.LimitReader(file, length))
-		if err := errors.Join(err, file.Close()); err != nil {
-			return err
-		}
+// A grid is looked up place by place if it has at most this many places, and this many more for each stored chunk.
+const (
+	lookupsAnyway   = 1024
+	lookupsPerChunk = 16
+)
+
+// eachReachable visits the chunks that a reader finds, by asking for every place in the grid. Where the grid is
+// too sparse for that, the index is listed, and the list counts as whole only if it is as long as the index.
+func eachReachable(ctx context.Context, d *h5.Dataset, about h5.Description, visit func(origin []int64) error) error {
+	list := d.LookUpChunks
+	if about.GridChunks() > float64(lookupsAnyway+lookupsPerChunk*about.Stored.Chunks) {
+		list = d.StoredChunks
 	}
-	if !bytes.Equal(starts[0], starts[1]) {
-		return errors.New("the user block differs")
-	}
-	return nil
+	var err error
+	listed := list(&about, func(chunk h5.Chunk) bool {
+		err = cmp.Or(context.Cause(ctx), visit(chunk.Origin))
+		return err == nil
+	})
+	return cmp.Or(err, unreadable(false, nil, listed))
 }
 
-func digest(r io.Reader) ([]byte, error) {
-	hash := sha256.New()
-	_, err := io.Copy(hash, r)
-	return hash.Sum(nil), err
-}
-
-// compareBoxes has the library read both sides.
-func (v *verification) compareBoxes(ctx context.Context, t *task, original, copied *h5.Dataset) error {
-	var before, after []byte
-	return v.eachBox(ctx, t, original, func(box blocks.Box) (err error) {
-		before, err = v.tree.AppendBox(before[:0], original, box.Start, box.Extent)
-		if err != nil {
-			return inInput(unreadable(false, box.Start, err))
-		}
-		after, err = v.copied.AppendBox(after[:0], copied, box.Start, box.Extent)
-		if err == nil && !bytes.Equal(before, after) {
-			err = fmt.Errorf("the values differ in the box at %s", units.List(box.Start))
+// compareParts has the library read both sides, wherever either of them stores anything.
+func (v *verification) compareParts(ctx context.Context, t *task, original, copied *h5.Dataset) error {
+	comparePart := func(part h5.Part) error {
+		read, same, err := v.comparison.ComparePart(original, copied, part)
+		switch {
+		case !read:
+			return inInput(unreadable(false, part.Origin, err))
+		case err == nil && !same:
+			return fmt.Errorf("the values differ in the box at %s", units.List(part.Origin))
 		}
 		return err
+	}
+	written, err := counted(copied, t.newDescription())
+	if err != nil {
+		return err
+	}
+	// This comes first, because a read puts unwritten chunks in the cache, where a lookup then finds them.
+	if float64(written.Stored.Chunks) != written.GridChunks() {
+		if err := checkCovered(ctx, t, original, copied); err != nil {
+			return err
+		}
+	}
+	switch {
+	case written.Stored.Chunks == 0:
+		return nil
+	case written.Chunk == nil:
+		return v.eachPart(ctx, t, wholeBox(t.old.Shape), comparePart)
+	}
+	return eachReachable(ctx, copied, written, func(origin []int64) error {
+		return v.eachPart(ctx, t, chunkBox(written, origin), comparePart)
+	})
+}
+
+// checkCovered returns an error if the input stores anything where the copy has no storage.
+func checkCovered(ctx context.Context, t *task, original, copied *h5.Dataset) error {
+	about, err := counted(original, t.old.Description)
+	if err != nil || about.Stored.Chunks == 0 {
+		return inInput(err)
+	}
+	if about.Chunk == nil || t.target.Chunk == nil {
+		return errors.New("some of its values were not written")
+	}
+	target := blocks.Grid{Shape: t.old.Shape, Cell: t.target.Chunk}
+	box := blocks.NewBox(len(t.old.Shape))
+	return eachReachable(ctx, original, about, func(origin []int64) error {
+		overlapping := target.Overlapping(chunkBox(about, origin))
+		for i := range overlapping.Len() {
+			target.Box(overlapping.At(i), box)
+			if bytes, err := copied.StoredBytes(box.Start); err != nil || bytes == 0 {
+				return cmp.Or(err, fmt.Errorf("the chunk at %s is missing", units.List(box.Start)))
+			}
+		}
+		return nil
 	})
 }
 
 // compareChunks compares the stored bytes of a dataset that was copied, and sees that they decode.
 func (v *verification) compareChunks(ctx context.Context, t *task, original, copied *h5.Dataset) error {
-	source, err := newStore(original, t.old.Description, blocks.Grid{Shape: t.old.Shape, Cell: t.old.Chunk}, nil)
+	about, err := counted(original, t.old.Description)
+	if err != nil {
+		return inInput(err)
+	}
+	source, err := newStore(original, about, blocks.Grid{Shape: about.Shape, Cell: about.Chunk}, t.old.Fill)
 	if err != nil {
 		return err
 	}
@@ -149,7 +200,7 @@ func (v *verification) compareChunks(ctx context.Context, t *task, original, cop
 		})
 	}
 	const batchChunks = 4096
-	_, err = eachStored(ctx, original, t.old.Description, func(origin []int64) error {
+	err = eachReachable(ctx, original, about, func(origin []int64) error {
 		batch = append(batch, origin)
 		if len(batch) < batchChunks {
 			return nil
@@ -160,7 +211,7 @@ func (v *verification) compareChunks(ctx context.Context, t *task, original, cop
 		return err
 	}
 	totals, err := copied.CountStored(&t.old.Description)
-	if err == nil && totals.Chunks > compared && float64(totals.Chunks) <= t.old.GridChunks() {
+	if err == nil && totals.Chunks != compared {
 		err = fmt.Errorf("it has %d chunks, and the input %d", totals.Chunks, compared)
 	}
 	return err
@@ -171,7 +222,7 @@ func (v *verification) canDecode(t *task, source *store) bool {
 	const notDecoded = "%s was copied and compared as stored, and not decoded: %s."
 	switch {
 	case len(source.filters) == 0:
-	case v.decodersFor(t) == 0:
+	case decodingBytes(t) > v.request.MemoryBytes:
 		v.note(notDecoded, t.name, "its chunks are too large for --max-memory")
 	case !source.raw && checkReadable(t.old.Filters) != nil:
 		v.note(notDecoded, t.name, "there is no plugin for "+storage.FormatFilters(t.old.Filters))
@@ -182,27 +233,25 @@ func (v *verification) canDecode(t *task, source *store) bool {
 }
 
 func (v *verification) compareChunk(w *worker, source *store, copied *h5.Dataset, origin []int64, decode bool) error {
-	after, afterMask, err := copied.ReadChunk(origin, w.spareBytes)
+	before, mask, err := source.readStored(origin, w.Buffer)
+	if err != nil {
+		return inInput(source.blame(origin, err))
+	}
+	after, afterMask, err := copied.ReadChunk(origin, w.Spare)
 	if err != nil {
 		return unreadable(true, origin, err)
 	}
-	before, mask, err := source.dataset.ReadChunk(origin, w.Buffer)
-	if err != nil {
-		return inInput(unreadable(true, origin, err))
-	}
-	if mask != afterMask || !slices.Equal(before, after) {
+	if mask != afterMask || !bytes.Equal(before, after) {
 		return fmt.Errorf("the chunk at %s differs", units.List(origin))
 	}
 	v.meter.add(int64(len(before)))
 	switch {
 	case !decode:
 	case source.raw:
-		_, err = w.Decode(before, mask, source.filters, source.chunkBytes())
-		err = unreadable(true, origin, err)
+		_, err = source.unfilter(w, origin, before, mask)
+		err = source.blame(origin, err)
 	default:
-		whole := blocks.Box{Start: make([]int64, len(origin)), Extent: source.Shape}
-		w.box.Intersect(whole, blocks.Box{Start: origin, Extent: source.Cell})
-		_, err = source.decode(w, origin, w.box.Extent)
+		_, err = source.decode(w, origin, source.inside(origin, source.Cell))
 	}
 	return inInput(err)
 }

@@ -21,37 +21,74 @@ func (v *verification) compareConverted(ctx context.Context, t *task, original, 
 	if err != nil {
 		return err
 	}
-	written, err := writtenCells(ctx, t, target)
+	written, err := reachableCells(ctx, target, t.newDescription())
 	if err != nil {
 		return err
 	}
-	after, err := v.sum(ctx, target, written, target.compareEdge)
+	stored, err := reachableCells(ctx, source, t.old.Description)
+	if err != nil {
+		return inInput(err)
+	}
+	after, err := v.sum(ctx, target, written, target.checkEdge)
 	if err != nil {
 		return err
 	}
 	if t.loss == nil {
-		before, err := v.sum(ctx, source, t.plan.Sources, nil)
-		if err != nil {
-			return inInput(err)
-		}
-		if before != after {
-			return errors.New("its values differ from the input's")
-		}
+		err = v.compareSum(ctx, t, source, stored, after)
+	} else if written.Len() < target.Cells() {
+		err = checkCovered(ctx, t, original, copied)
 	}
-	return v.compareSample(ctx, t, source, target)
+	if err != nil {
+		return err
+	}
+	v.crew.close() // the library needs the room for the sample
+	return v.compareSample(ctx, t, source, target, stored)
 }
 
-// writtenCells asks the output's own index, and not the plan.
-func writtenCells(ctx context.Context, t *task, target *store) (blocks.List, error) {
-	about := t.newDescription()
-	totals, err := target.dataset.CountStored(&about)
+// compareSum holds the input's checksum against the output's. On the way it looks past the input's edges.
+func (v *verification) compareSum(ctx context.Context, t *task, source *store, stored blocks.List, want uint64) error {
+	var dropped atomic.Bool
+	var inspect func(*worker, int64, blocks.Array) error
+	if source.raw && !slices.Equal(heldShape(t.old), source.Shape) {
+		held := heldShape(t.old)
+		inspect = func(w *worker, _ int64, chunk blocks.Array) error {
+			if !source.fillsOutside(chunk, w.box.Extent, held) {
+				dropped.Store(true)
+			}
+			return nil
+		}
+	}
+	got, err := v.sum(ctx, source, stored, inspect)
+	if err != nil {
+		return inInput(err)
+	}
+	if got != want {
+		return errors.New("its values differ from the input's")
+	}
+	if dropped.Load() {
+		v.leaveOut("old values past the end of %s, which would show only if it grew", t.name)
+	}
+	return nil
+}
+
+// reachableCells lists what a store's dataset holds. The copier's list plays no part in it.
+func reachableCells(ctx context.Context, s *store, about h5.Description) (blocks.List, error) {
+	about, err := counted(s.dataset, about)
 	if err != nil {
 		return nil, err
 	}
-	cells, err := storedCells(ctx, target.dataset, about, totals)
-	if cells == nil {
-		cells = blocks.All(target.Cells())
+	// Reading a chunk looks it up, and fails if it is missing.
+	if float64(about.Stored.Chunks) == about.GridChunks() {
+		return blocks.All(s.Cells()), nil
 	}
+	var cells blocks.Some
+	if about.Chunk == nil {
+		return cells, nil
+	}
+	err = eachReachable(ctx, s.dataset, about, func(origin []int64) error {
+		cells = append(cells, s.At(origin))
+		return nil
+	})
 	return cells, err
 }
 
@@ -76,21 +113,66 @@ func (v *verification) sum(
 	return total.Load(), err
 }
 
-// compareEdge has the library read a chunk that we decoded, if it is the first, the last, or cut by an edge.
-func (s *store) compareEdge(w *worker, cell int64, chunk blocks.Array) error {
-	whole := slices.Equal(w.box.Extent, s.Cell)
-	if !s.raw || whole && cell != 0 && cell != s.Cells()-1 {
+// checkEdge looks closer at a chunk that we decoded, if it is the first, the last, or cut by an edge. What lies
+// past the edge must be the fill value, and the library must read the same values as we did.
+func (s *store) checkEdge(w *worker, cell int64, chunk blocks.Array) error {
+	if !s.raw {
 		return nil
 	}
-	read := w.spareBytes(s.chunkBytes())
+	cut := false
+	for a, extent := range s.Cell {
+		cut = cut || chunk.Start[a]+extent > s.shape[a]
+	}
+	if !cut && cell != 0 && cell != s.Cells()-1 {
+		return nil
+	}
+	if !s.fillsOutside(chunk, w.box.Extent, nil) {
+		return fmt.Errorf("the chunk at %s does not hold the fill value past the dataset's edge", units.List(chunk.Start))
+	}
+	read := w.Spare(s.chunkBytes())
 	copy(read, chunk.Data)
-	if err := s.dataset.ReadBox(w.box.Start, w.box.Extent, s.Cell, read); err != nil {
+	if err := s.dataset.ReadBox(chunk.Start, s.inside(chunk.Start, s.Cell), s.Cell, read); err != nil {
 		return s.blame(chunk.Start, err)
 	}
 	if !bytes.Equal(read, chunk.Data) {
 		return fmt.Errorf("libhdf5 reads other values in the chunk at %s", units.List(chunk.Start))
 	}
 	return nil
+}
+
+// fillsOutside reports whether a chunk holds only the fill value outside its first cells, which have the extents
+// used. If there is a shape, cells past that do not count.
+func (s *store) fillsOutside(chunk blocks.Array, used, shape []int64) bool {
+	var along func(axis int, data []byte, outside bool) bool
+	along = func(axis int, data []byte, outside bool) bool {
+		if !outside && slices.Equal(used[axis:], s.Cell[axis:]) {
+			return true
+		}
+		count := s.Cell[axis]
+		if shape != nil {
+			count = min(count, shape[axis]-chunk.Start[axis])
+		}
+		step := int64(len(data)) / s.Cell[axis]
+		if axis == len(s.Cell)-1 {
+			first := used[axis]
+			if outside {
+				first = 0
+			}
+			return repeats(data[first*step:count*step], s.fill)
+		}
+		for i := range count {
+			if !along(axis+1, data[i*step:][:step], outside || i >= used[axis]) {
+				return false
+			}
+		}
+		return true
+	}
+	return along(0, chunk.Data, false)
+}
+
+// repeats reports whether data is a run of one value.
+func repeats(data, value []byte) bool {
+	return len(data) == 0 || bytes.HasPrefix(data, value) && bytes.HasPrefix(data, data[len(value):])
 }
 
 const (
@@ -101,22 +183,23 @@ const (
 )
 
 // compareSample has the library read, from both files, what a source chunk and a target chunk have in common.
-func (v *verification) compareSample(ctx context.Context, t *task, source, target *store) error {
-	if t.plan.Sources.Len() == 0 {
+func (v *verification) compareSample(ctx context.Context, t *task, source, target *store, stored blocks.List) error {
+	if stored.Len() == 0 {
 		return nil
 	}
 	affordable := t.plan.StoredBytes() / sampleDivisor / (source.chunkBytes() + target.chunkBytes())
 	samples := max(min(affordable, maxSamples), 1)
 	return v.crew[:1].each(ctx, samples, stintBytes, func(w *worker, i int64) error {
 		random := rand.New(rand.NewPCG(sampleSeed, uint64(i)))
-		source.Box(t.plan.Sources.At(random.Int64N(t.plan.Sources.Len())), w.box)
+		source.Box(stored.At(random.Int64N(stored.Len())), w.box)
+		w.box.Intersect(w.box, wholeBox(source.shape))
 		overlapping := target.Overlapping(w.box)
 		target.Box(overlapping.At(random.Int64N(overlapping.Len())), w.block)
 		w.part.Intersect(w.box, w.block)
 
 		size := w.part.Elements() * source.element.Size
 		before := w.Buffer(size)
-		after := w.spareBytes(size)
+		after := w.Spare(size)
 		if err := source.dataset.ReadBox(w.part.Start, w.part.Extent, w.part.Extent, before); err != nil {
 			return inInput(source.blame(w.box.Start, err))
 		}

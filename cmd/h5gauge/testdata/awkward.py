@@ -2,14 +2,24 @@
 
 It prints rechunk's flags for the datasets under /change, which all have the same rank.
 """
+import ctypes
 import sys
+import zlib
 
 import h5py
 import numpy as np
-from h5py import h5d, h5p, h5s, h5t
+from h5py import h5d, h5f, h5o, h5p, h5s, h5t
 
-random = np.random.default_rng(int(sys.argv[1]))
+seed = int(sys.argv[1])
+random = np.random.default_rng(seed)
 name = sys.argv[2]
+library = ctypes.CDLL(h5py.defs.__file__)  # the module that is linked to libhdf5
+
+
+def call(function, *arguments):
+    """Calls a function of libhdf5 that h5py does not offer."""
+    arguments = [ctypes.c_int64(a.id) if hasattr(a, "id") else a for a in arguments]
+    assert getattr(library, function)(*arguments) >= 0, function
 
 
 def pick(*options):
@@ -91,6 +101,85 @@ def add_skipped_filter(group):
     dataset.id.write_direct_chunk((0,) * rank, values(shape, "u1").tobytes(), filter_mask=1)
 
 
+def add_short_edge(group, label, compressed):
+    """The last chunk ends with the dataset's last row."""
+    shape, chunk = (5,) + (3,) * (rank - 1), (2,) + (3,) * (rank - 1)
+    dataset = group.create_dataset(label, shape, "<i2", chunks=chunk, compression=1 if compressed else None)
+    rows = values(shape, "<i2")
+    for first in range(0, 5, 2):
+        stored = rows[first : first + 2].tobytes()
+        dataset.id.write_direct_chunk((first,) + (0,) * (rank - 1), zlib.compress(stored) if compressed else stored)
+
+
+def add_shrunken(group):
+    """The library puts the fill value in the cells that it cuts off, even though it is never to fill."""
+    settings = h5p.create(h5p.DATASET_CREATE)
+    settings.set_chunk((4,) * rank)
+    settings.set_fill_value(np.array(7, "i4"))
+    settings.set_fill_time(h5d.FILL_TIME_NEVER)
+    space = h5s.create_simple((4,) * rank, (6,) * rank)
+    dataset = h5py.Dataset(h5d.create(group.id, b"shrunken", h5t.STD_I32LE, space, dcpl=settings))
+    dataset[...] = 1
+    dataset.resize(extents(3))
+
+
+def unlinked(item):
+    """Keeps an object in the file with no link, as JLD2 does, and returns the only reference to it."""
+    call("H5Oincr_refcount", item.id)
+    return item.ref
+
+
+def unlinked_dataset():
+    dataset = file.create_dataset(None, data=values((9,), "<f4"), **pick({}, {"chunks": (4,), "compression": 1}))
+    return unlinked(dataset)
+
+
+def unlinked_group():
+    group = file.create_group(None)
+    reference = unlinked(group)
+    group["member"] = values((3,), "u1")
+    group["back"] = anchor
+    group.attrs["further"] = unlinked_dataset()
+    group.create_dataset("cells", (2,), h5py.ref_dtype)[:] = [unlinked_dataset(), reference]
+    return reference
+
+
+def add_cells(group):
+    """The fill value is a reference, as in MATLAB's cell arrays."""
+    settings = h5p.create(h5p.DATASET_CREATE)
+    settings.set_chunk((2,) * rank)
+    referred = file[pick(anchor.ref, unlinked_dataset())]
+    call("H5Pset_fill_value", settings, h5t.STD_REF_OBJ, ctypes.byref(ctypes.c_uint64(h5o.get_info(referred.id).addr)))
+    made = h5d.create(group.id, b"cells", h5t.STD_REF_OBJ, h5s.create_simple((3,) * rank), dcpl=settings)
+    h5py.Dataset(made)[(0,) * rank] = group.ref
+
+
+def add_early_strings(group):
+    settings = h5p.create(h5p.DATASET_CREATE)
+    settings.set_chunk((2,) * rank)
+    settings.set_alloc_time(h5d.ALLOC_TIME_EARLY)
+    settings.set_filter(32000, h5py.h5z.FLAG_OPTIONAL)
+    kind = h5t.py_create(h5py.string_dtype(), logical=True)
+    made = h5d.create(group.id, b"early strings", kind, h5s.create_simple((3,) * rank), dcpl=settings)
+    h5py.Dataset(made)[1:] = "lzf"
+
+
+def create_file():
+    """Files of odd seeds keep one copy of the header messages that their objects have in common."""
+    creation, access = h5p.create(h5p.FILE_CREATE), h5p.create(h5p.FILE_ACCESS)
+    creation.set_userblock(block)
+    if ordered:
+        creation.set_link_creation_order(h5p.CRT_ORDER_TRACKED | h5p.CRT_ORDER_INDEXED)
+        creation.set_attr_creation_order(h5p.CRT_ORDER_TRACKED | h5p.CRT_ORDER_INDEXED)
+    if seed % 2:
+        space, kind, fill_value, pipeline, attribute = (1 << message for message in (1, 3, 5, 11, 12))
+        call("H5Pset_shared_mesg_nindexes", creation, 1)
+        call("H5Pset_shared_mesg_index", creation, 0, space | kind | fill_value | pipeline | pick(0, attribute), 1)
+    oldest = {"earliest": h5f.LIBVER_EARLIEST, "v108": h5f.LIBVER_V18, "latest": h5f.LIBVER_LATEST}[version]
+    access.set_libver_bounds(oldest, h5f.LIBVER_LATEST)
+    return h5py.File(h5f.create(name.encode(), fcpl=creation, fapl=access))
+
+
 def annotate(item, target):
     for label in random.permutation(list("mzaqbycxdwev"))[: pick(0, 3, 12)]:
         item.attrs[label] = values(pick((), (1,), (2, 3)), pick(*TYPES[:7]))
@@ -115,10 +204,17 @@ def fill(group):
     add_low_level(group, "never filled", never_filled)
     add_low_level(group, "compact", lambda settings, _: settings.set_layout(h5d.COMPACT))
     add_skipped_filter(group)
+    if version != "latest":  # the newer chunk indices store no size for an unfiltered chunk
+        add_short_edge(group, "short", compressed=False)
+    add_short_edge(group, "short and compressed", compressed=True)
+    add_shrunken(group)
+    add_cells(group)
+    add_early_strings(group)
+    add_objects(group, "only references", h5py.ref_dtype, lambda: pick(unlinked_dataset, unlinked_group)())
     group.create_dataset("empty", (0,) * rank, "f4", chunks=(2,) * rank, maxshape=(None,) * rank)
 
 
-with h5py.File(name, "w", libver=(version, "latest"), userblock_size=block, track_order=ordered) as file:
+with create_file() as file:
     file["types/record"] = RECORD
     anchor = file.create_dataset("z/anchor", data=np.arange(12))
     anchor.make_scale("steps")
@@ -142,6 +238,8 @@ with h5py.File(name, "w", libver=(version, "latest"), userblock_size=block, trac
     file.create_virtual_dataset("z/virtual", virtual, fillvalue=-1)
 with open(name, "r+b") as file:
     file.write(random.bytes(block))
+    file.seek(0, 2)
+    file.write(pick(b"", b"TRAILER" + random.bytes(100)))
 
 chunk = ",".join(str(n + 1) for n in extents(longest))
 print("--chunk", chunk, pick("", "", "--filter none", "--filter shuffle,gzip:3", "--filter lzf"), "--threads", pick(1, 3))

@@ -1,7 +1,9 @@
 """Judges a rewrite with h5py: same.py IN OUT [CHANGED...] exits 1 at the first difference.
 
 The changed datasets may have other chunks and filters. Everything else must be equal, down to stored bytes.
+With GROW=1 in the environment, copies of both files must also be equal once their datasets have grown.
 """
+import io
 import itertools
 import math
 import os
@@ -23,6 +25,7 @@ class Side:
     def __init__(self, name):
         self.file = h5py.File(name, "r")
         self.numbers = {}
+        self.unlinked = []  # objects that were first met through a reference, and are still to be compared
 
     def number(self, identifier):
         return self.numbers.setdefault(h5o.get_info(identifier).addr, len(self.numbers))
@@ -34,7 +37,10 @@ class Side:
         if isinstance(value, h5py.Reference):
             if not value:
                 return None
-            target = self.number(self.file[value].id)
+            item = self.file[value]
+            if h5o.get_info(item.id).addr not in self.numbers:
+                self.unlinked.append(item)
+            target = self.number(item.id)
             if not isinstance(value, h5py.RegionReference):
                 return target
             region = h5r.get_region(value, self.file.id)
@@ -117,7 +123,9 @@ def compare_storage(place, a, b, changed):
         return
     require(place, "the layout", *((d.id.get_create_plist().get_layout(), d.chunks, filters(d)) for d in (a, b)))
     for origin in stored_chunks(a) if listed and not a.dtype.hasobject else []:
-        require(place, f"the chunk at {origin}", *(d.id.read_direct_chunk(origin) for d in (a, b)))
+        cut = any(o + c > n for o, c, n in zip(origin, a.chunks, a.shape))
+        if filters(a) or not cut:  # the library does not tell the size of an unfiltered chunk that was stored short
+            require(place, f"the chunk at {origin}", *(d.id.read_direct_chunk(origin) for d in (a, b)))
 
 
 def compare_datasets(place, a, b, changed):
@@ -141,11 +149,11 @@ def compare_attributes(place, a, b):
             require(place, f"attribute {name}", old.plain(a.attrs[name]), new.plain(b.attrs[name]))
 
 
-def walk(place, a, b):
+def walk(place, a, b, numbered=False):
     """Yields each pair of objects once."""
     seen = len(old.numbers)
     require(place, "the object", (type(a), old.number(a.id)), (type(b), new.number(b.id)))
-    if len(old.numbers) == seen:
+    if len(old.numbers) == seen and not numbered:
         return
     yield place, a, b
     if not isinstance(a, h5py.Group):
@@ -167,13 +175,37 @@ def head(name, size):
     return start[:size], start[-1]  # the user block, and the superblock's version
 
 
+def trailer(name):
+    with open(name, "rb") as file:
+        file.seek(max(os.path.getsize(name) - 4096, 0))
+        return file.read().partition(b"TRAILER")[2]
+
+
+def grown(name, paths):
+    """Returns the values of the datasets, in a copy of the file where each has grown by a few cells."""
+    with open(name, "rb") as original, h5py.File(io.BytesIO(original.read()), "r+") as file:
+        datasets = [d for d in (file[path] for path in paths) if d.maxshape != d.shape and not d.dtype.hasobject]
+        for d in datasets:
+            d.resize([n + 3 if limit is None else min(n + 3, limit) for n, limit in zip(d.shape, d.maxshape)])
+        return [old.plain(d[()]) for d in datasets]
+
+
+def compare(pairs):
+    for path, first, second in list(pairs):
+        compare_attributes(path, first, second)
+        if isinstance(first, h5py.Dataset):
+            compare_datasets(path, first, second, first.id in changes)
+        elif isinstance(first, h5py.Datatype):
+            require(path, "the type", first.id, second.id)
+
+
 old, new = Side(sys.argv[1]), Side(sys.argv[2])
 require("/", "the start", head(sys.argv[1], old.file.userblock_size), head(sys.argv[2], new.file.userblock_size))
+require("/", "the end", *map(trailer, sys.argv[1:3]))
 require("/", "the permissions", *(os.stat(name).st_mode for name in sys.argv[1:3]))
 changes = {old.file[name].id for name in sys.argv[3:]}
-for path, first, second in list(walk("/", old.file["/"], new.file["/"])):
-    compare_attributes(path, first, second)
-    if isinstance(first, h5py.Dataset):
-        compare_datasets(path, first, second, first.id in changes)
-    elif isinstance(first, h5py.Datatype):
-        require(path, "the type", first.id, second.id)
+compare(walk("/", old.file["/"], new.file["/"]))
+while old.unlinked:
+    compare(walk("an unlinked object", old.unlinked.pop(), new.unlinked.pop(), numbered=True))
+if os.environ.get("GROW"):
+    require("/", "a value in a grown dataset", *(grown(name, sys.argv[3:]) for name in sys.argv[1:3]))

@@ -48,6 +48,17 @@ func Describe() Machine {
 	return m
 }
 
+// SpareBytes returns how much more memory this process can take, within the machine's, its cgroup's and its own limits.
+func SpareBytes() int64 {
+	var used procfs.ProcStatus // what cannot be read counts as nothing
+	if self, err := procfs.Self(); err == nil {
+		used, _ = self.NewStatus()
+	}
+	m := Describe()
+	return min(m.AvailableBytes, m.MemoryBytes-int64(used.VmRSS),
+		Limit(unix.RLIMIT_AS)-int64(used.VmSize), Limit(unix.RLIMIT_DATA)-int64(used.VmData))
+}
+
 // Limit returns this process's soft limit on a resource.
 func Limit(resource int) int64 {
 	limit := unix.Rlimit{Cur: unix.RLIM_INFINITY}

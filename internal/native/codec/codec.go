@@ -57,6 +57,9 @@ type Coder struct {
 // Buffer returns n bytes, in which the caller puts what it then gives to Encode or Decode.
 func (c *Coder) Buffer(n int64) []byte { return reserve(&c.front, n) }
 
+// Spare returns n bytes that are apart from what Buffer, Encode or Decode returned last, and leaves that intact.
+func (c *Coder) Spare(n int64) []byte { return reserve(&c.back, n) }
+
 // reserve does not keep what the buffer held.
 func reserve(buffer *[]byte, n int64) []byte {
 	if int64(len(*buffer)) < n {
@@ -81,7 +84,8 @@ func (c *Coder) Encode(chunk []byte, filters []storage.Filter) (stored []byte, m
 	return chunk, mask
 }
 
-// Decode is the reverse of Encode, for a chunk of chunkBytes. An error means that it is damaged.
+// Decode is the reverse of Encode, for a chunk of chunkBytes. It returns fewer bytes if the chunk was
+// stored short. An error means that it is damaged.
 func (c *Coder) Decode(stored []byte, mask uint32, filters []storage.Filter, chunkBytes int64) ([]byte, error) {
 	for i, f := range slices.Backward(filters) {
 		if mask&(1<<i) != 0 || len(stored) == 0 {
@@ -95,10 +99,7 @@ func (c *Coder) Decode(stored []byte, mask uint32, filters []storage.Filter, chu
 		stored = out[:n]
 		c.front, c.back = c.back, c.front
 	}
-	if int64(len(stored)) < chunkBytes {
-		return nil, fmt.Errorf("it holds %d bytes, and a chunk has %d", len(stored), chunkBytes)
-	}
-	return stored[:chunkBytes], nil
+	return stored[:min(int64(len(stored)), chunkBytes)], nil
 }
 
 // Close frees the Coder's memory, and leaves it as new.

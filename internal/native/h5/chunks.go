@@ -14,6 +14,10 @@ type Totals struct {
 	Counted bool // false if the index is too large to read in a moment; the figures are then 0, or estimates
 	Chunks  int64
 	Bytes   int64 // after the filters, and without the index
+
+	// Uneven is set if the dataset has no filter, and yet not every chunk was stored at its full size, as
+	// H5Dwrite_chunk allows. The library reports the full size for each of them.
+	Uneven bool
 }
 
 // maxCounted is how many entries of a chunk index the library walks in a few tenths of a second.
@@ -48,21 +52,29 @@ func (c *call) totals(id, space C.hid_t, about *Description) Totals {
 	return c.countStored(id, space, about)
 }
 
-func (c *call) countStored(id, space C.hid_t, about *Description) Totals {
-	totals := Totals{Counted: true, Bytes: int64(C.H5Dget_storage_size(id))}
-	if totals.Bytes == 0 && C.H5Eget_num(C.H5E_DEFAULT) > 0 {
+// storageBytes tells a failure, for which the library returns 0 too, by the error stack.
+func (c *call) storageBytes(dataset C.hid_t) int64 {
+	bytes := int64(C.H5Dget_storage_size(dataset))
+	if bytes == 0 && C.H5Eget_num(C.H5E_DEFAULT) > 0 {
 		check(c, C.int(-1))
 	}
+	return bytes
+}
+
+func (c *call) countStored(id, space C.hid_t, about *Description) Totals {
+	totals := Totals{Counted: true, Bytes: c.storageBytes(id)}
+	unfiltered := len(about.Filters) == 0
 	switch {
 	case totals.Bytes == 0:
-	case about.GridChunks() == 1:
+	case about.Chunk == nil:
 		totals.Chunks = 1
-	case len(about.Filters) == 0:
-		totals.Chunks = totals.Bytes / max(about.ChunkBytes(), 1)
+	case unfiltered && float64(totals.Bytes) == about.GridChunks()*float64(about.ChunkBytes()):
+		totals.Chunks = int64(about.GridChunks()) // this saves a second walk through the index
 	default:
 		var chunks C.hsize_t
 		check(c, C.H5Dget_num_chunks(id, space, &chunks))
 		totals.Chunks = int64(chunks)
+		totals.Uneven = unfiltered && totals.Bytes != totals.Chunks*about.ChunkBytes()
 	}
 	return totals
 }
@@ -99,16 +111,22 @@ func (d *Dataset) StoredChunks(about *Description, visit func(Chunk) bool) error
 		return nil
 	}
 	var found int64
+	return d.LookUpChunks(about, func(chunk Chunk) bool {
+		found++
+		allFound := totals.Counted && found == totals.Chunks
+		return visit(chunk) && !allFound
+	})
+}
+
+// LookUpChunks asks for the chunk at every place in the grid, as a reader would, and calls visit for each
+// one that was written, until that returns false. It needs no Totals.
+func (d *Dataset) LookUpChunks(about *Description, visit func(Chunk) bool) error {
 	for origin := range gridOrigins(about.Shape, about.Chunk) {
 		bytes, err := d.StoredBytes(origin)
 		if err != nil {
 			return fmt.Errorf("the chunk at %v: %w", origin, err)
 		}
-		if bytes == 0 {
-			continue
-		}
-		found++
-		if !visit(Chunk{Origin: slices.Clone(origin), Bytes: bytes}) || totals.Counted && found == totals.Chunks {
+		if bytes > 0 && !visit(Chunk{Origin: slices.Clone(origin), Bytes: bytes}) {
 			break
 		}
 	}

@@ -59,6 +59,88 @@ herr_t h5g_attribute_names(hid_t object, int by_creation, char **list, size_t *l
     return status;
 }
 
+static herr_t append_link_name(hid_t group, const char *name, const H5L_info_t *info, void *stream)
+{
+    return append_name(group, name, NULL, stream);
+}
+
+/* Lists a group's members as h5g_attribute_names lists attributes. */
+herr_t h5g_link_names(hid_t group, int by_creation, char **list, size_t *length)
+{
+    FILE *stream = open_memstream(list, length);
+    if (!stream)
+        return -1;
+    H5_index_t index  = by_creation ? H5_INDEX_CRT_ORDER : H5_INDEX_NAME;
+    herr_t     status = H5Literate(group, index, H5_ITER_INC, NULL, append_link_name, stream);
+    fclose(stream);
+    return status;
+}
+
+/* H5Tcopy keeps the place of a type among its file's shared messages, and encoding the type drops that. */
+hid_t h5g_unshared_type(hid_t type)
+{
+    size_t bytes = 0;
+    if (H5Tencode(type, NULL, &bytes) < 0)
+        return -1;
+    void *encoded = malloc(bytes);
+    hid_t copy    = -1;
+    if (encoded && H5Tencode(type, encoded, &bytes) >= 0)
+#if H5_VERSION_GE(2, 0, 0)
+        copy = H5Tdecode2(encoded, bytes);
+#else
+        copy = H5Tdecode(encoded);
+#endif
+    free(encoded);
+    return copy;
+}
+
+static void *pool_allocate(size_t bytes, void *data)
+{
+    h5g_pool *pool  = data;
+    size_t    total = sizeof(h5g_allocation) + bytes;
+    if (total > pool->limit_bytes - pool->used_bytes) {
+        pool->wanted_bytes = pool->used_bytes + total;
+        return NULL;
+    }
+    h5g_allocation *made = malloc(total);
+    if (!made)
+        return NULL;
+    *made = (h5g_allocation){pool->newest, NULL, total};
+    if (pool->newest)
+        pool->newest->next = made;
+    pool->newest = made;
+    pool->used_bytes += total;
+    return made + 1;
+}
+
+static void pool_free(void *memory, void *data)
+{
+    if (!memory)
+        return;
+    h5g_pool       *pool  = data;
+    h5g_allocation *freed = (h5g_allocation *)memory - 1;
+    if (freed->previous)
+        freed->previous->next = freed->next;
+    if (freed->next)
+        freed->next->previous = freed->previous;
+    else
+        pool->newest = freed->previous;
+    pool->used_bytes -= freed->bytes;
+    free(freed);
+}
+
+herr_t h5g_use_pool(hid_t transfer_list, h5g_pool *pool)
+{
+    return H5Pset_vlen_mem_manager(transfer_list, pool_allocate, pool, pool_free, pool);
+}
+
+/* Unlike H5Treclaim, this also frees what a read that failed had taken. */
+void h5g_empty_pool(h5g_pool *pool)
+{
+    while (pool->newest)
+        pool_free(pool->newest + 1, pool);
+}
+
 herr_t h5g_read_chunk(hid_t dataset, const hsize_t *origin, uint32_t *mask, void *buffer, size_t bytes)
 {
 #if H5_VERSION_GE(2, 0, 0)
@@ -75,11 +157,20 @@ herr_t h5g_register_filter(H5Z_filter_t id, const char *name, H5Z_func_t filter)
     return H5Zregister(&class);
 }
 
-/* Only a dataset that is allocated early calls this, for chunks that are all written again. */
+/* Only a dataset that is allocated early calls a stand-in. This one suits chunks that are all replaced whole. */
 static size_t keep_one_byte(unsigned flags, size_t count, const unsigned values[], size_t bytes, size_t *capacity,
                             void **buffer)
 {
     return flags & H5Z_FLAG_REVERSE ? 0 : 1;
 }
 
-herr_t h5g_register_stand_in(H5Z_filter_t id) { return h5g_register_filter(id, NULL, keep_one_byte); }
+/* When an optional filter fails, the library stores the chunk without it, so the chunk can be read. */
+static size_t fail(unsigned flags, size_t count, const unsigned values[], size_t bytes, size_t *capacity, void **buffer)
+{
+    return 0;
+}
+
+herr_t h5g_register_stand_in(H5Z_filter_t id, hbool_t readable)
+{
+    return h5g_register_filter(id, NULL, readable ? fail : keep_one_byte);
+}

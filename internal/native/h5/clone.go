@@ -16,6 +16,35 @@ import (
 type NewLayout struct {
 	Chunk   []int64
 	Filters []storage.Filter
+
+	// Attributes has new numbers for some of the dataset's attributes, which keep their type and shape.
+	Attributes map[string][]int64
+}
+
+// An OtherKind is a way in which a file names another.
+type OtherKind int
+
+// The ways.
+const (
+	LinkedFile OtherKind = iota
+	VirtualSourceFile
+	RawDataFile
+)
+
+// An OtherFile is a file's name as another file stores it.
+type OtherFile struct {
+	Kind OtherKind
+	Name string
+}
+
+// Changes are all the ways in which a copy is meant to differ from its original.
+type Changes struct {
+	Layouts   map[Address]NewLayout
+	FileNames map[OtherFile]string // the name to store in the place of each
+}
+
+func (ch Changes) fileName(kind OtherKind, name string) string {
+	return cmp.Or(ch.FileNames[OtherFile{kind, name}], name)
 }
 
 // A Clone is a new file with the structure of a Tree, whose datasets are still to be filled.
@@ -24,25 +53,20 @@ type Clone struct {
 	Dangling int64 // references that pointed to no object, and have become null
 
 	source    *Tree
-	changes   map[*Node]NewLayout
+	changes   Changes
 	addresses []Address         // of each node's copy; 0 until it is made
 	types     map[*Node]C.hid_t // open, since one with no link yet would vanish
+	early     map[*Node]bool    // the objects that were asked for before their first link
 	standIns  standIns
 	format    C.H5F_libver_t // the oldest that new objects may have
-	referring []attributeOf  // attributes whose values wait for every object to exist
-}
-
-type attributeOf struct {
-	node *Node
-	name string
 }
 
 // Clone creates a file with every group, link, type, attribute and dataset of the tree, and room for
 // its user block. No dataset of any file may be open.
-func (t *Tree) Clone(ctx context.Context, filename string, changes map[*Node]NewLayout) (*Clone, error) {
+func (t *Tree) Clone(ctx context.Context, filename string, changes Changes) (*Clone, error) {
 	k := &Clone{
 		File: &File{}, source: t, changes: changes,
-		addresses: make([]Address, len(t.Nodes)), types: map[*Node]C.hid_t{},
+		addresses: make([]Address, len(t.Nodes)), types: map[*Node]C.hid_t{}, early: map[*Node]bool{},
 	}
 	if err := t.file.do("create the file", func(c *call) { k.createFile(c, filename) }); err != nil {
 		return nil, errors.Join(err, k.Close())
@@ -60,6 +84,9 @@ func (t *Tree) Clone(ctx context.Context, filename string, changes map[*Node]New
 	}
 	return k, nil
 }
+
+// AddressOf returns the address of a node's copy.
+func (k *Clone) AddressOf(node *Node) Address { return k.addresses[node.index] }
 
 // oldestFormat is the one that gives a new file the superblock of the tree's.
 func (t *Tree) oldestFormat() C.H5F_libver_t {
@@ -127,12 +154,20 @@ func (k *Clone) createObjects(ctx context.Context) error {
 		if node.index == 0 || node.kind == C.H5O_TYPE_NAMED_DATATYPE {
 			step(node.Path, func(c *call) { k.annotate(c, node, k.source.open(c, node), k.open(c, node)) })
 		}
+		if node.unlinked {
+			step(node.Path, func(c *call) { k.createEarly(c, node) })
+		}
 		for i, link := range node.Links {
 			step(node.PathTo(link), func(c *call) { k.createLink(c, node, link, node.encodings[i]) })
 		}
 	}
-	for _, attribute := range k.referring {
-		step(attribute.node.Path, func(c *call) { k.fillReferring(c, attribute) })
+	for _, node := range k.source.Nodes {
+		for _, name := range node.referring {
+			step(node.Path, func(c *call) { k.fillReferring(c, node, name) })
+		}
+		if k.early[node] && !node.unlinked { // its links keep it now
+			step(node.Path, func(c *call) { check(c, C.H5Odecr_refcount(k.open(c, node))) })
+		}
 	}
 	return err
 }
@@ -147,19 +182,43 @@ func (k *Clone) createType(c *call, node *Node) {
 	creation := c.temp(C.H5Pcreate(C.H5P_CLS_DATATYPE_CREATE_ID_g))
 	c.copyObjectSettings(creation, c.creationOf(original, node.kind), node)
 	k.useFormatOf(c, node)
-	copied := check(c, C.H5Tcopy(original))
+	copied := check(c, C.H5Tcopy(k.unshared(c, original)))
 	if c.err != nil {
 		return
 	}
 	k.types[node] = copied
 	check(c, C.H5Tcommit_anon(k.id, copied, creation, C.H5P_DEFAULT))
 	k.addresses[node.index] = c.addressOf(copied)
+	if node.unlinked {
+		check(c, C.H5Oincr_refcount(copied))
+	}
 }
 
-// typeFor returns the copy of a named type, and any other type as it is.
+// unshared returns a type that does not point to the shared messages of the tree's file.
+func (k *Clone) unshared(c *call, kind C.hid_t) C.hid_t {
+	if !k.source.sharesMessages {
+		return kind
+	}
+	return c.temp(C.h5g_unshared_type(kind))
+}
+
+// spaceFor returns a space that does not point to the shared messages of the tree's file.
+func (k *Clone) spaceFor(c *call, space C.hid_t) C.hid_t {
+	if !k.source.sharesMessages {
+		return space
+	}
+	if class := C.H5Sget_simple_extent_type(space); class != C.H5S_SIMPLE {
+		return c.temp(C.H5Screate(class))
+	}
+	var shape, limit [C.H5S_MAX_RANK]C.hsize_t
+	rank := check(c, C.H5Sget_simple_extent_dims(space, &shape[0], &limit[0]))
+	return c.temp(C.H5Screate_simple(rank, &shape[0], &limit[0]))
+}
+
+// typeFor returns the type that the copy of a dataset or an attribute is to have.
 func (k *Clone) typeFor(c *call, kind C.hid_t) C.hid_t {
 	if C.H5Tcommitted(kind) <= 0 {
-		return kind
+		return k.unshared(c, kind)
 	}
 	return k.types[k.source.byAddress[c.addressOf(kind)]]
 }
@@ -175,62 +234,70 @@ func (k *Clone) createLink(c *call, group *Node, link Link, encoding C.H5T_cset_
 	case link.Kind == SoftLink:
 		check(c, C.H5Lcreate_soft(c.text(link.Path), parent, name, links, C.H5P_DEFAULT))
 	case link.Kind == ExternalLink:
-		check(c, C.H5Lcreate_external(c.text(link.File), c.text(link.Path), parent, name, links, C.H5P_DEFAULT))
+		file := c.text(k.changes.fileName(LinkedFile, link.File))
+		check(c, C.H5Lcreate_external(file, c.text(link.Path), parent, name, links, C.H5P_DEFAULT))
 	case k.addresses[node.index] != 0:
 		check(c, C.H5Olink(k.open(c, node), parent, name, links, C.H5P_DEFAULT))
 	default:
-		k.createObject(c, node, parent, name, links)
+		k.createObject(c, node, &newLink{parent, name, links})
 	}
 }
 
-func (k *Clone) createObject(c *call, node *Node, parent C.hid_t, name *C.char, links C.hid_t) {
-	change, changes := k.changes[node]
-	if changes {
+// A newLink is the first link to an object that is being created.
+type newLink struct {
+	parent C.hid_t
+	name   *C.char
+	list   C.hid_t
+}
+
+// createEarly creates an object with no link, unless it exists. A raised count of links keeps it in the file.
+func (k *Clone) createEarly(c *call, node *Node) {
+	if k.addresses[node.index] != 0 {
+		return
+	}
+	if k.early[node] {
+		c.refuse("its fill value refers back to itself, which cannot be carried over")
+		return
+	}
+	k.early[node] = true
+	held := len(c.handles)
+	check(c, C.H5Oincr_refcount(k.createObject(c, node, nil)))
+	c.release(held)
+}
+
+// createObject creates a group or a dataset with its attributes, and returns a temporary handle. The link may be nil.
+func (k *Clone) createObject(c *call, node *Node, link *newLink) C.hid_t {
+	for _, referred := range node.fillReferred { // a fill value cannot be changed later
+		k.createEarly(c, referred)
+	}
+	if _, changes := k.changes.Layouts[node.Address]; changes {
 		k.standIns.remove(c)
 	} else if node.Layout != nil {
-		k.standIns.cover(c, node.Layout.Pipeline)
+		k.standIns.cover(c, node.Layout)
 	}
 	k.useFormatOf(c, node)
 	original := k.source.open(c, node)
-	settings := c.creationOf(original, node.kind)
 	if c.err != nil {
-		return
+		return -1
 	}
-	var copied C.hid_t
+	create := k.createDataset
 	if node.Layout == nil {
-		// The group's own list holds addresses of its links.
-		creation := c.temp(C.H5Pcreate(C.H5P_CLS_GROUP_CREATE_ID_g))
-		c.copyGroupSettings(creation, settings, node)
-		copied = c.temp(C.H5Gcreate2(parent, name, links, creation, C.H5P_DEFAULT))
-	} else {
-		check(c, C.H5Pset_obj_track_times(settings, node.header.timed != 0))
-		if changes {
-			c.changeLayout(settings, node.Layout, change)
-		}
-		kind := k.typeFor(c, c.temp(C.H5Dget_type(original)))
-		space := c.temp(C.H5Dget_space(original))
-		c.transfer() // a dataset that is allocated early is filled now
-		copied = c.temp(C.H5Dcreate2(parent, name, kind, space, links, settings, C.H5P_DEFAULT))
+		create = k.createGroup
 	}
+	copied := c.temp(create(c, node, original, link))
 	k.addresses[node.index] = c.addressOf(copied)
 	k.annotate(c, node, original, copied)
+	return copied
 }
 
-func (c *call) changeLayout(list C.hid_t, old *Layout, change NewLayout) {
-	if len(old.Pipeline) > 0 {
-		check(c, C.H5Premove_filter(list, C.H5Z_FILTER_ALL))
+func (k *Clone) createGroup(c *call, node *Node, original C.hid_t, link *newLink) C.hid_t {
+	// The group's own list holds addresses of its links.
+	creation := c.temp(C.H5Pcreate(C.H5P_CLS_GROUP_CREATE_ID_g))
+	c.copyGroupSettings(creation, c.creationOf(original, node.kind), node)
+	if link == nil {
+		return C.H5Gcreate_anon(k.id, creation, C.H5P_DEFAULT)
 	}
-	if change.Chunk == nil {
-		check(c, C.H5Pset_layout(list, C.H5D_CONTIGUOUS))
-		return
-	}
-	check(c, C.H5Pset_chunk(list, C.int(len(change.Chunk)), sizes(change.Chunk)))
-	if old.RawEdges {
-		check(c, C.H5Pset_chunk_opts(list, C.H5D_CHUNK_DONT_FILTER_PARTIAL_CHUNKS))
-	}
-	for _, f := range change.Filters {
-		c.addFilter(list, f)
-	}
+	return C.H5Gcreate2(link.parent, link.name, link.list, creation, C.H5P_DEFAULT)
 }
 
 func (c *call) copyObjectSettings(to, from C.hid_t, node *Node) {

@@ -4,161 +4,199 @@ package h5
 import "C"
 
 import (
-	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
-	"unsafe"
-
-	"github.com/h5gauge/h5gauge/storage"
 )
 
-// Compare returns the first way in which a copy's structure or attributes are not the tree's, apart from the changes.
-func (t *Tree) Compare(ctx context.Context, copied *Tree, changes map[*Node]NewLayout) error {
-	switch {
-	case len(t.Nodes) != len(copied.Nodes):
-		return fmt.Errorf("it has %d objects, and the input %d", len(copied.Nodes), len(t.Nodes))
-	case t.UserBlockBytes != copied.UserBlockBytes:
-		return errors.New("the user block differs in size")
-	case t.superblock < copied.superblock:
-		return fmt.Errorf("its superblock has version %d, and the input's %d", copied.superblock, t.superblock)
-	}
-	for i, node := range t.Nodes {
-		p := pair{trees: [2]*Tree{t, copied}, nodes: [2]*Node{node, copied.Nodes[i]}}
-		err := p.compareNotes(changes)
-		if err == nil {
-			err = t.file.do("compare it", p.compareContents)
-		}
-		if err != nil {
-			return fmt.Errorf("%s: %w", node.Path, err)
-		}
-		if err := context.Cause(ctx); err != nil {
-			return err
-		}
-	}
-	return nil
+// A Comparison walks through a file and its copy in step, as a reader would: from the root through every
+// link, named type and reference. It uses no Tree, so it finds what a Tree has missed.
+type Comparison struct {
+	original, copied *File
+	changes          Changes
+
+	copyOf, originalOf map[Address]Address
+	pending            []Pair
+	detached           map[Address]string // objects that a scale's attribute refers to in the original alone
 }
 
-// A pair is a node and its copy.
-type pair struct {
-	trees [2]*Tree
-	nodes [2]*Node
+// A Pair is an object of the original, and the object that stands in its place in the copy.
+type Pair struct {
+	Path           string
+	Original, Copy Address
+	Layout         *Layout // of the original, if it is a dataset
 }
 
-// compareNotes compares what the trees hold.
-func (p pair) compareNotes(changes map[*Node]NewLayout) error {
-	a, b := p.nodes[0], p.nodes[1]
-	sameLink := func(x, y Link) bool {
-		x.Address = Address(p.trees[0].byAddress[x.Address].position())
-		y.Address = Address(p.trees[1].byAddress[y.Address].position())
-		return x == y
+// Compare prepares a comparison of the file with a copy that is meant to differ by the changes alone.
+func (f *File) Compare(copied *File, changes Changes) *Comparison {
+	return &Comparison{
+		original: f, copied: copied, changes: changes,
+		copyOf: map[Address]Address{}, originalOf: map[Address]Address{}, detached: map[Address]string{},
 	}
-	switch {
-	case a.Path != b.Path || a.kind != b.kind:
-		return fmt.Errorf("%s stands in its place", b.Path)
-	case a.notes != b.notes:
-		return errors.New("its comment or its tracking of creation order differs")
-	case !slices.EqualFunc(a.Links, b.Links, sameLink) || !slices.Equal(a.encodings, b.encodings):
-		return errors.New("its links differ")
-	case !slices.Equal(a.listedAttributes(), b.listedAttributes()):
-		return errors.New("the names or the order of its attributes differ")
-	case a.namedType.position() != b.namedType.position():
-		return errors.New("its named type differs")
-	case a.Layout == nil:
-		return nil
-	}
-	change, changed := changes[a]
-	if !changed {
-		return a.Layout.compare(b.Layout, a.Layout.Chunk, sameFilters(a.Layout.Pipeline, b.Layout.Pipeline))
-	}
-	sameKind := func(x, y storage.Filter) bool { return x.ID == y.ID }
-	return a.Layout.compare(b.Layout, change.Chunk, slices.EqualFunc(change.Filters, b.Layout.Pipeline, sameKind))
 }
 
-// listedAttributes are in the order that a program can rely on.
-func (n *Node) listedAttributes() []string {
-	if n.notes.attributeOrder != 0 {
-		return n.attributes
-	}
-	return slices.Sorted(slices.Values(n.attributes))
-}
-
-// sameFilters leaves out the size that shuffle stores, which only some versions do for some types.
-func sameFilters(a, b []storage.Filter) bool {
-	return slices.EqualFunc(a, b, func(x, y storage.Filter) bool {
-		return x.ID == y.ID && (x.ID == storage.Shuffle || slices.Equal(x.Params, y.Params))
+// Ends returns the sizes of the user block and of the bytes after the end, once they are found equal.
+func (k *Comparison) Ends() (ends Ends, err error) {
+	err = k.original.do("compare the superblock", func(c *call) {
+		ends = c.ends(k.original.id)
+		c.require(ends == c.ends(k.copied.id), "the user block or the bytes after the end differ in size")
+		newer := c.superblockVersion(k.copied.id) > c.superblockVersion(k.original.id)
+		c.require(!newer, "its superblock has a newer version than the input's")
 	})
+	return ends, err
 }
 
-func (l *Layout) compare(copied *Layout, chunk []int64, sameFilters bool) error {
-	// A virtual dataset that can grow reaches as far as the sources that are found.
-	grows := l.Virtual && slices.Contains(l.Limit, Unlimited)
-	sameShape := slices.Equal(l.Shape, copied.Shape) && l.Empty == copied.Empty
-	switch {
-	case !slices.Equal(l.Limit, copied.Limit) || !grows && !sameShape:
-		return errors.New("its shape differs")
-	case !slices.Equal(chunk, copied.Chunk) || !sameFilters:
-		return errors.New("its chunk or its filters are not what they should be")
-	case !bytes.Equal(l.Fill, copied.Fill) || l.fillTime != copied.fillTime || l.fillStatus != copied.fillStatus:
-		return errors.New("its fill value or its fill time differs")
-	case !slices.Equal(l.Sources, copied.Sources) || !slices.Equal(l.ExternalFiles, copied.ExternalFiles):
-		return errors.New("its sources differ")
+// Walk returns the first difference. It leaves the values of each dataset to compareValues, which must give
+// all those that hold references to ComparePart.
+func (k *Comparison) Walk(ctx context.Context, compareValues func(Pair) error) error {
+	err := k.original.do("open the root group", func(c *call) {
+		k.pair(c.addressOf(k.original.id), c.addressOf(k.copied.id), "/")
+	})
+	for err == nil && len(k.pending) > 0 {
+		p := k.pending[0]
+		k.pending = k.pending[1:]
+		if err := k.original.do("compare it", func(c *call) { k.compareObjects(c, &p) }); err != nil {
+			return fmt.Errorf("%s: %w", p.Path, err)
+		}
+		err = context.Cause(ctx)
+		if err == nil && p.Layout != nil {
+			err = compareValues(p)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	for address, attribute := range k.detached {
+		if k.copyOf[address] != 0 {
+			return fmt.Errorf("a reference in an attribute %q has become null", attribute)
+		}
 	}
 	return nil
 }
 
-// compareContents compares the types and the attributes.
-func (p pair) compareContents(c *call) {
-	a := p.trees[0].open(c, p.nodes[0])
-	b := p.trees[1].open(c, p.nodes[1])
-	switch p.nodes[0].kind {
-	case C.H5O_TYPE_DATASET:
-		c.compareTypes(c.temp(C.H5Dget_type(a)), c.temp(C.H5Dget_type(b)))
-	case C.H5O_TYPE_NAMED_DATATYPE:
-		c.compareTypes(a, b)
+// require records a difference.
+func (c *call) require(same bool, difference string) {
+	if !same {
+		c.refuse("%s", difference)
 	}
-	for _, name := range p.nodes[0].attributes {
+}
+
+// pair reports whether two objects can stand for each other, which they cannot if either already stands
+// for another. A new pair is compared later.
+func (k *Comparison) pair(original, copied Address, path string) bool {
+	if k.copyOf[original] == 0 && k.originalOf[copied] == 0 {
+		k.copyOf[original] = copied
+		k.originalOf[copied] = original
+		k.pending = append(k.pending, Pair{Path: path, Original: original, Copy: copied})
+	}
+	return k.copyOf[original] == copied
+}
+
+func (k *Comparison) compareObjects(c *call, p *Pair) {
+	a := c.temp(C.h5g_open_address(k.original.id, C.uint64_t(p.Original)))
+	b := c.temp(C.h5g_open_address(k.copied.id, C.uint64_t(p.Copy)))
+	var infoA, infoB C.h5g_object
+	check(c, C.h5g_object_info(a, &infoA))
+	check(c, C.h5g_object_info(b, &infoB))
+	c.require(infoA._type == infoB._type, "an object of another kind stands in its place")
+	c.require(infoA.attributes == infoB.attributes, "the number of its attributes differs")
+	if c.err != nil {
+		return
+	}
+	kind := C.H5O_type_t(infoA._type)
+	listA := c.creationOf(a, kind)
+	listB := c.creationOf(b, kind)
+	notes := c.notes(a, listA, kind)
+	c.require(notes == c.notes(b, listB, kind), "its comment or its tracking of creation order differs")
+	switch kind {
+	case C.H5O_TYPE_GROUP:
+		k.compareLinks(c, p, a, b, notes)
+	case C.H5O_TYPE_DATASET:
+		k.compareDatasets(c, p, c.datasetSide(a, listA), c.datasetSide(b, listB))
+	default:
+		c.require(check(c, C.H5Tequal(a, b)) > 0, "the type differs")
+	}
+	if infoA.attributes > 0 {
+		k.compareAttributes(c, p, a, b, notes)
+	}
+}
+
+// memberNames lists a group's members in the order that a program can rely on.
+func (c *call) memberNames(group C.hid_t, notes nodeNotes) []string {
+	var list *C.char
+	var length C.size_t
+	check(c, C.h5g_link_names(group, C.int(notes.linkOrder&C.H5P_CRT_ORDER_TRACKED), &list, &length))
+	return takeNames(list, length)
+}
+
+func (k *Comparison) compareLinks(c *call, p *Pair, a, b C.hid_t, notes nodeNotes) {
+	names := c.memberNames(a, notes)
+	c.require(slices.Equal(names, c.memberNames(b, notes)), "the names or the order of its links differ")
+	for _, name := range names {
+		if c.err != nil {
+			return
+		}
+		want, wantEncoding := c.encodedLink(a, name)
+		got, encoding := c.encodedLink(b, name)
+		if want.Kind == ExternalLink {
+			want.File = k.changes.fileName(LinkedFile, want.File)
+		}
+		same := got == want
+		if want.Kind == HardLink {
+			same = got.Kind == HardLink && k.pair(want.Address, got.Address, memberPath(p.Path, name))
+		}
+		if !same || encoding != wantEncoding {
+			c.refuse("its links differ in %q", name)
+		}
+	}
+}
+
+func (c *call) encodedLink(group C.hid_t, name string) (Link, C.H5T_cset_t) {
+	var details C.h5g_link_details
+	check(c, C.h5g_link_details_of(group, c.text(name), &details))
+	return c.link(group, name), details.encoding
+}
+
+func (k *Comparison) compareAttributes(c *call, p *Pair, a, b C.hid_t, notes nodeNotes) {
+	names := c.attributeNames(a, notes)
+	if notes.attributeOrder != 0 {
+		c.require(slices.Equal(names, c.attributeNames(b, notes)), "the names or the order of its attributes differ")
+	}
+	for _, name := range names {
 		c.onAttribute(a, name, func(attribute, kind, space C.hid_t) {
 			other := c.temp(C.H5Aopen(b, c.text(name), C.H5P_DEFAULT))
 			otherKind := c.temp(C.H5Aget_type(other))
-			c.compareTypes(kind, otherKind)
-			if !sameShape(space, c.temp(C.H5Aget_space(other))) {
-				c.refuse("its shape differs")
+			k.compareTypes(c, p, kind, otherKind)
+			c.require(sameShape(space, c.temp(C.H5Aget_space(other))), "its shape differs")
+			if numbers, replaced := k.changes.Layouts[p.Original].Attributes[name]; replaced {
+				c.require(c.err == nil && c.holdsNumbers(other, space, numbers), "it does not hold its new value")
+				return
 			}
-			ours := c.attributeForm(p.trees[0], attribute, kind, space)
-			if !bytes.Equal(ours, c.attributeForm(p.trees[1], other, otherKind, space)) {
-				c.refuse("its value differs")
-			}
+			c.withAttributeValues(attribute, kind, space, func(e *element, before []byte) {
+				c.withAttributeValues(other, otherKind, space, func(_ *element, after []byte) {
+					c.require(valueCheck{k, c, name}.same(e, before, after), "its value differs")
+				})
+			})
 		})
 	}
 }
 
-func (c *call) compareTypes(a, b C.hid_t) {
-	if c.err == nil && (check(c, C.H5Tequal(a, b)) == 0 || C.H5Tcommitted(a) != C.H5Tcommitted(b)) {
-		c.refuse("its type differs")
+// compareTypes compares the types of two datasets or attributes. Named types become a pair.
+func (k *Comparison) compareTypes(c *call, user *Pair, a, b C.hid_t) {
+	if c.err != nil {
+		return
+	}
+	named := C.H5Tcommitted(a) > 0
+	c.require(check(c, C.H5Tequal(a, b)) > 0 && named == (C.H5Tcommitted(b) > 0), "its type differs")
+	if named && c.err == nil {
+		c.require(k.pair(c.addressOf(a), c.addressOf(b), typePath(user.Path)), "its named type differs")
 	}
 }
 
 // sameShape leaves out the limits, which some versions store for an attribute and others do not.
 func sameShape(a, b C.hid_t) bool {
 	var shapes [2][C.H5S_MAX_RANK]int64
-	C.H5Sget_simple_extent_dims(a, sizes(shapes[0][:]), nil)
-	C.H5Sget_simple_extent_dims(b, sizes(shapes[1][:]), nil)
-	return shapes[0] == shapes[1] && C.H5Sget_simple_extent_type(a) == C.H5Sget_simple_extent_type(b)
-}
-
-func (c *call) attributeForm(t *Tree, attribute, kind, space C.hid_t) (form []byte) {
-	read := func(buffer unsafe.Pointer) C.herr_t { return C.H5Aread(attribute, kind, buffer) }
-	c.withValues(kind, space, read, func(e *element, values []byte) { form = c.canonical(nil, t, e, values) })
-	return form
-}
-
-// AppendBox appends the values in a box of one of the tree's datasets, of any type, in a form that is
-// equal for a faithful copy.
-func (t *Tree) AppendBox(form []byte, d *Dataset, origin, extent []int64) ([]byte, error) {
-	err := d.do("read the dataset", func(c *call) {
-		c.readBox(d, origin, extent, func(e *element, values []byte) { form = c.canonical(form, t, e, values) })
-	})
-	return form, err
+	rankA := C.H5Sget_simple_extent_dims(a, sizes(shapes[0][:]), nil)
+	rankB := C.H5Sget_simple_extent_dims(b, sizes(shapes[1][:]), nil)
+	return rankA == rankB && shapes[0] == shapes[1] && C.H5Sget_simple_extent_type(a) == C.H5Sget_simple_extent_type(b)
 }

@@ -4,7 +4,7 @@ package h5
 import "C"
 
 import (
-	"encoding/binary"
+	"fmt"
 	"unsafe"
 )
 
@@ -95,38 +95,23 @@ func (e *element) visit(values []byte, leaf func(kind elementKind, value []byte)
 			}
 		case sequenceElement:
 			leaf(e.kind, value)
-			sequence := unaligned[C.hvl_t](value)
-			e.inner.visit(unsafe.Slice((*byte)(sequence.p), int(sequence.len)*e.inner.size), leaf)
+			e.inner.visit(e.items(value), leaf)
 		default:
 			leaf(e.kind, value)
 		}
 	}
 }
 
+// items returns the items of one value of a sequence.
+func (e *element) items(value []byte) []byte {
+	sequence := unaligned[C.hvl_t](value)
+	return unsafe.Slice((*byte)(sequence.p), int(sequence.len)*e.inner.size)
+}
+
 // unaligned reads a value that a packed record may hold at any address.
 func unaligned[T any](from []byte) (value T) {
 	copy(unsafe.Slice((*byte)(unsafe.Pointer(&value)), unsafe.Sizeof(value)), from)
 	return value
-}
-
-// referent returns the node that a reference points to, or nil if it is null or dangles. A region comes with it.
-func (c *call) referent(t *Tree, kind elementKind, value []byte) (node *Node, region C.hid_t) {
-	if kind == objectReference {
-		return t.byAddress[Address(binary.NativeEndian.Uint64(value))], -1
-	}
-	if isNull(value) {
-		return nil, -1
-	}
-	object := C.H5Rdereference2(t.file.id, C.H5P_DEFAULT, C.H5R_DATASET_REGION, start(value))
-	if object < 0 {
-		return nil, -1
-	}
-	defer C.H5Oclose(object)
-	node = t.byAddress[c.addressOf(object)]
-	if node == nil {
-		return nil, -1
-	}
-	return node, check(c, C.H5Rget_region(t.file.id, C.H5R_DATASET_REGION, start(value)))
 }
 
 func isNull(value []byte) bool {
@@ -138,59 +123,91 @@ func isNull(value []byte) bool {
 	return true
 }
 
-// canonical appends the values in a form that is equal for equal values of different files.
-func (c *call) canonical(form []byte, t *Tree, e *element, values []byte) []byte {
-	number := func(n int64) { form = binary.AppendVarint(form, n) }
-	e.visit(values, func(kind elementKind, value []byte) {
-		switch kind {
-		case plainElement:
-			form = append(form, value...)
-		case textElement:
-			form = append(append(form, C.GoString(unaligned[*C.char](value))...), 0)
-		case sequenceElement:
-			number(int64(unaligned[C.hvl_t](value).len))
-		default:
-			node, region := c.referent(t, kind, value)
-			number(node.position())
-			if region >= 0 {
-				for _, n := range outline(region) {
-					number(n)
-				}
-				C.H5Sclose(region)
-			}
-		}
-	})
-	return form
-}
-
-// outline returns how many elements a selection has, and their bounds.
-func outline(selection C.hid_t) []int64 {
-	rank := max(C.H5Sget_simple_extent_ndims(selection), 0)
-	bounds := make([]int64, 2*rank)
-	C.H5Sget_select_bounds(selection, sizes(bounds), sizes(bounds[rank:])) // an empty selection has none
-	return append(bounds, int64(C.H5Sget_select_npoints(selection)))
-}
-
-// withValues has read fill a buffer for the elements of a space, gives that to use, and frees what it points to.
-func (c *call) withValues(kind, space C.hid_t, read func(unsafe.Pointer) C.herr_t, use func(*element, []byte)) {
-	e := c.element(kind)
+// buffer returns zeroed memory for the elements of a space, or nil if there are none. The caller frees it.
+// It is C's memory, so a size that damage has made absurd is an error and no crash.
+func (c *call) buffer(e *element, space C.hid_t) []byte {
 	count := int64(check(c, C.H5Sget_simple_extent_npoints(space)))
 	if c.err != nil || count == 0 {
-		return
+		return nil
 	}
-	// C's memory is returned at once, and a size that damage has made absurd is an error and no crash.
-	buffer := C.calloc(C.size_t(count), C.size_t(e.size))
-	if buffer == nil {
+	memory := C.calloc(C.size_t(count), C.size_t(e.size))
+	if memory == nil {
 		c.refuse("%s: its %d values of %d bytes do not fit in memory", c.action, count, e.size)
+		return nil
+	}
+	return unsafe.Slice((*byte)(memory), count*int64(e.size))
+}
+
+// A valueUser is given values that last until it returns.
+type valueUser func(e *element, values []byte)
+
+// withValues has read fill a buffer for the elements of a space, gives that to use, and frees what it points to.
+func (c *call) withValues(kind, space C.hid_t, read func(unsafe.Pointer) C.herr_t, use valueUser) {
+	e := c.element(kind)
+	values := c.buffer(e, space)
+	defer C.free(start(values))
+	if values == nil || check(c, read(start(values))) < 0 {
 		return
 	}
-	defer C.free(buffer)
-	if check(c, read(buffer)) < 0 {
-		return
-	}
-	use(e, unsafe.Slice((*byte)(buffer), count*int64(e.size)))
+	use(e, values)
 	if e.kind != plainElement {
-		C.h5g_reclaim(kind, space, buffer)
+		C.h5g_reclaim(kind, space, start(values))
+	}
+}
+
+// withAttributeValues calls use unless the attribute is empty.
+func (c *call) withAttributeValues(attribute, kind, space C.hid_t, use valueUser) {
+	c.withValues(kind, space, func(buffer unsafe.Pointer) C.herr_t { return C.H5Aread(attribute, kind, buffer) }, use)
+}
+
+// withFillValue calls use if the creation list has a fill value that its program chose.
+func (c *call) withFillValue(list, kind C.hid_t, use valueUser) {
+	var status C.H5D_fill_value_t
+	check(c, C.H5Pfill_value_defined(list, &status))
+	if status != C.H5D_FILL_VALUE_USER_DEFINED {
+		return
+	}
+	read := func(buffer unsafe.Pointer) C.herr_t { return C.H5Pget_fill_value(list, kind, buffer) }
+	c.withValues(kind, c.temp(C.H5Screate(C.H5S_SCALAR)), read, use)
+}
+
+// A Part is a box of a dataset of any type, to be read at once. A scalar's box has no axes.
+type Part struct {
+	Origin, Extent []int64
+	LimitBytes     int64 // the most that its variable-length values may take in memory
+}
+
+// A TooLargeError says that the variable-length values of a Part pass its limit. Nothing was done with them.
+type TooLargeError struct{ LeastBytes int64 }
+
+func (e TooLargeError) Error() string {
+	return fmt.Sprintf("its values take at least %d bytes of memory", e.LeastBytes)
+}
+
+// withPart gives use the values of a part of a dataset.
+func (c *call) withPart(d *Dataset, part Part, use valueUser) {
+	c.transfer()
+	memory, selected := c.selectBox(d, part.Origin, part.Extent, part.Extent)
+	e := c.element(d.state._type)
+	values := c.buffer(e, memory)
+	defer C.free(start(values))
+	if values == nil {
+		return
+	}
+	pool := (*C.h5g_pool)(C.malloc(C.sizeof_h5g_pool))
+	defer C.free(unsafe.Pointer(pool))
+	*pool = C.h5g_pool{limit_bytes: C.size_t(part.LimitBytes)}
+	defer C.h5g_empty_pool(pool)
+	list := c.temp(C.H5Pcreate(C.H5P_CLS_DATASET_XFER_ID_g))
+	check(c, C.h5g_use_pool(list, pool))
+
+	status := C.H5Dread(d.state.id, d.state._type, memory, selected, list, start(values))
+	if pool.wanted_bytes > 0 {
+		c.refuse("%w", TooLargeError{int64(pool.wanted_bytes)})
+	}
+	check(c, status)
+	if c.err == nil {
+		use(e, values)
 	}
 }
 

@@ -42,10 +42,15 @@ func Supply(f storage.Filter, function unsafe.Pointer) bool {
 // A plugin would take those for creation values and rewrite them, and it may not be installed.
 type standIns []int
 
-func (s *standIns) cover(c *call, filters []storage.Filter) {
-	for _, f := range filters {
-		if f.ID >= C.H5Z_FILTER_RESERVED && !slices.Contains(*s, f.ID) {
-			check(c, C.h5g_register_stand_in(C.H5Z_filter_t(f.ID)))
+// cover registers the stand-ins that a dataset needs. Values that are Indirect are written through the library,
+// which first reads a chunk that was allocated early.
+func (s *standIns) cover(c *call, l *Layout) {
+	for _, f := range l.Pipeline {
+		if f.ID < C.H5Z_FILTER_RESERVED {
+			continue
+		}
+		check(c, C.h5g_register_stand_in(C.H5Z_filter_t(f.ID), C.hbool_t(l.Indirect)))
+		if !slices.Contains(*s, f.ID) {
 			*s = append(*s, f.ID)
 		}
 	}

@@ -19,6 +19,7 @@ type Layout struct {
 	Limit    []int64          // how far each axis can grow
 	Empty    bool             // it has no element; a scalar has one
 	Indirect bool             // its elements hold variable-length data or references, which are addresses in the file
+	Refers   bool             // its elements hold references
 	Pipeline []storage.Filter // the Filters with exactly the values that the file stores
 	Fill     []byte           // what a program reads where nothing was written; nil if Indirect
 
@@ -48,10 +49,8 @@ func (c *call) layout(id, kind, list C.hid_t) *Layout {
 	if l.Virtual {
 		l.Sources = c.sourceNames(list)
 	}
-	for i := range C.uint(max(C.H5Pget_external_count(list), 0)) {
-		name := make([]C.char, 64<<10)
-		check(c, C.H5Pget_external(list, i, C.size_t(len(name)-1), &name[0], nil, nil))
-		l.ExternalFiles = append(l.ExternalFiles, C.GoString(&name[0]))
+	for _, segment := range c.rawSegments(list) {
+		l.ExternalFiles = append(l.ExternalFiles, segment.file)
 	}
 	c.readFill(kind, list, l)
 	return l
@@ -60,21 +59,69 @@ func (c *call) layout(id, kind, list C.hid_t) *Layout {
 func (c *call) readFill(kind, list C.hid_t, l *Layout) {
 	e := c.element(kind)
 	l.Indirect = e.kind != plainElement
+	l.Refers = e.refers
 	check(c, C.H5Pget_fill_time(list, &l.fillTime))
 	check(c, C.H5Pfill_value_defined(list, &l.fillStatus))
-	if c.err != nil || l.Indirect && !e.refers {
+	if c.err != nil || l.Indirect {
 		return
 	}
 	// With no time to fill, the library leaves the reader's buffer as it is, which h5py has zeroed.
-	fill := make([]byte, e.size)
+	l.Fill = make([]byte, e.size)
 	if l.fillStatus == C.H5D_FILL_VALUE_USER_DEFINED && !l.FillNever {
-		check(c, C.H5Pget_fill_value(list, kind, start(fill)))
+		check(c, C.H5Pget_fill_value(list, kind, start(l.Fill)))
 	}
-	switch {
-	case !l.Indirect:
-		l.Fill = fill
-	case !isNull(fill):
-		c.refuse("its fill value holds a reference, which cannot be carried over")
+}
+
+// A rawSegment is the part of a raw data file that holds some of a dataset's values.
+type rawSegment struct {
+	file   string
+	offset C.off_t
+	bytes  C.hsize_t
+}
+
+func (c *call) rawSegments(list C.hid_t) (segments []rawSegment) {
+	for i := range C.uint(max(C.H5Pget_external_count(list), 0)) {
+		var name [maxNameBytes]C.char
+		var offset C.off_t
+		var bytes C.hsize_t
+		check(c, C.H5Pget_external(list, i, maxNameBytes-1, &name[0], &offset, &bytes))
+		segments = append(segments, rawSegment{C.GoString(&name[0]), offset, bytes})
+	}
+	return segments
+}
+
+// maxNameBytes is room for the name of another file, or of a dataset in it.
+const maxNameBytes = 64 << 10
+
+// A mapping says which part of a source fills which part of a virtual dataset.
+type mapping struct {
+	source            SourceName
+	virtual, inSource C.hid_t // the two selections
+}
+
+// eachMapping visits the mappings of a virtual dataset in their order. The selections last until visit returns.
+func (c *call) eachMapping(list C.hid_t, visit func(i C.size_t, m mapping)) {
+	for i := range c.mappingCount(list) {
+		held := len(c.handles)
+		m := c.mapping(list, i)
+		if c.err != nil {
+			return
+		}
+		visit(i, m)
+		c.release(held)
+	}
+}
+
+func (c *call) mappingCount(list C.hid_t) (count C.size_t) {
+	check(c, C.H5Pget_virtual_count(list, &count))
+	return count
+}
+
+func (c *call) mapping(list C.hid_t, i C.size_t) mapping {
+	return mapping{
+		source:   c.sourceName(list, i),
+		virtual:  c.temp(C.H5Pget_virtual_vspace(list, i)),
+		inSource: c.temp(C.H5Pget_virtual_srcspace(list, i)),
 	}
 }
 
@@ -85,5 +132,6 @@ func (c *call) pipeline(list C.hid_t) (filters []storage.Filter) {
 	return filters
 }
 
-// Stores reports whether the dataset has values of its own in this file, or could have.
-func (l *Layout) Stores() bool { return !l.Empty && !l.Virtual && !l.External }
+// Stores reports whether the dataset has values of its own in this file, or could have. An empty one may have
+// chunks that were written ahead of its shape.
+func (l *Layout) Stores() bool { return (!l.Empty || l.Chunk != nil) && !l.Virtual && !l.External }

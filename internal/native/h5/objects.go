@@ -87,23 +87,28 @@ func (c *call) conventions(id C.hid_t) Conventions {
 }
 
 func (c *call) sourceNames(list C.hid_t) []SourceName {
-	var count C.size_t
-	check(c, C.H5Pget_virtual_count(list, &count))
 	var names []SourceName
 	seen := map[SourceName]bool{}
-	text := make([]C.char, 64<<10)
-	for i := range count {
-		var name SourceName
-		check(c, C.H5Pget_virtual_filename(list, i, &text[0], C.size_t(len(text)-1)))
-		name.File = C.GoString(&text[0])
-		check(c, C.H5Pget_virtual_dsetname(list, i, &text[0], C.size_t(len(text)-1)))
-		name.Dataset = C.GoString(&text[0])
+	for i := range c.mappingCount(list) {
+		name := c.sourceName(list, i)
 		if !seen[name] {
 			seen[name] = true
 			names = append(names, name)
 		}
 	}
 	return names
+}
+
+// sourceText is room for the names of a mapping. Calls run one at a time, so they share it.
+var sourceText [maxNameBytes]C.char
+
+func (c *call) sourceName(list C.hid_t, mapping C.size_t) (name SourceName) {
+	text := &sourceText[0]
+	check(c, C.H5Pget_virtual_filename(list, mapping, text, maxNameBytes-1))
+	name.File = C.GoString(text)
+	check(c, C.H5Pget_virtual_dsetname(list, mapping, text, maxNameBytes-1))
+	name.Dataset = C.GoString(text)
+	return name
 }
 
 // RestrainCache keeps the metadata cache small. That suits a reader that visits each object once,

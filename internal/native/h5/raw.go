@@ -9,8 +9,17 @@ import (
 	"github.com/h5gauge/h5gauge/storage"
 )
 
+// OpenDatasetAt opens a dataset by its address, since no link may lead to it.
+func (f *File) OpenDatasetAt(address Address, cache Cache) (*Dataset, error) {
+	return f.dataset("open the dataset", func(c *call) C.hid_t {
+		// Unlike the calls that open an address, this one takes an access list.
+		reference := C.hobj_ref_t(address)
+		return C.H5Rdereference2(f.id, c.cacheList(cache), C.H5R_OBJECT, unsafe.Pointer(&reference))
+	})
+}
+
 // ReadChunk returns a chunk as it is stored, in the bytes that buffer gives. The mask has a bit for
-// each filter that the chunk skipped.
+// each filter that the chunk skipped. It must not be used on a dataset whose Totals are Uneven.
 func (d *Dataset) ReadChunk(origin []int64, buffer func(bytes int64) []byte) (stored []byte, mask uint32, err error) {
 	err = d.do("read the chunk", func(c *call) {
 		var size C.hsize_t
@@ -63,15 +72,6 @@ func (c *call) selectBox(d *Dataset, origin, extent, shape []int64) (memory, sel
 	return memory, selected
 }
 
-// readBox gives use the values of a box, of any type.
-func (c *call) readBox(d *Dataset, origin, extent []int64, use func(*element, []byte)) {
-	c.transfer()
-	memory, selected := c.selectBox(d, origin, extent, extent)
-	c.withValues(d.state._type, memory, func(buffer unsafe.Pointer) C.herr_t {
-		return C.H5Dread(d.state.id, d.state._type, memory, selected, C.H5P_DEFAULT, buffer)
-	}, use)
-}
-
 // CountStored is Totals for an index of any size.
 func (d *Dataset) CountStored(about *Description) (totals Totals, err error) {
 	err = d.do("read the chunk index", func(c *call) {
@@ -79,6 +79,15 @@ func (d *Dataset) CountStored(about *Description) (totals Totals, err error) {
 		totals = c.countStored(d.state.id, d.state.file_space, about)
 	})
 	return totals, err
+}
+
+// StorageBytes returns what the dataset stores, after the filters and without the index.
+func (d *Dataset) StorageBytes() (bytes int64, err error) {
+	err = d.do("read the chunk index", func(c *call) {
+		c.transfer()
+		bytes = c.storageBytes(d.state.id)
+	})
+	return bytes, err
 }
 
 // Pipeline returns the dataset's filters with the values that it stores.

@@ -12,32 +12,48 @@ import (
 	"unsafe"
 )
 
-// A Tree is every object of a file, with all that a copy must know before it writes. Two files with
-// the same structure have their Nodes in the same order.
-type Tree struct {
-	Nodes          []*Node // the root first, and a group before its members
-	UserBlockBytes int64
-	TrailingBytes  int64 // after the end of the HDF5 file proper
+// MaxDepth is how deeply groups may be nested. Each object's path is held in memory, so without a limit
+// the memory would grow with the square of the depth.
+const MaxDepth = 1000
 
-	file       *File
-	superblock int // its version
-	byAddress  map[Address]*Node
+// ErrTooDeep is the failure to read a file whose groups are nested more than MaxDepth deep.
+var ErrTooDeep = fmt.Errorf("its groups are nested more than %d deep, which is the limit", MaxDepth)
+
+// A Tree is the objects of a file, with all that a copy must know before it writes.
+type Tree struct {
+	Nodes []*Node // the root first, and a group before its members
+	Ends
+
+	file           *File
+	superblock     int  // its version
+	sharesMessages bool // objects with equal types, spaces, filters or fill values share one copy of them
+	byAddress      map[Address]*Node
+	read           int // how many of the Nodes have been read
+}
+
+// Ends are the bytes of a file that the library does not read.
+type Ends struct {
+	UserBlockBytes int64 // before the HDF5 file proper
+	TrailingBytes  int64 // after it
 }
 
 // A Node is a group, a dataset or a named type.
 type Node struct {
-	Path   string  // through hard links; for a type that has no link, that of its first user
-	Links  []Link  // of a group, in their order of creation if it tracks that, and else by name
-	Layout *Layout // of a dataset
+	Path    string // through hard links, or else words that say which object it is
+	Address Address
+	Links   []Link  // of a group, in their order of creation if it tracks that, and else by name
+	Layout  *Layout // of a dataset
 
-	index      int
-	address    Address
-	kind       C.H5O_type_t
-	header     C.h5g_header
-	encodings  []C.H5T_cset_t // of the Links' names
-	attributes []string       // in their order of creation, as far as it is known
-	namedType  *Node          // of a dataset
-	notes      nodeNotes
+	index        int
+	depth        int
+	unlinked     bool // it was found through a reference, and no link from the root leads to it
+	kind         C.H5O_type_t
+	header       C.h5g_header
+	encodings    []C.H5T_cset_t // of the Links' names
+	attributes   []string       // in their order of creation, as far as it is known
+	referring    []string       // those of the attributes that hold references
+	fillReferred []*Node        // the objects that a dataset's fill value refers to
+	notes        nodeNotes
 }
 
 // nodeNotes are equal in a faithful copy.
@@ -47,32 +63,35 @@ type nodeNotes struct {
 }
 
 // PathTo returns the path of one of a group's Links.
-func (n *Node) PathTo(link Link) string { return strings.TrimSuffix(n.Path, "/") + "/" + link.Name }
+func (n *Node) PathTo(link Link) string { return memberPath(n.Path, link.Name) }
 
-// position is -1 for a nil node.
-func (n *Node) position() int64 {
-	if n == nil {
-		return -1
-	}
-	return int64(n.index)
-}
+func memberPath(group, name string) string { return strings.TrimSuffix(group, "/") + "/" + name }
 
-// Tree reads the file's structure. It follows no link to another file, and refuses what a Clone cannot carry over.
+// Tree reads the objects that hard links lead to. It follows no link to another file, and refuses what a
+// Clone cannot carry over. AddReferents finds the objects that only references lead to.
 func (f *File) Tree(ctx context.Context) (*Tree, error) {
 	t := &Tree{file: f, byAddress: map[Address]*Node{}}
 	if err := f.do("read the superblock", t.readSuperblock); err != nil {
 		return nil, err
 	}
-	for i := 0; i < len(t.Nodes); i++ {
-		node := t.Nodes[i]
-		if err := f.do("read it", func(c *call) { t.read(c, node) }); err != nil {
-			return nil, fmt.Errorf("%s: %w", node.Path, err)
+	return t, t.readNew(ctx)
+}
+
+// readNew reads the nodes that were added since its last call, and all that their links lead to.
+func (t *Tree) readNew(ctx context.Context) error {
+	for ; t.read < len(t.Nodes); t.read++ {
+		node := t.Nodes[t.read]
+		if node.depth > MaxDepth {
+			return ErrTooDeep
+		}
+		if err := t.file.do("read it", func(c *call) { t.readNode(c, node) }); err != nil {
+			return fmt.Errorf("%s: %w", node.Path, err)
 		}
 		if err := context.Cause(ctx); err != nil {
-			return nil, err
+			return err
 		}
 	}
-	return t, nil
+	return nil
 }
 
 // Dataset returns the dataset that a path of hard links leads to.
@@ -85,17 +104,27 @@ func (t *Tree) Dataset(path string) (node *Node, err error) {
 
 func (t *Tree) readSuperblock(c *call) {
 	id := t.file.id
+	var indexes C.uint
+	check(c, C.H5Pget_shared_mesg_nindexes(c.temp(C.H5Fget_create_plist(id)), &indexes))
+	t.sharesMessages = indexes > 0
+	t.superblock = c.superblockVersion(id)
+	t.Ends = c.ends(id)
+	t.add(c.addressOf(id), "/")
+}
+
+func (c *call) superblockVersion(file C.hid_t) int {
 	var info C.H5F_info2_t
+	check(c, C.H5Fget_info2(file, &info))
+	return int(info.super.version)
+}
+
+func (c *call) ends(file C.hid_t) Ends {
 	var userBlock, size C.hsize_t
 	var end C.haddr_t
-	check(c, C.H5Fget_info2(id, &info))
-	check(c, C.H5Pget_userblock(c.temp(C.H5Fget_create_plist(id)), &userBlock))
-	check(c, C.H5Fget_filesize(id, &size))
-	check(c, C.H5Fget_eoa(id, &end))
-	t.superblock = int(info.super.version)
-	t.UserBlockBytes = int64(userBlock)
-	t.TrailingBytes = max(int64(size)-int64(end), 0)
-	t.add(c.addressOf(id), "/")
+	check(c, C.H5Pget_userblock(c.temp(C.H5Fget_create_plist(file)), &userBlock))
+	check(c, C.H5Fget_filesize(file, &size))
+	check(c, C.H5Fget_eoa(file, &end))
+	return Ends{UserBlockBytes: int64(userBlock), TrailingBytes: max(int64(size)-int64(end), 0)}
 }
 
 func (c *call) addressOf(object C.hid_t) Address {
@@ -106,7 +135,7 @@ func (c *call) addressOf(object C.hid_t) Address {
 
 func (t *Tree) add(address Address, path string) *Node {
 	if t.byAddress[address] == nil {
-		node := &Node{Path: path, index: len(t.Nodes), address: address}
+		node := &Node{Path: path, Address: address, index: len(t.Nodes)}
 		t.Nodes = append(t.Nodes, node)
 		t.byAddress[address] = node
 	}
@@ -115,10 +144,10 @@ func (t *Tree) add(address Address, path string) *Node {
 
 // open returns a temporary handle.
 func (t *Tree) open(c *call, node *Node) C.hid_t {
-	return c.temp(C.h5g_open_address(t.file.id, C.uint64_t(node.address)))
+	return c.temp(C.h5g_open_address(t.file.id, C.uint64_t(node.Address)))
 }
 
-func (t *Tree) read(c *call, node *Node) {
+func (t *Tree) readNode(c *call, node *Node) {
 	id := t.open(c, node)
 	var info C.h5g_object
 	check(c, C.h5g_object_info(id, &info))
@@ -128,16 +157,14 @@ func (t *Tree) read(c *call, node *Node) {
 		return
 	}
 	list := c.creationOf(id, node.kind)
-	check(c, C.H5Pget_attr_creation_order(list, &node.notes.attributeOrder))
-	node.notes.comment = c.comment(id)
+	node.notes = c.notes(id, list, node.kind)
 	switch node.kind {
 	case C.H5O_TYPE_GROUP:
-		check(c, C.H5Pget_link_creation_order(list, &node.notes.linkOrder))
 		t.readLinks(c, node, id)
 	case C.H5O_TYPE_DATASET:
 		kind := c.temp(C.H5Dget_type(id))
 		node.Layout = c.layout(id, kind, list)
-		node.namedType = t.namedType(c, kind, node)
+		t.addNamedType(c, kind, node)
 	}
 	if info.attributes > 0 {
 		t.readAttributes(c, node, id)
@@ -155,6 +182,15 @@ func (c *call) creationOf(object C.hid_t, kind C.H5O_type_t) C.hid_t {
 	return c.temp(C.H5Tget_create_plist(object))
 }
 
+func (c *call) notes(object, list C.hid_t, kind C.H5O_type_t) nodeNotes {
+	var linkOrder, attributeOrder C.uint
+	check(c, C.H5Pget_attr_creation_order(list, &attributeOrder))
+	if kind == C.H5O_TYPE_GROUP {
+		check(c, C.H5Pget_link_creation_order(list, &linkOrder))
+	}
+	return nodeNotes{linkOrder, attributeOrder, c.comment(object)}
+}
+
 func (c *call) comment(object C.hid_t) string {
 	length := check(c, C.H5Oget_comment(object, nil, 0))
 	if length <= 0 {
@@ -165,13 +201,14 @@ func (c *call) comment(object C.hid_t) string {
 	return C.GoString(&text[0])
 }
 
-// namedType returns the node of a type that is an object of the file, and otherwise nil.
-func (t *Tree) namedType(c *call, kind C.hid_t, user *Node) *Node {
-	if C.H5Tcommitted(kind) <= 0 {
-		return nil
+// addNamedType adds a type if it is an object of the file. Such a type need have no link.
+func (t *Tree) addNamedType(c *call, kind C.hid_t, user *Node) {
+	if C.H5Tcommitted(kind) > 0 {
+		t.add(c.addressOf(kind), typePath(user.Path))
 	}
-	return t.add(c.addressOf(kind), "the type of "+user.Path)
 }
+
+func typePath(user string) string { return "the type of " + user }
 
 func (t *Tree) readLinks(c *call, node *Node, group C.hid_t) {
 	type detailed struct {
@@ -196,29 +233,40 @@ func (t *Tree) readLinks(c *call, node *Node, group C.hid_t) {
 	for _, link := range links {
 		node.Links = append(node.Links, link.Link)
 		node.encodings = append(node.encodings, link.details.encoding)
-		if link.Kind == HardLink {
-			t.add(link.Address, node.PathTo(link.Link))
+		if link.Kind == HardLink && t.byAddress[link.Address] == nil {
+			t.add(link.Address, node.PathTo(link.Link)).depth = node.depth + 1
 		}
 	}
 }
 
 func (t *Tree) readAttributes(c *call, node *Node, object C.hid_t) {
-	var list *C.char
-	var length C.size_t
-	byCreation := C.int(node.notes.attributeOrder & C.H5P_CRT_ORDER_TRACKED)
-	check(c, C.h5g_attribute_names(object, byCreation, &list, &length))
-	defer C.free(unsafe.Pointer(list))
-	if c.err != nil || length == 0 {
-		return
-	}
-	node.attributes = strings.Split(C.GoStringN(list, C.int(length-1)), "\x00")
-	// By name, so that types with no link have the same place among the nodes of a copy.
-	for _, name := range slices.Sorted(slices.Values(node.attributes)) {
+	node.attributes = c.attributeNames(object, node.notes)
+	for _, name := range node.attributes {
 		c.onAttribute(object, name, func(_, kind, _ C.hid_t) {
-			c.element(kind)
-			t.namedType(c, kind, node)
+			if c.element(kind).refers {
+				node.referring = append(node.referring, name)
+			}
+			t.addNamedType(c, kind, node)
 		})
 	}
+}
+
+// attributeNames lists an object's attributes in their order of creation, as far as it is known.
+func (c *call) attributeNames(object C.hid_t, notes nodeNotes) []string {
+	var list *C.char
+	var length C.size_t
+	byCreation := C.int(notes.attributeOrder & C.H5P_CRT_ORDER_TRACKED)
+	check(c, C.h5g_attribute_names(object, byCreation, &list, &length))
+	return takeNames(list, length)
+}
+
+// takeNames splits and frees a list of names that each end in a NUL.
+func takeNames(list *C.char, length C.size_t) []string {
+	defer C.free(unsafe.Pointer(list))
+	if length == 0 {
+		return nil
+	}
+	return strings.Split(C.GoStringN(list, C.int(length-1)), "\x00")
 }
 
 // onAttribute opens an attribute, its type and its space for use alone, and names it in a failure.

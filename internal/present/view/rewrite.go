@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/h5gauge/h5gauge/internal/base/units"
 	"github.com/h5gauge/h5gauge/internal/present/doc"
@@ -81,6 +82,19 @@ func rewritePlan(r rewrite.Result) string {
 }
 
 func fidelity(r rewrite.Result) string {
+	if len(r.LeftOut) == 0 {
+		return verdict(r)
+	}
+	shown := strings.Join(r.LeftOut[:min(len(r.LeftOut), shownLeftOut)], "; ")
+	if more := len(r.LeftOut) - shownLeftOut; more > 0 {
+		shown += fmt.Sprintf("; and %d more, which --json names", more)
+	}
+	return fmt.Sprintf("%s It leaves out what no reader can reach: %s.", verdict(r), shown)
+}
+
+const shownLeftOut = 3
+
+func verdict(r rewrite.Result) string {
 	switch {
 	case r.Verified:
 		return "Verified: its values, structure and attributes equal the input's."

@@ -21,10 +21,12 @@ type Job struct {
 	ElementBytes   int64
 	Stored         List // the source's chunks that were written; nil for all
 
-	MemoryBytes  int64
-	Threads      int
-	ChunkBuffers int64 // how many copies of a chunk a thread holds
-	OnePass      bool  // a second is not possible
+	MemoryBytes int64
+	Threads     int
+	OnePass     bool // a second is not possible
+
+	// How many times the size of a chunk a thread holds while it decodes a source, and while it encodes a target.
+	SourceCopies, TargetCopies float64
 }
 
 // A Plan is how to do a Job. Contiguous storage has slabs in the place of chunks.
@@ -72,7 +74,8 @@ func Make(job Job) (Plan, error) {
 	if plan, ok := job.plan(); ok {
 		return plan, nil
 	}
-	for job.MemoryBytes = max(job.MemoryBytes, 1); ; job.MemoryBytes *= 2 {
+	for {
+		job.MemoryBytes += job.MemoryBytes/16 + 1
 		if _, ok := job.plan(); ok {
 			return Plan{}, MemoryError{job.MemoryBytes}
 		}
@@ -101,8 +104,10 @@ func (job Job) try(threads, passes int, slabBytes int64) (Plan, bool) {
 		Passes:       passes,
 		Threads:      threads,
 	}
-	chunkBytes := max(p.Source.CellElements(), p.Target.CellElements()) * job.ElementBytes
-	buffers := int64(threads) * job.ChunkBuffers * chunkBytes
+	sourceBytes := p.Source.CellElements() * job.ElementBytes
+	targetBytes := p.Target.CellElements() * job.ElementBytes
+	chunkBytes := max(sourceBytes, targetBytes)
+	buffers := int64(threads) * int64(max(job.SourceCopies*float64(sourceBytes), job.TargetCopies*float64(targetBytes)))
 	room := job.MemoryBytes - buffers
 
 	block := p.leastBlock()

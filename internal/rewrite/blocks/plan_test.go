@@ -34,7 +34,7 @@ func drawJob(t *rapid.T) Job {
 		Target:       drawExtents(t, "target", rank, longest),
 		ElementBytes: rapid.SampledFrom([]int64{1, 4, 4000}).Draw(t, "element"),
 		Threads:      rapid.IntRange(1, 4).Draw(t, "threads"),
-		ChunkBuffers: 1,
+		SourceCopies: 1, TargetCopies: 1,
 	}
 	job.MemoryBytes = job.ElementBytes << rapid.IntRange(2, 14).Draw(t, "memory")
 	switch rapid.SampledFrom([]string{"full", "sparse", "from contiguous", "to contiguous"}).Draw(t, "kind") {
@@ -135,7 +135,7 @@ func TestKnownJobsGetTheirPasses(t *testing.T) {
 		{[]int64{67186, 1093742}, []int64{2000, 1}, []int64{67186, 10}, 1},
 		{[]int64{100000, 100000}, []int64{1, 100000}, []int64{100000, 1}, 2},
 	} {
-		p, err := Make(Job{Shape: c.shape, Source: c.source, Target: c.target, ElementBytes: 4, MemoryBytes: 1 << 30, Threads: 8, ChunkBuffers: 3})
+		p, err := Make(Job{Shape: c.shape, Source: c.source, Target: c.target, ElementBytes: 4, MemoryBytes: 1 << 30, Threads: 8, SourceCopies: 3, TargetCopies: 3})
 		if err != nil || p.Passes != c.passes || p.Threads != 8 {
 			t.Errorf("%v gets %d passes on %d threads (%v)", c, p.Passes, p.Threads, err)
 		}
