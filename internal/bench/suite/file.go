@@ -21,12 +21,6 @@ import (
 	"github.com/h5gauge/h5gauge/internal/base/units"
 )
 
-// Limits of a suite.
-const (
-	MaxFileBytes = units.MiB
-	MaxJobs      = 1000
-)
-
 // A File is a suite as it is written.
 type File struct {
 	Name     string
@@ -73,6 +67,9 @@ func Read(path string) (*File, error) {
 // Parse reads a suite's text.
 func Parse(name string, text []byte) (*File, error) {
 	f := &File{Name: name}
+	if err := f.checkSize(text); err != nil {
+		return nil, err
+	}
 	var root map[string]any
 	if err := toml.Unmarshal(text, &root); err != nil {
 		return nil, f.syntaxError(err, text)

@@ -52,10 +52,16 @@ func (f *File) Jobs(commands Commands, overrides map[string]string) ([]Job, erro
 	}
 	inherited.settings = append(inherited.settings, f.defaults.settings...)
 	var jobs []Job
+	var expandedBytes int
 	for i, t := range f.jobs {
 		job, err := f.job(t, inherited, commands)
 		if err != nil {
 			return nil, err
+		}
+		expandedBytes += job.table.bytes()
+		if expandedBytes > MaxFileBytes {
+			return nil, f.at(t.line, fmt.Errorf("with the defaults counted in each job, the suite is over the limit of %s",
+				units.Bytes(MaxFileBytes)))
 		}
 		job.Name = cmp.Or(job.Name, fmt.Sprintf("job %d", i+1))
 		if slices.ContainsFunc(jobs, func(other Job) bool { return strings.EqualFold(other.Name, job.Name) }) {

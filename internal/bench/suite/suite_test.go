@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"golang.org/x/text/encoding/unicode"
@@ -51,6 +52,31 @@ func TestAJobOutranksTheCommandLineAndThatTheDefaults(t *testing.T) {
 	jobs := jobsOf(t, "[defaults]\ndir = 'd'\nrepeat = 3\n[[job]]\ndir = 'own'\n[[job]]\ncommand = 'meta'", map[string]string{"dir": "given"})
 	if got := slices.Concat(jobs[0].Arguments, jobs[1].Arguments); !slices.Equal(got, []string{"--dir=own", "--repeat=3", "--dir=given"}) {
 		t.Errorf("got %q", got)
+	}
+}
+
+func TestATextThatWouldBeCostlyIsRefusedAtItsLine(t *testing.T) {
+	dotted := strings.Repeat("a.", 2000) + "a"
+	for text, want := range map[string]string{
+		dotted + " = 1":                       "line 2: a key is too long",
+		"x = [{" + dotted + " = 1}]":          "line 2: a key is too long",
+		"[" + strings.Repeat("a", 2000) + "]": "line 2: a key is too long",
+		strings.Repeat("[[job]]\n", maxKeys):  "line 25001: too many keys",
+		"x = [[[[[[[[[1]]]]]]]]]":             "line 2: values are nested too deeply",
+	} {
+		if _, err := Parse("s.toml", []byte("[[job]]\n"+text)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%.20q: got %.80v, want %q", text, err, want)
+		}
+	}
+}
+
+func TestDefaultsCountInEveryJob(t *testing.T) {
+	file, err := Parse("s.toml", []byte("defaults.dir = '"+strings.Repeat("d", 300_000)+"'\n"+strings.Repeat("[[job]]\n", 9)))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, err := file.Jobs(commands, nil); err == nil || !strings.Contains(err.Error(), "line 5: with the defaults") {
+		t.Errorf("got %v", err)
 	}
 }
 
