@@ -42,7 +42,7 @@ Examples:
   h5gauge tune --apply fast.nc -- python analysis.py
   h5gauge tune --trace t.h5 --apply fast/
   h5gauge tune data.nc:temperature --read '1,:,: count=10' --read ':,1,1 walk=random count=10'
-  h5gauge tune data.h5 --read '1,:,:' --filter gzip:1 --filter shuffle,gzip:4 --emit h5repack
+  h5gauge tune data.h5 --read '1,:,:' --filter gzip:1 --filter shuffle,gzip:4 --emit h5py
   h5gauge tune data.nc --read 'time=:,lat=1,lon=1 walk=random count=10' --apply fast.nc`,
 		Flags: append(
 			slices.Concat(

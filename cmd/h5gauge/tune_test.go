@@ -2,8 +2,6 @@ package main
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -103,7 +101,8 @@ func TestTuneRefusesBadFlags(t *testing.T) {
 		strings.Repeat("--read 1,1,1 ", 32) + "--budget 3s": "the least that works is 9s",
 		"--budget soon":     "not a time",
 		"--max-growth lots": "percentage",
-		"--emit fortran":    "h5repack",
+		"--emit fortran":    "julia",
+		"--emit nccopy":     "rechunk",
 		"--read 1":          "rank",
 		"--filter 40000":    "--filter 40000: libhdf5 cannot write",
 	} {
@@ -127,7 +126,7 @@ with h5py.File(shutil.copy(%[3]q, 't.h5'), 'r+') as f:
     put('candidates/chunk', [%[4]q if n else '1,30,40' for n in new])
     put('candidates/filters', [%[5]q if n else 'shuffle,gzip:1' for n in new])`,
 		awkwardFile+".nc", awkwardName, fixture("tune.h5"), chunk, filters))
-	w.run(0, "for form in h5py xarray netcdf4 c h5repack nccopy; do h5gauge report t.h5 --emit $form >$form.txt || exit; done")
+	w.run(0, "for form in rechunk h5py xarray netcdf4 c; do h5gauge report t.h5 --emit $form >$form.txt || exit; done")
 }
 
 const awkwardFile, awkwardName = `it's a "file" $(false) é`, `sea 'ice' "$x"`
@@ -141,14 +140,11 @@ func TestEmittedFixesMakeTheLayout(t *testing.T) {
 		t.Run(c.want, func(t *testing.T) {
 			w := newWorkplace(t)
 			w.advise(c.chunk, c.filters)
-			for _, line := range []string{"/usr/bin/python3 h5py.txt", "/usr/bin/python3 xarray.txt", "sh h5repack.txt", "sh nccopy.txt"} {
-				w.run(0, line)
-				w.python(fmt.Sprintf(`d = h5py.File(%q)[%q]
+			w.run(0, "sh rechunk.txt")
+			w.python(fmt.Sprintf(`d = h5py.File(%q)[%q]
 assert (d[:].ravel() == np.arange(24000)).all()
-print(%q, (d.chunks, d.compression_opts, d.shuffle))`, awkwardFile+".rechunked.nc", awkwardName, line)).says(c.want)
-				w.must(os.Remove(filepath.Join(w.dir, awkwardFile+".rechunked.nc")))
-			}
-			w.run(0, `sh h5repack.txt && /usr/bin/python3 netcdf4.txt &&
+print((d.chunks, d.compression_opts, d.shuffle))`, awkwardFile+".rechunked.nc", awkwardName)).says(c.want)
+			w.run(0, `cat h5py.txt <(echo 'file.close()') netcdf4.txt xarray.txt | /usr/bin/python3 - &&
 				{ echo '#include <hdf5.h>'; echo 'int main(void) {'; cat c.txt; echo 'return data < 0 || dcpl < 0; }'; } >fix.c &&
 				gcc -I/usr/include/hdf5/serial fix.c -lhdf5_serial && ./a.out`)
 			if c.chunk == "5,6,7" {

@@ -15,24 +15,24 @@ import (
 	"github.com/h5gauge/h5gauge/storage"
 )
 
-// A form is a language or a tool.
+// A form is a language, or our own command.
 type form struct {
 	name, comment string
 	library       string // whose default cache its programs get
-	// open opens the dataset in a file with the fix's cache. It is nil for a tool, which cannot set one.
+	// open opens the dataset in a file with the fix's cache. It is nil for the command, which cannot set one.
 	open func(f fix, file string) string
 	// create makes the dataset in the fix's layout.
-	create func(f fix) rewrite
+	create func(f fix) layoutCode
 }
 
-// A rewrite is the code for a new layout, and one line on what that leaves out. With no code, the line says why.
-type rewrite struct{ caveat, code string }
+// A layoutCode is the code for a new layout, and one line on what it does. With no code, the line says why.
+type layoutCode struct{ summary, code string }
 
-func refuse(format string, args ...any) rewrite {
-	return rewrite{caveat: fmt.Sprintf(format, args...)}
+func refuse(format string, args ...any) layoutCode {
+	return layoutCode{summary: fmt.Sprintf(format, args...)}
 }
 
-const onlyTheLayout = "This copies no data and no metadata: it is the layout for the program that writes the file."
+const onlyTheLayout = "This copies no data: it is for the program that writes the file. h5gauge rechunk copies one."
 
 // OwnCommand is the form that is a command of this program.
 const OwnCommand = "rechunk"
@@ -48,8 +48,22 @@ var forms = []form{
 	{"c", "//", hdf5, cOpen, cCreate},
 	{"julia", "#", hdf5, juliaOpen, juliaCreate},
 	{"r", "#", hdf5, rOpen, rCreate},
-	{"h5repack", "#", hdf5, nil, h5repack},
-	{"nccopy", "#", netCDF, nil, nccopy},
+}
+
+// removedForms copied a file with another tool, which lost parts of it. OwnCommand does that job.
+var removedForms = []string{"h5repack", "nccopy"}
+
+// ReplaceRemoved returns the forms that a saved result asks for, with OwnCommand for those that no longer exist.
+func ReplaceRemoved(saved []string) (names []string) {
+	for _, name := range saved {
+		if slices.Contains(removedForms, name) {
+			name = OwnCommand
+		}
+		if !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 // Forms lists the names that Snippet takes.
@@ -63,14 +77,14 @@ func Forms() (names []string) {
 // Default returns the snippets to show when no form was asked for: our own command where it can
 // rewrite the file, and code for the reader's library.
 func Default(rec *record.Record) []string {
-	languages := Languages(rec)
+	language := languageOf(rec)
 	layout := advisedLayout(rec)
 	if layout == nil || len(layout.RechunkFlags) == 0 {
-		return Snippets(rec, languages)
+		return []string{Snippet(rec, language)}
 	}
 	command := newSnippet(rec, OwnCommand)
 	command.layout()
-	code := newSnippet(rec, languages[0])
+	code := newSnippet(rec, language)
 	if newFix(rec, layout).writes { // the program makes such files itself
 		code.layout()
 	}
@@ -78,13 +92,13 @@ func Default(rec *record.Record) []string {
 	return slices.DeleteFunc([]string{command.String(), code.String()}, func(text string) bool { return text == "" })
 }
 
-// Languages returns the forms that suit the reader's library.
-func Languages(rec *record.Record) []string {
+// languageOf returns the form that suits the reader's library.
+func languageOf(rec *record.Record) string {
 	subject := rec.Explanation().Subject
 	if subject.Library == netCDF || subject.Library == "" && strings.HasPrefix(filepath.Ext(subject.File), ".nc") {
-		return []string{"netcdf4", "nccopy"}
+		return "netcdf4"
 	}
-	return []string{"h5py"}
+	return "h5py"
 }
 
 // Snippets returns the record's advice in each of the forms.
@@ -101,7 +115,7 @@ func Snippet(rec *record.Record, name string) string {
 	if s == nil {
 		return ""
 	}
-	// The rewrite comes first: its caveat is the first line, and a dataset that is open would lend it its cache.
+	// The layout comes first: a dataset that is already open would keep the cache that it was opened with.
 	s.layout()
 	s.cache()
 	if s.Len() == 0 {
@@ -186,7 +200,7 @@ func (s *snippet) withNewLayout(f fix) {
 	if f.unusable == nil {
 		r = s.form.create(f)
 	}
-	s.say("%s", quote.Printable(r.caveat))
+	s.say("%s", quote.Printable(r.summary))
 	if r.code == "" {
 		return
 	}

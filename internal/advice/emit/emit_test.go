@@ -43,15 +43,13 @@ func says(t *testing.T, rec *record.Record, form string, wants ...string) {
 func TestEveryFormHasTheCacheAndTheLayout(t *testing.T) {
 	rec := advised("in/data.h5", "/v", largerCache, newLayout("shuffle,gzip:3"))
 	wants := map[string][]string{
-		"rechunk":  {"Only your program", "rechunk in/data.h5 data.rechunked.h5 --dataset /v --chunk 50,4 --filter shuffle,gzip:3\n"},
-		"h5py":     {`"r", rdcc_nbytes=8388608, rdcc_nslots=1009`, `chunks=(50, 4), shuffle=True, compression="gzip", compression_opts=3`},
-		"netcdf4":  {"size=max(size, 8388608), nelems=max(slots, 1009)", "chunksizes=(50, 4), shuffle=True, zlib=True, complevel=3"},
-		"xarray":   {"set_chunk_cache(size=max(size, 8388608)", `target = "data.rechunked.h5"`},
-		"c":        {"(dapl, 1009, 8388608,", "{50, 4});\nH5Pset_shuffle(dcpl);\nH5Pset_deflate(dcpl, 3);"},
-		"julia":    {"chunk_cache=(1009, 8388608,", "chunk=(4, 50), filters=[Filters.Shuffle(), Filters.Deflate(3)]"},
-		"r":        {"(dapl, 1009, 8388608,", "H5Pset_chunk(dcpl, c(4, 50))"},
-		"h5repack": {"Only your program", "-l /v:CHUNK=50x4 -f /v:SHUF -f /v:GZIP=3 ", "old=in/data.h5 new=data.rechunked.h5"},
-		"nccopy":   {"Only your program", "-c v:50,4 -s -d3 ", "old=in/data.h5 new=data.rechunked.h5"},
+		"rechunk": {"Only your program", "rechunk in/data.h5 data.rechunked.h5 --dataset /v --chunk 50,4 --filter shuffle,gzip:3\n"},
+		"h5py":    {`"r", rdcc_nbytes=8388608, rdcc_nslots=1009`, `chunks=(50, 4), shuffle=True, compression="gzip", compression_opts=3`},
+		"netcdf4": {"size=max(size, 8388608), nelems=max(slots, 1009)", "chunksizes=(50, 4), shuffle=True, zlib=True, complevel=3"},
+		"xarray":  {"set_chunk_cache(size=max(size, 8388608)", "encoding={name: layout}"},
+		"c":       {"(dapl, 1009, 8388608,", "{50, 4});\nH5Pset_shuffle(dcpl);\nH5Pset_deflate(dcpl, 3);"},
+		"julia":   {"chunk_cache=(1009, 8388608,", "chunk=(4, 50), filters=[Filters.Shuffle(), Filters.Deflate(3)]"},
+		"r":       {"(dapl, 1009, 8388608,", "H5Pset_chunk(dcpl, c(4, 50))"},
 	}
 	for _, form := range Forms() {
 		if wants[form] == nil {
@@ -80,7 +78,7 @@ func TestAWorkloadThatWritesOpensForWriting(t *testing.T) {
 
 func TestSzip(t *testing.T) {
 	says(t, advised("data.h5", "/v", newLayout("szip:4:16")), "h5py", `compression_opts=("ec", 16)`)
-	says(t, advised("data.h5", "/v", newLayout("szip:32:8")), "h5repack", "SZIP=8,NN")
+	says(t, advised("data.h5", "/v", newLayout("szip:32:8")), "c", "H5Pset_szip(dcpl, 32, 8)")
 }
 
 func TestNamesStayText(t *testing.T) {
@@ -88,14 +86,14 @@ func TestNamesStayText(t *testing.T) {
 	says(t, rec, "h5py", `file["/$x\"?\n"]`)
 	says(t, rec, "julia", `"/\$x\"?\n"`)
 	says(t, rec, "c", `"/$x\042\077\012"`)
-	says(t, rec, "h5repack", "'/$x\"?\n:CHUNK=50x4'", "old='./-a b.h5' new='./-a b.rechunked.h5'")
+	says(t, rec, "rechunk", "--dataset '/$x\"?\n'", "'./-a b.h5' './-a b.rechunked.h5'")
 }
 
 func TestWithoutAdvice(t *testing.T) {
 	rec := advised("data.nc4", "/v")
 	says(t, rec, "c", "// Nothing clearly helps")
-	if got := strings.Join(Languages(rec), ","); got != "netcdf4,nccopy" {
-		t.Errorf("a netCDF file's forms are %s", got)
+	if got := languageOf(rec); got != "netcdf4" {
+		t.Errorf("a netCDF file's form is %s", got)
 	}
 }
 

@@ -27,7 +27,7 @@ func newFix(rec *record.Record, c *record.Candidate) fix {
 	explanation := rec.Explanation()
 	f := fix{Candidate: c, Subject: explanation.Subject, chunk: c.Chunk}
 	f.writes = slices.ContainsFunc(explanation.Patterns, func(p record.Pattern) bool { return p.Op != record.Read })
-	f.oldFilters, _ = storage.ParseFilters(f.Subject.Filters) // they only make a snippet more careful
+	f.oldFilters, _ = storage.ParseFilters(f.Subject.Filters) // they only tell which plugins to load
 	f.filters, f.unusable = storage.ParseFilters(c.Filters)
 	// Releases that recorded no library also copied the file's stored values into their advice.
 	if f.unusable == nil && f.Library == "" && f.File != "" && !f.refilters() {
@@ -40,7 +40,7 @@ func newFix(rec *record.Record, c *record.Candidate) fix {
 	return f
 }
 
-// OutputName returns the file, in the current folder, that snippets write.
+// OutputName returns the file, in the current folder, that the advised command writes.
 func OutputName(input string) string {
 	suffix := filepath.Ext(input)
 	return strings.TrimSuffix(filepath.Base(input), suffix) + ".rechunked" + suffix
@@ -68,40 +68,6 @@ func (f fix) mode(read, write string) string {
 
 // cache returns the cache's bytes and slots.
 func (f fix) cache() (bytes, slots int64) { return f.Candidate.CacheBytes, f.Candidate.CacheSlots }
-
-// copyBlock returns a box of whole new chunks that also spans an old chunk where memory
-// allows, so that a copy reads and writes each chunk about once.
-func (f fix) copyBlock() []int64 {
-	d := f.Dataset()
-	unit := d
-	unit.Chunk = f.chunk
-	if f.chunk == nil {
-		unit.Chunk = slices.Repeat([]int64{1}, len(d.Shape))
-	}
-	block := storage.Dataset{Type: d.Type, Shape: slices.Clone(unit.Chunk)}
-	grow := func(target []int64, limit int64) {
-		for a := range slices.Backward(block.Shape) {
-			for block.Shape[a] < min(target[a], d.Shape[a]) && 2*block.Bytes() <= limit {
-				block.Shape[a] *= 2
-			}
-		}
-	}
-	if d.Chunk != nil {
-		grow(d.Chunk, units.GiB)
-	}
-	grow(d.Shape, min(64*units.MiB, 4096*max(unit.ChunkBytes(), 16*units.KiB)))
-	return block.Shape
-}
-
-// only reports whether each of the filters has one of the ids.
-func only(filters []storage.Filter, ids ...int) bool {
-	return !slices.ContainsFunc(filters, func(f storage.Filter) bool { return !slices.Contains(ids, f.ID) })
-}
-
-// plain reports whether the filters are all built in, and store the values that create them.
-func plain(filters []storage.Filter) bool {
-	return only(filters, storage.Gzip, storage.Shuffle, storage.Fletcher32, storage.Szip)
-}
 
 // spell returns what each filter is called in a form. The table has a format for the
 // built-in filters that it knows; other gives that of any other.

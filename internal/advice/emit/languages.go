@@ -52,14 +52,14 @@ func cOtherFilter(filter storage.Filter) string {
 		filter.ID, len(filter.Params), spaced(values))
 }
 
-func cCreate(f fix) rewrite {
+func cCreate(f fix) layoutCode {
 	layout := "H5Pset_layout(dcpl, H5D_CONTIGUOUS);"
 	if f.chunk != nil {
 		layout = fmt.Sprintf("H5Pset_chunk(dcpl, %d, (hsize_t[]){%s});", len(f.chunk), spaced(f.chunk))
 	}
 	lines := []string{"hid_t dcpl = H5Pcreate(H5P_DATASET_CREATE); // for H5Dcreate2", layout}
 	lines = append(lines, f.spell(cFilters, cOtherFilter)...)
-	return rewrite{onlyTheLayout, strings.Join(lines, "\n") + "\n"}
+	return layoutCode{onlyTheLayout, strings.Join(lines, "\n") + "\n"}
 }
 
 // reversed gives extents as column-major languages see them.
@@ -92,7 +92,7 @@ func juliaOtherFilter(filter storage.Filter) string {
 	return fmt.Sprintf("Filters.ExternalFilter(%d, 1, Cuint[%s])", filter.ID, spaced(filter.Params))
 }
 
-func juliaCreate(f fix) rewrite {
+func juliaCreate(f fix) layoutCode {
 	layout := "layout=:contiguous"
 	if f.chunk != nil {
 		layout = "chunk=" + tuple(reversed(f.chunk))
@@ -104,7 +104,7 @@ func juliaCreate(f fix) rewrite {
 	if f.Extendable {
 		space = fmt.Sprintf("(%s, %s)", space, tuple(slices.Repeat([]int64{-1}, len(f.Shape))))
 	}
-	return rewrite{onlyTheLayout, fmt.Sprintf(`# Julia lists the axes in reverse. T is your element type.
+	return layoutCode{onlyTheLayout, fmt.Sprintf(`# Julia lists the axes in reverse. T is your element type.
 using HDF5, HDF5.Filters
 create_new(file, T) = create_dataset(file, %s, T, %s;
     %s)
@@ -154,10 +154,10 @@ func (f fix) rOtherFilter(filter storage.Filter) string {
 	return ""
 }
 
-func rCreate(f fix) rewrite {
+func rCreate(f fix) layoutCode {
 	filters := f.spell(rFilters, f.rOtherFilter)
 	if i := slices.Index(filters, ""); i >= 0 {
-		return refuse("rhdf5 2.42 cannot set filter %s; use --emit h5py or h5repack.",
+		return refuse("rhdf5 2.42 cannot set filter %s; use --emit h5py or rechunk.",
 			storage.FormatFilters(f.filters[i:i+1]))
 	}
 	lines := []string{
@@ -168,5 +168,5 @@ func rCreate(f fix) rewrite {
 	if f.chunk != nil {
 		lines = append(lines, fmt.Sprintf("H5Pset_chunk(dcpl, c(%s))", spaced(reversed(f.chunk))))
 	}
-	return rewrite{onlyTheLayout, strings.Join(append(lines, filters...), "\n") + "\n"}
+	return layoutCode{onlyTheLayout, strings.Join(append(lines, filters...), "\n") + "\n"}
 }

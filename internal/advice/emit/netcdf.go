@@ -94,16 +94,17 @@ func (f fix) netCDFLayout() string {
 	return fmt.Sprintf("layout = dict(chunksizes=%s, %s)\n", tuple(f.chunk), strings.Join(arguments, ", "))
 }
 
-func (f fix) refuseNetCDFFilters() rewrite {
-	return refuse("netCDF4 cannot set the filters %s; use --emit h5repack.", storage.FormatFilters(f.filters))
-}
-
-func netCDFCreate(f fix) rewrite {
+// netCDFWriter returns the layout, with the call that takes it.
+func (f fix) netCDFWriter(call string) layoutCode {
 	layout := f.netCDFLayout()
 	if layout == "" {
-		return f.refuseNetCDFFilters()
+		return refuse("netCDF4 cannot set the filters %s; use --emit rechunk.", storage.FormatFilters(f.filters))
 	}
-	return rewrite{onlyTheLayout, layout + "# Use it as group.createVariable(name, type, dimensions, **layout)\n"}
+	return layoutCode{onlyTheLayout, layout + "# Use it as " + call + "\n"}
+}
+
+func netCDFCreate(f fix) layoutCode {
+	return f.netCDFWriter("group.createVariable(name, type, dimensions, **layout)")
 }
 
 // xarrayGroup returns the argument that names the dataset's group, if it is not the root.
@@ -126,33 +127,6 @@ data = xarray.open_dataset(%s%s, engine="netcdf4")[%s]
 `, atLeast(bytes), slots, python(file), f.xarrayGroup(), python(path.Base(f.Name)))
 }
 
-const xarrayCaveat = "This copies the one group, in memory, and fills in unwritten chunks. It leaves out other " +
-	"groups, unused dimensions, that an inherited one is unlimited, the byte order and other variables' " +
-	"plugin filters; char variables gain an axis."
-
-// Undecoded, the values stay packed and the attributes stay as they are. An encoding that is
-// passed to to_netcdf replaces the old one, and a key in it that xarray lacks is an error.
-const xarrayCopyCode = `source, name = %s, %s
-with netCDF4.Dataset(source) as file:
-    model = file.data_model
-with xarray.open_dataset(source%s, engine="netcdf4", decode_cf=False) as old:
-    for variable in old.variables.values():
-        if "_FillValue" not in variable.attrs:
-            variable.encoding["_FillValue"] = None
-        if "least_significant_digit" in variable.encoding:  # it would round again
-            variable.attrs["least_significant_digit"] = variable.encoding.pop("least_significant_digit")
-    kept = {key: value for key, value in old[name].encoding.items() if key in ("dtype", "_FillValue")}
-    old.to_netcdf(partial%[3]s, engine="netcdf4", format=model, encoding={name: {**kept, **layout}})
-`
-
-func xarrayCreate(f fix) rewrite {
-	layout := f.netCDFLayout()
-	switch {
-	case layout == "":
-		return f.refuseNetCDFFilters()
-	case !utf8.ValidString(f.File) || !utf8.ValidString(f.Name):
-		return refuse("%s", notUTF8("xarray"))
-	}
-	code := fmt.Sprintf(xarrayCopyCode, python(f.input()), python(path.Base(f.Name)), f.xarrayGroup())
-	return rewrite{xarrayCaveat, "import os, tempfile, netCDF4, xarray\n" + layout + f.pythonOutput(code)}
+func xarrayCreate(f fix) layoutCode {
+	return f.netCDFWriter(`dataset.to_netcdf(path, engine="netcdf4", encoding={name: layout})`)
 }

@@ -98,7 +98,7 @@ func TracedCache(rec *record.Record) string {
 
 // InProgram returns the code for what a traced program can change itself: its cache, and a layout that it creates.
 func InProgram(part *record.Record) string {
-	code := newSnippet(part, Languages(part)[0])
+	code := newSnippet(part, languageOf(part))
 	if part.Explanation().Created() {
 		code.layout()
 	}

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/h5gauge/h5gauge/internal/advice/emit"
 	"github.com/h5gauge/h5gauge/internal/present/doc"
 	"github.com/h5gauge/h5gauge/internal/present/page"
 	"github.com/h5gauge/h5gauge/internal/present/view"
@@ -70,7 +71,7 @@ func withStored(rec *record.Record, o view.Options) view.Options {
 	o.Breakdown = o.Breakdown || rec.Format1["breakdown"] == "true"
 	o.Full = o.Full || rec.Format1["full"] == "true"
 	if forms := rec.Format1["emit"]; forms != "" && len(o.Emit) == 0 {
-		o.Emit = strings.Split(forms, ",")
+		o.Emit = emit.ReplaceRemoved(strings.Split(forms, ","))
 	}
 	return o
 }

@@ -224,6 +224,7 @@ func TestFlagsStoredInFormat1StillApply(t *testing.T) {
 		{"run", "breakdown", "true", view.Options{}, "mean of a repeat"},
 		{"beff", "full", "true", view.Options{}, "LOOPLNGS"},
 		{"tune", "emit", "r,c", view.Options{}, "H5Pset_chunk"},
+		{"tune", "emit", "h5repack,nccopy", view.Options{}, "h5gauge rechunk "},
 		{"tune", "emit", "r", view.Options{Emit: []string{"c"}}, "H5Pset_chunk"},
 	} {
 		rec := samples[c.command]()

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/h5gauge/h5gauge/internal/advice/emit"
 	"github.com/h5gauge/h5gauge/internal/base/units"
 	"github.com/h5gauge/h5gauge/internal/present/doc"
 	"github.com/h5gauge/h5gauge/internal/record"
@@ -81,12 +80,12 @@ func advises(rec *record.Record) bool {
 }
 
 // advice adds the answer, what qualifies it, and what it assumes.
-func advice(d *doc.Document, rec *record.Record, current *record.Candidate, o Options) {
+func advice(d *doc.Document, rec *record.Record, current *record.Candidate) {
 	if rec.Tuning().InProgram {
 		d.Add(doc.Finding, fixInProgram+" No other layout clearly helps.")
 		programCauses(d, rec)
 	}
-	for _, part := range adviceParts(rec, current, o) {
+	for _, part := range adviceParts(rec, current) {
 		d.Add(doc.Finding, part.text)
 		for _, caveat := range caveats(rec, part.candidate, current) {
 			d.Add(doc.Item, caveat)
@@ -129,7 +128,7 @@ type advicePart struct {
 const worthRewriting = 1.1
 
 // adviceParts returns the advice with and without a rewrite, the better one first, and that with both changes.
-func adviceParts(rec *record.Record, current *record.Candidate, o Options) []advicePart {
+func adviceParts(rec *record.Record, current *record.Candidate) []advicePart {
 	rejections := rec.Tuning().Rejections
 	switch {
 	case advises(rec):
@@ -149,7 +148,7 @@ func adviceParts(rec *record.Record, current *record.Candidate, o Options) []adv
 	quick := rec.Candidate(record.NoRewrite)
 	rechunk := rec.Candidate(record.Rechunk)
 	parts := []advicePart{
-		{"With a rewrite: " + layoutAdvice(rec, rechunk, current, o), rechunk, layouts},
+		{"With a rewrite: " + layoutAdvice(rec, rechunk, current), rechunk, layouts},
 		{"With no rewrite: " + cacheAdvice(rec, quick, current), quick, caches},
 	}
 	if rechunk == nil || quick != nil && rec.Speedup(rechunk, quick).Median < worthRewriting {
@@ -157,14 +156,14 @@ func adviceParts(rec *record.Record, current *record.Candidate, o Options) []adv
 	}
 	both := rec.Candidate(record.RechunkAndCache)
 	if both != nil {
-		text := "With a rewrite and a new cache: " + layoutAdvice(rec, both, current, o)
+		text := "With a rewrite and a new cache: " + layoutAdvice(rec, both, current)
 		parts = append(parts, advicePart{text: text, candidate: both})
 	}
 	return parts
 }
 
 // layoutAdvice takes a nil candidate for no advice.
-func layoutAdvice(rec *record.Record, c, current *record.Candidate, o Options) string {
+func layoutAdvice(rec *record.Record, c, current *record.Candidate) string {
 	if c == nil {
 		return withoutLayout(rec)
 	}
@@ -182,23 +181,15 @@ func layoutAdvice(rec *record.Record, c, current *record.Candidate, o Options) s
 	return fmt.Sprintf("%s makes the workload %s. The file goes from %s to %s (%s). "+
 		"By estimate, the library uses up to %s of memory%s.",
 		layout, describeGain(rec, c, current), units.Bytes(current.FileBytes), units.Bytes(c.FileBytes), basis,
-		units.Bytes(c.MemoryBytes), rewriteTime(rec, c, o))
+		units.Bytes(c.MemoryBytes), rewriteTime(rec, c))
 }
 
-// rewriteTime ends a sentence with the time of a form that is shown, if it is known.
-func rewriteTime(rec *record.Record, c *record.Candidate, o Options) string {
-	shown := o.Emit
-	if len(shown) == 0 && len(c.RechunkFlags) == 0 {
-		shown = emit.Languages(rec)
+// rewriteTime ends a sentence with the time of rechunk, if it is known.
+func rewriteTime(rec *record.Record, c *record.Candidate) string {
+	if rec.Explanation().Created() || !c.RechunkTimed {
+		return ""
 	}
-	switch {
-	case rec.Explanation().Created():
-	case c.RechunkTimed:
-		return ", and `h5gauge rechunk` takes " + units.Seconds(c.RewriteSeconds)
-	case slices.Contains(shown, "h5py"): // the other forms copy more than the dataset, or not chunk by chunk
-		return ", and the h5py snippet takes " + units.Seconds(c.RewriteSeconds) + " inside the library"
-	}
-	return ""
+	return ", and `h5gauge rechunk` takes " + units.Seconds(c.RewriteSeconds)
 }
 
 func withoutLayout(rec *record.Record) string {

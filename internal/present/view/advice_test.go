@@ -66,7 +66,7 @@ func TestExplainHeadlineNamesTheWorstPatternThatHasACause(t *testing.T) {
 const (
 	withRewrite = "With a rewrite: chunk 1,1024, with the program's cache as it is, makes the workload 10x as fast " +
 		"(measured; interval 10.0-10.0). The file goes from 1.0 MiB to 1.0 MiB (measured). " +
-		"By estimate, the library uses up to 2.0 KiB of memory, and the h5py snippet takes 3.00 s inside the library."
+		"By estimate, the library uses up to 2.0 KiB of memory."
 	withCache = "With no rewrite: a cache of 1.0 MiB with 521 slots makes the workload 2.00x as fast " +
 		"(measured; interval 2.00-2.00). By estimate, the library uses up to 2.0 MiB of memory."
 )
@@ -85,7 +85,7 @@ func TestTune(t *testing.T) {
 func TestTheCacheComesFirstUnlessARewriteAddsMuch(t *testing.T) {
 	rec := presenttest.Tune()
 	rec.Candidate(record.Rechunk).Trials[0].Scale = 4.8 // 4% faster than the cache
-	findings := adviceParts(rec, rec.Candidate(record.Current), Options{})
+	findings := adviceParts(rec, rec.Candidate(record.Current))
 	equal(t, findings[0].text, withCache)
 }
 

@@ -1,6 +1,7 @@
 package view
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/h5gauge/h5gauge/internal/present/presenttest"
@@ -53,8 +54,11 @@ func TestAPatternThatGetsSlowerIsNamed(t *testing.T) {
 		"Slower with this: read '1,:' (from 100 ms to 200 ms). `weight=N` makes a pattern count for more.")
 }
 
-func TestTheTimeToRewriteIsNotGivenForTools(t *testing.T) {
-	omits(t, Tune(presenttest.Tune(), Options{Emit: []string{"h5repack", "nccopy"}}), "3.00 s")
+func TestTheTimeToRewriteIsGivenOnlyIfRechunkWasTimed(t *testing.T) {
+	rec := presenttest.Tune()
+	omits(t, Tune(rec, Options{}), "3.00 s")
+	rec.Candidate(record.Rechunk).RechunkTimed = true
+	says(t, Tune(rec, Options{}), strings.TrimSuffix(withRewrite, ".")+", and `h5gauge rechunk` takes 3.00 s.")
 }
 
 func TestLimitsAndFailuresAreNamed(t *testing.T) {

@@ -11,7 +11,7 @@ import (
 
 // Tune returns the report of the tune command.
 func Tune(rec *record.Record, o Options) doc.Document {
-	d := eachPart(rec, func(part *record.Record) doc.Document { return tunePart(part, o) })
+	d := eachPart(rec, tunePart)
 	programVerdict(&d, rec)
 	if fix := TuneFix(rec, o); len(fix) > 0 && slices.ContainsFunc(rec.WithParts(), advises) {
 		d.Add(doc.Heading, "The fix to paste; --emit gives it for "+doc.List(emit.Forms()))
@@ -20,7 +20,7 @@ func Tune(rec *record.Record, o Options) doc.Document {
 	return d
 }
 
-func tunePart(rec *record.Record, o Options) doc.Document {
+func tunePart(rec *record.Record) doc.Document {
 	var d doc.Document
 	subject(&d, rec)
 	current := rec.Candidate(record.Current)
@@ -34,7 +34,7 @@ func tunePart(rec *record.Record, o Options) doc.Document {
 	}
 	pipelineTimes(&d, rec, current)
 	d.Add(doc.Text, legend(rec))
-	advice(&d, rec, current, o)
+	advice(&d, rec, current)
 	return d
 }
 
