@@ -80,16 +80,22 @@ func TestAFlippedByteIsCaughtWhereverItLies(t *testing.T) {
 	must(t, runWith(t.Context(), t, request, func(string) {}))
 }
 
+// Each change leaves two of the input's identity, size and time as they were, and none harms verification.
 func TestAnInputThatChangesIsNamed(t *testing.T) {
-	request := markedRequest(t)
-	err := runWith(t.Context(), t, request, func(string) {
-		file, err := os.OpenFile(request.In, os.O_APPEND|os.O_WRONLY, 0)
-		must(t, err)
-		_, err = file.WriteString("more")
-		must(t, errors.Join(err, file.Close()))
-	})
-	if err == nil || !strings.Contains(err.Error(), "the input changed") {
-		t.Errorf("got %v", err)
+	for name, script := range map[string]string{
+		"size":     `touch -r in.h5 time; echo more >>in.h5; touch -r time in.h5; rm time`,
+		"time":     `touch -d 2001-02-03 in.h5`,
+		"identity": `cp -p in.h5 new; mv new in.h5`,
+	} {
+		request := markedRequest(t)
+		err := runWith(t.Context(), t, request, func(string) {
+			change := exec.Command("sh", "-ec", script)
+			change.Dir = filepath.Dir(request.In)
+			must(t, change.Run())
+		})
+		if err == nil || !strings.Contains(err.Error(), "the input changed") {
+			t.Errorf("%s: got %v", name, err)
+		}
 	}
 }
 
