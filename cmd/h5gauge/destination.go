@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"errors"
+	"slices"
 	"strings"
 	"time"
 
@@ -41,8 +42,9 @@ func (o *options) destination(inputs ...string) destination {
 		return destination{print: job.keep}
 	}
 	var d destination
+	d.files.Inputs = append(slices.Clone(inputs), o.String("trace"))
 	for _, path := range o.StringSlice("out") {
-		o.addOutput(&d.files, path, append(inputs, o.String("trace"))...)
+		o.addOutput(&d.files, path, d.files.Inputs...)
 	}
 	shown := o.viewOptions()
 	d.files.Options = output.Options{View: shown, CubeDerived: o.Bool("cube-derived")}

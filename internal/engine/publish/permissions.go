@@ -71,6 +71,36 @@ func (p Permissions) Writable() Permissions {
 	return p
 }
 
+// Within returns the permissions, narrowed so that nobody can read the file who cannot read one with limit.
+// The owner keeps all rights.
+func (p Permissions) Within(limit Permissions) Permissions {
+	if limit.Public() {
+		return p
+	}
+	if p.group != limit.group {
+		limit.list = limit.list.forAnotherGroup()
+	}
+	mode := p.list.mode()
+	allowed := limit.list.mode()
+	if p.nfs4 != nil || limit.nfs4 != nil {
+		allowed = 0
+	}
+	if allowed&0o040 == 0 {
+		mode &^= 0o070
+	}
+	if allowed&0o004 == 0 {
+		mode &^= 0o007
+	}
+	return Permissions{group: p.group, list: aclOfMode(mode)}
+}
+
+// Public reports whether everyone may read the file.
+func (p Permissions) Public() bool {
+	return p.nfs4 == nil && p.list.mode()&groupOrOthersRead == groupOrOthersRead
+}
+
+const groupOrOthersRead = 0o044
+
 // SetPermissions gives the file p, and nothing that it inherited from its folder. What cannot be set is
 // replaced by something narrower, and named in a clause of differences. If the file system imposes a mode
 // with which others could read the file, that is an error.
@@ -121,7 +151,6 @@ func (f *File) setMode(mode os.FileMode, differences []string) ([]string, error)
 	if err != nil {
 		return nil, err
 	}
-	const groupOrOthersRead = 0o044
 	switch got := now.list.mode(); {
 	case got&^mode&groupOrOthersRead != 0:
 		return nil, fmt.Errorf("its file system gives it mode %04o in place of %04o, with which more people "+

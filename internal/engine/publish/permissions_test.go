@@ -164,3 +164,22 @@ func TestNarrowingGivesNobodyANewRight(t *testing.T) {
 		}
 	})
 }
+
+func TestWithinLeavesNoReaderThatTheLimitLacks(t *testing.T) {
+	const ours, theirs = 1, 2
+	denying := acl{{tagOwner, 6, 0}, {tagNamedUser, 0, 7}, {tagGroup, 4, 0}, {tagMask, 4, 0}, {tagOthers, 4, 0}}
+	for name, c := range map[string]struct {
+		limit Permissions
+		want  os.FileMode
+	}{
+		"public":        {Permissions{group: theirs, list: aclOfMode(0o444)}, 0o664},
+		"same group":    {Permissions{group: ours, list: aclOfMode(0o440)}, 0o660},
+		"another group": {Permissions{group: theirs, list: aclOfMode(0o640)}, 0o600},
+		"a user denied": {Permissions{group: ours, list: denying}, 0o600},
+		"an NFSv4 list": {Permissions{group: ours, list: aclOfMode(0o644), nfs4: []byte{1}}, 0o600},
+	} {
+		if got := (Permissions{group: ours, list: aclOfMode(0o664)}).Within(c.limit).list.mode(); got != c.want {
+			t.Errorf("%s: got %04o, want %04o", name, got, c.want)
+		}
+	}
+}

@@ -27,6 +27,7 @@ import (
 type Destination struct {
 	Paths   []string
 	Options Options
+	Inputs  []string // the files that the record was made from; only those who may read them all may read it
 
 	targets map[string]*publish.Target // by path
 }
@@ -173,12 +174,12 @@ func (d Destination) save(path string, rec *record.Record) error {
 		}
 	}
 	encode := formats[suffix(path)]
-	return writeFile(target, func(w io.Writer) error { return encode(w, rec, d.Options) })
+	return d.writeFile(target, func(w io.Writer) error { return encode(w, rec, d.Options) })
 }
 
 // writeFile publishes in one step, so that a crash or a full disk leaves the old file whole.
-func writeFile(target *publish.Target, write func(io.Writer) error) error {
-	file, err := create(target)
+func (d Destination) writeFile(target *publish.Target, write func(io.Writer) error) error {
+	file, err := d.create(target)
 	if err != nil {
 		return err
 	}
@@ -194,13 +195,24 @@ func writeFile(target *publish.Target, write func(io.Writer) error) error {
 }
 
 // create returns a file with the permissions of the one that it will replace, or else with the user's default.
-func create(target *publish.Target) (*publish.File, error) {
+// They are narrowed to those of the inputs.
+func (d Destination) create(target *publish.Target) (*publish.File, error) {
+	limits, err := d.privateInputs()
+	if err != nil {
+		return nil, err
+	}
 	permissions, err := publish.PermissionsOf(target.Path())
 	if errors.Is(err, os.ErrNotExist) {
-		return target.Create(0o666)
+		if len(limits) == 0 {
+			return target.Create(0o666)
+		}
+		permissions, err = defaultPermissions(target)
 	}
 	if err != nil {
 		return nil, err
+	}
+	for _, limit := range limits {
+		permissions = permissions.Within(limit)
 	}
 	file, err := target.Create(0o600)
 	if err != nil {
@@ -211,4 +223,30 @@ func create(target *publish.Target) (*publish.File, error) {
 		return nil, err
 	}
 	return file, nil
+}
+
+// privateInputs returns the permissions of the inputs that not everyone may read.
+func (d Destination) privateInputs() (limits []publish.Permissions, err error) {
+	for _, input := range d.Inputs {
+		limit, err := publish.PermissionsOf(input)
+		switch {
+		case errors.Is(err, os.ErrNotExist):
+		case err != nil:
+			return nil, err
+		case !limit.Public():
+			limits = append(limits, limit)
+		}
+	}
+	return limits, nil
+}
+
+// defaultPermissions returns what the umask and the folder give a new file. The file that shows them stays
+// empty, since someone may open it.
+func defaultPermissions(target *publish.Target) (publish.Permissions, error) {
+	file, err := target.Create(0o666)
+	if err != nil {
+		return publish.Permissions{}, err
+	}
+	defer file.Discard()
+	return publish.PermissionsOf(file.Name())
 }

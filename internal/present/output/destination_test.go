@@ -116,7 +116,7 @@ func TestTwoFormatsCannotShareAFile(t *testing.T) {
 func TestAFailedWriteLeavesTheOldFile(t *testing.T) {
 	t.Chdir(t.TempDir())
 	must(t, os.WriteFile("a.md", []byte("old"), 0o666))
-	err := writeFile(publish.Replacing("a.md"), func(w io.Writer) error {
+	err := Destination{}.writeFile(publish.Replacing("a.md"), func(w io.Writer) error {
 		fmt.Fprint(w, strings.Repeat("new", 1<<16))
 		return io.ErrShortWrite
 	})
