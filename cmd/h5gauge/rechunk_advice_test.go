@@ -54,6 +54,7 @@ func TestTuneAppliesWhatItsCommandWouldWrite(t *testing.T) {
 	const tune = "h5gauge tune in.h5 --read ':,1,1 walk=random count=20' --budget 4s --page-cache warm --no-sync" + oldCache
 	w.refuses(tune+" --apply in.h5 --force", "only ever read")
 	w.refuses(tune+" --apply r.h5 --out r.h5", "--out")
+	w.refuses(tune+" --apply $PWD/r.h5 --out r.h5 --force", "--out")
 	w.refuses("h5gauge tune --shape 9,9 --apply x.h5", "no file")
 
 	out := w.run(0, tune+" --apply out.h5 --out r.h5 --json")

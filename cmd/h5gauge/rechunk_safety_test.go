@@ -54,6 +54,35 @@ func TestRechunkRefusesBeforeItWrites(t *testing.T) {
 	}
 }
 
+func TestForceKeepsAWritersFileAndTwoOutputsApart(t *testing.T) {
+	w := newWorkplace(t)
+	w.python(noisyFile)
+	w.run(0, "cp in.h5 other.h5; mkdir fast; echo mine >fast/in.h5; ln -s in.h5 fast/other.h5")
+	w.refuses("h5gauge rechunk in.h5 other.h5 fast/ --chunk 8,8 --force", "would both become")
+	w.refuses("flock other.h5 h5gauge rechunk in.h5 other.h5 --chunk 8,8 --force", "open for writing")
+	w.run(0, "cmp in.h5 other.h5 && grep -qx mine fast/in.h5")
+}
+
+func TestAnOutputMayHaveTheLongestName(t *testing.T) {
+	w := newWorkplace(t)
+	w.python(noisyFile)
+	name := strings.Repeat("x", 252) + ".h5"
+	w.run(0, "for i in 1 2; do h5gauge rechunk in.h5 "+name+" --chunk 8,8 --force || exit; done; h5diff in.h5 "+name)
+}
+
+func TestNoOutputIsOpenToMorePeopleThanItsInput(t *testing.T) {
+	w := newWorkplace(t)
+	w.python(noisyFile)
+	for mode, want := range map[string]string{"600": "600 600 600 600", "640": "640 640 660 640", "644": "644 644 666 644"} {
+		got := w.run(0, "umask 022; rm -f out.h5 r.*; touch r.md; chmod 666 r.md; chmod "+mode+` in.h5
+			{ h5gauge rechunk in.h5 out.h5 --chunk 8,8 && h5gauge explain in.h5 --out r.h5 --out r.md &&
+				h5gauge report r.h5 --out r.html; } >&2 && echo $(stat -c %a out.h5 r.h5 r.md r.html)`).stdout.String()
+		if strings.TrimSpace(got) != want {
+			t.Errorf("from mode %s: got %s, want %s", mode, got, want)
+		}
+	}
+}
+
 func TestADamagedChunkIsNamedAndLeavesNothing(t *testing.T) {
 	w := newWorkplace(t)
 	w.python(noisyFile + `
@@ -129,6 +158,9 @@ func TestOneBadInputDoesNotStopTheRest(t *testing.T) {
 	batch := decode[rewrite.Batch](w, out.stdout.Bytes())
 	if batch.Failed != 2 || batch.Verified || !batch.Files[3].Verified || batch.Files[1].Error == "" {
 		t.Errorf("got %+v", batch)
+	}
+	if inFiles := batch.Files[0].Seconds + batch.Files[3].Seconds; batch.Seconds <= inFiles {
+		t.Errorf("the total of %v s has nothing but the %v s inside the rewrites", batch.Seconds, inFiles)
 	}
 	w.run(0, "h5diff a.h5 fast/a.h5 && h5diff z.h5 fast/z.h5")
 	if written, _ := os.ReadDir(w.dir + "/fast"); len(written) != 2 {

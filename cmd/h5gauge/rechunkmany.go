@@ -11,9 +11,11 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/h5gauge/h5gauge/internal/advice/source"
 	"github.com/h5gauge/h5gauge/internal/base/guard"
+	"github.com/h5gauge/h5gauge/internal/engine/publish"
 	"github.com/h5gauge/h5gauge/internal/present/output"
 	"github.com/h5gauge/h5gauge/internal/present/view"
 	"github.com/h5gauge/h5gauge/internal/rewrite"
@@ -52,11 +54,12 @@ func outputsIn(folder string, operands []string) (files, outputs []string, err e
 	for _, operand := range operands {
 		file, _ := source.Split(operand)
 		out := filepath.Join(folder, filepath.Base(file))
-		if other, taken := takenBy[out]; taken {
+		actual := publish.Resolve(out)
+		if other, taken := takenBy[actual]; taken {
 			return nil, nil, fmt.Errorf("%s and %s would both become %s; rewrite them into different folders",
-				other, file, out)
+				other, file, actual)
 		}
-		takenBy[out] = file
+		takenBy[actual] = file
 		files = append(files, file)
 		outputs = append(outputs, out)
 	}
@@ -91,6 +94,7 @@ func rechunkInto(ctx context.Context, o *options, asked order, operands []string
 		return err
 	}
 	defer remove()
+	began := time.Now()
 	batch := rewrite.NewBatch(asked.dryRun)
 	var worst reply
 	var printErr error
@@ -103,6 +107,7 @@ func rechunkInto(ctx context.Context, o *options, asked order, operands []string
 		batch.Add(files[i], outputs[i], answer.Result, answer.Error)
 		printErr = cmp.Or(printErr, answer.show(ctx, o.Bool("json")))
 	}
+	batch.Finish(time.Since(began))
 	printErr = cmp.Or(printErr, showBatch(batch, o.Bool("json")))
 	failed := fmt.Errorf("%d of %d files failed", batch.Failed, len(files))
 	switch worst.Status {

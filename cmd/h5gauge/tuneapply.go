@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -15,6 +14,7 @@ import (
 	"github.com/h5gauge/h5gauge/internal/advice/apply"
 	"github.com/h5gauge/h5gauge/internal/advice/emit"
 	"github.com/h5gauge/h5gauge/internal/advice/source"
+	"github.com/h5gauge/h5gauge/internal/engine/publish"
 	"github.com/h5gauge/h5gauge/internal/present/view"
 	"github.com/h5gauge/h5gauge/internal/record"
 	"github.com/h5gauge/h5gauge/internal/rewrite"
@@ -54,7 +54,7 @@ func (o *options) rewriteAfterTuning(file *source.Source) order {
 }
 
 func (o *options) refuseApplyOverResult(out string) {
-	isOutput := func(result string) bool { return filepath.Clean(result) == filepath.Clean(out) }
+	isOutput := func(result string) bool { return publish.Resolve(result) == publish.Resolve(out) }
 	if slices.ContainsFunc(o.StringSlice("out"), isOutput) {
 		o.reject("apply", out, errors.New("--out has that name too; choose another"))
 	}

@@ -22,8 +22,9 @@ import (
 func (o *options) rewriteAfterTrace(studies []*traced.Study) order {
 	out := o.nonEmpty("apply")
 	asked := order{request: rewrite.Request{Options: o.rewriteOptions(), Out: out}}
+	asked.request.Keep = slices.Clone(o.StringSlice("out"))
 	if o.given("trace") {
-		asked.request.Keep = []string{o.String("trace")}
+		asked.request.Keep = append(asked.request.Keep, o.String("trace"))
 	}
 	if o.err != nil || out == "" {
 		return asked

@@ -1,6 +1,9 @@
 package rewrite
 
-import "slices"
+import (
+	"slices"
+	"time"
+)
 
 // A Result is a rewrite that was done, or else an estimate of one.
 type Result struct {
@@ -93,5 +96,13 @@ func (b *Batch) Add(in, out string, result Result, failure string) {
 	b.OutBytes += result.OutBytes
 	if failure != "" {
 		b.Failed++
+	}
+}
+
+// Finish sets the time to what the whole command took. A file's own time leaves out starting its process and
+// choosing its datasets. A dry run keeps the sum of its estimates.
+func (b *Batch) Finish(elapsed time.Duration) {
+	if !b.DryRun {
+		b.Seconds = elapsed.Seconds()
 	}
 }
