@@ -19,6 +19,7 @@ import (
 	"github.com/h5gauge/h5gauge/internal/present/view"
 	"github.com/h5gauge/h5gauge/internal/record"
 	"github.com/h5gauge/h5gauge/internal/rewrite"
+	"github.com/h5gauge/h5gauge/internal/rewrite/links"
 	"github.com/h5gauge/h5gauge/storage"
 )
 
@@ -59,7 +60,9 @@ func rewriteFlags() []cli.Flag {
 	return withoutVariables(
 		rewriting.text("max-memory", "hold at most `SIZE` of data in a rewrite (default: 1G, or what fits)"),
 		rewriting.text("threads", "rewrite on `N` threads (default: all cores)"),
-		rewriting.toggle("force", "replace an output that exists"))
+		rewriting.toggle("force", "replace an output that exists"),
+		rewriting.text("links", "`WHAT` becomes of a link that would find another file from the output, or none: "+
+			"keep or absolute (default: refuse)"))
 }
 
 const maxThreads = 1024
@@ -74,7 +77,16 @@ func (o *options) rewriteOptions() rewrite.Options {
 		Threads: int(o.count("threads", int64(min(runtime.GOMAXPROCS(0), runtime.NumCPU())), 1, maxThreads)),
 		Verify:  true,
 		Force:   o.Bool("force"),
+		Links:   parsed(o, "links", links.Refuse, parseLinks),
 	}
+}
+
+func parseLinks(text string) (links.Policy, error) {
+	i, err := units.Choose(text, "keep", "absolute")
+	if err != nil {
+		return links.Refuse, err
+	}
+	return []links.Policy{links.Keep, links.Absolute}[i], nil
 }
 
 // An order is what is asked for each input.
@@ -83,6 +95,9 @@ type order struct {
 	advice  *record.Record // if not nil, it gives the wish its layout
 	request rewrite.Request
 	dryRun  bool
+
+	// proceed, if not nil, hears which other outputs this one points to, and says whether to write it now.
+	proceed func(needs []string) bool
 }
 
 func (o *options) order() order {
@@ -158,6 +173,9 @@ func (asked order) run(ctx context.Context) (result rewrite.Result, err error) {
 	defer job.Close()
 	if err := job.CheckOutput(ctx); err != nil {
 		return result, err
+	}
+	if asked.proceed != nil && !asked.proceed(job.Needs()) {
+		return result, errPostponed
 	}
 	if asked.dryRun {
 		return job.Estimate(ctx, rewrite.CloseLook)

@@ -192,5 +192,4 @@ with h5py.File('in.h5', 'w') as f:
 	if warnings := w.faithful("--dataset own --chunk 5").Warnings; len(warnings) > 0 {
 		t.Errorf("beside its input, it warns %q", warnings)
 	}
-	w.run(0, "h5gauge rechunk in.h5 away/ --dataset own --chunk 5").says("the link /link needs the file source.h5", "virtual dataset /virtual")
 }

@@ -5,11 +5,13 @@ import (
 	"cmp"
 	"context"
 	"encoding/gob"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
-	"strconv"
+	"slices"
 	"strings"
 	"time"
 
@@ -19,22 +21,34 @@ import (
 	"github.com/h5gauge/h5gauge/internal/present/output"
 	"github.com/h5gauge/h5gauge/internal/present/view"
 	"github.com/h5gauge/h5gauge/internal/rewrite"
+	"github.com/h5gauge/h5gauge/internal/rewrite/links"
 )
 
-// inputVariable has this program rewrite only the input of that number, and print a reply. So a
+// inputVariable has this program do only the step that it holds, in JSON, and print a reply. So a
 // file on which libhdf5 crashes does not stop the rest.
 const inputVariable = "H5GAUGE_ONLY_INPUT"
 
-// A reply is what became of one of several inputs.
+// A step is some work on one of several inputs.
+type step struct {
+	Input  int
+	Look   bool   // only find the outputs that it links to
+	States string // of all the inputs
+}
+
+// A reply is what became of a step.
 type reply struct {
 	Result rewrite.Result
 	Error  string
 	Status int
+
+	Needs     []string       // the other outputs that this one points to
+	Postponed bool           // until those have been tried
+	Refusals  map[int]string // from a look: why the outputs of these numbers must not be replaced
 }
 
 func newReply(result rewrite.Result, err error) reply {
 	if err != nil {
-		return reply{Error: err.Error(), Status: exitStatus(err)}
+		return reply{Error: err.Error(), Status: exitStatus(err), Postponed: errors.Is(err, errPostponed)}
 	}
 	return reply{Result: result}
 }
@@ -82,11 +96,20 @@ func rechunkInto(ctx context.Context, o *options, asked order, operands []string
 	if err != nil {
 		return err
 	}
-	asked.request.Keep = append(asked.request.Keep, files...)
-	asked.request.Siblings = outputs
-	rewriteHere := func(i int) reply { return newReply(asked.carryOut(ctx, operands[i], outputs[i])) }
-	if i, err := strconv.Atoi(os.Getenv(inputVariable)); err == nil {
-		return gob.NewEncoder(os.Stdout).Encode(rewriteHere(i))
+	s := newSiblings(files, outputs)
+	doHere := func(work step) reply {
+		if work.Look {
+			return reply{Refusals: s.linkedOutputs(ctx, files[work.Input])}
+		}
+		var needs []string
+		one := asked.among(siblings{s.copies, []links.State(work.States)}, &needs)
+		answer := newReply(one.carryOut(ctx, operands[work.Input], outputs[work.Input]))
+		answer.Needs = needs
+		return answer
+	}
+	var work step
+	if json.Unmarshal([]byte(os.Getenv(inputVariable)), &work) == nil {
+		return gob.NewEncoder(os.Stdout).Encode(doHere(work))
 	}
 
 	remove, err := makeFolder(folder)
@@ -94,23 +117,25 @@ func rechunkInto(ctx context.Context, o *options, asked order, operands []string
 		return err
 	}
 	defer remove()
-	began := time.Now()
-	batch := rewrite.NewBatch(asked.dryRun)
-	var worst reply
-	var printErr error
-	for i := 0; i < len(files) && ctx.Err() == nil; i++ {
-		answer, ok := rewriteApart(i)
-		if !ok {
-			answer = rewriteHere(i)
+	do := func(work step) reply {
+		work.States = string(s.states)
+		if answer, ok := doApart(work); ok {
+			return answer
 		}
-		worst.Status = max(worst.Status, answer.Status)
-		batch.Add(files[i], outputs[i], answer.Result, answer.Error)
-		printErr = cmp.Or(printErr, answer.show(ctx, o.Bool("json")))
+		return doHere(work)
+	}
+	began := time.Now()
+	answers, printErr := asked.rewriteAll(ctx, s, do, o.Bool("json"))
+	batch := rewrite.NewBatch(asked.dryRun)
+	var worst int
+	for _, i := range slices.Sorted(maps.Keys(answers)) {
+		worst = max(worst, answers[i].Status)
+		batch.Add(files[i], outputs[i], answers[i].Result, answers[i].Error)
 	}
 	batch.Finish(time.Since(began))
 	printErr = cmp.Or(printErr, showBatch(batch, o.Bool("json")))
 	failed := fmt.Errorf("%d of %d files failed", batch.Failed, len(files))
-	switch worst.Status {
+	switch worst {
 	case 0:
 		return printErr
 	case exitUsage:
@@ -119,13 +144,44 @@ func rechunkInto(ctx context.Context, o *options, asked order, operands []string
 	return failure{failed}
 }
 
-// rewriteApart reports false if no process can be started, as under MPI.
-func rewriteApart(i int) (answer reply, ok bool) {
-	if ranks != nil || os.Setenv(inputVariable, strconv.Itoa(i)) != nil {
+// rewriteAll shows and returns the reply for each input that it came to, by its number.
+func (asked order) rewriteAll(ctx context.Context, s siblings, do func(step) reply, asJSON bool) (map[int]reply, error) {
+	answers := map[int]reply{}
+	var printErr error
+	settle := func(i int, answer reply) {
+		answers[i] = answer
+		printErr = cmp.Or(printErr, answer.show(ctx, asJSON))
+	}
+	refusals := map[int]string{}
+	if asked.request.Force && len(s.copies) > 1 && s.replacesAny() {
+		for i := 0; i < len(s.copies) && ctx.Err() == nil; i++ {
+			maps.Copy(refusals, do(step{Input: i, Look: true}).Refusals)
+		}
+	}
+	broken := links.InOrder(ctx, s.copies, s.states, func(i int) links.Outcome {
+		answer := reply{Error: refusals[i], Status: exitUsage}
+		if answer.Error == "" {
+			answer = do(step{Input: i})
+		}
+		if !answer.Postponed {
+			settle(i, answer)
+		}
+		return links.Outcome{Needs: answer.Needs, Written: answer.Error == ""}
+	})
+	for _, i := range slices.Sorted(maps.Keys(broken)) {
+		settle(i, newReply(rewrite.Result{}, withdraw(s.copies[i], broken[i], asked.dryRun)))
+	}
+	return answers, printErr
+}
+
+// doApart reports false if no process can be started, as under MPI.
+func doApart(work step) (answer reply, ok bool) {
+	text, err := json.Marshal(work)
+	if err != nil || ranks != nil || os.Setenv(inputVariable, string(text)) != nil {
 		return reply{}, false
 	}
 	var encoded bytes.Buffer
-	_, err := supervise(os.Args, &encoded)
+	_, err = supervise(os.Args, &encoded)
 	if errors.Is(err, guard.ErrUnavailable) {
 		return reply{}, false
 	}

@@ -51,7 +51,8 @@ func runJob(ctx context.Context, job suite.Job, checking bool) (*record.Record, 
 
 // refusedInSuites are the flags that save, print, or change a user's file.
 var refusedInSuites = []string{
-	"out", "output", "json", "no-save", "cube-derived", "breakdown", "full", "emit", "apply", "force", "help",
+	"out", "output", "json", "no-save", "cube-derived", "breakdown", "full", "emit", "apply", "force", "links",
+	"help",
 }
 
 // suiteKeys returns the keys of each measuring command.

@@ -163,7 +163,7 @@ func tuneAction(ctx context.Context, cmd *cli.Command) error {
 	request.Limits = o.tuneLimits(dir)
 	request.Budget = o.tuneBudget(request)
 	j := questionJob(o, dir, file)
-	afterwards := o.rewriteAfterTuning(file)
+	afterwards := o.rewriteAfterTuning(ctx, file)
 	if o.stops() {
 		return o.err
 	}

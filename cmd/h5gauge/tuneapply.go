@@ -27,7 +27,7 @@ func applyFlags() []cli.Flag {
 }
 
 // rewriteAfterTuning returns the rewrite of the tuned file. It refuses an --apply that could not follow the search.
-func (o *options) rewriteAfterTuning(file *source.Source) order {
+func (o *options) rewriteAfterTuning(ctx context.Context, file *source.Source) order {
 	out := o.nonEmpty("apply")
 	asked := order{request: rewrite.Request{Options: o.rewriteOptions()}}
 	if o.err != nil {
@@ -48,7 +48,7 @@ func (o *options) rewriteAfterTuning(file *source.Source) order {
 	case file.File != named:
 		o.reject("apply", out, fmt.Errorf("the dataset lies in %s; tune and rewrite that file", file.File))
 	default:
-		o.reject("apply", out, rewrite.CheckName(out, asked.request.Force, file.File))
+		o.reject("apply", out, rewrite.CheckAhead(ctx, asked.request))
 	}
 	return asked
 }

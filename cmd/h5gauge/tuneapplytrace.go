@@ -16,10 +16,11 @@ import (
 	"github.com/h5gauge/h5gauge/internal/present/view"
 	"github.com/h5gauge/h5gauge/internal/record"
 	"github.com/h5gauge/h5gauge/internal/rewrite"
+	"github.com/h5gauge/h5gauge/internal/rewrite/links"
 )
 
 // rewriteAfterTrace is rewriteAfterTuning for the files of some studies. The request's output may be a folder.
-func (o *options) rewriteAfterTrace(studies []*traced.Study) order {
+func (o *options) rewriteAfterTrace(ctx context.Context, studies []*traced.Study) order {
 	out := o.nonEmpty("apply")
 	asked := order{request: rewrite.Request{Options: o.rewriteOptions(), Out: out}}
 	asked.request.Keep = slices.Clone(o.StringSlice("out"))
@@ -43,19 +44,22 @@ func (o *options) rewriteAfterTrace(studies []*traced.Study) order {
 		sources = append(sources, files...)
 	}
 	o.refuseApplyOverResult(out)
-	o.reject("apply", out, asked.checkOutputs(slices.Compact(slices.Sorted(slices.Values(sources)))))
+	o.reject("apply", out, asked.checkOutputs(ctx, slices.Compact(slices.Sorted(slices.Values(sources)))))
 	return asked
 }
 
-func (asked order) checkOutputs(sources []string) error {
+func (asked order) checkOutputs(ctx context.Context, sources []string) error {
 	out := asked.request.Out
-	keep := slices.Concat(asked.request.Keep, sources)
 	if !isFolder(out) {
-		if len(sources) > 1 {
-			return fmt.Errorf("the datasets that matter lie in %d files, such as %s and %s; "+
-				"give a folder, as in fast/, or choose one with --file", len(sources), sources[0], sources[1])
+		switch len(sources) {
+		case 0: // the program has yet to run
+			return rewrite.CheckName(out, asked.request.Force, asked.request.Keep...)
+		case 1:
+			asked.request.In = sources[0]
+			return rewrite.CheckAhead(ctx, asked.request)
 		}
-		return rewrite.CheckName(out, asked.request.Force, keep...)
+		return fmt.Errorf("the datasets that matter lie in %d files, such as %s and %s; "+
+			"give a folder, as in fast/, or choose one with --file", len(sources), sources[0], sources[1])
 	}
 	remove, err := makeFolder(out)
 	if err != nil {
@@ -63,12 +67,26 @@ func (asked order) checkOutputs(sources []string) error {
 	}
 	defer remove()
 	_, outputs, err := outputsIn(out, sources)
-	for _, name := range outputs {
-		if err := rewrite.CheckName(name, asked.request.Force, keep...); err != nil {
+	if err != nil {
+		return err
+	}
+	s := newSiblings(sources, outputs)
+	request := asked.among(s, nil).request
+	replaces := request.Force && s.replacesAny()
+	for _, c := range s.copies {
+		request.In = c.From
+		request.Out = c.To
+		if err := rewrite.CheckAhead(ctx, request); err != nil {
 			return err
 		}
+		if !replaces {
+			continue
+		}
+		for _, refusal := range s.linkedOutputs(ctx, c.From) {
+			return errors.New(refusal)
+		}
 	}
-	return errors.Join(err, host.CheckWritable(out))
+	return host.CheckWritable(out)
 }
 
 // priceLone times the rewrite if it is of one dataset, since the report gives it as that dataset's.
@@ -105,15 +123,9 @@ func (asked order) applyToTraced(ctx context.Context, rec *record.Record, output
 		if _, outputs, err = outputsIn(folder, sources); err != nil {
 			return err
 		}
-		asked.request.Keep = append(asked.request.Keep, sources...)
-		asked.request.Siblings = outputs
 	}
-	for i, file := range sources {
-		asked.request.In = file
-		asked.request.Out = outputs[i]
-		if err := asked.applyAdvice(ctx, rec, outputTaken); err != nil {
-			return err
-		}
+	if err := asked.applyToEach(ctx, rec, newSiblings(sources, outputs), outputTaken); err != nil {
+		return err
 	}
 	next := doc.Document{{Kind: doc.Code, Text: emit.RealGain(rec, outputs)}}
 	if outputTaken {
@@ -122,4 +134,25 @@ func (asked order) applyToTraced(ctx context.Context, rec *record.Record, output
 	}
 	fmt.Println()
 	return showDocument(next)
+}
+
+// applyToEach stops at the first failure.
+func (asked order) applyToEach(ctx context.Context, rec *record.Record, s siblings, outputTaken bool) error {
+	work, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	broken := links.InOrder(work, s.copies, s.states, func(i int) (outcome links.Outcome) {
+		one := asked.among(s, &outcome.Needs)
+		one.request.In = s.copies[i].From
+		one.request.Out = s.copies[i].To
+		err := one.applyAdvice(work, rec, outputTaken)
+		if err != nil && !errors.Is(err, errPostponed) {
+			stop(err)
+		}
+		outcome.Written = err == nil
+		return outcome
+	})
+	for i, missing := range broken {
+		tell("h5gauge: %v", withdraw(s.copies[i], missing, false))
+	}
+	return context.Cause(work)
 }

@@ -29,7 +29,7 @@ func tuneProgram(ctx context.Context, o *options, program []string) error {
 		}
 		return tuneTrace(ctx, o, o.chooseFrom(t))
 	}
-	watch := o.watchBeforeTuning(program)
+	watch := o.watchBeforeTuning(ctx, program)
 	if o.err != nil {
 		return o.err
 	}
@@ -52,7 +52,7 @@ func tuneProgram(ctx context.Context, o *options, program []string) error {
 }
 
 // watchBeforeTuning refuses what it can before the program runs.
-func (o *options) watchBeforeTuning(program []string) trace.Watch {
+func (o *options) watchBeforeTuning(ctx context.Context, program []string) trace.Watch {
 	if o.given("trace") {
 		o.reject("trace", o.String("trace"), errors.New("a program is given too; leave out one of them"))
 	}
@@ -62,7 +62,7 @@ func (o *options) watchBeforeTuning(program []string) trace.Watch {
 	o.tuneRequest(dir)
 	o.budget(0, tune.MinBudget)
 	o.withReader(traced.Options{})
-	o.rewriteAfterTrace(nil)
+	o.rewriteAfterTrace(ctx, nil)
 	o.destination("").orDated(o)
 	watch := trace.Watch{Program: program, Stdout: os.Stdout, Dir: dir, CacheBytes: -1, CacheSlots: -1}
 	if o.Bool("json") || o.IsSet("emit") {

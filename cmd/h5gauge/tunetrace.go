@@ -37,7 +37,7 @@ func tuneTrace(ctx context.Context, o *options, t *record.Trace) error {
 	}
 	studies := o.studies(t, traced.ForTuning(t))
 	budgets := o.studyBudgets(request, studies)
-	afterwards := o.rewriteAfterTrace(studies)
+	afterwards := o.rewriteAfterTrace(ctx, studies)
 	j := o.destination("").orDated(o).job(o, dir)
 	if o.stops() {
 		return o.err

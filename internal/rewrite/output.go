@@ -2,6 +2,7 @@ package rewrite
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"io"
 	"os"
@@ -18,9 +19,9 @@ type pendingOutput struct {
 }
 
 // createOutput fails before any data is written if more people could read the output than the input.
-func (j *Job) createOutput() (*pendingOutput, error) {
+func (j *Job) createOutput(ctx context.Context) (*pendingOutput, error) {
 	if j.target == nil {
-		if err := j.checkNames(); err != nil {
+		if err := j.checkNames(ctx); err != nil {
 			return nil, err
 		}
 	}

@@ -11,14 +11,15 @@ type Result struct {
 	Out            string    `json:"out"`
 	DryRun         bool      `json:"dry_run"` // Seconds and the new sizes are estimates
 	Verified       bool      `json:"verified"`
-	ReadBack       bool      `json:"read_back"` // as Verified, but true with a lossy filter too
+	ReadBack       bool      `json:"read_back"` // as Verified, but true with a lossy filter or ChangedLinks too
 	Seconds        float64   `json:"seconds"`
 	InBytes        int64     `json:"in_bytes"`
 	OutBytes       int64     `json:"out_bytes"`
 	MemoryBytes    int64     `json:"memory_bytes"` // of the buffers
 	TemporaryBytes int64     `json:"temporary_bytes"`
 	Datasets       []Outcome `json:"datasets"`
-	LeftOut        []string  `json:"left_out"` // what the input holds that no reader can reach, and the output lacks
+	LeftOut        []string  `json:"left_out"`      // what the input holds that no reader can reach, and the output lacks
+	ChangedLinks   int       `json:"changed_links"` // names of other files that were kept, and now find something else
 	Notes          []string  `json:"notes"`
 	Warnings       []string  `json:"warnings"`
 }
@@ -42,9 +43,10 @@ type Outcome struct {
 func (j *Job) result() Result {
 	r := Result{
 		In: j.request.In, Out: j.request.Out, InBytes: j.state.Size(),
-		LeftOut:  j.leftOut,
-		Notes:    slices.Concat(j.request.Notes, j.notes),
-		Warnings: slices.Concat(j.request.Warnings, j.warnings, j.lostLinks()),
+		LeftOut:      j.leftOut,
+		Notes:        slices.Concat(j.request.Notes, j.notes, j.links.Notes),
+		Warnings:     slices.Concat(j.request.Warnings, j.warnings, j.links.Changed),
+		ChangedLinks: len(j.links.Changed),
 	}
 	for _, t := range j.ordered {
 		r.MemoryBytes = max(r.MemoryBytes, t.plan.MemoryBytes)

@@ -13,6 +13,7 @@ import (
 	"github.com/h5gauge/h5gauge/internal/base/units"
 	"github.com/h5gauge/h5gauge/internal/engine/publish"
 	"github.com/h5gauge/h5gauge/internal/native/h5"
+	"github.com/h5gauge/h5gauge/internal/rewrite/links"
 	"github.com/h5gauge/h5gauge/storage"
 )
 
@@ -22,8 +23,8 @@ type Request struct {
 	Changes []Change
 	Options
 
-	Keep     []string // files that Out must not replace, apart from In and those that it links to
-	Siblings []string // files that the same command writes
+	Keep     []string     // files that Out must not replace, apart from In and those that it links to
+	Siblings []links.Copy // what the same command writes
 
 	Notes, Warnings []string // about how the Changes were chosen, for the Result
 }
@@ -35,6 +36,7 @@ type Options struct {
 	Dir     string // for the temporary file of two passes; Out's folder if empty
 	Verify  bool
 	Force   bool // Out may exist
+	Links   links.Policy
 }
 
 // A Change is what is asked of one dataset. What it leaves out stays.
@@ -64,7 +66,7 @@ type Job struct {
 	ordered []*task
 	meter   meter
 
-	fileNames map[h5.OtherFile]string // what the output stores in the place of each name of another file
+	links links.Plan // once CheckOutput has allowed it
 
 	notes, warnings []string
 	leftOut         []string // what the input holds that no reader can reach, and the output lacks
@@ -125,7 +127,7 @@ func (j *Job) leaveOut(format string, args ...any) {
 // Run writes the output, which CheckOutput has allowed. From another goroutine, progress hears what
 // share is done and what is under way.
 func (j *Job) Run(ctx context.Context, progress func(done float64, doing string)) (Result, error) {
-	out, err := j.createOutput()
+	out, err := j.createOutput(ctx)
 	if err != nil {
 		return Result{}, j.explain(err)
 	}
@@ -151,7 +153,7 @@ func (j *Job) Run(ctx context.Context, progress func(done float64, doing string)
 	result := j.result()
 	result.OutBytes = outBytes
 	result.ReadBack = j.request.Verify
-	result.Verified = j.request.Verify && !j.lossy()
+	result.Verified = j.request.Verify && !j.lossy() && len(j.links.Changed) == 0
 	result.Seconds = time.Since(j.began).Seconds()
 	return result, nil
 }
@@ -181,7 +183,7 @@ func (j *Job) write(ctx context.Context, out *pendingOutput) error {
 
 // changes returns all the ways in which the output is meant to differ from the input.
 func (j *Job) changes() h5.Changes {
-	changes := h5.Changes{Layouts: map[h5.Address]h5.NewLayout{}, FileNames: j.fileNames}
+	changes := h5.Changes{Layouts: map[h5.Address]h5.NewLayout{}, FileNames: j.links.Renames}
 	for node, t := range j.tasks {
 		if t.changes {
 			changes.Layouts[node.Address] = t.target

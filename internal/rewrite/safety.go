@@ -8,19 +8,64 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"syscall"
 
 	"github.com/h5gauge/h5gauge/internal/base/units"
 	"github.com/h5gauge/h5gauge/internal/engine/host"
 	"github.com/h5gauge/h5gauge/internal/engine/publish"
-	"github.com/h5gauge/h5gauge/internal/native/h5"
+	"github.com/h5gauge/h5gauge/internal/rewrite/links"
 )
 
 // CheckName says why out must not be written. It may not be one of the files to keep.
 func CheckName(out string, force bool, keep ...string) error {
 	_, err := targetAt(out, force, keep)
 	return err
+}
+
+// CheckAhead says why a request must not be written, for a caller that has long work to do before Prepare.
+func CheckAhead(ctx context.Context, request Request) error {
+	names, _ := links.NamesIn(ctx, request.In) // Prepare explains a failure
+	_, _, err := request.checkOutput(ctx, names)
+	return err
+}
+
+// checkOutput returns where the output goes, and what becomes of the names of other files in the input.
+func (r Request) checkOutput(ctx context.Context, names []links.Name) (*publish.Target, links.Plan, error) {
+	target, err := targetAt(r.Out, r.Force, append([]string{r.In}, r.Keep...))
+	if err != nil {
+		return nil, links.Plan{}, err
+	}
+	if target.Replaces() {
+		reached, err := links.Reach(ctx, r.In, names)
+		if err := CheckNotLinked(r.Out, r.In, reached); err != nil {
+			return nil, links.Plan{}, err
+		}
+		if err != nil {
+			return nil, links.Plan{}, fmt.Errorf("the input may link to %s through a file that cannot be read (%w); "+
+				"choose another name", r.Out, err)
+		}
+	}
+	plan, err := links.NewPlan(ctx, links.Copy{From: r.In, To: r.Out}, names, r.Siblings, r.Links)
+	return target, plan, err
+}
+
+// CheckNotLinked refuses an output that is among the files that an input reaches.
+func CheckNotLinked(out, in string, reached []string) error {
+	existing, err := os.Stat(out)
+	if err != nil || sameAmong(existing, reached) == "" {
+		return nil
+	}
+	return fmt.Errorf("%s holds data that %s links to, and is only ever read; choose another name", out, in)
+}
+
+// sameAmong returns the first of the paths that leads to a file, or "".
+func sameAmong(file os.FileInfo, paths []string) string {
+	for _, path := range paths {
+		if info, err := os.Stat(path); err == nil && os.SameFile(info, file) {
+			return path
+		}
+	}
+	return ""
 }
 
 // targetAt returns a Target that replaces, if anything, the very file that was checked.
@@ -53,11 +98,8 @@ func checkExisting(out string, force bool, keep []string) error {
 	case err != nil:
 		return fmt.Errorf("%s: %w; choose another name", out, errors.Unwrap(err))
 	}
-	for _, name := range keep {
-		if info, err := os.Stat(name); err == nil && os.SameFile(info, existing) {
-			return fmt.Errorf("%s is the same file as the input %s, which is only ever read; choose another name",
-				out, name)
-		}
+	if name := sameAmong(existing, keep); name != "" {
+		return fmt.Errorf("%s is the same file as the input %s, which is only ever read; choose another name", out, name)
 	}
 	switch {
 	case !existing.Mode().IsRegular():
@@ -68,18 +110,18 @@ func checkExisting(out string, force bool, keep []string) error {
 	return nil
 }
 
-func (j *Job) checkNames() (err error) {
-	keep := append([]string{j.request.In}, j.request.Keep...)
-	for _, other := range j.otherFiles() {
-		keep = append(keep, other.from(j.request.In))
-	}
-	j.target, err = targetAt(j.request.Out, j.request.Force, keep)
+func (j *Job) checkNames(ctx context.Context) (err error) {
+	j.target, j.links, err = j.request.checkOutput(ctx, links.Names(j.tree))
 	return err
 }
 
-// CheckOutput refuses a name that must not be written, and a disk that has too little space.
+// Needs returns the outputs of the Siblings that this one points to, once CheckOutput has allowed it.
+func (j *Job) Needs() []string { return j.links.Needs }
+
+// CheckOutput refuses a name that must not be written, links that would lead to other data, and a disk
+// that has too little space.
 func (j *Job) CheckOutput(ctx context.Context) error {
-	if err := j.checkNames(); err != nil {
+	if err := j.checkNames(ctx); err != nil {
 		return err
 	}
 	if j.checkSpace(j.largestOutput()) == nil {
@@ -135,57 +177,4 @@ func (j *Job) explain(err error) error {
 		return fmt.Errorf("%w"+nothing, j.cannotWrite(errno))
 	}
 	return fmt.Errorf("%w"+nothing, err)
-}
-
-// An otherFile is one that the input names.
-type otherFile struct{ user, name string }
-
-// from returns where the file is looked for from an HDF5 file.
-func (o otherFile) from(parent string) string {
-	if filepath.IsAbs(o.name) {
-		return o.name
-	}
-	beside, _ := filepath.Split(parent)
-	return beside + o.name
-}
-
-func (j *Job) otherFiles() (files []otherFile) {
-	firstBlock := strings.NewReplacer("%%", "%", "%b", "0")
-	for _, node := range j.tree.Nodes {
-		for _, link := range node.Links {
-			if link.Kind == h5.ExternalLink {
-				files = append(files, otherFile{"the link " + node.PathTo(link), link.File})
-			}
-		}
-		if node.Layout == nil {
-			continue
-		}
-		for _, source := range node.Layout.Sources {
-			if source.File != "." {
-				files = append(files, otherFile{"the virtual dataset " + node.Path, firstBlock.Replace(source.File)})
-			}
-		}
-		for _, name := range node.Layout.ExternalFiles {
-			files = append(files, otherFile{"the dataset " + node.Path, name})
-		}
-	}
-	return slices.Compact(files)
-}
-
-// lostLinks warns of each file that is found from the input, and not from the output.
-func (j *Job) lostLinks() (warnings []string) {
-	exists := func(name string) bool {
-		_, err := os.Stat(name)
-		return err == nil
-	}
-	for _, other := range j.otherFiles() {
-		now := other.from(j.request.Out)
-		written := func(sibling string) bool { return filepath.Clean(sibling) == filepath.Clean(now) }
-		if exists(other.from(j.request.In)) && !exists(now) && !slices.ContainsFunc(j.request.Siblings, written) {
-			warnings = append(warnings, fmt.Sprintf(
-				"%s needs the file %s, which is not found from %s; copy or link it to %s",
-				other.user, other.name, j.request.Out, now))
-		}
-	}
-	return warnings
 }

@@ -98,6 +98,8 @@ func verdict(r rewrite.Result) string {
 	switch {
 	case r.Verified:
 		return "Verified: its values, structure and attributes equal the input's."
+	case r.ReadBack && r.ChangedLinks > 0:
+		return "It was read back, but its links to other files do not lead where the input's do."
 	case r.ReadBack:
 		return "A lossy filter changed these values; all else equals the input."
 	}

@@ -1,0 +1,199 @@
+package links
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/h5gauge/h5gauge/internal/engine/publish"
+	"github.com/h5gauge/h5gauge/internal/native/h5"
+)
+
+// A Policy says what becomes of a name that would find another file from the copy, or none.
+type Policy int
+
+// The policies.
+const (
+	Refuse   Policy = iota
+	Keep            // the name stays, and finds what it finds
+	Absolute        // the name becomes the absolute path of the file that the original finds
+)
+
+// A Copy is an input and its output.
+type Copy struct{ From, To string }
+
+// A Plan is what a copy does with the names in its original.
+type Plan struct {
+	Renames map[h5.OtherFile]string // what to store in the place of each
+	Notes   []string                // one for each of the Renames
+	Changed []string                // a sentence for each name that is kept and finds something else
+	Needs   []string                // the outputs of other copies that this one points to
+}
+
+// NewPlan decides for each name of c.From. The others are the copies that the same command writes, and a
+// name may find the output of the file that it found before.
+func NewPlan(ctx context.Context, c Copy, names []Name, others []Copy, policy Policy) (Plan, error) {
+	plan := Plan{Renames: map[h5.OtherFile]string{}}
+	if len(names) == 0 {
+		return plan, nil
+	}
+	outputs := map[string]*Copy{}
+	for _, other := range append(slices.Clone(others), c) {
+		outputs[publish.Resolve(other.To)] = &other
+	}
+	check := func(old, stored Name) error {
+		k := &comparison{outputs: outputs, needs: map[string]bool{}, seen: map[Copy]bool{}}
+		err := k.compare(ctx, c, old, stored)
+		if actual := publish.Resolve(c.To); err == nil && actual != identity(c.To) { // a reader may open either
+			err = k.compare(ctx, Copy{c.From, actual}, old, stored)
+		}
+		if err == nil {
+			delete(k.needs, c.To)
+			plan.Needs = slices.AppendSeq(plan.Needs, maps.Keys(k.needs))
+		}
+		return err
+	}
+	for _, name := range names {
+		difference := check(name, name)
+		if ctx.Err() != nil {
+			return plan, context.Cause(ctx)
+		}
+		if difference == nil {
+			continue
+		}
+		if policy == Keep {
+			plan.Changed = append(plan.Changed, difference.Error())
+			continue
+		}
+		absolute, ok := name.absoluteFrom(c.From)
+		switch {
+		case !ok || check(name, absolute) != nil:
+			return plan, fmt.Errorf("%w; choose another place for the output, or give --links keep to allow that",
+				difference)
+		case policy == Refuse:
+			return plan, fmt.Errorf("%w; give --links absolute to store that file's full path, "+
+				"or --links keep to leave the name as it is", difference)
+		}
+		plan.Renames[name.OtherFile] = absolute.Name
+		plan.Notes = append(plan.Notes, fmt.Sprintf("In %s, %s became %s.", name.User, name.Name, absolute.Name))
+	}
+	plan.Needs = slices.Compact(slices.Sorted(slices.Values(plan.Needs)))
+	return plan, nil
+}
+
+// absoluteFrom returns the name with the folder in which it is found from parent, if it is found.
+func (n Name) absoluteFrom(parent string) (Name, bool) {
+	for _, r := range readers {
+		m := r.find(parent, n.block(0), nil)
+		if !m.found() {
+			continue
+		}
+		if m.name != n.block(0).Name { // an absolute name was found by its last part
+			_, n.Name = filepath.Split(n.Name)
+		}
+		if filepath.IsAbs(n.Name) {
+			return n, true
+		}
+		if n.Kind != h5.VirtualSourceFile {
+			n.Name = identity(m.path())
+			return n, true
+		}
+		escape := strings.NewReplacer("%", "%%").Replace
+		if n.isSeries() {
+			n.Name = escape(identity(m.folder)) + n.Name
+		} else {
+			n.Name = escape(identity(m.path()))
+		}
+		return n, true
+	}
+	return n, false
+}
+
+// A comparison follows one name from an original and from its copy.
+type comparison struct {
+	outputs map[string]*Copy // by resolved name
+	needs   map[string]bool  // the outputs that were found
+	seen    map[Copy]bool    // the pairs of paths whose own names were compared
+}
+
+// compare says how the stored name in c.To leads to other data than the old one in c.From.
+func (k *comparison) compare(ctx context.Context, c Copy, old, stored Name) error {
+	for number := 0; ctx.Err() == nil; number++ {
+		var before [len(readers)]match
+		for _, r := range readers {
+			before[r] = r.find(c.From, old.block(number), nil)
+		}
+		// The file that is meant is the one that this process finds, if it finds any.
+		meant := before[here]
+		if !meant.found() {
+			meant = before[elsewhere]
+		}
+		for _, r := range readers {
+			after := r.find(c.To, stored.block(number), k.outputs)
+			if !before[r].found() && !after.found() {
+				continue
+			}
+			want := before[r]
+			if !want.found() || stored != old {
+				want = meant
+			}
+			if !after.standsFor(want) {
+				return fmt.Errorf("%s names the file %s, which is %s from %s but would be %s from %s",
+					old.User, old.block(number).Name, want, c.From, after, c.To)
+			}
+			if err := k.compareBeyond(ctx, old, want, after); err != nil {
+				return err
+			}
+		}
+		if !meant.found() || !old.isSeries() {
+			break
+		}
+	}
+	return context.Cause(ctx)
+}
+
+// compareBeyond follows the names in a file that is reached in another folder, as through a symbolic link.
+func (k *comparison) compareBeyond(ctx context.Context, name Name, before, after match) error {
+	if after.output != nil { // its own rewrite checks its names
+		k.needs[after.output.To] = true
+		return nil
+	}
+	if name.Kind == h5.RawDataFile || before.path() == after.path() {
+		return nil
+	}
+	paths := Copy{identity(before.path()), identity(after.path())}
+	if paths.From == paths.To || k.seen[paths] {
+		return nil
+	}
+	k.seen[paths] = true
+	names, err := NamesIn(ctx, paths.From)
+	if err != nil {
+		return fmt.Errorf("%s would lead to %s, whose own links cannot be checked (%w)", name.User, paths.To, err)
+	}
+	for _, further := range names {
+		if err := k.compare(ctx, paths, further, further); err != nil {
+			return fmt.Errorf("%s leads to a file in which %w", name.User, err)
+		}
+	}
+	return nil
+}
+
+// standsFor reports whether m is the file that was found before, or its copy.
+func (m match) standsFor(before match) bool {
+	if m.output == nil {
+		return os.SameFile(m.info, before.info)
+	}
+	input, err := os.Stat(m.output.From)
+	return err == nil && os.SameFile(input, before.info)
+}
+
+func (m match) String() string {
+	if !m.found() {
+		return "not found"
+	}
+	return identity(m.path())
+}

@@ -1,0 +1,57 @@
+package links
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/h5gauge/h5gauge/internal/native/h5"
+)
+
+// Reach returns the files that the names in parent lead to, at any distance. If one of those cannot be read,
+// it returns the rest and an error.
+func Reach(ctx context.Context, parent string, names []Name) (files []string, first error) {
+	type pending struct {
+		path  string
+		names []Name
+	}
+	seen := map[string]bool{identity(parent): true}
+	for queue := []pending{{parent, names}}; len(queue) > 0 && ctx.Err() == nil; queue = queue[1:] {
+		for _, name := range queue[0].names {
+			for _, path := range name.filesFrom(queue[0].path) {
+				key := identity(path)
+				if seen[key] {
+					continue
+				}
+				seen[key] = true
+				files = append(files, path)
+				if name.Kind == h5.RawDataFile {
+					continue
+				}
+				further, err := NamesIn(ctx, path)
+				if err != nil && first == nil {
+					first = fmt.Errorf("%s: %w", path, err)
+				}
+				queue = append(queue, pending{path, further})
+			}
+		}
+	}
+	if ctx.Err() != nil {
+		return files, context.Cause(ctx)
+	}
+	return files, first
+}
+
+// filesFrom returns what any reader finds. A series ends at its first missing file.
+func (n Name) filesFrom(parent string) (paths []string) {
+	for number := 0; ; number++ {
+		before := len(paths)
+		for _, r := range readers {
+			if m := r.find(parent, n.block(number), nil); m.found() {
+				paths = append(paths, m.path())
+			}
+		}
+		if len(paths) == before || !n.isSeries() {
+			return paths
+		}
+	}
+}

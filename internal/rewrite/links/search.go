@@ -1,0 +1,109 @@
+package links
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/h5gauge/h5gauge/internal/engine/publish"
+	"github.com/h5gauge/h5gauge/internal/native/h5"
+)
+
+// A reader is a program that follows a name. What it finds depends on its folder and its environment.
+type reader int
+
+const (
+	// here has this process's current folder and HDF5_*_PREFIX variables.
+	here reader = iota
+	// elsewhere has neither, and finds only what lies beside the naming file. libhdf5 never looks there for
+	// raw data, so for that it stands for a program that runs in the file's folder.
+	elsewhere
+)
+
+var readers = [...]reader{here, elsewhere}
+
+// A place is a folder, as a prefix that is empty or ends in a slash, and a name in it. Paths are not
+// cleaned, since ".." after a symbolic link is the system's to resolve.
+type place struct{ folder, name string }
+
+func (p place) path() string { return p.folder + p.name }
+
+// places lists where libhdf5 looks for a file that parent names, in its order. It follows
+// H5F_prefix_open_file and H5D__build_file_prefix.
+func (r reader) places(parent string, file h5.OtherFile) (places []place) {
+	name := file.Name
+	if filepath.IsAbs(name) {
+		places = append(places, place{"", name})
+		if file.Kind == h5.RawDataFile {
+			return places
+		}
+		_, name = filepath.Split(name)
+	}
+	for _, folder := range r.folders(parent, file.Kind) {
+		places = append(places, place{folder, name})
+	}
+	return places
+}
+
+func (r reader) folders(parent string, kind h5.OtherKind) (folders []string) {
+	beside, _ := filepath.Split(parent)
+	withOrigin := func(prefix string) string {
+		if rest, ok := strings.CutPrefix(prefix, "${ORIGIN}"); ok {
+			return cmp.Or(beside, "./") + rest
+		}
+		return prefix
+	}
+	if kind == h5.RawDataFile {
+		if r == elsewhere {
+			return []string{beside}
+		}
+		return []string{cmp.Or(withOrigin(os.Getenv("HDF5_EXTFILE_PREFIX")), ".") + "/"}
+	}
+	actual, _ := filepath.Split(publish.Resolve(parent))
+	if r == elsewhere {
+		return []string{beside, actual}
+	}
+	prefixes := filepath.SplitList(os.Getenv("HDF5_EXT_PREFIX"))
+	if kind == h5.VirtualSourceFile { // ${ORIGIN} counts only at the start, and then the whole value is one folder
+		value := os.Getenv("HDF5_VDS_PREFIX")
+		prefixes = append(filepath.SplitList(value), withOrigin(value))
+	}
+	for _, prefix := range prefixes {
+		if prefix != "" {
+			folders = append(folders, prefix+"/")
+		}
+	}
+	return append(folders, beside, "", actual)
+}
+
+// A match is what a search found. The zero value is no file.
+type match struct {
+	place
+	info   os.FileInfo // of a file that exists and stays
+	output *Copy       // or else the output that has, or will have, the name
+}
+
+func (m match) found() bool { return m.info != nil || m.output != nil }
+
+// find returns the first file that a reader can use. outputs, by resolved name, count as written.
+func (r reader) find(parent string, file h5.OtherFile, outputs map[string]*Copy) match {
+	for _, at := range r.places(parent, file) {
+		if len(outputs) > 0 {
+			if output := outputs[publish.Resolve(at.path())]; output != nil {
+				return match{place: at, output: output}
+			}
+		}
+		info, err := os.Stat(at.path())
+		if err == nil && (file.Kind == h5.RawDataFile || info.Mode().IsRegular() && h5.IsHDF5(at.path())) {
+			return match{place: at, info: info}
+		}
+	}
+	return match{}
+}
+
+// identity is the same for two paths of one file if that file's own names lead to the same files from both.
+func identity(path string) string {
+	folder, name := filepath.Split(path)
+	return strings.TrimSuffix(publish.Resolve(folder+"."), "/") + "/" + name
+}
