@@ -41,14 +41,13 @@ func NewPlan(ctx context.Context, c Copy, names []Name, others []Copy, policy Po
 	if len(names) == 0 {
 		return plan, nil
 	}
-	outputs := map[string]*Copy{}
-	for _, other := range append(slices.Clone(others), c) {
-		outputs[publish.Resolve(other.To)] = &other
-	}
+	now, later := newFinder(nil), newFinder(append(slices.Clone(others), c))
+	actual := publish.Resolve(c.To)
+	throughLink := actual != identity(c.To)
 	check := func(old, stored Name) error {
-		k := &comparison{outputs: outputs, needs: map[string]bool{}, seen: map[Copy]bool{}}
+		k := &comparison{now: now, later: later, needs: map[string]bool{}, seen: map[Copy]bool{}}
 		err := k.compare(ctx, c, old, stored)
-		if actual := publish.Resolve(c.To); err == nil && actual != identity(c.To) { // a reader may open either
+		if err == nil && throughLink { // a reader may open either name
 			err = k.compare(ctx, Copy{c.From, actual}, old, stored)
 		}
 		if err == nil {
@@ -69,7 +68,7 @@ func NewPlan(ctx context.Context, c Copy, names []Name, others []Copy, policy Po
 			plan.Changed = append(plan.Changed, difference.Error())
 			continue
 		}
-		absolute, ok := name.absoluteFrom(c.From)
+		absolute, ok := now.absolute(c.From, name)
 		switch {
 		case !ok || check(name, absolute) != nil:
 			return plan, fmt.Errorf("%w; choose another place for the output, or give --links keep to allow that",
@@ -85,10 +84,10 @@ func NewPlan(ctx context.Context, c Copy, names []Name, others []Copy, policy Po
 	return plan, nil
 }
 
-// absoluteFrom returns the name with the folder in which it is found from parent, if it is found.
-func (n Name) absoluteFrom(parent string) (Name, bool) {
+// absolute returns the name with the folder in which it is found from parent, if it is found.
+func (f *finder) absolute(parent string, n Name) (Name, bool) {
 	for _, r := range readers {
-		m := r.find(parent, n.block(0), nil)
+		m := f.find(r, parent, n.block(0))
 		if !m.found() {
 			continue
 		}
@@ -115,9 +114,9 @@ func (n Name) absoluteFrom(parent string) (Name, bool) {
 
 // A comparison follows one name from an original and from its copy.
 type comparison struct {
-	outputs map[string]*Copy // by resolved name
-	needs   map[string]bool  // the outputs that were found
-	seen    map[Copy]bool    // the pairs of paths whose own names were compared
+	now, later *finder         // without the outputs, and with them
+	needs      map[string]bool // the outputs that were found
+	seen       map[Copy]bool   // the pairs of paths whose own names were compared
 }
 
 // compare says how the stored name in c.To leads to other data than the old one in c.From.
@@ -125,7 +124,7 @@ func (k *comparison) compare(ctx context.Context, c Copy, old, stored Name) erro
 	for number := 0; ctx.Err() == nil; number++ {
 		var before [len(readers)]match
 		for _, r := range readers {
-			before[r] = r.find(c.From, old.block(number), nil)
+			before[r] = k.now.find(r, c.From, old.block(number))
 		}
 		// The file that is meant is the one that this process finds, if it finds any.
 		meant := before[here]
@@ -133,7 +132,7 @@ func (k *comparison) compare(ctx context.Context, c Copy, old, stored Name) erro
 			meant = before[elsewhere]
 		}
 		for _, r := range readers {
-			after := r.find(c.To, stored.block(number), k.outputs)
+			after := k.later.find(r, c.To, stored.block(number))
 			if !before[r].found() && !after.found() {
 				continue
 			}

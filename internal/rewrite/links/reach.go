@@ -14,10 +14,11 @@ func Reach(ctx context.Context, parent string, names []Name) (files []string, fi
 		path  string
 		names []Name
 	}
+	disk := newFinder(nil)
 	seen := map[string]bool{identity(parent): true}
 	for queue := []pending{{parent, names}}; len(queue) > 0 && ctx.Err() == nil; queue = queue[1:] {
 		for _, name := range queue[0].names {
-			for _, path := range name.filesFrom(queue[0].path) {
+			for _, path := range disk.filesOf(queue[0].path, name) {
 				key := identity(path)
 				if seen[key] {
 					continue
@@ -41,12 +42,12 @@ func Reach(ctx context.Context, parent string, names []Name) (files []string, fi
 	return files, first
 }
 
-// filesFrom returns what any reader finds. A series ends at its first missing file.
-func (n Name) filesFrom(parent string) (paths []string) {
+// filesOf returns what any reader finds. A series ends at its first missing file.
+func (f *finder) filesOf(parent string, n Name) (paths []string) {
 	for number := 0; ; number++ {
 		before := len(paths)
 		for _, r := range readers {
-			if m := r.find(parent, n.block(number), nil); m.found() {
+			if m := f.find(r, parent, n.block(number)); m.found() {
 				paths = append(paths, m.path())
 			}
 		}

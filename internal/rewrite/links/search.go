@@ -60,7 +60,10 @@ func (r reader) folders(parent string, kind h5.OtherKind) (folders []string) {
 		}
 		return []string{cmp.Or(withOrigin(os.Getenv("HDF5_EXTFILE_PREFIX")), ".") + "/"}
 	}
-	actual, _ := filepath.Split(publish.Resolve(parent))
+	actual := beside
+	if _, err := os.Readlink(parent); err == nil {
+		actual, _ = filepath.Split(publish.Resolve(parent))
+	}
 	if r == elsewhere {
 		return []string{beside, actual}
 	}
@@ -86,18 +89,46 @@ type match struct {
 
 func (m match) found() bool { return m.info != nil || m.output != nil }
 
-// find returns the first file that a reader can use. outputs, by resolved name, count as written.
-func (r reader) find(parent string, file h5.OtherFile, outputs map[string]*Copy) match {
+// A finder searches the file system, and looks at each path once.
+type finder struct {
+	outputs map[string]*Copy // by resolved name; they count as written
+	known   map[h5.OtherFile]match
+}
+
+func newFinder(outputs []Copy) *finder {
+	f := &finder{outputs: map[string]*Copy{}, known: map[h5.OtherFile]match{}}
+	for _, c := range outputs {
+		f.outputs[publish.Resolve(c.To)] = &c
+	}
+	return f
+}
+
+// find returns the first file that a reader can use.
+func (f *finder) find(r reader, parent string, file h5.OtherFile) match {
 	for _, at := range r.places(parent, file) {
-		if len(outputs) > 0 {
-			if output := outputs[publish.Resolve(at.path())]; output != nil {
-				return match{place: at, output: output}
-			}
+		candidate := h5.OtherFile{Kind: file.Kind, Name: at.path()}
+		m, ok := f.known[candidate]
+		if !ok {
+			m = f.look(candidate)
+			f.known[candidate] = m
 		}
-		info, err := os.Stat(at.path())
-		if err == nil && (file.Kind == h5.RawDataFile || info.Mode().IsRegular() && h5.IsHDF5(at.path())) {
-			return match{place: at, info: info}
+		if m.found() {
+			m.place = at
+			return m
 		}
+	}
+	return match{}
+}
+
+func (f *finder) look(file h5.OtherFile) match {
+	if len(f.outputs) > 0 {
+		if output := f.outputs[publish.Resolve(file.Name)]; output != nil {
+			return match{output: output}
+		}
+	}
+	info, err := os.Stat(file.Name)
+	if err == nil && (file.Kind == h5.RawDataFile || info.Mode().IsRegular() && h5.IsHDF5(file.Name)) {
+		return match{info: info}
 	}
 	return match{}
 }
