@@ -111,14 +111,18 @@ func (j *Job) checkIndirectChunksFit(t *task) error {
 // buffer for conversion, and the heap in its cache.
 const valueCopies = 6
 
-// leastValueBytes of variable-length values fit in the overhead, whatever the limit.
-const leastValueBytes = 8 * units.MiB
+const (
+	// leastValueBytes of variable-length values fit in the overhead, whatever the limit.
+	leastValueBytes = 4 * units.MiB
+	// partValueBytes is enough to move variable-length values at full speed.
+	partValueBytes = 2 * units.MiB
+)
 
 // valueLimit returns the most that the variable-length values of a part with this many elements may take.
 // Only a single value, which cannot be divided, may use all of the memory.
 func (m Memory) valueLimit(elements int64) int64 {
 	if elements > 1 {
-		return leastValueBytes
+		return partValueBytes
 	}
 	return max(m.most()/valueCopies, leastValueBytes)
 }

@@ -172,7 +172,7 @@ func (j *Job) write(ctx context.Context, out *pendingOutput) error {
 		return err
 	}
 	if clone.Dangling > 0 {
-		j.leaveOut("%s to deleted objects, now null", units.Plural(clone.Dangling, "reference"))
+		j.leaveOut("%s that led to no object, now null", units.Plural(clone.Dangling, "reference"))
 	}
 	if err := appendTrailer(out.Name(), j.request.In, j.tree.TrailingBytes); err != nil {
 		return err
@@ -241,8 +241,11 @@ func (j *Job) withBoth(t *task, out *h5.File, at h5.Address, use func(original, 
 	if err != nil {
 		return err
 	}
-	err = use(original, copied)
-	return cmp.Or(err, copied.Close())
+	if !t.old.VariableLength {
+		return cmp.Or(use(original, copied), copied.Close())
+	}
+	err = cmp.Or(j.in.RestrainHeaps(), out.RestrainHeaps(), use(original, copied))
+	return cmp.Or(err, copied.Close(), j.in.RestrainCache(), out.RestrainCache())
 }
 
 func (j *Job) lossy() bool {

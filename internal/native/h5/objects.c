@@ -94,13 +94,14 @@ herr_t h5g_touch_attributes(hid_t id)
 }
 
 /* Misses stop making the cache grow. One large entry, such as the names of a group, still does. */
-herr_t h5g_restrain_metadata_cache(hid_t file)
+herr_t h5g_restrain_metadata_cache(hid_t file, size_t most_bytes)
 {
     H5AC_cache_config_t config = {.version = H5AC__CURR_CACHE_CONFIG_VERSION};
     if (H5Fget_mdc_config(file, &config) < 0)
         return -1;
     config.set_initial_size   = 1;
     config.initial_size       = config.min_size = 32 << 10;
+    config.max_size           = most_bytes;
     config.lower_hr_threshold = 0.001;
     return H5Fset_mdc_config(file, &config);
 }

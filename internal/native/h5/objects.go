@@ -114,8 +114,19 @@ func (c *call) sourceName(list C.hid_t, mapping C.size_t) (name SourceName) {
 // RestrainCache keeps the metadata cache small. That suits a reader that visits each object once,
 // for which the library would grow it to hundreds of megabytes of memory. What the cache holds is
 // then freed while the processor still has it at hand. Listing a large group makes it grow again.
-func (f *File) RestrainCache() error {
-	return f.do("limit the metadata cache", func(c *call) { check(c, C.h5g_restrain_metadata_cache(f.id)) })
+func (f *File) RestrainCache() error { return f.restrainCache(libraryCacheBytes) }
+
+// RestrainHeaps keeps the metadata cache from filling with the heaps that hold variable-length values.
+// Large groups are slow to search until RestrainCache is called again.
+func (f *File) RestrainHeaps() error { return f.restrainCache(heapCacheBytes) }
+
+const (
+	libraryCacheBytes = 32 << 20 // the most that the library's metadata cache takes by default
+	heapCacheBytes    = 2 << 20
+)
+
+func (f *File) restrainCache(mostBytes C.size_t) error {
+	return f.do("limit the metadata cache", func(c *call) { check(c, C.h5g_restrain_metadata_cache(f.id, mostBytes)) })
 }
 
 // A Touch is what to read of an object, beyond its header.

@@ -17,6 +17,6 @@ herr_t h5g_find_link(hid_t group, const char *name, h5g_link *link, size_t *valu
 herr_t h5g_object_info(hid_t id, h5g_object *object);
 hid_t  h5g_open_address(hid_t file, uint64_t address);
 herr_t h5g_touch_attributes(hid_t id);
-herr_t h5g_restrain_metadata_cache(hid_t file);
+herr_t h5g_restrain_metadata_cache(hid_t file, size_t most_bytes);
 int    h5g_iterates_chunks(void);
 herr_t h5g_chunk_origins(hid_t dataset, hid_t space, int rank, hsize_t count, hsize_t *origins);
