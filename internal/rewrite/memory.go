@@ -36,12 +36,13 @@ func (m Memory) allow(what string, needBytes int64) error {
 	if needBytes <= m.most() {
 		return nil
 	}
-	limit := "the limit is " + units.Bytes(m.most())
-	if m.MostBytes > 0 {
-		limit = "this process can safely take only " + units.Bytes(m.most())
-	}
 	enough := units.Size(roundUp(needBytes, units.MiB))
-	return fmt.Errorf("%s needs more memory than there is room for (%s); give --max-memory %s", what, limit, enough)
+	if m.MostBytes > 0 {
+		return fmt.Errorf("%s needs %s of memory, and this process can safely take only %s; "+
+			"run it with more memory, or give --max-memory %s to try all the same",
+			what, units.Bytes(needBytes), units.Bytes(m.most()), enough)
+	}
+	return fmt.Errorf("%s needs more memory than the limit of %s; give --max-memory %s", what, units.Bytes(m.most()), enough)
 }
 
 // How many times the size of a chunk one thread holds.
