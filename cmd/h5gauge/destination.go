@@ -48,7 +48,7 @@ func (o *options) destination(inputs ...string) destination {
 	}
 	shown := o.viewOptions()
 	d.files.Options = output.Options{View: shown, CubeDerived: o.Bool("cube-derived")}
-	d.print = show
+	d.print = o.withWholeProgram(show)
 	if o.Bool("json") {
 		d.print = showJSON
 	}

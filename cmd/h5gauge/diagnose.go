@@ -7,16 +7,33 @@ import (
 	"encoding/gob"
 	"fmt"
 	"os"
+	"slices"
 
 	"golang.org/x/sys/unix"
 
-	"github.com/h5gauge/h5gauge/internal/advice/traced"
 	"github.com/h5gauge/h5gauge/internal/native/h5"
 	"github.com/h5gauge/h5gauge/internal/record"
 )
 
-// diagnoseArgument and the path of an encoded trace start this program to print it with the model's findings.
-const diagnoseArgument = "diagnose-trace"
+// Either of these and the path of an encoded trace start this program to print it: with the names that it lacked, or
+// with the model's findings.
+const (
+	nameArgument     = "name-trace"
+	diagnoseArgument = "diagnose-trace"
+)
+
+// findNames names the datasets that the program reached without a path. A guarded process lists their files.
+func findNames(rec *record.Record) {
+	if !slices.ContainsFunc(rec.Trace().Datasets, func(d record.TracedDataset) bool { return d.Name == "" }) {
+		return
+	}
+	named, err := examineApart(nameArgument, rec.Trace())
+	if err != nil {
+		rec.Warn(fmt.Sprintf("some datasets have no name, since their files could not be listed (%v)", err))
+		return
+	}
+	rec.Section = named
+}
 
 // diagnose adds the model's findings to a trace. A guarded process opens the program's files, so that none
 // of them can cost the trace.
@@ -24,7 +41,7 @@ func diagnose(rec *record.Record) {
 	if len(rec.Trace().Datasets) == 0 {
 		return
 	}
-	diagnosed, err := diagnoseApart(rec.Trace())
+	diagnosed, err := examineApart(diagnoseArgument, rec.Trace())
 	if err != nil {
 		rec.Warn(fmt.Sprintf("the layouts were not examined (%v); `h5gauge explain --trace` tries again", err))
 		return
@@ -32,27 +49,27 @@ func diagnose(rec *record.Record) {
 	rec.Section = diagnosed
 }
 
-func diagnoseApart(t *record.Trace) (*record.Trace, error) {
+func examineApart(argument string, t *record.Trace) (*record.Trace, error) {
 	path, release, err := encodeTrace(t)
 	if err != nil {
 		return nil, err
 	}
 	defer release()
 	var answer bytes.Buffer
-	status, err := supervise([]string{os.Args[0], diagnoseArgument, path}, &answer)
+	status, err := supervise([]string{os.Args[0], argument, path}, &answer)
 	if err != nil || status != 0 {
 		return nil, cmp.Or[error](err, quietExit(status))
 	}
-	diagnosed := new(record.Trace)
-	return diagnosed, gob.NewDecoder(&answer).Decode(diagnosed)
+	examined := new(record.Trace)
+	return examined, gob.NewDecoder(&answer).Decode(examined)
 }
 
-func diagnoseHere(path string) error {
+func examineHere(path string, examine func(context.Context, *record.Trace) error) error {
 	t, err := decodeTrace(path)
 	if err := cmp.Or(err, h5.Start()); err != nil {
 		return err
 	}
-	if err := traced.Diagnose(watchSignals(context.Background()), t); err != nil {
+	if err := examine(watchSignals(context.Background()), t); err != nil {
 		return err
 	}
 	return gob.NewEncoder(os.Stdout).Encode(t)

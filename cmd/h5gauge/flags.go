@@ -57,6 +57,8 @@ type options struct {
 	err error
 
 	notes, warnings []string // about how the flags were understood, for the record
+
+	program tracedProgram // once it has run, or its trace is loaded
 }
 
 // caution keeps the warnings about a flag's value.
@@ -188,9 +190,14 @@ func (o *options) commandLine() string {
 	if ranks != nil {
 		words = append(words, fmt.Sprintf("mpirun -n %d", ranks.Size()))
 	}
-	arguments := os.Args[1:]
+	own, program := splitProgram(os.Args)
+	arguments := own[1:]
 	if o.suiteJob() != nil {
 		arguments = o.Root().Args().Slice()
 	}
-	return strings.Join(append(words, filepath.Base(os.Args[0]), quote.Command(arguments)), " ")
+	words = append(words, filepath.Base(os.Args[0]), quote.Command(arguments))
+	if program != nil {
+		words = append(words, "--", o.program.saved)
+	}
+	return strings.Join(words, " ")
 }

@@ -30,6 +30,7 @@ func (d destination) job(o *options, subject string) *job {
 	rec := &record.Record{
 		Command:     o.Name,
 		CommandLine: o.commandLine(),
+		Arguments:   o.program.arguments,
 		Started:     time.Now().Format(time.RFC3339),
 		Environment: environment,
 		Hosts:       []string{environment.Host},

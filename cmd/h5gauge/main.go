@@ -16,6 +16,7 @@ import (
 
 	"github.com/urfave/cli/v3"
 
+	"github.com/h5gauge/h5gauge/internal/advice/traced"
 	"github.com/h5gauge/h5gauge/internal/base/guard"
 	"github.com/h5gauge/h5gauge/internal/engine/group"
 	"github.com/h5gauge/h5gauge/internal/engine/host"
@@ -104,8 +105,10 @@ func asHelper(args []string) (status int, is bool) {
 	case group.WorkerArgument:
 		rank, _ := strconv.Atoi(args[2])
 		return conclude(group.Work(rank)), true
+	case nameArgument:
+		return conclude(examineHere(args[2], traced.FindNames)), true
 	case diagnoseArgument:
-		return conclude(diagnoseHere(args[2])), true
+		return conclude(examineHere(args[2], traced.Diagnose)), true
 	case "build-library":
 		_, err := preload.Build(args[2])
 		return conclude(err), true

@@ -26,7 +26,7 @@ Examples:
   h5gauge report old-disk.h5 new-disk.h5 --out both.html
   h5gauge report result.h5 --breakdown
   h5gauge report result.h5 --out result.html --out result.csv`,
-		Flags:  append(outputFlags(), breakdownFlag(), fullFlag(), emitFlag(), marginFlag(results)),
+		Flags:  append(outputFlags(), breakdownFlag(), fullFlag(), emitFlag(), marginFlag(results), keepArgumentsFlag()),
 		Action: report,
 	}
 }
@@ -47,6 +47,10 @@ func (o *options) load(path string) *record.Record {
 	}
 	for _, part := range rec.WithParts() {
 		part.Method.Margin = cmp.Or(o.margin(), part.Method.Margin)
+	}
+	// Earlier releases saved all of a program's arguments unasked, so those do not pass into a further file.
+	if rec.Arguments == "" && o.IsSet("out") && !o.Bool("keep-arguments") {
+		o.leaveOutArguments(rec)
 	}
 	return rec
 }

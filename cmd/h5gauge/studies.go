@@ -47,6 +47,7 @@ func (o *options) loadTrace() *record.Trace {
 	if o.err != nil {
 		return nil
 	}
+	o.takeProgram(rec)
 	return o.chooseFrom(rec.Trace())
 }
 

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +9,7 @@ import (
 
 	"github.com/urfave/cli/v3"
 
+	"github.com/h5gauge/h5gauge/internal/base/quote"
 	"github.com/h5gauge/h5gauge/internal/present/output"
 	"github.com/h5gauge/h5gauge/internal/present/view"
 	"github.com/h5gauge/h5gauge/internal/record"
@@ -38,7 +38,8 @@ Examples:
 			changeProgram.text("chunk-cache", "give each of its datasets a chunk cache of `SIZE`"),
 			changeProgram.text("chunk-slots", "give that cache `N` hash slots"),
 		), []cli.Flag{
-			tracing.text("dir", "`DIR` gets the logs while the program runs; all hosts must share it (default: here)"),
+			tracing.text("dir", "`DIR` gets the logs while the program runs; all hosts must share it (default: a temporary one)"),
+			keepArgumentsFlag(),
 			noSaveFlag(),
 		}, outputFlags()),
 		Action: traceAction,
@@ -80,7 +81,7 @@ func traceAction(ctx context.Context, cmd *cli.Command) error {
 	}
 	diagnose(rec)
 
-	to.print = showAside
+	to.print = o.withWholeProgram(showAside)
 	warnings := rec.Warnings
 	if o.Bool("json") {
 		to.print = showJSONAside
@@ -99,13 +100,20 @@ func (o *options) watch(w trace.Watch) (*record.Record, error) {
 	rec := destination{}.job(o, ".").rec
 	rec.Command = "trace"
 	rec.Complete = true
-	return rec, w.Run(rec)
+	w.KeepArguments = o.Bool("keep-arguments")
+	if err := w.Run(rec); err != nil {
+		return nil, err
+	}
+	o.program = tracedProgram{saved: rec.Trace().Program, whole: quote.Command(w.Program), arguments: rec.Arguments}
+	rec.CommandLine = o.commandLine()
+	findNames(rec)
+	return rec, nil
 }
 
 // logDir only has to exist. If it cannot be written, the program still runs.
 func (o *options) logDir() string {
-	dir := cmp.Or(o.String("dir"), ".")
-	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+	dir := o.String("dir")
+	if info, err := os.Stat(dir); dir != "" && (err != nil || !info.IsDir()) {
 		o.reject("dir", dir, errors.New("there is no such folder"))
 	}
 	return dir

@@ -150,7 +150,7 @@ with multiprocessing.Pool(2) as pool: pool.map(load, range(40))`)
 func TestPrintedCommandsSuitTheProgram(t *testing.T) {
 	w := withSlowFiles(t)
 	const tune = "h5gauge tune --budget 3s --no-save "
-	w.trace(0, "-- "+w.slowScript("a.h5:d"))
+	w.trace(0, "--keep-arguments -- "+w.slowScript("a.h5:d"))
 	o := w.run(0, "mkdir elsewhere; cd elsewhere; "+tune+"--trace ../t.h5 --file a.h5 --apply fast.h5")
 	w.run(0, "cd elsewhere; "+regexp.MustCompile(`h5gauge trace --swap.*`).FindString(o.stdout.String())).says("It was given")
 

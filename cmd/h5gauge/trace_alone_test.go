@@ -21,6 +21,10 @@ func TestATracedProgramRunsAsItWouldAlone(t *testing.T) {
 		{"", "sh -c 'env | grep -v -e ^LD_PRELOAD= -e ^H5GAUGE_WATCH= -e ^_= | sort; umask; ulimit -a'", 0},
 		{"", "grep -e SigIgn -e SigBlk /proc/self/status", 0},
 		{"trap '' HUP INT PIPE;", "grep -e SigIgn -e SigBlk /proc/self/status", 0},
+		{"env --block-signal=TERM,INT,CHLD,USR1", "grep SigBlk /proc/self/status", 0},
+		{"exec <&-;", "cat", 1},
+		{"exec >&-;", "echo lost", 1},
+		{"", "ls -A -I t.h5", 0},
 		{"ulimit -Sn 300;", "sh -c 'ulimit -Sn'", 0},
 		{"LD_PRELOAD=$PWD/own.so", "id -ru", 0},
 	} {
@@ -104,30 +108,9 @@ func TestTraceFailsAsEnvDoes(t *testing.T) {
 	} {
 		w.run(want.status, "h5gauge trace "+line).says(want.text)
 	}
+	w.run(125, "ulimit -v 1000000; h5gauge trace -- touch ran").says("ulimit -v")
 	w.run(125, "CC=false XDG_CACHE_HOME=$PWD/cache h5gauge trace -- touch ran").says("cannot build the watching library")
 	if left := append(w.glob("ran"), w.glob("*h5gauge*")...); len(left) > 0 {
 		t.Errorf("there are %v", left)
 	}
-}
-
-func TestSwapActsOnlyOnReadsOfTheSameFile(t *testing.T) {
-	w := newWorkplace(t)
-	w.python(`import os
-os.mkdir('new')
-for name, value in ('a=1.h5', 1), ('new/a=1.h5', 2), ('b.h5', 3): h5py.File(name, 'w')['d'] = [value]
-os.link('a=1.h5', 'hard.h5')`)
-	program := w.script("a.py", "import sys\nprint('value', h5py.File(sys.argv[1], sys.argv[2])['d'][0])")
-	const swap = "--swap a=1.h5=new/a=1.h5 -- "
-	for line, texts := range map[string][]string{
-		swap + program + " ./a=1.h5 r":             {"value 2", "It was given new/a=1.h5 for a=1.h5"},
-		swap + program + " hard.h5 r":              {"value 2"},
-		swap + program + " a=1.h5 r+":              {"value 1", "for writing"},
-		swap + program + " b.h5 r":                 {"value 3", "never opened"},
-		"--swap .=new -- " + program + " a=1.h5 r": {"value 2"},
-		"--swap .=new -- " + program + " b.h5 r":   {"value 3"},
-	} {
-		_, o := w.trace(0, line)
-		o.says(texts...)
-	}
-	w.run(0, "H5GAUGE_SWAP=.=new H5GAUGE_CHUNK_CACHE=x h5gauge trace --no-save -- "+program+" a=1.h5 r").says("value 1")
 }

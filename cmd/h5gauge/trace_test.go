@@ -30,6 +30,16 @@ with netCDF4.Dataset('data.nc', 'w') as f:
 
 const debianHDF5 = "-I/usr/include/hdf5/serial -lhdf5_serial"
 
+// hdf5Builds returns the compiler's flags for each libhdf5. HDF5_PREFIXES may name further installations, with colons
+// between them.
+func hdf5Builds() []string {
+	builds := []string{debianHDF5}
+	for _, prefix := range filepath.SplitList(os.Getenv("HDF5_PREFIXES")) {
+		builds = append(builds, fmt.Sprintf("-I%[1]s/include -L%[1]s/lib -Wl,-rpath,%[1]s/lib -lhdf5", prefix))
+	}
+	return builds
+}
+
 // withClient also has ./client, of testdata/client.c.
 func withClient(t *testing.T) workplace {
 	w := withData(t)
@@ -37,10 +47,14 @@ func withClient(t *testing.T) workplace {
 	return w
 }
 
-func (w workplace) buildClient(name, flags string) {
-	source, err := filepath.Abs("testdata/client.c")
+func (w workplace) buildClient(name, flags string) { w.compile("gcc", "client.c", name, flags) }
+
+// compile builds a C file of testdata.
+func (w workplace) compile(compiler, source, name, flags string) {
+	w.Helper()
+	source, err := filepath.Abs(filepath.Join("testdata", source))
 	w.must(err)
-	w.run(0, fmt.Sprintf("gcc -pthread -o %s %q %s", name, source, flags))
+	w.run(0, fmt.Sprintf("%s -pthread -o %s %q %s", compiler, name, source, flags))
 }
 
 // script writes a Python program, and returns its command.
@@ -53,9 +67,7 @@ func (w workplace) script(name, text string) string {
 func (w workplace) trace(status int, rest string) (traceSummary, *outcome) {
 	w.Helper()
 	o := w.run(status, "h5gauge trace --out t.json --out t.h5 "+rest)
-	if left := w.glob(".h5gauge-trace-*"); len(left) > 0 {
-		w.Errorf("left behind: %v", left)
-	}
+	w.requireNoScratch()
 	return decode[traceSummary](w, w.read("t.json")), o
 }
 
@@ -130,14 +142,9 @@ func TestTraceSeesTheTrueCache(t *testing.T) {
 	}
 }
 
-// HDF5_PREFIXES may name further installations of libhdf5, with colons between them.
 func TestTraceTakesEveryFormOfCall(t *testing.T) {
 	w := withData(t)
-	builds := []string{debianHDF5}
-	for _, prefix := range filepath.SplitList(os.Getenv("HDF5_PREFIXES")) {
-		builds = append(builds, fmt.Sprintf("-I%[1]s/include -L%[1]s/lib -Wl,-rpath,%[1]s/lib -lhdf5", prefix))
-	}
-	for _, flags := range builds {
+	for _, flags := range hdf5Builds() {
 		w.buildClient("client", flags)
 		s, o := w.trace(0, "-- ./client forms data.nc")
 		stored, err := strconv.ParseInt(strings.Fields(o.stdout.String())[0], 10, 64)
@@ -267,6 +274,22 @@ for i in range(30): d[:, i]`)
 	o = w.run(0, "h5gauge trace --json --no-save -- "+program)
 	if s := decode[traceSummary](w, o.stderr.Bytes()); s.Datasets[0].Reads != 30 || o.stdout.Len() > 0 {
 		t.Errorf("--json gives %+v, and prints %q", s, &o.stdout)
+	}
+}
+
+func TestWholeReadsCountTheExtentThatADatasetThenHas(t *testing.T) {
+	w := newWorkplace(t)
+	s, _ := w.trace(0, "-- "+w.script("a.py", `def read(d): d.id.read(h5py.h5s.ALL, h5py.h5s.ALL, np.zeros(100, 'u1'))
+for length in 50, 20:
+    with h5py.File('a.h5', 'w') as f:
+        read(f.create_dataset('recreated', data=np.ones(length, 'u1')))
+with h5py.File('b.h5', 'w') as f:
+    d = f.create_dataset('shrunk', (50,), 'u1', chunks=(10,))
+    read(d); d.resize((20,)); read(d)`))
+	for _, name := range []string{"/recreated", "/shrunk"} {
+		if d := s.dataset(w, name); d.Reads != 2 || d.BytesRead != 70 {
+			t.Errorf("%s has %d reads of %d bytes, want 2 of 70", name, d.Reads, d.BytesRead)
+		}
 	}
 }
 

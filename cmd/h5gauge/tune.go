@@ -52,6 +52,7 @@ Examples:
 			limits.text("max-cache", "advise a chunk cache of at most `SIZE` (default 256M)"),
 			limits.text("max-scratch", "use at most `SIZE` of scratch space (default 1G)"),
 			limits.text("max-growth", "let the file grow by at most `PERCENT` (default 50%)"),
+			keepArgumentsFlag(),
 			emitFlag()),
 		Before: oneProcess,
 		Action: tuneAction,

@@ -103,7 +103,7 @@ func (asked order) priceLone(ctx context.Context, rec *record.Record, budget tim
 }
 
 // applyToTraced rewrites each file that has advice, and tells how to see the real gain.
-func (asked order) applyToTraced(ctx context.Context, rec *record.Record, outputTaken bool) error {
+func (asked order) applyToTraced(ctx context.Context, rec *record.Record, program tracedProgram, outputTaken bool) error {
 	if err := view.CheckRechunkAdvice(rec); err != nil {
 		tell("--apply: %v", err)
 		return nil
@@ -127,7 +127,7 @@ func (asked order) applyToTraced(ctx context.Context, rec *record.Record, output
 	if err := asked.applyToEach(ctx, rec, newSiblings(sources, outputs), outputTaken); err != nil {
 		return err
 	}
-	next := doc.Document{{Kind: doc.Code, Text: emit.RealGain(rec, outputs)}}
+	next := doc.Document{{Kind: doc.Code, Text: program.completed(emit.RealGain(rec, outputs))}}
 	if outputTaken {
 		fmt.Fprint(os.Stderr, next.Terminal(false))
 		return nil

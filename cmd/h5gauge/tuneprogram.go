@@ -27,6 +27,9 @@ func tuneProgram(ctx context.Context, o *options, program []string) error {
 		if err != nil {
 			return err
 		}
+		o.program = tracedProgram{
+			saved: t.Program, whole: quote.Command(program), arguments: trace.SavedArguments(o.Bool("keep-arguments")),
+		}
 		return tuneTrace(ctx, o, o.chooseFrom(t))
 	}
 	watch := o.watchBeforeTuning(ctx, program)
@@ -64,7 +67,7 @@ func (o *options) watchBeforeTuning(ctx context.Context, program []string) trace
 	o.withReader(traced.Options{})
 	o.rewriteAfterTrace(ctx, nil)
 	o.destination("").orDated(o)
-	watch := trace.Watch{Program: program, Stdout: os.Stdout, Dir: dir, CacheBytes: -1, CacheSlots: -1}
+	watch := trace.Watch{Program: program, Stdout: os.Stdout, Dir: o.String("dir"), CacheBytes: -1, CacheSlots: -1}
 	if o.Bool("json") || o.IsSet("emit") {
 		watch.Stdout = os.Stderr
 	}

@@ -69,7 +69,7 @@ func tuneTrace(ctx context.Context, o *options, t *record.Trace) error {
 	if err := j.finish(err); err != nil || !o.IsSet("apply") {
 		return err
 	}
-	return afterwards.applyToTraced(ctx, j.rec, o.Bool("json") || o.IsSet("emit"))
+	return afterwards.applyToTraced(ctx, j.rec, o.program, o.Bool("json") || o.IsSet("emit"))
 }
 
 // studyBudgets divides --budget, so that each study has the least that it needs, and the first most of the rest.

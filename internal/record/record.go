@@ -19,6 +19,7 @@ const Format = 2
 type Record struct {
 	Command     string      `json:"command" doc:"The command's name, which decides the section"`
 	CommandLine string      `json:"command_line" doc:"The command as a shell would take it, with the variables that set flags"`
+	Arguments   string      `json:"arguments,omitempty" doc:"Which of a traced program's arguments were saved: files or all"`
 	Title       string      `json:"title,omitempty" doc:"What the record stands for, if it is a part of another"`
 	Started     string      `json:"started" doc:"When the command started, in RFC 3339"`
 	Complete    bool        `json:"complete" doc:"0 if the command was cut short"`

@@ -9,7 +9,7 @@ import (
 
 // A Trace is the section of the trace command.
 type Trace struct {
-	Program     string  `json:"program" doc:"The program and its arguments, as a shell would take them"`
+	Program     string  `json:"program" doc:"The program, as a shell would take it; ARG stands for an argument that was not saved"`
 	Folder      string  `json:"folder" doc:"Where it was started"`
 	ExitStatus  int     `json:"exit_status" doc:"Its exit status; after a signal, 128 plus the signal's number"`
 	Signal      string  `json:"signal" doc:"The signal that ended it, if any"`
@@ -89,7 +89,8 @@ func (t *Trace) File(d *TracedDataset) *TracedFile { return &t.Files[d.FileRow] 
 type TracedDataset struct {
 	File       string  `json:"file" doc:"Its file's path"`
 	FileRow    int     `json:"-" table:"file_row" doc:"That file's row in /traced_files"`
-	Name       string  `json:"name" doc:"Its path in the file"`
+	Name       string  `json:"name" doc:"Its path in the file; empty if none is known"`
+	Address    int64   `json:"address" doc:"Its object header's address in the file"`
 	Shape      Extents `json:"shape" doc:"The largest shape that it had"`
 	Type       string  `json:"type" doc:"Its element type"`
 	Chunk      Extents `json:"chunk" doc:"Its chunk; empty when contiguous"`
@@ -115,6 +116,7 @@ type TracedDataset struct {
 	Flushes        int64   `json:"flushes" doc:"Flushes of it, or of its file once it was written"`
 	FlushSeconds   float64 `json:"flush_seconds" unit:"s" doc:"The part of its time that went to those"`
 	Extends        int64   `json:"extends" doc:"Changes of its shape"`
+	Unsized        int64   `json:"unsized" doc:"Reads and writes whose bytes could not be known, and are not counted"`
 	RawChunks      int64   `json:"raw_chunks" doc:"Reads and writes of a chunk as it is stored; their bytes are the stored ones"`
 	Lists          int64   `json:"lists" doc:"Reads and writes with several boxes or points"`
 	ListedBoxes    int64   `json:"listed_boxes" doc:"The boxes and points of those"`
@@ -172,8 +174,15 @@ type Swap struct {
 	Old      string `json:"old" doc:"The file or folder that the program opens"`
 	New      string `json:"new" doc:"The one that it was given"`
 	Opens    int64  `json:"opens" doc:"Times that it was"`
-	Writable int64  `json:"writable_opens" doc:"Times that it opened the old one for writing, and got that"`
+	Writable int64  `json:"writable_opens" doc:"Times that it opened the old one for writing or as a SWMR reader, and got that"`
+	Outdated int64  `json:"outdated_opens" doc:"Times that it got the old one because either had changed"`
 }
+
+// The values of a Record's Arguments.
+const (
+	FileArguments = "files"
+	AllArguments  = "all"
+)
 
 // The causes that a trace shows with no model.
 const (

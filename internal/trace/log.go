@@ -2,6 +2,7 @@ package trace
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -23,7 +24,7 @@ const (
 	maxStreamBoxes = 100_000
 	maxEventsBytes = 32 * units.MiB
 	tickCount      = 1 << 18
-	segmentBytes   = 64 * units.KiB
+	blockTicks     = 1 << 12
 )
 
 var callKinds = [...]string{
@@ -49,17 +50,36 @@ type header struct {
 	CountsBytes, EventsBytes     int64
 	Error                        int64
 	Calls                        [len(callKinds)]tally
-	Swapped, NotSwapped          [MaxSwaps]int64
+	TickShift                    int64
+	Swaps                        [MaxSwaps]struct{ Swapped, Writable, Outdated int32 }
 	Host, Command                [64]byte
-	Ticks                        ticks
 }
+
+// usage is what the processes of a host count together.
+type usage struct{ Bytes, Unlogged, Error int64 }
+
+// errorTotalReached stands in the place of an errno.
+const errorTotalReached = -1
 
 type heading struct{ Kind, Size, Number int64 }
 
 const (
 	entryFile = 1 + iota
 	entryStream
+	entryName
+	entryTicks
 )
+
+type tickBlock struct {
+	Heading heading
+	Index   int64
+	Bits    [blockTicks / 64]uint64
+}
+
+type lateName struct {
+	Heading heading
+	Stream  int64
+}
 
 type fileCounts struct {
 	Heading                heading
@@ -73,12 +93,13 @@ type elementType struct{ Class, Size, BigEndian, Signed int64 }
 
 type streamCounts struct {
 	Heading                     heading
-	File                        int64
+	File, Address               int64
 	Reads, Writes               tally
 	Raw, Converted, Lists       tally
 	Opens, Flushes, Extends     tally
 	DatasetReopens, FileReopens int64
 	StorageBytes                int64
+	Unsized                     int64
 	Created                     int64
 	Boxes, Partial              int64
 	_, _                        int64
@@ -103,6 +124,8 @@ type processLog struct {
 	header
 	files   map[int64]loggedFile
 	streams []stream
+	ticks   ticks
+	names   map[int64]string // of streams that began without one
 }
 
 var errDamagedLog = errors.New("it is damaged")
@@ -112,21 +135,35 @@ func readCounts(path string) (*processLog, error) {
 	if err != nil {
 		return nil, err
 	}
-	log := &processLog{files: map[int64]loggedFile{}}
-	if _, err := binary.Decode(data, binary.NativeEndian, &log.header); err != nil || log.PID == 0 {
-		return nil, errors.New("it could not be written; the disk may be full, or `ulimit -f` too low")
+	return decodeCounts(data)
+}
+
+func decodeCounts(data []byte) (*processLog, error) {
+	log := &processLog{files: map[int64]loggedFile{}, names: map[int64]string{}}
+	used, err := binary.Decode(data, binary.NativeEndian, &log.header)
+	if err != nil || log.PID == 0 {
+		return nil, errors.New("the process ended while it began the log")
 	}
-	for at := int64(segmentBytes); at < min(log.CountsBytes, int64(len(data))); {
-		var h heading
-		_, _ = binary.Decode(data[at:], binary.NativeEndian, &h) // at a segment's end, it stays zero
-		if h.Kind == 0 || segmentBytes-at%segmentBytes < int64(binary.Size(h)) {
-			at += segmentBytes - at%segmentBytes
+	if log.TickShift < 0 {
+		return nil, errDamagedLog
+	}
+	log.ticks.Shift = log.TickShift
+	const wordBytes = 8
+	for rest := data[used:max(min(log.CountsBytes, int64(len(data))), int64(used))]; len(rest) >= wordBytes; {
+		if binary.NativeEndian.Uint64(rest) == 0 { // the unused end of a segment
+			rest = rest[wordBytes:]
 			continue
 		}
-		if h.Size <= 0 || h.Size > int64(len(data))-at || log.addEntry(h, data[at:at+h.Size]) != nil {
+		var h heading
+		_, err := binary.Decode(rest, binary.NativeEndian, &h)
+		if err != nil || h.Size <= 0 || h.Size > int64(len(rest)) || log.addEntry(h, rest[:h.Size]) != nil {
 			return nil, errDamagedLog
 		}
-		at += h.Size
+		rest = rest[h.Size:]
+	}
+	for i := range log.streams {
+		s := &log.streams[i]
+		s.about.Name = cmp.Or(s.about.Name, log.names[s.Heading.Number])
 	}
 	return log, nil
 }
@@ -137,16 +174,38 @@ func cString(data []byte) string {
 }
 
 func (log *processLog) addEntry(h heading, data []byte) error {
-	if h.Kind == entryFile {
+	switch h.Kind {
+	case entryFile:
 		var f loggedFile
 		used, err := binary.Decode(data, binary.NativeEndian, &f.fileCounts)
 		f.path = cString(data[used:])
 		log.files[h.Number] = f
 		return err
+	case entryName:
+		var name lateName
+		used, err := binary.Decode(data, binary.NativeEndian, &name)
+		log.names[name.Stream] = cString(data[used:])
+		return err
+	case entryTicks:
+		var block tickBlock
+		_, err := binary.Decode(data, binary.NativeEndian, &block)
+		if err != nil || block.Index < 0 || block.Index >= tickCount/blockTicks {
+			return errDamagedLog
+		}
+		for i, bits := range block.Bits {
+			log.ticks.Bits[int(block.Index)*len(block.Bits)+i] |= bits
+		}
+		return nil
+	case entryStream:
+		return log.addStream(data)
 	}
+	return errDamagedLog
+}
+
+func (log *processLog) addStream(data []byte) error {
 	var s stream
 	used, err := binary.Decode(data, binary.NativeEndian, &s.streamCounts)
-	if err != nil || h.Kind != entryStream || s.Rank < 0 || s.Rank > storage.MaxRank {
+	if err != nil || s.Rank < 0 || s.Rank > storage.MaxRank {
 		return errDamagedLog
 	}
 	if s.File == 0 { // the process died while it made the entry
@@ -169,7 +228,8 @@ func (s *stream) describe(text string, file loggedFile) error {
 		return errDamagedLog
 	}
 	s.about = record.TracedDataset{
-		File: file.path, Name: lines[8], Shape: append(record.Extents(nil), s.Shape[:s.Rank]...), Type: s.Type.String(),
+		File: file.path, Name: lines[8], Address: s.Address,
+		Shape: append(record.Extents(nil), s.Shape[:s.Rank]...), Type: s.Type.String(),
 		Chunk: numbers(lines[6]), Filters: filterText(lines[7]),
 		Virtual: lines[2] == layoutVirtual, Extendable: lines[3] == "1",
 		Library: "hdf5:" + lines[0], CacheBytes: cache[0], CacheSlots: cache[1],

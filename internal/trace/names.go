@@ -2,6 +2,7 @@ package trace
 
 import (
 	"cmp"
+	"fmt"
 	"os"
 	"path/filepath"
 
@@ -11,7 +12,11 @@ import (
 
 // Name returns FILE:DATASET.
 func Name(t *record.Trace, d *record.TracedDataset) string {
-	return Short(t, d.File) + ":" + cmp.Or(d.Name, "(no name)")
+	unnamed := "(no name)"
+	if d.Address != 0 {
+		unnamed = fmt.Sprintf("(the object at address %d)", d.Address)
+	}
+	return Short(t, d.File) + ":" + cmp.Or(d.Name, unnamed)
 }
 
 // Short returns a path from the program's folder, if it lies under that.

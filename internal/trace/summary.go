@@ -5,10 +5,8 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/h5gauge/h5gauge/internal/base/units"
@@ -18,9 +16,10 @@ import (
 // A summary gathers the logs of all processes, one at a time.
 type summary struct {
 	*record.Trace
-	rec   *record.Record
-	end   time.Duration
-	ticks *ticks
+	rec    *record.Record
+	folder *logFolder
+	end    time.Duration
+	ticks  *ticks
 
 	calls      [len(callKinds)]tally
 	unlisted   int64 // reads and writes of no stream
@@ -32,12 +31,12 @@ type summary struct {
 }
 
 // summarise gives the record's Trace what the logs in a folder hold. A log that cannot be read is a warning.
-func summarise(rec *record.Record, folder string) {
+func summarise(rec *record.Record, folder *logFolder) {
 	t := rec.Trace()
-	s := &summary{Trace: t, rec: rec, files: map[string]int{}, datasets: map[string]int{}}
+	s := &summary{Trace: t, rec: rec, folder: folder, files: map[string]int{}, datasets: map[string]int{}}
 	s.end = time.Duration(t.Seconds * float64(time.Second))
 	s.ticks = ticksFor(s.end)
-	for _, path := range s.logsInOrder(folder) {
+	for _, path := range s.logsInOrder() {
 		if log, err := readCounts(path); err == nil {
 			s.addProcess(log, path)
 		}
@@ -57,17 +56,12 @@ func summarise(rec *record.Record, folder string) {
 	}
 }
 
-func (s *summary) logsInOrder(folder string) (paths []string) {
-	entries, _ := os.ReadDir(folder) // with none, no call was seen
+func (s *summary) logsInOrder() (paths []string) {
 	began := map[string]time.Duration{}
-	for _, entry := range entries {
-		path := filepath.Join(folder, entry.Name())
-		if filepath.Ext(path) != ".counts" {
-			continue
-		}
+	for _, path := range s.folder.files(".counts") {
 		log, err := readCounts(path)
 		if err != nil {
-			s.rec.Warn(fmt.Sprintf("a process went unwatched, since its log in %s is missing: %v", filepath.Dir(folder), err))
+			s.rec.Warn(fmt.Sprintf("the calls of a process are missing, since its log cannot be read: %v", err))
 			continue
 		}
 		began[path] = cmp.Or(log.FirstCall, log.PendingSince)
@@ -94,17 +88,17 @@ func (s *summary) addProcess(log *processLog, path string) {
 	p.HDF5Seconds = p.CallSeconds
 	if log.Overlapped != 0 {
 		s.overlapped = true
-		p.HDF5Seconds = min(log.Ticks.busy().Seconds()+unfinished.Seconds(), p.CallSeconds)
+		p.HDF5Seconds = min(log.ticks.busy().Seconds()+unfinished.Seconds(), p.CallSeconds)
 	}
-	s.ticks.include(&log.Ticks)
+	s.ticks.include(&log.ticks)
 	s.Parallel = s.Parallel || log.Threaded != 0 || log.Forked != 0
 	for i := range s.Swaps {
-		s.Swaps[i].Opens += log.Swapped[i]
-		s.Swaps[i].Writable += log.NotSwapped[i]
+		s.Swaps[i].Opens += int64(log.Swaps[i].Swapped)
+		s.Swaps[i].Writable += int64(log.Swaps[i].Writable)
+		s.Swaps[i].Outdated += int64(log.Swaps[i].Outdated)
 	}
 	if log.Error != 0 {
-		s.rec.Warn(fmt.Sprintf("the log in %s could not grow (%v), so it lacks some calls; choose another --dir",
-			filepath.Dir(filepath.Dir(path)), syscall.Errno(log.Error)))
+		s.rec.Warn("some calls are missing from a log, since " + s.folder.explain(log.Error))
 	}
 
 	events := eventLog{path: strings.TrimSuffix(path, ".counts") + ".events", bytes: log.EventsBytes}
@@ -122,6 +116,8 @@ func (s *summary) addProcess(log *processLog, path string) {
 		st.Flushes.Time += seconds(flushing * float64(st.Writes.Bytes) / float64(max(written[st.File], 1)))
 		if st.Heading.Number == log.PendingStream {
 			st.Reads.Time += unfinished
+		} else if st.Reads.Calls+st.Writes.Calls+st.Extends.Calls+st.Flushes.Calls == 0 {
+			continue // it was only opened
 		}
 		s.addStream(st)
 	}
@@ -169,16 +165,32 @@ func (s *summary) addFile(f loggedFile) {
 	file.FlushSeconds += f.Flushes.Time.Seconds()
 }
 
-func (s *summary) addStream(st stream) {
-	about := st.about
-	key := fmt.Sprintf("%q %q %v", about.File, about.Name, []any{about.Type, st.Rank, about.Chunk, about.Filters})
-	row, known := s.datasets[key]
+// rowOf finds or adds a dataset's row. One that was reached both with and without a name is known by its address.
+func (s *summary) rowOf(about record.TracedDataset) int {
+	layout := fmt.Sprintf("%q %v", about.File, []any{about.Type, len(about.Shape), about.Chunk, about.Filters})
+	byName := fmt.Sprintf("%s %q", layout, about.Name)
+	byAddress := fmt.Sprintf("%s at %d", layout, about.Address)
+	row, known := s.datasets[byName]
+	if !known {
+		row, known = s.datasets[byAddress]
+		known = known && (about.Name == "" || s.Datasets[row].Name == "")
+	}
 	if !known {
 		row = len(s.Datasets)
-		s.datasets[key] = row
 		about.FileRow = s.files[about.File]
 		s.Datasets = append(s.Datasets, about)
 	}
+	s.datasets[byAddress] = row
+	if about.Name != "" {
+		s.datasets[byName] = row
+		s.Datasets[row].Name = about.Name
+	}
+	return row
+}
+
+func (s *summary) addStream(st stream) {
+	about := st.about
+	row := s.rowOf(about)
 	d := &s.Datasets[row]
 	for a, extent := range about.Shape {
 		d.Shape[a] = max(d.Shape[a], extent)
@@ -222,6 +234,7 @@ func addCounts(d *record.TracedDataset, c streamCounts) {
 	d.Lists += c.Lists.Calls
 	d.ListedBoxes += c.Lists.Bytes
 	d.StorageBytes += c.StorageBytes
+	d.Unsized += c.Unsized
 	d.ConvertedBytes += c.Converted.Bytes
 	if c.Converted.Calls > 0 {
 		d.MemoryType = c.ConvertedType.String()
@@ -275,19 +288,22 @@ func Unchanged(file *record.TracedFile) bool {
 }
 
 func (s *summary) warnOfGaps() {
+	if text := s.folder.unlogged(); text != "" {
+		s.rec.Warn(text)
+	}
 	if s.unlisted > 0 {
-		s.rec.Warn(fmt.Sprintf("%s or writes are in the totals and under no dataset, since the log had no room for theirs",
-			units.Plural(s.unlisted, "read")))
+		s.rec.Warn(fmt.Sprintf("%s could not be assigned to a dataset, and only count in the totals. The log filled up, or "+
+			"under MPI the dataset was opened by a call that is not watched", units.Plural(s.unlisted, "transfer")))
+	}
+	for i := range s.Datasets {
+		if d := &s.Datasets[i]; d.Unsized > 0 {
+			s.rec.Warn(fmt.Sprintf("%s: the bytes of %s are not counted, since asking for that selection could have "+
+				"changed what the program reads", Name(s.Trace, d), units.Plural(d.Unsized, "call")))
+		}
 	}
 	for _, swap := range s.Swaps {
-		switch {
-		case swap.Writable > 0:
-			s.rec.Warn(fmt.Sprintf("--swap: the program opened %s for writing (%s), and then got that file and not %s",
-				swap.Old, units.Plural(swap.Writable, "time"), swap.New))
-		case swap.Opens == 0:
-			s.rec.Warn(fmt.Sprintf("--swap: the program never opened %s by its name through HDF5, so %s was not used. "+
-				"A file that is reached by a link, a virtual dataset or a Python file object is not swapped",
-				swap.Old, swap.New))
+		for _, text := range swapWarnings(swap) {
+			s.rec.Warn(text)
 		}
 	}
 }

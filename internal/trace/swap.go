@@ -1,13 +1,19 @@
 package trace
 
 import (
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
+	"syscall"
+	"time"
 
+	"github.com/h5gauge/h5gauge/internal/base/units"
+	"github.com/h5gauge/h5gauge/internal/native/h5"
 	"github.com/h5gauge/h5gauge/internal/record"
 )
 
@@ -85,4 +91,106 @@ func CheckSwaps(swaps []record.Swap) error {
 		}
 	}
 	return nil
+}
+
+// swapSettings refuses a swap whose new file may be out of date. It returns the words by which the library tells
+// whether either side has changed since.
+func swapSettings(swaps []record.Swap) (words []string, err error) {
+	var latest int64
+	for _, swap := range swaps {
+		olds, news, err := swappedFiles(swap)
+		if err != nil {
+			return nil, err
+		}
+		for i := range olds {
+			if isNewer(olds[i], news[i]) {
+				return nil, fmt.Errorf("%s was modified after %s, which may therefore hold old values; write that file again",
+					Here(olds[i]), Here(news[i]))
+			}
+		}
+		for i, files := range [][]string{olds, news} {
+			path := []string{swap.Old, swap.New}[i]
+			info, err := os.Stat(path)
+			if err != nil {
+				return nil, err
+			}
+			changed := lastChange(files)
+			latest = max(latest, changed)
+			words = append(words, hex.EncodeToString([]byte(path)),
+				strconv.FormatInt(int64(info.Sys().(*syscall.Stat_t).Ino), 10), strconv.FormatInt(changed, 10))
+		}
+	}
+	time.Sleep(untilNextTimestamp(time.Unix(0, latest), time.Now()))
+	return words, nil
+}
+
+// swappedFiles returns the pairs of HDF5 files that a swap stands for.
+func swappedFiles(swap record.Swap) (olds, news []string, err error) {
+	if info, err := os.Stat(swap.New); err != nil || !info.IsDir() {
+		return []string{swap.Old}, []string{swap.New}, err
+	}
+	entries, err := os.ReadDir(swap.New)
+	for _, entry := range entries {
+		oldFile := filepath.Join(swap.Old, entry.Name())
+		newFile := filepath.Join(swap.New, entry.Name())
+		if isRegular(oldFile) && isRegular(newFile) && h5.IsHDF5(newFile) {
+			olds = append(olds, oldFile)
+			news = append(news, newFile)
+		}
+	}
+	return olds, news, err
+}
+
+func isRegular(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular()
+}
+
+func isNewer(path, other string) bool {
+	first, firstErr := os.Stat(path)
+	second, secondErr := os.Stat(other)
+	return firstErr == nil && secondErr == nil && first.ModTime().After(second.ModTime())
+}
+
+// lastChange returns the latest ctime of the files, and of the symbolic links among them, in nanoseconds.
+func lastChange(files []string) (latest int64) {
+	for _, file := range files {
+		for _, stat := range []func(string) (os.FileInfo, error){os.Stat, os.Lstat} {
+			if info, err := stat(file); err == nil {
+				latest = max(latest, info.Sys().(*syscall.Stat_t).Ctim.Nano())
+			}
+		}
+	}
+	return latest
+}
+
+// untilNextTimestamp is how long it takes before a further change to a file gets a later time than its last one.
+// The kernel's clock for files moves in ticks, and some file systems keep only whole or even seconds.
+func untilNextTimestamp(changed, now time.Time) time.Duration {
+	resolution := 20 * time.Millisecond
+	if changed.Nanosecond() == 0 {
+		resolution += 2 * time.Second
+	}
+	return min(max(changed.Add(resolution).Sub(now), 0), resolution)
+}
+
+// swapWarnings names the opens that a swap did not serve.
+func swapWarnings(swap record.Swap) (warnings []string) {
+	if swap.Writable > 0 {
+		warnings = append(warnings, fmt.Sprintf(
+			"--swap: the program opened %s for writing or to follow a writer (%s), and then got that file and not %s",
+			swap.Old, units.Plural(swap.Writable, "time"), swap.New))
+	}
+	if swap.Outdated > 0 {
+		warnings = append(warnings, fmt.Sprintf(
+			"--swap: %s or %s changed while the program ran, so it then got the first of them (%s)",
+			swap.Old, swap.New, units.Plural(swap.Outdated, "time")))
+	}
+	if swap.Opens+swap.Writable+swap.Outdated == 0 {
+		warnings = append(warnings, fmt.Sprintf(
+			"--swap: the program never opened %s by its name through HDF5, so %s was not used. "+
+				"A file that is reached by a link, a virtual dataset or a Python file object is not swapped",
+			swap.Old, swap.New))
+	}
+	return warnings
 }

@@ -17,8 +17,11 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/h5gauge/h5gauge/internal/base/quote"
+	"github.com/prometheus/procfs"
+	"golang.org/x/sys/unix"
+
 	"github.com/h5gauge/h5gauge/internal/native/preload"
+	"github.com/h5gauge/h5gauge/internal/native/startup"
 	"github.com/h5gauge/h5gauge/internal/record"
 )
 
@@ -26,10 +29,11 @@ import (
 type Watch struct {
 	Program []string
 	Stdout  *os.File
-	Dir     string // gets the folder of the logs
+	Dir     string // gets the folder of the logs; "" chooses one outside the program's
 
 	Swaps                  []record.Swap // with absolute paths
 	CacheBytes, CacheSlots int64         // -1 leaves them to the program
+	KeepArguments          bool          // the record gets all of Program, and not only the words that name files
 }
 
 // A StartError says why the program did not start. Its status is the one that env gives.
@@ -51,54 +55,41 @@ func (w Watch) Run(rec *record.Record) error {
 	if err != nil {
 		return err
 	}
-	library, unlink, err := loadableName(library)
+	swaps, err := swapSettings(w.Swaps)
 	if err != nil {
-		return err
+		return fmt.Errorf("--swap: %w", err)
 	}
-	defer unlink()
 	signals := newRelay()
 	defer signals.stop()
 
-	dir, _ := filepath.Abs(w.Dir) // the next call tells
-	logs, err := os.MkdirTemp(dir, ".h5gauge-trace-")
+	logs, err := makeLogFolder(w.Dir, w.Program[0])
 	if err != nil {
 		rec.Warn(fmt.Sprintf("the log cannot be written in %s (%v), so the program ran unwatched; choose another --dir",
-			w.Dir, errors.Unwrap(err)))
-		logs = ""
+			logs.parent, errors.Unwrap(err)))
 	}
-	defer os.RemoveAll(logs) //nolint:errcheck // a process that outlives the program may still write there
+	defer logs.remove()
 
-	t := &record.Trace{Program: quote.Command(w.Program), Folder: currentFolder(), Swaps: slices.Clone(w.Swaps)}
+	t := &record.Trace{Folder: currentFolder(), Swaps: slices.Clone(w.Swaps)}
+	namedBefore := namesFiles(w.Program, t.Folder)
+	variables := append(sanitizerVariables(w.Program[0]), preloadVariable(library))
 	began := time.Now()
-	status, err := w.execute(signals, preloadVariable(library), w.settingsVariable(logs, began))
+	end, err := w.execute(signals, append(variables, w.settingsVariable(began, logs, swaps)))
 	if err != nil {
 		return err
 	}
 	t.Seconds = time.Since(began).Seconds()
-	t.ExitStatus = status.ExitStatus()
-	if status.Signaled() {
-		t.ExitStatus = 128 + int(status.Signal())
-		t.Signal = status.Signal().String()
+	t.ExitStatus = end.ExitStatus()
+	if end.Signaled() {
+		t.ExitStatus = 128 + int(end.Signal())
+		t.Signal = end.Signal().String()
 	}
 	rec.Section = t
 	summarise(rec, logs)
 	if len(t.Processes) == 0 {
-		t.Reason = whyNoCalls(w.Program, logs)
+		t.Reason = whyNoCalls(gatherEvidence(w.Program, logs, end))
 	}
+	w.recordProgram(rec, namedBefore)
 	return nil
-}
-
-// loadableName returns a name of the library that LD_PRELOAD can hold, which takes spaces and colons for separators.
-func loadableName(library string) (name string, unlink func(), err error) {
-	if !strings.ContainsAny(library, " :") {
-		return library, func() {}, nil
-	}
-	folder, err := os.MkdirTemp("", "h5gauge-")
-	if err != nil {
-		return "", nil, err
-	}
-	name = filepath.Join(folder, filepath.Base(library))
-	return name, func() { _ = os.RemoveAll(folder) }, os.Symlink(library, name)
 }
 
 // preloadVariable puts the library after the user's, which may wrap the same calls, and before a libhdf5.
@@ -111,27 +102,42 @@ func preloadVariable(library string) string {
 	return "LD_PRELOAD=" + strings.Join(slices.Insert(list, at, library), ":")
 }
 
-// settingsVariable is what the library's settings.c reads.
-func (w Watch) settingsVariable(logs string, origin time.Time) string {
-	var words []string
-	for _, number := range []int64{origin.UnixNano(), w.CacheBytes, w.CacheSlots} {
-		words = append(words, strconv.FormatInt(number, 10))
+// sanitizerVariables lets a program start that has its own default options for AddressSanitizer, which take the place
+// of the library's.
+func sanitizerVariables(program string) []string {
+	path, _ := Locate(program) // starting it will tell
+	if !exports(path, "__asan_default_options") {
+		return nil
 	}
-	words = append(words, hex.EncodeToString([]byte(logs)))
-	for _, swap := range w.Swaps {
-		words = append(words, hex.EncodeToString([]byte(swap.Old)), hex.EncodeToString([]byte(swap.New)))
-	}
-	return "H5GAUGE_WATCH=" + strings.Join(words, ",")
+	return []string{"ASAN_OPTIONS=" + os.Getenv("ASAN_OPTIONS") + ":verify_asan_link_order=0"}
 }
 
-func (w Watch) execute(signals *relay, variables ...string) (syscall.WaitStatus, error) {
-	runtime.LockOSThread() // the program dies with the thread that started it
+// settingsVariable is what the library's settings.c reads.
+func (w Watch) settingsVariable(origin time.Time, logs *logFolder, swaps []string) string {
+	var words []string
+	for _, number := range []int64{origin.UnixNano(), w.CacheBytes, w.CacheSlots, logs.totalBytes} {
+		words = append(words, strconv.FormatInt(number, 10))
+	}
+	words = append(words, hex.EncodeToString([]byte(logs.path)))
+	return "H5GAUGE_WATCH=" + strings.Join(append(words, swaps...), ",")
+}
+
+// An ending says how the program ended.
+type ending struct {
+	syscall.WaitStatus
+	otherUser bool // it had become another user
+}
+
+// execute gives the program the streams and the signal mask that this process was started with.
+func (w Watch) execute(signals *relay, variables []string) (ending, error) {
+	runtime.LockOSThread() // the program inherits this thread's mask, and dies with it
 	defer runtime.UnlockOSThread()
 	attributes := &os.ProcAttr{
 		Env:   (&exec.Cmd{Env: append(os.Environ(), variables...)}).Environ(),
-		Files: []*os.File{os.Stdin, w.Stdout, os.Stderr},
+		Files: []*os.File{startup.UnlessClosed(os.Stdin), startup.UnlessClosed(w.Stdout), startup.UnlessClosed(os.Stderr)},
 		Sys:   &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL},
 	}
+	restoreMask := startup.UseInitialMask()
 	path, err := Locate(w.Program[0])
 	var process *os.Process
 	if err == nil {
@@ -140,15 +146,32 @@ func (w Watch) execute(signals *relay, variables ...string) (syscall.WaitStatus,
 	if errors.Is(err, syscall.ENOEXEC) { // a script with no first line, which a shell would run
 		process, err = os.StartProcess("/bin/sh", append([]string{"sh", path}, w.Program[1:]...), attributes)
 	}
+	restoreMask()
 	if err != nil {
-		return 0, startError(w.Program[0], err)
+		return ending{}, startError(w.Program[0], err)
 	}
 	go signals.passTo(process)
+	otherUser := endsAsOtherUser(process.Pid)
 	state, err := process.Wait()
 	if err != nil {
-		return 0, err
+		return ending{}, err
 	}
-	return state.Sys().(syscall.WaitStatus), nil
+	return ending{state.Sys().(syscall.WaitStatus), otherUser}, nil
+}
+
+// endsAsOtherUser waits until a child has ended, and leaves its status to be collected.
+func endsAsOtherUser(pid int) bool {
+	var err error = unix.EINTR
+	for errors.Is(err, unix.EINTR) {
+		err = unix.Waitid(unix.P_PID, pid, new(unix.Siginfo), unix.WEXITED|unix.WNOWAIT, nil)
+	}
+	process, err := procfs.NewProc(pid)
+	if err != nil {
+		return false
+	}
+	status, err := process.NewStatus()
+	const effective = 1
+	return err == nil && status.UIDs[effective] != uint64(os.Geteuid())
 }
 
 // Locate finds a program as a shell does.

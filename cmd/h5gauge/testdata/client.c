@@ -67,6 +67,10 @@ int main(int argc, char **argv)
     many((void *)10);
     if (!strcmp(mode, "forms"))
         forms();
+    if (!strcmp(mode, "whole")) {
+        static float values[40 * 30 * 20];
+        H5Dread(dataset, H5T_NATIVE_FLOAT, H5S_ALL, H5S_ALL, H5P_DEFAULT, values);
+    }
     if (!strcmp(mode, "threads")) {
         pthread_t threads[4];
         for (int i = 0; i < 4; i++)

@@ -13,6 +13,8 @@ import (
 	"runtime"
 	"strings"
 	"syscall"
+
+	"golang.org/x/sys/unix"
 )
 
 //go:embed src
@@ -29,9 +31,91 @@ func name() string {
 	return fmt.Sprintf("libh5gauge-watch-%s-%x.so", runtime.GOARCH, hash.Sum(nil)[:6])
 }
 
-// Library returns the path of the library: the one that was installed with this program, or else one
-// in the user's cache folder, which it builds at first use.
+// Library returns a path of the library for LD_PRELOAD. It stays valid for processes that outlive this one.
 func Library() (string, error) {
+	library, err := findOrBuild()
+	if err != nil {
+		return "", err
+	}
+	if strings.ContainsAny(library, " :") { // LD_PRELOAD takes those for separators
+		return publicCopy(library)
+	}
+	// Root's program may go on as another user, whose loader would complain of a library that it cannot read.
+	if os.Geteuid() == 0 && !isPublic(library) {
+		if public, err := publicCopy(library); err == nil {
+			return public, nil
+		}
+	}
+	return library, nil
+}
+
+// isPublic reports whether every user can reach and read a file.
+func isPublic(path string) bool {
+	const read, search = 0o004, 0o001
+	for needed := fs.FileMode(read); ; needed = search {
+		info, err := os.Stat(path)
+		if err != nil || info.Mode()&needed == 0 {
+			return false
+		}
+		if path == filepath.Dir(path) {
+			return true
+		}
+		path = filepath.Dir(path)
+	}
+}
+
+// publicCopy keeps a copy of the library in a folder of this user's among the temporary files.
+func publicCopy(library string) (string, error) {
+	folder, err := filepath.Abs(filepath.Join(os.TempDir(), fmt.Sprintf("h5gauge-library-%d", os.Geteuid())))
+	if err != nil {
+		return "", err
+	}
+	if err := os.MkdirAll(folder, 0o755); err != nil {
+		return "", err
+	}
+	var disk unix.Statfs_t
+	link, err := os.Lstat(folder)
+	if err := cmp.Or(err, checkPrivate(folder), unix.Statfs(folder, &disk)); err != nil {
+		return "", err
+	}
+	if !link.IsDir() || disk.Flags&unix.ST_NOEXEC != 0 || strings.ContainsAny(folder, " :") {
+		return "", fmt.Errorf("the watching library cannot be loaded from %s or from %s; set XDG_CACHE_HOME to a folder "+
+			"with no space or colon in its path", filepath.Dir(library), folder)
+	}
+	if err := os.Chmod(folder, 0o755); err != nil { // whatever the umask
+		return "", err
+	}
+	public := filepath.Join(folder, name())
+	if _, err := os.Stat(public); err == nil {
+		return public, nil
+	}
+	content, err := os.ReadFile(library)
+	if err != nil {
+		return "", err
+	}
+	return install(folder, func(work string) error {
+		copied := filepath.Join(work, name())
+		return cmp.Or(os.WriteFile(copied, content, 0o755), os.Chmod(copied, 0o755))
+	})
+}
+
+// install lets write make the library in a folder of its own, and then moves it to folder, where it appears whole.
+func install(folder string, write func(work string) error) (string, error) {
+	work, err := os.MkdirTemp(folder, "building-")
+	if err != nil {
+		return "", fmt.Errorf("cannot build the watching library: %w", err)
+	}
+	defer os.RemoveAll(work) //nolint:errcheck // nothing in it is needed
+	if err := write(work); err != nil {
+		return "", err
+	}
+	installed := filepath.Join(folder, name())
+	return installed, os.Rename(filepath.Join(work, name()), installed)
+}
+
+// findOrBuild returns the library that was installed with this program, or else one in the user's cache folder,
+// which it builds at first use.
+func findOrBuild() (string, error) {
 	program, _ := os.Executable() // without it, there is the cache
 	installed := filepath.Join(filepath.Dir(program), "..", "lib", "h5gauge", name())
 	if _, err := os.Stat(installed); err == nil && program != "" {
@@ -56,14 +140,11 @@ func Library() (string, error) {
 }
 
 // Build compiles the library into a folder, where it appears whole, and returns its path.
-func Build(folder string) (string, error) {
-	work, err := os.MkdirTemp(folder, "building-")
-	if err != nil {
-		return "", fmt.Errorf("cannot build the watching library: %w", err)
-	}
-	defer os.RemoveAll(work) //nolint:errcheck // nothing in it is needed
+func Build(folder string) (string, error) { return install(folder, compile) }
+
+func compile(work string) error {
 	if err := os.CopyFS(work, source); err != nil {
-		return "", fmt.Errorf("cannot build the watching library: %w", err)
+		return fmt.Errorf("cannot build the watching library: %w", err)
 	}
 	command := strings.Fields(cmp.Or(strings.TrimSpace(os.Getenv("CC")), "cc"))
 	command = append(command, "-O2", "-std=gnu11", "-fPIC", "-shared", "-fvisibility=hidden",
@@ -72,11 +153,10 @@ func Build(folder string) (string, error) {
 	compiler := exec.Command(command[0], append(append(command[1:], files...), "-pthread", "-ldl")...)
 	compiler.Dir = work
 	if output, err := compiler.CombinedOutput(); err != nil {
-		return "", fmt.Errorf("cannot build the watching library: %w; install a C compiler or name one in CC, "+
+		return fmt.Errorf("cannot build the watching library: %w; install a C compiler or name one in CC, "+
 			"or use `make install` or the package, which have it built. %s", err, strings.TrimSpace(string(output)))
 	}
-	built := filepath.Join(folder, name())
-	return built, os.Rename(filepath.Join(work, name()), built)
+	return nil
 }
 
 // checkPrivate refuses a folder from which someone else could put code into the user's program.

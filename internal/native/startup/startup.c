@@ -1,13 +1,15 @@
+#include <fcntl.h>
 #include <malloc.h>
 #include <signal.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 /* In KiB, with a margin: what the runtime reserves for its heap's index, and its first arena and threads. */
 enum { LEAST_ADDRESS_SPACE = 1500000, LEAST_DATA = 160000 };
 
-static int limited(int resource, const char *flag, unsigned long least)
+static int limited(int resource, const char *flag, unsigned long least, int status)
 {
     struct rlimit limit;
     if (getrlimit(resource, &limit) < 0 || limit.rlim_cur == RLIM_INFINITY)
@@ -15,15 +17,21 @@ static int limited(int resource, const char *flag, unsigned long least)
     if (limit.rlim_cur / 1024 < least) {
         fprintf(stderr, "h5gauge: `ulimit %s` is %lu, and the least that works is %lu; raise it\n", flag,
                 (unsigned long)(limit.rlim_cur / 1024), least);
-        _exit(2);
+        _exit(status);
     }
     return 1;
 }
 
-__attribute__((constructor)) static void check_memory_limits(void)
+/* trace passes on its program's status, and so has another for its own failure. Only glibc gives the arguments here. */
+__attribute__((constructor)) static void check_memory_limits(int argc, char **argv)
 {
-    limited(RLIMIT_DATA, "-d", LEAST_DATA);
-    if (limited(RLIMIT_AS, "-v", LEAST_ADDRESS_SPACE)) {
+    int status = 2;
+#ifdef __GLIBC__
+    if (argc > 1 && strcmp(argv[1], "trace") == 0)
+        status = 125;
+#endif
+    limited(RLIMIT_DATA, "-d", LEAST_DATA, status);
+    if (limited(RLIMIT_AS, "-v", LEAST_ADDRESS_SPACE, status)) {
 #ifdef M_ARENA_MAX
         mallopt(M_ARENA_MAX, 1); /* or each thread would reserve 64 MiB */
 #endif
@@ -33,11 +41,21 @@ __attribute__((constructor)) static void check_memory_limits(void)
 /* Bit n - 1 is signal n. */
 unsigned long long h5g_ignored_signals;
 
-__attribute__((constructor)) static void note_ignored_signals(void)
+sigset_t h5g_initial_mask;
+
+/* Bit n is descriptor n. */
+unsigned h5g_closed_streams;
+
+__attribute__((constructor)) static void note_initial_state(void)
 {
     for (int n = 1; n <= 64; n++) {
         struct sigaction action;
         if (sigaction(n, NULL, &action) == 0 && action.sa_handler == SIG_IGN)
             h5g_ignored_signals |= 1ULL << (n - 1);
+    }
+    sigprocmask(SIG_BLOCK, NULL, &h5g_initial_mask);
+    for (int n = STDIN_FILENO; n <= STDERR_FILENO; n++) {
+        if (fcntl(n, F_GETFD) < 0)
+            h5g_closed_streams |= 1U << n;
     }
 }

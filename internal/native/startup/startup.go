@@ -2,10 +2,16 @@
 // with a trace, for which importing it is enough, and notes what the runtime is about to change.
 package startup
 
+// #include <signal.h>
 // extern unsigned long long h5g_ignored_signals;
+// extern sigset_t h5g_initial_mask;
+// extern unsigned h5g_closed_streams;
 import "C"
 
-import "syscall"
+import (
+	"os"
+	"syscall"
+)
 
 // IgnoredSignals returns those that the process was started with ignored.
 func IgnoredSignals() (signals []syscall.Signal) {
@@ -15,4 +21,23 @@ func IgnoredSignals() (signals []syscall.Signal) {
 		}
 	}
 	return signals
+}
+
+// UseInitialMask blocks exactly the signals that were blocked when the process started, for a child to inherit.
+// The caller must be locked to its thread until it has called restore.
+func UseInitialMask() (restore func()) {
+	before := new(C.sigset_t)
+	C.pthread_sigmask(C.SIG_SETMASK, &C.h5g_initial_mask, before)
+	return func() { C.pthread_sigmask(C.SIG_SETMASK, before, nil) }
+}
+
+// UnlessClosed returns nil for a standard stream that was closed when the process started. The runtime has since
+// opened /dev/null in its place.
+func UnlessClosed(stream *os.File) *os.File {
+	for descriptor, standard := range []*os.File{os.Stdin, os.Stdout, os.Stderr} {
+		if stream == standard && C.h5g_closed_streams>>descriptor&1 != 0 {
+			return nil
+		}
+	}
+	return stream
 }

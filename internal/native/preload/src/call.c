@@ -4,7 +4,6 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <pthread.h>
-#include <stdlib.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -21,7 +20,7 @@ static __thread struct {
 static void after_fork_in_child(void)
 {
     restart_log();
-    forget_objects();
+    generation++;
     unlock();
     thread.last_end = -LONG_TIME;
 }
@@ -50,6 +49,9 @@ __attribute__((destructor)) static void stop(void)
     if (settings.given)
         note_loaded_libraries();
 }
+
+/* AddressSanitizer refuses to start behind another preloaded library, in case that replaces malloc. This one does not. */
+EXPORTED const char *__asan_default_options(void) { return "verify_asan_link_order=0"; }
 
 /* Returns the real function, or NULL if the program's library has none. */
 void *enter(struct call *call, int slot, const char *name, void *address)
@@ -123,7 +125,6 @@ void leave(struct call *call)
         call->h5->H5Pclose(call->own_list);
         call->h5->H5Eset_current_stack(errors);
     }
-    free(call->own_name);
     thread.in_watcher = false;
     errno = call->saved_errno;
 }

@@ -1,12 +1,10 @@
-/* Asks the library about a dataset. None of this reads the file, or is collective under MPI.
- * The callers silence the errors. */
+/* Asks the library about a dataset, at the moments that queries.h allows. The callers silence the errors. */
 #include "watch.h"
 
-#include <stdio.h>
 #include <string.h>
 
 enum { INTEGER = 0, FLOAT = 1, COMPOUND = 6 };
-enum { CHUNKED = 2 };
+enum { CONTIGUOUS = 1, CHUNKED, VIRTUAL };
 
 static struct type describe_type(struct library *h5, word id)
 {
@@ -29,68 +27,125 @@ struct cache true_cache(struct library *h5, word dataset)
     return (struct cache){(word)bytes, (word)slots};
 }
 
-static void print_filters(FILE *text, struct library *h5, word list)
+/* A text is built by hand, since fprintf would cost as much as all the questions to the library. What does not fit is
+ * left out. */
+struct text {
+    char *next, *end;
+};
+
+static void add_letter(struct text *text, char letter)
+{
+    if (text->next < text->end)
+        *text->next++ = letter;
+}
+
+static void add_number(struct text *text, hsize number)
+{
+    if (number >= 10)
+        add_number(text, number / 10);
+    add_letter(text, (char)('0' + number % 10));
+}
+
+static void add_field(struct text *text, char separator, hsize number)
+{
+    add_letter(text, separator);
+    add_number(text, number);
+}
+
+static void print_filters(struct text *text, struct library *h5, word list)
 {
     enum { MAX_VALUES = 32 };
-    for (int i = 0; i < h5->H5Pget_nfilters(list); i++) {
+    int filters = h5->H5Pget_nfilters(list);
+    for (int i = 0; i < filters; i++) {
         unsigned flags, values[MAX_VALUES];
         size_t count = MAX_VALUES;
-        fprintf(text, " %d", h5->H5Pget_filter2(list, (unsigned)i, &flags, &count, values, 0, NULL, NULL));
+        int id = h5->H5Pget_filter2(list, (unsigned)i, &flags, &count, values, 0, NULL, NULL);
+        if (id < 0)
+            continue;
+        add_field(text, ' ', (hsize)id);
         for (size_t v = 0; v < count && v < MAX_VALUES; v++)
-            fprintf(text, ":%u", values[v]);
+            add_field(text, ':', values[v]);
     }
 }
 
-bool describe_dataset(const struct call *call, word dataset, struct cache cache, struct description *about)
+/* A mapping has the extent that its virtual dataset had when it was opened. */
+static void describe_shape(struct library *h5, word dataset, word list, struct description *about)
 {
-    struct library *h5 = call->h5;
-    hsize limit[MAX_RANK], chunk[MAX_RANK];
-    word space = h5->H5Dget_space(dataset);
+    size_t mappings = 0;
+    if (about->is_virtual && h5->H5Pget_virtual_count(list, &mappings) < 0)
+        mappings = 1;
+    hsize limit[MAX_RANK];
+    word space = mappings > 0 ? h5->H5Pget_virtual_vspace(list, 0) : h5->H5Dget_space(dataset);
     about->rank = h5->H5Sget_simple_extent_dims(space, about->shape, limit);
+    about->grows = about->rank > 0 && memcmp(limit, about->shape, (size_t)about->rank * sizeof *limit) != 0;
     h5->H5Sclose(space);
-    word type = h5->H5Dget_type(dataset);
-    about->type = describe_type(h5, type);
-    h5->H5Tclose(type);
-    char name[MAX_NAME] = "";
-    h5->H5Iget_name(dataset, name, sizeof name);
-    unsigned major, minor, patch;
-    h5->H5get_libversion(&major, &minor, &patch);
-
-    FILE *text = about->rank >= 0 ? fmemopen(about->text, sizeof about->text - 1, "w") : NULL;
-    if (!text)
-        return false;
-    word list = h5->H5Dget_create_plist(dataset);
-    int layout = h5->H5Pget_layout(list);
-    const char *netcdf = call->from.netcdf ? call->from.netcdf : "";
-    bool grows = memcmp(limit, about->shape, (size_t)about->rank * sizeof *limit) != 0;
-    fprintf(text, "%u.%u.%u\n%.*s\n", major, minor, patch, (int)strspn(netcdf, "0123456789."), netcdf);
-    fprintf(text, "%d\n%d\n%lld\n%lld\n", layout, grows, (long long)cache.bytes, (long long)cache.slots);
-    int axes = layout == CHUNKED ? h5->H5Pget_chunk(list, MAX_RANK, chunk) : 0;
-    for (int a = 0; a < axes; a++)
-        fprintf(text, " %llu", (unsigned long long)chunk[a]);
-    fputc('\n', text);
-    print_filters(text, h5, list);
-    fprintf(text, "\n%s", name);
-    h5->H5Pclose(list);
-    fclose(text);
-    about->text[sizeof about->text - 1] = '\0';
-    return true;
 }
 
-struct memory_type describe_memory(struct library *h5, word dataset, word type)
+static void print_description(const struct call *call, int layout, word list, struct description *about)
 {
-    word stored_id = h5->H5Dget_type(dataset);
-    struct type stored = describe_type(h5, stored_id);
+    struct library *h5 = call->h5;
+    struct text text = {about->text, about->text + MAX_DESCRIPTION - MAX_NAME - sizeof "\n"};
+    unsigned major, minor, patch;
+    h5->H5get_libversion(&major, &minor, &patch);
+    add_number(&text, major);
+    add_field(&text, '.', minor);
+    add_field(&text, '.', patch);
+    add_letter(&text, '\n');
+    for (const char *c = call->from.netcdf; c && (*c == '.' || ('0' <= *c && *c <= '9')); c++)
+        add_letter(&text, *c);
+    add_field(&text, '\n', (hsize)layout);
+    add_field(&text, '\n', about->grows);
+    add_field(&text, '\n', (hsize)about->cache.bytes);
+    add_field(&text, '\n', (hsize)about->cache.slots);
+    add_letter(&text, '\n');
+    hsize chunk[MAX_RANK];
+    int axes = about->chunked ? h5->H5Pget_chunk(list, MAX_RANK, chunk) : 0;
+    for (int a = 0; a < axes; a++)
+        add_field(&text, ' ', chunk[a]);
+    add_letter(&text, '\n');
+    if (about->chunked)
+        print_filters(&text, h5, list);
+    strcpy(text.next, "\n");
+}
+
+/* Copying a property list costs more than a small read, so a contiguous dataset is described without one. */
+bool describe_dataset(const struct call *call, word dataset, struct description *about)
+{
+    struct library *h5 = call->h5;
+    bool contiguous = h5->H5Dget_offset(dataset) != UINT64_MAX;
+    word list = contiguous ? 0 : h5->H5Dget_create_plist(dataset);
+    if (list < 0)
+        return false;
+    int layout = contiguous ? CONTIGUOUS : h5->H5Pget_layout(list);
+    about->chunked = layout == CHUNKED;
+    about->is_virtual = layout == VIRTUAL;
+    if (!about->chunked && h5->default_cache.slots == 0)
+        h5->default_cache = true_cache(h5, dataset);
+    about->cache = about->chunked ? true_cache(h5, dataset) : h5->default_cache;
+    describe_shape(h5, dataset, list, about);
+
+    word type = h5->H5Dget_type(dataset);
+    about->type = describe_type(h5, type);
+    about->members = about->type.class == COMPOUND ? h5->H5Tget_nmembers(type) : 0;
+    h5->H5Tclose(type);
+
+    print_description(call, layout, list, about);
+    if (!contiguous)
+        h5->H5Pclose(list);
+    return about->rank >= 0;
+}
+
+struct memory_type describe_memory(struct library *h5, struct type stored, int stored_members, word type)
+{
     struct memory_type memory = {.id = type, .element_bytes = stored.size, .type = describe_type(h5, type)};
     memory.converts = is_number(stored) && is_number(memory.type) && memcmp(&stored, &memory.type, sizeof stored) != 0;
     int members = stored.class == COMPOUND && memory.type.class == COMPOUND ? h5->H5Tget_nmembers(type) : 0;
-    if (members > 0 && members < h5->H5Tget_nmembers(stored_id)) {
+    if (members > 0 && members < stored_members) {
         memory.element_bytes = memory.type.size;
         char *name = members == 1 ? h5->H5Tget_member_name(type, 0) : NULL;
         if (name && strlen(name) < sizeof memory.field)
             strcpy(memory.field, name);
         h5->H5free_memory(name);
     }
-    h5->H5Tclose(stored_id);
     return memory;
 }

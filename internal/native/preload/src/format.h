@@ -1,18 +1,28 @@
 /* The log of a process is two files, which it maps, so that they are whole whenever it dies.
  * internal/trace/log.go reads them, and has the same definitions.
  *
- * NAME.counts is a header, and then segments of entries. Their counts are exact.
- * NAME.events is a series of events, each of unsigned LEB128 numbers. It has limits. */
+ * NAME.counts is a header, and then entries, with zeros between some of them. Their counts are exact.
+ * NAME.events is a series of events, each of unsigned LEB128 numbers. It has limits.
+ * HOST.usage is shared by the processes of a host, and keeps their logs within the total in the settings. */
 
 enum {
     MAX_RANK = 32,
     MAX_SWAPS = 64,
     TICKS = 1 << 18,
-    SEGMENT_BYTES = 64 << 10, /* the header has the first; an entry never crosses from one to the next */
+    BLOCK_TICKS = 1 << 12,
     MAX_COUNTS_BYTES = 64 << 20,
     MAX_EVENTS_BYTES = 32 << 20,
     MAX_STREAM_BOXES = 100000,
 };
+
+struct usage {
+    int64_t bytes;
+    int64_t unlogged; /* processes that could not begin a log */
+    int64_t error;    /* why the last of those could not */
+};
+
+/* In the place of an errno: the logs have reached their total. */
+enum { ERROR_TOTAL_REACHED = -1 };
 
 enum {
     CALL_READ,
@@ -46,18 +56,31 @@ struct header {
     int64_t counts_bytes, events_bytes;
     int64_t error; /* why the log could not grow */
     struct tally calls[CALL_KINDS];
-    int64_t swapped[MAX_SWAPS], not_swapped[MAX_SWAPS];
-    char host[64], command[64];
-    /* Bit n is set if a call was in progress at the instant n << tick_shift. */
     int64_t tick_shift;
-    uint64_t ticks[TICKS / 64];
+    struct {
+        int32_t swapped, writable, outdated; /* opens of the old file */
+    } swaps[MAX_SWAPS];
+    char host[64], command[64];
 };
 
-enum { ENTRY_FILE = 1, ENTRY_STREAM };
+enum { ENTRY_FILE = 1, ENTRY_STREAM, ENTRY_NAME, ENTRY_TICKS };
 
 /* An entry's struct is followed by a text, and by NULs up to its size. */
 struct heading {
     int64_t kind, size, number;
+};
+
+/* Bit n of all blocks together is set if a call was in progress at the instant n << tick_shift. */
+struct tick_block {
+    struct heading heading;
+    int64_t index;
+    uint64_t bits[BLOCK_TICKS / 64];
+};
+
+/* The text is the name of a stream that began without one. */
+struct late_name {
+    struct heading heading;
+    int64_t stream;
 };
 
 /* The text is the path. */
@@ -75,16 +98,17 @@ struct type {
 
 /* A stream is a process's use of one dataset with one chunk cache. The text has these lines:
  * libhdf5's version, netCDF's, the layout, 1 if it can grow, the cache's bytes and its slots, the chunk,
- * the filters (each as ID:VALUE:..., with spaces between), and the name. */
+ * the filters (each as ID:VALUE:..., with spaces between), and the name, if it is known. */
 struct stream {
     struct heading heading;
-    int64_t file;
+    int64_t file, address;
     struct tally reads, writes; /* raw chunks included */
     struct tally raw, converted;
     struct tally lists; /* calls with several boxes; its bytes count those */
     struct tally opens, flushes, extends;
     int64_t dataset_reopens, file_reopens;
     int64_t storage_bytes;
+    int64_t unsized; /* reads and writes whose size is unknown */
     int64_t created;
     int64_t boxes, partial; /* of the events */
     int64_t file_flushes_seen, has_field;

@@ -2,16 +2,16 @@
 #include "watch.h"
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <link.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_CALLERS = 256, MAX_LIBRARIES = 16 };
+enum { MAX_CALLERS = 256 };
 
 static struct caller callers[MAX_CALLERS];
 static int caller_count;
-static struct library *libraries[MAX_LIBRARIES];
-static int library_count;
+static struct library *libraries;
 
 /* A loaded program or shared library. */
 struct object {
@@ -59,10 +59,24 @@ static struct object object_at(const void *address)
     return find_object((struct search){.address = (uintptr_t)address, .others = -1});
 }
 
-/* The handle is never closed, so that the object stays where it is. */
+static int real_dlclose(void *handle)
+{
+    static int (*cached)(void *);
+    int (*real)(void *) = __atomic_load_n(&cached, __ATOMIC_RELAXED);
+    if (!real) {
+        real = dlsym(RTLD_NEXT, "dlclose");
+        __atomic_store_n(&cached, real, __ATOMIC_RELAXED);
+    }
+    return real(handle);
+}
+
+/* The handle holds no reference, so that the program can unload the object. It is valid until then. */
 static void *handle_of(struct object object)
 {
-    return dlopen(object.name[0] ? object.name : NULL, RTLD_LAZY | RTLD_NOLOAD);
+    void *handle = dlopen(object.name[0] ? object.name : NULL, RTLD_LAZY | RTLD_NOLOAD);
+    if (handle)
+        real_dlclose(handle);
+    return handle;
 }
 
 static void *symbol_from(struct object object, const char *name)
@@ -70,6 +84,9 @@ static void *symbol_from(struct object object, const char *name)
     void *handle = object.name ? handle_of(object) : NULL;
     return handle ? dlsym(handle, name) : NULL;
 }
+
+/* A search with RTLD_DEFAULT would keep the symbol's library loaded for good. */
+void *global_symbol(const char *name) { return symbol_from((struct object){.name = ""}, name); }
 
 static uintptr_t dynamic_value(struct object object, int tag)
 {
@@ -135,6 +152,8 @@ static struct library *new_library(void *h5open)
     if (!h5->get_info) /* this one came with 1.10.3 */
         h5->get_info = dlsym(h5->handle, "H5Oget_info2");
     h5->supported &= h5->get_info != NULL;
+    h5->parallel = dlsym(h5->handle, "H5Pset_fapl_mpio") != NULL;
+    h5->mpi_initialized = dlsym(h5->handle, "PMPI_Initialized");
     if (!h5->supported && settings.given)
         leave_mark("old");
     return h5;
@@ -147,12 +166,14 @@ static struct library *library_of(void *h5open)
         return NULL;
     struct library *known = NULL;
     lock();
-    for (int i = 0; i < library_count; i++) {
-        if (libraries[i]->handle == fresh->handle)
-            known = libraries[i];
+    for (struct library *h5 = libraries; h5 && !known; h5 = h5->next) {
+        if (!h5->unloaded && h5->handle == fresh->handle)
+            known = h5;
     }
-    if (!known && library_count < MAX_LIBRARIES)
-        libraries[library_count++] = fresh;
+    if (!known) {
+        fresh->next = libraries;
+        __atomic_store_n(&libraries, fresh, __ATOMIC_RELEASE);
+    }
     unlock();
     if (!known)
         return fresh;
@@ -166,11 +187,35 @@ static const char *netcdf_version(struct object object)
     return version && object_at(version).low == object.low ? version() : NULL;
 }
 
+bool under_mpi(struct library *h5)
+{
+    int initialized = h5->parallel;
+    if (h5->parallel && h5->mpi_initialized)
+        h5->mpi_initialized(&initialized);
+    return initialized;
+}
+
+/* Needs the lock. Readers do not take it, so a slot is valid only once its upper bound is set. */
+static void remember_caller(struct caller caller)
+{
+    int slot = 0;
+    while (slot < caller_count && callers[slot].high != 0)
+        slot++;
+    if (slot == MAX_CALLERS)
+        return;
+    callers[slot].low = caller.low;
+    callers[slot].library = caller.library;
+    callers[slot].netcdf = caller.netcdf;
+    __atomic_store_n(&callers[slot].high, caller.high, __ATOMIC_RELEASE);
+    if (slot == caller_count)
+        __atomic_store_n(&caller_count, slot + 1, __ATOMIC_RELEASE);
+}
+
 struct caller find_caller(void *address)
 {
     static __thread struct caller last;
     for (int i = __atomic_load_n(&caller_count, __ATOMIC_ACQUIRE) - 1; i >= 0; i--) {
-        if (callers[i].low <= (uintptr_t)address && (uintptr_t)address < callers[i].high)
+        if ((uintptr_t)address < __atomic_load_n(&callers[i].high, __ATOMIC_ACQUIRE) && callers[i].low <= (uintptr_t)address)
             return last = callers[i];
     }
 
@@ -178,22 +223,45 @@ struct caller find_caller(void *address)
     void *h5open = through_bindings(object, DT_JMPREL, DT_PLTRELSZ);
     h5open = h5open ? h5open : through_bindings(object, DT_RELA, DT_RELASZ);
     h5open = h5open ? h5open : symbol_from(object, "H5open");
-    h5open = h5open ? h5open : dlsym(RTLD_DEFAULT, "H5open");
+    h5open = h5open ? h5open : global_symbol("H5open");
     if (!h5open) { /* a tail call hides the caller */
-        if (!last.library)
+        if (!last.library || last.library->unloaded)
             last.library = library_of(through_any_object());
+        last.netcdf = NULL; /* it may have been unloaded */
         dlerror();
         return last;
     }
     last = (struct caller){object.low, object.high, library_of(h5open), netcdf_version(object)};
     dlerror();
     lock();
-    if (object.name && caller_count < MAX_CALLERS) {
-        callers[caller_count] = last;
-        __atomic_store_n(&caller_count, caller_count + 1, __ATOMIC_RELEASE);
-    }
+    if (object.name)
+        remember_caller(last);
     unlock();
     return last;
+}
+
+/* Other code may later be loaded at the same addresses. */
+static void forget_unloaded(void)
+{
+    for (struct library *h5 = __atomic_load_n(&libraries, __ATOMIC_ACQUIRE); h5; h5 = h5->next) {
+        if (!h5->unloaded && !object_at(h5->H5open).name)
+            h5->unloaded = true;
+    }
+    for (int i = __atomic_load_n(&caller_count, __ATOMIC_ACQUIRE) - 1; i >= 0; i--) {
+        struct caller *caller = &callers[i];
+        uintptr_t high = __atomic_load_n(&caller->high, __ATOMIC_ACQUIRE);
+        if (high && (object_at((void *)caller->low).high != high || (caller->library && caller->library->unloaded)))
+            __atomic_store_n(&caller->high, 0, __ATOMIC_RELEASE);
+    }
+}
+
+EXPORTED int dlclose(void *handle)
+{
+    int result = real_dlclose(handle);
+    int saved_errno = errno;
+    forget_unloaded();
+    errno = saved_errno;
+    return result;
 }
 
 static int mark_library(struct dl_phdr_info *info, size_t size, void *data)
@@ -214,16 +282,22 @@ void note_loaded_libraries(void) { dl_iterate_phdr(mark_library, NULL); }
 struct silence silence_errors(struct library *h5)
 {
     struct silence before = {0};
-    if (h5->H5Eauto_is_v2(0, &before.known) >= 0 && before.known) {
+    unsigned is_v2;
+    if (h5->H5Eauto_is_v2(0, &is_v2) >= 0 && is_v2)
         h5->H5Eget_auto2(0, &before.handler, &before.data);
+    if (before.handler)
         h5->H5Eset_auto2(0, NULL, NULL);
-    }
     return before;
+}
+
+void restore_handler(struct library *h5, struct silence before)
+{
+    if (before.handler)
+        h5->H5Eset_auto2(0, before.handler, before.data);
 }
 
 void restore_errors(struct library *h5, struct silence before)
 {
     h5->H5Eclear2(0);
-    if (before.known)
-        h5->H5Eset_auto2(0, before.handler, before.data);
+    restore_handler(h5, before);
 }

@@ -1,15 +1,10 @@
 /* Writes the files that format.h describes. */
 #include "watch.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <limits.h>
 #include <pthread.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -18,12 +13,11 @@ static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static struct {
     struct header *header;
     bool on_disk, forked;
-    char counts_path[PATH_MAX], events_path[PATH_MAX];
-    char *segment;
+    struct log_file counts, events;
     word entries;
-    unsigned char *window; /* the segment of the events that is being written */
-    word position;
+    unsigned char *next, *limit; /* in the segment of the events */
     bool events_ended;
+    struct tick_block *ticks[TICKS / BLOCK_TICKS]; /* NULL where no bit has been set */
 } journal;
 
 void lock(void) { pthread_mutex_lock(&mutex); }
@@ -34,7 +28,7 @@ static word read_clock(clockid_t clock)
 {
     struct timespec time;
     clock_gettime(clock, &time);
-    return time.tv_sec * INT64_C(1000000000) + time.tv_nsec;
+    return nanoseconds(time);
 }
 
 /* The calendar's clock is read only once, since it can jump. Another host's may lag behind the origin. */
@@ -50,38 +44,6 @@ word now(void)
     return steady + known;
 }
 
-/* An empty file tells the launcher something about a process that made no call. */
-void leave_mark(const char *name)
-{
-    char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s/%s", settings.folder, name);
-    int descriptor = !settings.folder[0] ? -1 : open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
-    if (descriptor >= 0)
-        close(descriptor);
-}
-
-/* The space is claimed first, since a full disk or `ulimit -f` would otherwise kill the program. */
-static void *map_segment(const char *path, word offset)
-{
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && (rlim_t)(offset + SEGMENT_BYTES) > limit.rlim_cur) {
-        errno = EFBIG;
-        return NULL;
-    }
-    int descriptor = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
-    if (descriptor < 0)
-        return NULL;
-    void *segment = MAP_FAILED;
-    int error = posix_fallocate(descriptor, offset, SEGMENT_BYTES);
-    if (error == 0) {
-        segment = mmap(NULL, SEGMENT_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, offset);
-        error = errno;
-    }
-    close(descriptor);
-    errno = error;
-    return segment == MAP_FAILED ? NULL : segment;
-}
-
 static word launcher_rank(void)
 {
     static const char *const names[] = {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK"};
@@ -93,44 +55,31 @@ static word launcher_rank(void)
     return -1;
 }
 
-/* The launcher notices a file that stayed empty. Only if there is none must the process speak itself. */
+/* Without a log, the counts go to memory that nobody reads. */
 static struct header *create_header(void)
 {
-    static const char suffix[] = ".counts";
-    if (!settings.folder[0]) /* the launcher could make none, and has said so */
-        return NULL;
-    snprintf(journal.counts_path, PATH_MAX, "%s/XXXXXX%s", settings.folder, suffix);
-    int descriptor = mkostemps(journal.counts_path, sizeof suffix - 1, O_CLOEXEC);
-    if (descriptor < 0) {
-        dprintf(2, "h5gauge: process %d cannot write its log in %s (%s), and goes on unwatched\n", (int)getpid(),
-                settings.folder, strerror(errno));
-        return NULL;
-    }
-    close(descriptor);
-    strcpy(journal.events_path, journal.counts_path);
-    strcpy(strrchr(journal.events_path, '.'), ".events");
-    return map_segment(journal.counts_path, 0);
-}
-
-struct header *header(void)
-{
     static struct header nowhere;
-    if (journal.header)
-        return journal.header;
-    struct header *h = create_header();
-    journal.on_disk = h != NULL;
-    h = journal.header = h ? h : &nowhere;
+    journal.on_disk = create_log(&journal.counts, &journal.events) == 0;
+    journal.events_ended = !journal.on_disk;
+    struct header *h = journal.on_disk ? (struct header *)journal.counts.segment : &nowhere;
     h->rank = launcher_rank();
     h->forked = journal.forked;
-    h->counts_bytes = SEGMENT_BYTES;
+    h->counts_bytes = sizeof *h;
     h->tick_shift = 10;
     gethostname(h->host, sizeof h->host - 1);
-    strncpy(h->command, program_invocation_short_name, sizeof h->command - 1);
+    memcpy(h->command, settings.command, sizeof h->command);
     h->pid = getpid();
     return h;
 }
 
-/* A forked child begins a log of its own at its first call. */
+struct header *header(void)
+{
+    if (!journal.header)
+        journal.header = create_header();
+    return journal.header;
+}
+
+/* A forked child begins a log of its own at its first call. Its parent's entries stay mapped. */
 void restart_log(void)
 {
     memset(&journal, 0, sizeof journal);
@@ -140,36 +89,54 @@ void restart_log(void)
 void *new_entry(int kind, size_t bytes, const char *text)
 {
     struct header *h = header();
+    struct log_file *file = &journal.counts;
     word size = (word)(bytes + strlen(text) + 8) / 8 * 8;
     word at = h->counts_bytes;
-    word room = (SEGMENT_BYTES - at % SEGMENT_BYTES) % SEGMENT_BYTES;
-    if (size > room) {
-        at += room;
-        if (!journal.on_disk || h->error != 0 || at >= MAX_COUNTS_BYTES)
+    if (at + size > file->end) {
+        if (!journal.on_disk || file->end >= MAX_COUNTS_BYTES)
             return NULL;
-        char *segment = map_segment(journal.counts_path, at);
-        if (!segment) {
-            h->error = errno;
+        int error = add_segment(file, size, settings.total_log_bytes);
+        if (error != 0) {
+            h->error = error;
+            journal.on_disk = false;
             return NULL;
         }
-        journal.segment = segment;
+        at = file->start;
     }
-    struct heading *entry = (struct heading *)(journal.segment + at % SEGMENT_BYTES);
+    struct heading *entry = (struct heading *)(file->segment + (at - file->start));
     *entry = (struct heading){kind, size, ++journal.entries};
     strcpy((char *)entry + bytes, text);
     h->counts_bytes = at + size;
     return entry;
 }
 
+/* Sets bits in one of the words of the ticks. */
+static void set_ticks(word index, uint64_t bits)
+{
+    enum { WORDS = BLOCK_TICKS / 64 };
+    struct tick_block **block = &journal.ticks[(hsize)index / WORDS];
+    if (!*block) {
+        *block = new_entry(ENTRY_TICKS, sizeof **block, "");
+        if (!*block)
+            return;
+        (*block)->index = index / WORDS;
+    }
+    (*block)->bits[(hsize)index % WORDS] |= bits;
+}
+
 /* Keeps every other tick. */
 static void coarsen_ticks(struct header *h)
 {
-    for (int i = 0; i < TICKS / 64; i++) {
-        uint64_t bits = h->ticks[i], kept = 0;
-        for (int bit = 0; bits != 0; bit++, bits >>= 2)
-            kept |= (bits & 1) << bit;
-        h->ticks[i] = 0;
-        h->ticks[i / 2] |= kept << (i % 2 * 32);
+    enum { WORDS = BLOCK_TICKS / 64 };
+    for (int b = 0; b < TICKS / BLOCK_TICKS; b++) {
+        for (int i = 0; journal.ticks[b] && i < WORDS; i++) {
+            uint64_t bits = journal.ticks[b]->bits[i], kept = 0;
+            for (int bit = 0; bits != 0; bit++, bits >>= 2)
+                kept |= (bits & 1) << bit;
+            journal.ticks[b]->bits[i] = 0;
+            if (kept != 0)
+                set_ticks((b * WORDS + i) / 2, kept << (i % 2 * 32));
+        }
     }
     h->tick_shift++;
 }
@@ -186,29 +153,41 @@ void count_call(int kind, word began, word ended)
     h->pending_stream = 0;
     while (ended >> h->tick_shift >= TICKS)
         coarsen_ticks(h);
-    for (word tick = (began >> h->tick_shift) + 1; tick <= ended >> h->tick_shift; tick++)
-        h->ticks[tick / 64] |= UINT64_C(1) << tick % 64;
+    word last = ended >> h->tick_shift;
+    for (word tick = (began >> h->tick_shift) + 1; tick <= last; tick = (tick | 63) + 1) {
+        uint64_t bits = UINT64_MAX << (tick & 63);
+        if (last < (tick | 63))
+            bits &= UINT64_MAX >> (63 - (last & 63));
+        set_ticks(tick >> 6, bits);
+    }
 }
 
-static void move_window(void)
+/* Events get only half of the total, so that they cannot cost another process its counts. */
+static bool extend_events(void)
 {
-    if (journal.window)
-        munmap(journal.window, SEGMENT_BYTES);
-    journal.window = NULL;
-    if (journal.position < MAX_EVENTS_BYTES) {
-        journal.window = map_segment(journal.events_path, journal.position);
-        if (!journal.window)
-            header()->error = errno;
+    struct log_file *file = &journal.events;
+    if (journal.events_ended)
+        return false;
+    if (file->segment)
+        munmap(file->segment, (size_t)(file->end - file->start));
+    journal.events_ended = true;
+    if (file->end >= MAX_EVENTS_BYTES)
+        return false;
+    int error = add_segment(file, 1, settings.total_log_bytes / 2);
+    if (error != 0) {
+        header()->error = error;
+        return false;
     }
-    journal.events_ended = !journal.window;
+    journal.events_ended = false;
+    journal.next = (unsigned char *)file->segment;
+    journal.limit = journal.next + (file->end - file->start);
+    return true;
 }
 
 static void put_byte(unsigned char byte)
 {
-    if (journal.position % SEGMENT_BYTES == 0 && !journal.events_ended)
-        move_window();
-    if (!journal.events_ended)
-        journal.window[journal.position++ % SEGMENT_BYTES] = byte;
+    if (journal.next != journal.limit || extend_events())
+        *journal.next++ = byte;
 }
 
 void put_number(hsize number)
@@ -235,5 +214,5 @@ void end_event(struct stream *stream)
     if (journal.events_ended)
         stream->partial = true;
     else
-        header()->events_bytes = journal.position;
+        header()->events_bytes = journal.events.end - (journal.limit - journal.next);
 }

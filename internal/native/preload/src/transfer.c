@@ -18,6 +18,7 @@ struct selection {
     word listed; /* how many of them the list has */
     hsize *list; /* a corner for each point, or two for each block; NULL for a single box */
     int corners;
+    bool unsized; /* not even the elements are known */
     hsize start[MAX_RANK], stride[MAX_RANK], count[MAX_RANK], block[MAX_RANK];
 };
 
@@ -73,21 +74,40 @@ static void read_list(struct library *h5, word space, int rank, bool points, wor
         shift_list(h5, space, rank, s);
 }
 
-static void read_selection(struct library *h5, word id, word memory, word space, const struct stream *stream,
+static void take_logged_shape(const struct stream *stream, struct selection *s)
+{
+    s->elements = 1;
+    for (int a = 0; a < stream->rank; a++) {
+        s->start[a] = 0;
+        s->stride[a] = s->block[a] = 1;
+        s->count[a] = (hsize)stream->shape[a];
+        s->elements *= stream->shape[a];
+    }
+    s->boxes = stream->rank > 0;
+}
+
+static void read_selection(struct library *h5, const struct dataset *d, word id, word memory, word space,
                            struct selection *s)
 {
+    const struct stream *stream = d->stream;
     int rank = (int)stream->rank;
     word room = stream->partial ? 0 : MAX_STREAM_BOXES - stream->boxes;
     s->elements = s->boxes = s->corners = 0;
     s->list = NULL;
-    if (space == WHOLE_SPACE) {
+    s->unsized = false;
+    if (space == WHOLE_SPACE && (d->fixed || (d->is_virtual && !d->grows))) {
+        take_logged_shape(stream, s);
+        return;
+    }
+    if (space == WHOLE_SPACE && !d->is_virtual) { /* asking would refresh a virtual dataset */
         space = h5->H5Dget_space(id);
         read_whole(h5, space, s);
         h5->H5Sclose(space);
         return;
     }
-    if (space <= LAST_SPECIAL_SPACE) {
-        s->elements = memory > LAST_SPECIAL_SPACE ? h5->H5Sget_select_npoints(memory) : 0;
+    if (space <= LAST_SPECIAL_SPACE) { /* only the space in memory can tell how much was moved */
+        s->unsized = memory <= LAST_SPECIAL_SPACE;
+        s->elements = s->unsized ? 0 : h5->H5Sget_select_npoints(memory);
         return;
     }
     int type = h5->H5Sget_select_type(space);
@@ -213,12 +233,12 @@ void transferred(struct call *call, struct dataset *d, int kind, word id, word t
         return;
     struct library *h5 = call->h5;
     struct selection s;
-    read_selection(h5, id, memory, space, d->stream, &s);
+    read_selection(h5, d, id, memory, space, &s);
     lock();
     bool new_type = d->memory.id != type;
     if (new_type) {
         unlock();
-        struct memory_type described = describe_memory(h5, id, type);
+        struct memory_type described = describe_memory(h5, d->stream->type, d->members, type);
         lock();
         d->memory = described;
     }
@@ -227,6 +247,10 @@ void transferred(struct call *call, struct dataset *d, int kind, word id, word t
     catch_up(d, call->began);
     count(kind == CALL_READ ? &stream->reads : &stream->writes, bytes, call);
     stream->storage_bytes += call->storage_bytes;
+    if (s.unsized) {
+        stream->unsized++;
+        stream->partial = true;
+    }
     if (s.boxes > 1)
         count(&stream->lists, s.boxes, call);
     if (d->memory.converts) {

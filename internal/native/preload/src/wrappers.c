@@ -17,7 +17,7 @@
 
 /* Defines a function with n arguments. If the call is timed, before precedes it, and after follows its success. */
 #define WRAP(type, name, n, timed, kind, before, after)                                          \
-    __attribute__((visibility("default"))) type name(ARGUMENTS_##n(word))                        \
+    EXPORTED type name(ARGUMENTS_##n(word))                                                      \
     {                                                                                            \
         struct call call;                                                                        \
         type (*real)(ARGUMENTS_##n(word)) = enter(&call, __COUNTER__, #name, __builtin_return_address(0)); \
@@ -40,6 +40,11 @@
 
 #define TIME(type, name, n, kind) WRAP(type, name, n, true, kind, , )
 
+/* Defines a function that is not timed, and has an effect on the watcher before the real one is called. */
+#define NOTICE(name, n, effect) WRAP(int, name, n, (effect, false), CALL_FAILED, , )
+
+#define PATH(argument) ((const char *)argument)
+
 /* Files */
 
 #define OPEN_FILE(name, n, path, flags, list)                                                        \
@@ -49,11 +54,24 @@
 OPEN_FILE(H5Fopen, 3, a, b, c)
 OPEN_FILE(H5Fopen_async, 7, d, e, f)
 
-#define CREATE_FILE(name, n, list)                                                    \
-    WRAP(word, name, n, true, CALL_FILE_OPEN, list = file_list_with_cache(&call, list), \
+#define CREATE_FILE(name, n, path, list)                                                   \
+    WRAP(word, name, n, true, CALL_FILE_OPEN,                                              \
+         (path = (word)requested_name(PATH(path)), list = file_list_with_cache(&call, list)), \
          file_opened(&call, result, list, true, true))
-CREATE_FILE(H5Fcreate, 4, d)
-CREATE_FILE(H5Fcreate_async, 8, g)
+CREATE_FILE(H5Fcreate, 4, a, d)
+CREATE_FILE(H5Fcreate_async, 8, d, g)
+
+/* A swapped file keeps the name by which the program asked for it. */
+EXPORTED word H5Fget_name(word id, char *buffer, size_t size)
+{
+    struct call call;
+    word (*real)(word, char *, size_t) = enter(&call, __COUNTER__, "H5Fget_name", __builtin_return_address(0));
+    bool may_be_swapped = call.watched && settings.swap_count > 0;
+    leave(&call);
+    if (!real)
+        return -1;
+    return may_be_swapped ? requested_file_name(real, id, buffer, size) : real(id, buffer, size);
+}
 
 #define FLUSH(name, n, id, whole_file) WRAP(int, name, n, true, CALL_FLUSH, , flushed(&call, id, whole_file))
 FLUSH(H5Fflush, 2, a, true)
@@ -62,27 +80,48 @@ FLUSH(H5Dflush, 1, a, false)
 
 /* Opening and closing objects */
 
-#define OPEN(name, n, before, created)                                                                \
+#define OPEN(name, n, before, location, path, created)                                                \
     WRAP(word, name, n, true, kind_of(result) == ID_DATASET ? CALL_DATASET_OPEN : CALL_OTHER_OPEN, before, \
-         object_opened(&call, result, created))
+         object_opened(&call, result, location, PATH(path), created))
 #define WITH_CACHE(list) list = dataset_list_with_cache(&call, list)
-OPEN(H5Dopen1, 2, , false)
-OPEN(H5Dopen2, 3, WITH_CACHE(c), false)
-OPEN(H5Dopen_async, 7, WITH_CACHE(f), false)
-OPEN(H5Dcreate1, 5, , true)
-OPEN(H5Dcreate2, 7, WITH_CACHE(g), true)
-OPEN(H5Dcreate_anon, 5, WITH_CACHE(e), true)
-OPEN(H5Dcreate_async, 11, WITH_CACHE(j), true)
-OPEN(H5Oopen, 3, , false)
-OPEN(H5Oopen_async, 7, , false)
-OPEN(H5Oopen_by_addr, 2, , false)
-OPEN(H5Oopen_by_idx, 6, , false)
-OPEN(H5Oopen_by_token, 3, , false) /* a token takes two words */
-OPEN(H5Rdereference1, 3, , false)
-OPEN(H5Rdereference2, 4, , false)
-OPEN(H5Ropen_object, 3, , false)
-TIME(word, H5Gopen2, 3, CALL_OTHER_OPEN)
-TIME(word, H5Gcreate2, 5, CALL_OTHER_OPEN)
+OPEN(H5Dopen1, 2, , a, b, false)
+OPEN(H5Dopen2, 3, WITH_CACHE(c), a, b, false)
+OPEN(H5Dopen_async, 7, WITH_CACHE(f), d, e, false)
+OPEN(H5Dcreate1, 5, , a, b, true)
+OPEN(H5Dcreate2, 7, WITH_CACHE(g), a, b, true)
+OPEN(H5Dcreate_anon, 5, WITH_CACHE(e), a, NULL, true)
+OPEN(H5Dcreate_async, 11, WITH_CACHE(j), d, e, true)
+OPEN(H5Gopen1, 2, , a, b, false)
+OPEN(H5Gopen2, 3, , a, b, false)
+OPEN(H5Gopen_async, 7, , d, e, false)
+OPEN(H5Gcreate1, 3, , a, b, true)
+OPEN(H5Gcreate2, 5, , a, b, true)
+OPEN(H5Gcreate_anon, 3, , a, NULL, true)
+OPEN(H5Gcreate_async, 9, , d, e, true)
+OPEN(H5Oopen, 3, , a, b, false)
+OPEN(H5Oopen_async, 7, , d, e, false)
+OPEN(H5Oopen_by_addr, 2, , a, NULL, false)
+OPEN(H5Oopen_by_idx, 6, path_used(call.h5, NULL), a, b, false)
+OPEN(H5Oopen_by_idx_async, 10, path_used(call.h5, NULL), d, e, false)
+OPEN(H5Oopen_by_token, 3, , a, NULL, false) /* a token takes two words */
+OPEN(H5Rdereference1, 3, , a, NULL, false)
+OPEN(H5Rdereference2, 4, , a, NULL, false)
+OPEN(H5Ropen_object, 3, , 0, NULL, false)
+OPEN(H5Ropen_object_async, 7, , 0, NULL, false)
+
+/* h5py creates a dataset without a name, writes it, and then links it. */
+WRAP(int, H5Olink, 5, true, CALL_OTHER_OPEN, , object_linked(&call, a, b, PATH(c)))
+
+/* Links, which give open groups their paths */
+
+NOTICE(H5Ldelete, 3, link_deleted(call.h5, PATH(b)))
+NOTICE(H5Ldelete_async, 7, link_deleted(call.h5, PATH(e)))
+NOTICE(H5Ldelete_by_idx, 6, link_deleted(call.h5, NULL))
+NOTICE(H5Ldelete_by_idx_async, 10, link_deleted(call.h5, NULL))
+NOTICE(H5Gunlink, 2, link_deleted(call.h5, PATH(b)))
+NOTICE(H5Lmove, 6, path_used(call.h5, PATH(d)))
+NOTICE(H5Gmove, 3, path_used(call.h5, PATH(c)))
+NOTICE(H5Gmove2, 4, path_used(call.h5, PATH(d)))
 
 /* h5py closes everything through H5Idec_ref. */
 #define CLOSE(name, n, id)                                                   \
@@ -167,10 +206,10 @@ TIME(int, H5Smodify_select, 3, CALL_SELECT)
 TIME(word, H5Scombine_select, 3, CALL_SELECT)
 TIME(word, H5Scombine_hyperslab, 6, CALL_SELECT)
 
-/* Calls that are only noticed */
-
-#define NOTICE(name, n, effect) WRAP(int, name, n, (effect, false), CALL_FAILED, , )
 NOTICE(H5Soffset_simple, 2, offsets_used = true)
-NOTICE(H5close, 0, call.h5->epoch++)
+
+/* The library */
+
+NOTICE(H5close, 0, library_closed(call.h5))
 
 _Static_assert(__COUNTER__ <= MAX_WRAPPED, "each wrapper needs a slot");

@@ -1,0 +1,145 @@
+package trace
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/kballard/go-shellquote"
+
+	"github.com/h5gauge/h5gauge/internal/base/quote"
+	"github.com/h5gauge/h5gauge/internal/record"
+)
+
+// placeholder stands for an argument that is not saved, since it could be a secret.
+const placeholder = "ARG"
+
+// SavedArguments returns a record's Arguments for the value of --keep-arguments.
+func SavedArguments(keep bool) string {
+	if keep {
+		return record.AllArguments
+	}
+	return record.FileArguments
+}
+
+// LacksArguments reports whether the trace's program has a placeholder among its arguments.
+func LacksArguments(t *record.Trace) bool {
+	words, _ := shellquote.Split(t.Program) // a line that cannot be split has none
+	return slices.Contains(words, placeholder)
+}
+
+var optionWithValue = regexp.MustCompile(`(?s)^--[A-Za-z][A-Za-z0-9_-]*=(.+)$`)
+
+// namesFiles reports of each word whether it, or the value in --option=value, names a file or a folder.
+func namesFiles(words []string, folder string) []bool {
+	exists := func(name string) bool {
+		if !filepath.IsAbs(name) {
+			name = folder + "/" + name // not cleaned, since any text could precede a ..
+		}
+		_, err := os.Stat(name)
+		return err == nil
+	}
+	named := make([]bool, len(words))
+	for i, word := range words {
+		option := optionWithValue.FindStringSubmatch(word)
+		named[i] = word != "" && exists(word) || option != nil && exists(option[1])
+	}
+	return named
+}
+
+// onlyFiles returns a command with its program, and those arguments that name files now or are marked as having done so.
+func onlyFiles(words []string, folder string, namedBefore []bool) string {
+	saved := make([]string, len(words))
+	for i, named := range namesFiles(words, folder) {
+		saved[i] = placeholder
+		if i == 0 || named || i < len(namedBefore) && namedBefore[i] {
+			saved[i] = words[i]
+		}
+	}
+	return quote.Command(saved)
+}
+
+// recordProgram gives the record as much of the program's command as may be saved.
+func (w Watch) recordProgram(rec *record.Record, namedBefore []bool) {
+	t := rec.Trace()
+	rec.Arguments = SavedArguments(w.KeepArguments)
+	t.Program = quote.Command(w.Program)
+	if !w.KeepArguments {
+		t.Program = onlyFiles(w.Program, t.Folder, namedBefore)
+		leaveOutCredentials(rec)
+	}
+}
+
+// LeaveOutArguments makes a record that has all of its program's arguments like one that was saved without them.
+// It returns the program's command as it was and as it is now, which are empty if the record has no program.
+func LeaveOutArguments(rec *record.Record) (whole, saved string) {
+	for _, part := range rec.WithParts() {
+		if t := part.Trace(); t != nil {
+			whole = t.Program
+			saved = commandWithOnlyFiles(whole, t.Folder)
+			t.Program = saved
+		} else if e := part.Explanation(); e != nil && e.Program != "" {
+			whole = e.Program
+			saved = commandWithOnlyFiles(whole, currentFolder())
+			e.Program = saved
+		} else {
+			continue
+		}
+		if own, _, hasProgram := strings.Cut(part.CommandLine, " -- "); hasProgram {
+			part.CommandLine = own + " -- " + saved
+		}
+		part.Arguments = record.FileArguments
+		leaveOutCredentials(part)
+	}
+	return whole, saved
+}
+
+// commandWithOnlyFiles takes a line for a shell, which may be one from CommandFromHere.
+func commandWithOnlyFiles(command, folder string) string {
+	words, err := shellquote.Split(command)
+	switch {
+	case err != nil:
+		return placeholder
+	case len(words) > 3 && words[0] == "env" && words[1] == "-C":
+		return quote.Command(words[:3]) + " " + onlyFiles(words[3:], words[2], nil)
+	}
+	return onlyFiles(words, folder, nil)
+}
+
+var (
+	urlUser  = regexp.MustCompile(`(://)[^/\s]*@`)
+	urlQuery = regexp.MustCompile(`(://[^?\s]*\?)[^\s>'"]*[^\s>'":,.]`)
+)
+
+// withoutCredentials replaces the user, the password and the query of each URL in a text.
+func withoutCredentials(text string) string {
+	return urlQuery.ReplaceAllString(urlUser.ReplaceAllString(text, "${1}"+placeholder+"@"), "${1}"+placeholder)
+}
+
+// leaveOutCredentials is for files that the program opened by a URL, or through an object whose name has one.
+func leaveOutCredentials(rec *record.Record) {
+	texts := []*string{&rec.Title}
+	for _, list := range [][]string{rec.Notes, rec.Warnings} {
+		for i := range list {
+			texts = append(texts, &list[i])
+		}
+	}
+	if t := rec.Trace(); t != nil {
+		for i := range t.Files {
+			texts = append(texts, &t.Files[i].Path)
+		}
+		for i := range t.Datasets {
+			texts = append(texts, &t.Datasets[i].File)
+		}
+	}
+	if e := rec.Explanation(); e != nil {
+		for i := range e.Uses {
+			texts = append(texts, &e.Uses[i].File, &e.Uses[i].Path, &e.Uses[i].Opened)
+		}
+	}
+	for _, text := range texts {
+		*text = withoutCredentials(*text)
+	}
+}

@@ -1,0 +1,110 @@
+package trace
+
+import (
+	"bytes"
+	"debug/elf"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// evidence is what is known of a program in which no call was seen.
+type evidence struct {
+	marks                []string // that the library left among the logs
+	unlogged             bool     // a log, or their folder, could not be written
+	static, linksHDF5    bool     // of the program's file
+	julia                bool
+	netCDF3              string // an argument that names such a file
+	otherUser, signalled bool   // how it ended
+}
+
+func gatherEvidence(program []string, logs *logFolder, end ending) evidence {
+	path, _ := Locate(program[0]) // it has run
+	e := evidence{
+		unlogged: logs.path == "" || logs.unlogged() != "" || len(logs.files(".counts")) > 0,
+		julia:    strings.HasPrefix(filepath.Base(path), "julia"), otherUser: end.otherUser, signalled: end.Signaled(),
+	}
+	e.static, e.linksHDF5 = inspect(path)
+	for _, mark := range logs.files("") {
+		e.marks = append(e.marks, filepath.Base(mark))
+	}
+	if i := slices.IndexFunc(program[1:], isNetCDF3); i >= 0 {
+		e.netCDF3 = program[1+i]
+	}
+	return e
+}
+
+// whyNoCalls gives the likeliest reason.
+func whyNoCalls(e evidence) string {
+	marked := func(mark string) bool { return slices.Contains(e.marks, mark) }
+	switch {
+	case e.unlogged:
+		return "The log could not be written."
+	case e.linksHDF5 && !marked("libhdf5"):
+		return "The program has HDF5 linked statically, and only calls into a shared libhdf5 can be watched."
+	case e.static && !marked("started"):
+		return "The program is linked statically, so that no library can be loaded into it."
+	case !marked("started"):
+		return "The watching library was not loaded into the program, as happens if that is setuid, " +
+			"is for another architecture, or runs in a container."
+	case marked("old"):
+		return "The program's libhdf5 is older than 1.10.3, and cannot be watched."
+	case marked("libjulia") || e.julia:
+		return "Julia looks up HDF5's functions by itself, so its calls cannot be watched."
+	case e.netCDF3 != "":
+		return e.netCDF3 + " is a netCDF-3 file, which is read without HDF5; `nccopy -k nc4` converts it."
+	case e.otherUser && !marked("libhdf5"):
+		return "The program went on as another user, who may not reach the watching library or the log; " +
+			"run h5gauge as that user."
+	case e.signalled:
+		return "A signal ended the program, perhaps before its first call."
+	case marked("libnetcdf"):
+		return "The program loaded netCDF and opened no file through HDF5, as happens with netCDF-3 files; " +
+			"`ncdump -k FILE` tells the kind, and `nccopy -k nc4` converts one."
+	case marked("libhdf5"):
+		return "The program loaded libhdf5, but either opened no file with it, or looks up its functions " +
+			"by itself, as ctypes and Julia do."
+	}
+	return "No process loaded a shared libhdf5, as far as could be seen. The program uses no HDF5, has it linked " +
+		"statically, or reads netCDF-3; or its workers start without LD_PRELOAD, or where they cannot reach the log."
+}
+
+// exports reports whether a program's file defines a dynamic symbol.
+func exports(path, name string) bool {
+	file, err := elf.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()                  //nolint:errcheck // read-only
+	symbols, _ := file.DynamicSymbols() // a static program has none
+	return slices.ContainsFunc(symbols, func(s elf.Symbol) bool { return s.Name == name && s.Section != elf.SHN_UNDEF })
+}
+
+func inspect(path string) (static, hasHDF5 bool) {
+	file, err := elf.Open(path)
+	if err != nil {
+		return false, false
+	}
+	defer file.Close() //nolint:errcheck // read-only
+	static = !slices.ContainsFunc(file.Progs, func(p *elf.Prog) bool { return p.Type == elf.PT_INTERP })
+	if constants := file.Section(".rodata"); constants != nil {
+		data, _ := constants.Data() // what cannot be read shows nothing
+		hasHDF5 = bytes.Contains(data, []byte("HDF5_DISABLE_VERSION_CHECK"))
+	}
+	return static, hasHDF5
+}
+
+func isNetCDF3(path string) bool {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return false
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close() //nolint:errcheck // read-only
+	start, _ := io.ReadAll(io.LimitReader(file, 4))
+	return slices.Contains([]string{"CDF\x01", "CDF\x02", "CDF\x05"}, string(start))
+}
