@@ -77,6 +77,15 @@ linters:
             - github.com/h5gauge/h5gauge/plan
             - github.com/h5gauge/h5gauge/storage
             - github.com/h5gauge/h5gauge/internal/base
+        input:
+          files: ["${base-path}/internal/input/**", "!$test"]
+          list-mode: lax
+          deny: *ours
+          allow:
+            - github.com/h5gauge/h5gauge/internal/native
+            - github.com/h5gauge/h5gauge/plan
+            - github.com/h5gauge/h5gauge/storage
+            - github.com/h5gauge/h5gauge/internal/base
         targets:
           files: ["${base-path}/internal/targets/**", "!$test"]
           deny:

@@ -158,8 +158,19 @@ func ParseShape(text string, d storage.Dataset) (shape []int64, warnings []strin
 
 // ParseChunk reads a chunk for d: a list of extents, where : is a whole axis; a size in bytes, which is
 // at most that much in storage order; or axes by name, such as "time=365,lat=8". An axis that is not
-// named keeps the extent of d's chunk, or is whole if d has none.
+// named keeps the extent of d's chunk, or is whole if d has none. If d is extendable, a size may reach
+// past its first axis.
 func ParseChunk(text string, d storage.Dataset) (chunk []int64, warnings []string, err error) {
+	limits := d.Shape
+	if d.Extendable {
+		limits = slices.Repeat([]int64{-1}, len(d.Shape))
+	}
+	return ParseChunkWithin(text, d, limits)
+}
+
+// ParseChunkWithin is ParseChunk for a dataset that can grow to the given length on each axis, or without
+// end where that is negative.
+func ParseChunkWithin(text string, d storage.Dataset, limits []int64) (chunk []int64, warnings []string, err error) {
 	var whole Pattern
 	if strings.Contains(text, ":") && whole.parseBox(text) == nil && len(whole.Box) == len(d.Shape) {
 		return spelledOut(whole.Box, d.Shape), suffixWarnings(text), nil
@@ -174,7 +185,34 @@ func ParseChunk(text string, d storage.Dataset) (chunk []int64, warnings []strin
 	if err != nil {
 		return nil, nil, err
 	}
-	return spelledOut(Sequential(d, bytes).Box, d.Shape), nil, nil
+	return chunkOfSize(d, limits, bytes), nil, nil
+}
+
+// chunkOfSize returns a chunk of at most the given bytes. It covers the present shape in storage order.
+// Any room that is left goes to the axes that can grow, the empty ones first.
+func chunkOfSize(d storage.Dataset, limits []int64, bytes int64) []int64 {
+	var empty, filled []int
+	d.Shape = slices.Clone(d.Shape)
+	for a, length := range d.Shape {
+		d.Shape[a] = max(length, 1)
+		if length == 0 {
+			empty = append(empty, a)
+		} else {
+			filled = append(filled, a)
+		}
+	}
+	d.Chunk = spelledOut(Sequential(d, bytes).Box, d.Shape)
+	if !slices.Equal(d.Chunk, d.Shape) {
+		return d.Chunk
+	}
+	for _, a := range slices.Concat(empty, filled) {
+		extent := bytes / (d.ChunkBytes() / d.Chunk[a])
+		if limits[a] >= 0 {
+			extent = min(extent, limits[a])
+		}
+		d.Chunk[a] = max(d.Chunk[a], extent)
+	}
+	return d.Chunk
 }
 
 // parseExtents reads a list, or axes by name with the others as they are in base.

@@ -69,6 +69,13 @@ func (f Filter) Lossy() bool {
 	return false
 }
 
+// SuitsVariableLength reports whether the filter is known to work on variable-length data. For such data
+// libhdf5 does not tell a filter the element's type or the chunk's size, and one that needs them crashes or
+// writes a dataset that cannot be opened. Shuffle needs them too, but is then skipped without harm.
+func (f Filter) SuitsVariableLength() bool {
+	return slices.Contains([]int{Gzip, Shuffle, LZF, Zstd, Bzip2, LZ4}, f.ID)
+}
+
 // ChoosesCodec reports whether the filter is to compress with one of several codecs,
 // of which a build of its plugin may lack some.
 func (f Filter) ChoosesCodec() bool {

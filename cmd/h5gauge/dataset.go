@@ -110,7 +110,8 @@ func (o *options) layouts(d storage.Dataset, file *source.Source, filters []stor
 		}
 		current := d
 		current.Chunk = inherited
-		chunk, err := o.extents("chunk", text, current, plan.ParseChunk)
+		current.Extendable = family.Extendable
+		chunk, err := o.extents("chunk", text, current, chunkParser(file))
 		if err != nil {
 			return d, err
 		}
@@ -128,6 +129,16 @@ func (o *options) layouts(d storage.Dataset, file *source.Source, filters []stor
 		o.refuseChunkFlags(filters)
 	}
 	return matrix.Distinct(layouts)
+}
+
+// chunkParser returns plan.ParseChunk, with the limits of the file's dataset unless the flags replace them.
+func chunkParser(file *source.Source) func(string, storage.Dataset) ([]int64, []string, error) {
+	return func(text string, d storage.Dataset) ([]int64, []string, error) {
+		if file == nil || d.Extendable || !slices.Equal(d.Shape, file.Shape) {
+			return plan.ParseChunk(text, d)
+		}
+		return plan.ParseChunkWithin(text, d, file.Limit)
+	}
 }
 
 // refuseChunkFlags is for a dataset that has no chunked layout.

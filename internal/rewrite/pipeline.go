@@ -30,7 +30,7 @@ func (j *Job) convert(ctx context.Context, t *task, to, from *h5.Dataset) error 
 		return err
 	}
 	if t.loss != nil {
-		target.loss = &lossGauge{total: t.loss}
+		target.loss = &lossGauge{total: t.loss, missing: &t.missing}
 	}
 	p := pipeline{Plan: t.plan, from: source, to: target, meter: &j.meter, dir: j.spillDir()}
 	return p.run(ctx)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/h5gauge/h5gauge/internal/base/units"
 	"github.com/h5gauge/h5gauge/internal/engine/publish"
+	"github.com/h5gauge/h5gauge/internal/input"
 	"github.com/h5gauge/h5gauge/internal/native/h5"
 	"github.com/h5gauge/h5gauge/internal/rewrite/links"
 	"github.com/h5gauge/h5gauge/storage"
@@ -59,6 +60,8 @@ type Job struct {
 	in      *h5.File
 	tree    *h5.Tree
 	target  *publish.Target // of the output, once CheckOutput has allowed it
+
+	conventions *input.Conventions // nil until a dataset changes
 
 	listing, preparing time.Duration // what reading the tree took, and all of Prepare
 

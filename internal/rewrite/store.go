@@ -173,6 +173,5 @@ func (s *store) write(w *worker, chunk blocks.Array) error {
 	if err := s.dataset.ReadBox(w.box.Start, w.box.Extent, s.Cell, back); err != nil {
 		return err
 	}
-	s.loss.add(compareNumbers(s.element, chunk.Data, back))
-	return nil
+	return s.loss.add(s.element, chunk.Data, back)
 }

@@ -1,12 +1,14 @@
 package rewrite
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
 	"slices"
 
 	"github.com/h5gauge/h5gauge/internal/base/units"
+	"github.com/h5gauge/h5gauge/internal/input"
 	"github.com/h5gauge/h5gauge/internal/native/h5"
 	"github.com/h5gauge/h5gauge/storage"
 )
@@ -39,7 +41,57 @@ func (j *Job) resolve(t *task, change Change) (err error) {
 	if err := j.chooseFilters(t, change); err != nil {
 		return err
 	}
+	if err := j.followConventions(t); err != nil {
+		return err
+	}
 	return t.checkTarget()
+}
+
+// CheckConventions returns the input.Refusal with which Prepare would refuse a change to a dataset, so
+// that a caller can leave that dataset out.
+func CheckConventions(conventions *input.Conventions, old *h5.Description, change Change) error {
+	chunk := old.Chunk
+	if change.Contiguous {
+		chunk = nil
+	} else if len(change.Chunk) == len(old.Shape) {
+		chunk = clipped(change.Chunk, old.Limit)
+	}
+	filters := old.Filters
+	if change.Refilter {
+		filters = change.Filters
+	}
+	if slices.Equal(chunk, old.Chunk) && storage.FormatFilters(filters) == storage.FormatFilters(old.Filters) {
+		return nil
+	}
+	return conventions.Check(old, chunk, filters)
+}
+
+// followConventions refuses a target that would harm the file for its producer, and adds what that needs.
+func (j *Job) followConventions(t *task) error {
+	if j.conventions == nil {
+		j.conventions = input.NewConventions(j.in, j.request.In)
+	}
+	old := t.old.Description
+	old.Name = t.name
+	if err := j.conventions.Check(&old, t.target.Chunk, t.target.Filters); err != nil {
+		return err
+	}
+	terms, err := j.conventions.Terms(&old, t.target.Chunk, t.target.Filters)
+	if err != nil {
+		return err
+	}
+	t.target.OldIndex = terms.OldIndex
+	t.target.Attributes = terms.Attributes
+	for _, note := range terms.Notes {
+		if !slices.Contains(j.notes, note) {
+			j.note("%s", note)
+		}
+	}
+	if t.loss == nil || !measurable(old.Type) {
+		return nil
+	}
+	t.missing, err = j.conventions.Missing(&old, number(old.Type, t.old.Fill))
+	return err
 }
 
 // clip shortens a chunk to the axes that cannot grow.
@@ -48,18 +100,23 @@ func (j *Job) clip(t *task, chunk []int64) ([]int64, error) {
 		return nil, fmt.Errorf("the chunk %s has %d extents, and its shape, %s, has %d; give one for each axis",
 			units.List(chunk), len(chunk), units.List(t.old.Shape), len(t.old.Shape))
 	}
-	clipped := slices.Clone(chunk)
-	for a, limit := range t.old.Limit {
-		if limit != h5.Unlimited {
-			clipped[a] = min(clipped[a], limit)
-		}
-		clipped[a] = max(clipped[a], 1)
-	}
-	if !slices.Equal(clipped, chunk) {
+	fitted := clipped(chunk, t.old.Limit)
+	if !slices.Equal(fitted, chunk) {
 		j.note("%s: the chunk %s is clipped to %s, since those axes cannot grow.",
-			t.name, units.List(chunk), units.List(clipped))
+			t.name, units.List(chunk), units.List(fitted))
 	}
-	return clipped, nil
+	return fitted, nil
+}
+
+func clipped(chunk, limits []int64) []int64 {
+	chunk = slices.Clone(chunk)
+	for a, limit := range limits {
+		if limit != h5.Unlimited {
+			chunk[a] = min(chunk[a], limit)
+		}
+		chunk[a] = max(chunk[a], 1)
+	}
+	return chunk
 }
 
 func (j *Job) chooseFilters(t *task, change Change) error {
@@ -74,12 +131,25 @@ func (j *Job) chooseFilters(t *task, change Change) error {
 		}
 		return nil
 	}
-	filters, notice, err := storage.Recreate(t.old.Filters)
+	filters, notice, err := storage.Recreate(j.inheritedFilters(t))
 	t.target.Filters = filters
 	if notice != "" {
 		j.note("%s: %s.", t.name, notice)
 	}
 	return err
+}
+
+// inheritedFilters returns the dataset's filters, without those that libhdf5 cannot set up for variable-length
+// data. Older versions of it could, so files have them.
+func (j *Job) inheritedFilters(t *task) (filters []storage.Filter) {
+	for _, f := range t.old.Filters {
+		if t.old.VariableLength && !f.SuitsVariableLength() {
+			j.note("%s loses its filter %s, which HDF5 does not allow on new variable-length data.", t.name, f.Name())
+			continue
+		}
+		filters = append(filters, f)
+	}
+	return filters
 }
 
 // checkTarget refuses a layout that HDF5 does not allow, or that cannot be written here.
@@ -93,10 +163,8 @@ func (t *task) checkTarget() error {
 	case d.Chunk == nil && len(d.Filters) > 0:
 		return fmt.Errorf("contiguous storage can have no filter (%s); add --filter none",
 			storage.FormatFilters(d.Filters))
-	case t.loss != nil && (d.Type.Class == storage.Opaque || d.Type.Class == storage.Float && d.Type.Size == 2):
+	case t.loss != nil && !measurable(d.Type):
 		return fmt.Errorf("the error of a lossy filter cannot be told for its type (%s)", t.old.TypeName)
-	case t.old.VariableLength && has(d.Filters, storage.Fletcher32):
-		return errors.New("HDF5 allows no fletcher32 on variable-length data; give --filter without it")
 	}
 	d.Extendable = d.Chunk != nil // the chunk is clipped already
 	d.Shape = slices.Clone(d.Shape)
@@ -113,5 +181,5 @@ func (t *task) checkTarget() error {
 	if err := checkReadable(t.old.Filters); err != nil {
 		return err
 	}
-	return h5.CheckFilters(d)
+	return cmp.Or(h5.CheckFilters(d), t.checkLossyEdge())
 }

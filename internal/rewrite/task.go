@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/h5gauge/h5gauge/internal/base/units"
+	"github.com/h5gauge/h5gauge/internal/input"
 	"github.com/h5gauge/h5gauge/internal/native/codec"
 	"github.com/h5gauge/h5gauge/internal/native/h5"
 	"github.com/h5gauge/h5gauge/internal/rewrite/blocks"
@@ -27,6 +28,7 @@ type task struct {
 	stored   h5.Totals // of the input, if a Change names it
 	outBytes int64     // as stored, if a Change names it
 	loss     *Loss
+	missing  input.Missing // which a lossy filter must not disturb
 }
 
 func unchangedTask(node *h5.Node) *task {

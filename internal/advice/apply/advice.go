@@ -20,7 +20,7 @@ import (
 // traced ones, or else the one that was tuned and, in a netCDF file, every variable with its axes.
 func Advised(rec *record.Record, c *record.Candidate, filename string, datasets []string) (Wish, error) {
 	subject := rec.Tuning().Subject
-	w := Wish{Datasets: datasets, Chunk: c.Chunk.String(), Filter: advisedFilter(subject, c)}
+	w := Wish{Datasets: datasets, Chunk: c.Chunk.String(), Filter: advisedFilter(subject, c), advised: len(datasets) == 0}
 	if c.Chunk == nil {
 		w.Chunk = "none"
 	}
@@ -95,7 +95,7 @@ func namedChunk(axes []string, chunk []int64) string {
 
 // takesAxes reports whether the file is netCDF, and axis names would not pass over the tuned variable.
 func takesAxes(filename, tuned string, datasetsGiven bool) (bool, error) {
-	contents, err := source.List(filename)
+	contents, err := list(filename)
 	if err != nil || len(contents.Datasets) == 0 {
 		return false, err
 	}

@@ -1,6 +1,7 @@
 package apply
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"path"
@@ -12,19 +13,63 @@ import (
 	"github.com/h5gauge/h5gauge/internal/advice/source"
 	"github.com/h5gauge/h5gauge/internal/base/quote"
 	"github.com/h5gauge/h5gauge/internal/base/units"
+	"github.com/h5gauge/h5gauge/internal/input"
+	"github.com/h5gauge/h5gauge/internal/native/h5"
 )
+
+// list refuses a file with damage, since the part that cannot be read may hold the dataset to choose.
+func list(filename string) (*source.Contents, error) {
+	contents, err := source.List(filename)
+	if err != nil {
+		return nil, err
+	}
+	return contents, contents.Damage
+}
+
+// A refusal is a dataset that its producer's conventions keep from a change.
+type refusal struct{ path, reason string }
+
+// addOrLeave is add for a dataset that the user did not name. It leaves the dataset as it is if its
+// producer forbids the change.
+func (c *chooser) addOrLeave(entry *source.Entry) error {
+	err := c.add(entry)
+	if input.IsRefusal(err) {
+		c.refused = append(c.refused, refusal{entry.Path, err.Error()})
+		return nil
+	}
+	return blame(entry, err)
+}
+
+// noteRefused adds one note for each reason.
+func (c *chooser) noteRefused() {
+	var reasons []string
+	paths := map[string][]string{}
+	for _, r := range c.refused {
+		if paths[r.reason] == nil {
+			reasons = append(reasons, r.reason)
+		}
+		paths[r.reason] = append(paths[r.reason], r.path)
+	}
+	for _, reason := range reasons {
+		subject := paths[reason][0]
+		if others := len(paths[reason]) - 1; others > 0 {
+			subject += " (and " + units.Plural(others, "other dataset") + ")"
+		}
+		c.Notes = append(c.Notes, fmt.Sprintf("%s is left unchanged: %s.", subject, reason))
+	}
+}
 
 // datasets returns those that a name in the file leads to, the likeliest to be the user's data first.
 func (c *chooser) datasets() ([]*source.Entry, error) {
 	if c.listed == nil {
 		var err error
-		c.listed, err = source.List(c.filename)
+		c.listed, err = list(c.filename)
 		if err != nil {
 			return nil, err
 		}
 	}
 	return slices.DeleteFunc(slices.Clone(c.listed.Datasets), func(e *source.Entry) bool {
-		return e.Path == "" || e.Role == source.Dimension
+		return e.Path == "" || e.Role == input.Dimension
 	}), nil
 }
 
@@ -42,7 +87,15 @@ func (c *chooser) chooseDefault() error {
 	case len(entries) > 1:
 		c.Notes = append(c.Notes, c.listed.DefaultChoice(entries[0])+"; --dataset names others.")
 	}
-	return blame(entries[0], c.add(entries[0]))
+	return c.addChosen(entries[0])
+}
+
+// addChosen is add for a dataset that was chosen alone, by the user or by tune.
+func (c *chooser) addChosen(entry *source.Entry) error {
+	if c.advised {
+		return c.addOrLeave(entry)
+	}
+	return blame(entry, c.add(entry))
 }
 
 func blame(entry *source.Entry, err error) error {
@@ -58,7 +111,8 @@ func (c *chooser) chooseNamed() error {
 		entry, err := source.Named(c.filename, name)
 		switch {
 		case err == nil:
-			err = blame(entry, c.add(entry))
+			err = c.addChosen(entry)
+		case h5.IsReadFailure(err):
 		case strings.ContainsAny(name, "*?[{"):
 			err = c.chooseMatching(name)
 		}
@@ -88,11 +142,13 @@ func (c *chooser) chooseMatching(glob string) error {
 	var passed []string
 	var first error
 	for _, entry := range slices.SortedFunc(slices.Values(entries), byPath) {
-		if err := blame(entry, c.add(entry)); err != nil {
+		err := c.addOrLeave(entry)
+		if h5.IsReadFailure(err) {
+			return err
+		}
+		if err != nil {
 			passed = append(passed, entry.Path)
-			if first == nil {
-				first = err
-			}
+			first = cmp.Or(first, err)
 		}
 	}
 	switch {
@@ -127,13 +183,13 @@ func (c *chooser) chooseByAxes(axes []string) error {
 			elsewhere = own
 			c.Warnings = append(c.Warnings, own.Error())
 		default:
-			if err := c.add(entry); err != nil {
-				return blame(entry, err)
+			if err := c.addOrLeave(entry); err != nil {
+				return err
 			}
 		}
 	}
 	switch {
-	case len(c.Changes) > 0:
+	case len(c.Changes) > 0 || len(c.refused) > 0:
 		return nil
 	case elsewhere != nil:
 		return elsewhere
@@ -144,7 +200,7 @@ func (c *chooser) chooseByAxes(axes []string) error {
 }
 
 func isHelper(entry *source.Entry) bool {
-	return entry.Role == source.Coordinate || entry.Role == source.Bounds
+	return entry.Role == input.Coordinate || entry.Role == input.Bounds
 }
 
 func noSuchAxes(wanted, known []string) error {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/h5gauge/h5gauge/internal/advice/source"
 	"github.com/h5gauge/h5gauge/internal/base/quote"
+	"github.com/h5gauge/h5gauge/internal/input"
 	"github.com/h5gauge/h5gauge/internal/native/h5"
 	"github.com/h5gauge/h5gauge/internal/rewrite"
 	"github.com/h5gauge/h5gauge/plan"
@@ -19,6 +20,8 @@ import (
 type Wish struct {
 	Datasets      []string // names or globs
 	Chunk, Filter string
+
+	advised bool // tune chose the Datasets, so one whose producer forbids the change is left as it is
 }
 
 // Flags returns the words that ask rechunk for the wish.
@@ -45,10 +48,12 @@ type Choice struct {
 type chooser struct {
 	Wish
 	Choice
-	filename string
-	file     *h5.File
-	filters  []storage.Filter
-	listed   *source.Contents // nil until it is needed
+	filename    string
+	file        *h5.File
+	conventions *input.Conventions
+	filters     []storage.Filter
+	refused     []refusal        // the datasets that are left as they are for their producer's sake
+	listed      *source.Contents // nil until it is needed
 }
 
 // On finds the datasets that the wish is for, and the chunk of each.
@@ -67,6 +72,7 @@ func (w Wish) On(filename string) (Choice, error) {
 		return Choice{}, err
 	}
 	defer c.file.Close() //nolint:errcheck // read-only
+	c.conventions = input.NewConventions(c.file, filename)
 	switch axes := plan.ChunkAxes(w.Chunk); {
 	case len(w.Datasets) > 0:
 		err = c.chooseNamed()
@@ -75,6 +81,7 @@ func (w Wish) On(filename string) (Choice, error) {
 	default:
 		err = c.chooseDefault()
 	}
+	c.noteRefused()
 	return c.Choice, err
 }
 
@@ -93,6 +100,9 @@ func (c *chooser) add(entry *source.Entry) error {
 		if err != nil {
 			return fmt.Errorf("--chunk %s: %w", quote.Word(c.Chunk), err)
 		}
+	}
+	if err := rewrite.CheckConventions(c.conventions, &entry.Description, change); err != nil {
+		return err
 	}
 	c.Changes = append(c.Changes, change)
 	return nil
@@ -135,7 +145,7 @@ func (c *chooser) chunkOf(entry *source.Entry) ([]int64, error) {
 		}
 		d = about.Dataset
 	}
-	chunk, warnings, err := plan.ParseChunk(c.Chunk, d)
+	chunk, warnings, err := plan.ParseChunkWithin(c.Chunk, d, entry.Limit)
 	for _, warning := range warnings {
 		warning = fmt.Sprintf("--chunk %s: %s", quote.Word(c.Chunk), warning)
 		if !slices.Contains(c.Warnings, warning) {

@@ -156,6 +156,9 @@ func (q *Question) notes(setup model.Setup, survey source.Survey) []string {
 		notes = append(notes,
 			"The flags change the file's dataset, so this is about a copy that is laid out as they say.")
 	}
+	if reason := q.ChunkRule().Fixed; reason != "" && q.Like == nil {
+		notes = append(notes, "No other chunk is considered for this dataset: "+reason+".")
+	}
 	if !q.synthetic() && q.origin().VariableLength {
 		notes = append(notes, variableLengthNote)
 	}

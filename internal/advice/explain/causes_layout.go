@@ -134,9 +134,13 @@ func callMemory(d *diagnosis) *loss {
 		return nil
 	}
 	r := remedy{gain: 1}
+	advice := "use smaller boxes, or larger chunks"
+	if d.question.ChunkRule().Fixed != "" {
+		advice = "use smaller boxes"
+	}
 	return r.lossf("One call touches %s, and the library takes about %s of memory to map them, for %s of data. "+
-		"A call that touches %s takes %s: use smaller boxes, or larger chunks.",
+		"A call that touches %s takes %s: %s.",
 		units.Plural(plan.MostChunks(d.current.sequence, d.dataset.Chunk), "chunk"), bytes(memory),
 		units.Bytes(d.totals.LargestBytes), units.Plural(modestCall, "chunk"),
-		units.Bytes(modestCall*targets.ChunkMapBytes))
+		units.Bytes(modestCall*targets.ChunkMapBytes), advice)
 }

@@ -28,9 +28,13 @@ func nativeOrder(s scenario) (scenario, error) {
 }
 
 // rechunk rewrites the file with another chunk. A cache that the program does not set is the
-// one that its library gives that layout.
+// one that its library gives that layout. A chunk that the file's producer does not allow changes
+// nothing, and so is never a remedy.
 func (d *diagnosis) rechunk(chunk []int64) change {
 	return func(s scenario) (_ scenario, err error) {
+		if !d.question.ChunkRule().Allows(d.dataset.Chunk, chunk) {
+			return s, nil
+		}
 		s.rewritten = true
 		s.setup.Dataset.Chunk = chunk
 		if s.setup.CacheBytes == d.current.setup.CacheBytes {

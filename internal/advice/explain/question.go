@@ -12,6 +12,7 @@ import (
 	"github.com/h5gauge/h5gauge/internal/advice/reader"
 	"github.com/h5gauge/h5gauge/internal/advice/source"
 	"github.com/h5gauge/h5gauge/internal/engine/payload"
+	"github.com/h5gauge/h5gauge/internal/input"
 	"github.com/h5gauge/h5gauge/internal/native/h5"
 	"github.com/h5gauge/h5gauge/plan"
 	"github.com/h5gauge/h5gauge/storage"
@@ -62,7 +63,37 @@ func NewQuestion(d storage.Dataset, file *source.Source, options hdf5io.Options,
 	if notice != "" {
 		q.remarks = append(q.remarks, strings.ToUpper(notice[:1])+notice[1:]+".")
 	}
-	return q, q.checkLayout()
+	return q, cmp.Or(q.checkLayout(), q.remarkOnProducer())
+}
+
+// remarkOnProducer tells if the flags describe a layout that the file must not be given.
+func (q *Question) remarkOnProducer() error {
+	if q.Like == nil || !slices.Equal(q.Like.Shape, q.Dataset.Shape) || q.Like.Type != q.Dataset.Type {
+		return nil
+	}
+	notes, err := q.Like.CheckLayout(q.Dataset.Chunk, q.Dataset.Filters)
+	q.remarks = append(q.remarks, notes...)
+	if !input.IsRefusal(err) {
+		return err
+	}
+	q.remarks = append(q.remarks, fmt.Sprintf("`h5gauge rechunk` would refuse this layout for %s: %v.", q.Like.Name, err))
+	return nil
+}
+
+// ChunkRule returns the limits that the producer of the user's file puts on advice.
+func (q *Question) ChunkRule() input.ChunkRule {
+	if q.synthetic() {
+		return input.ChunkRuleByName(q.Dataset.Name)
+	}
+	return q.origin().ChunkRule
+}
+
+// CheckPipeline is source.Source.CheckLayout for new filters alone. With no file, it allows all.
+func (q *Question) CheckPipeline(filters []storage.Filter) (notes []string, err error) {
+	if q.synthetic() {
+		return nil, nil
+	}
+	return q.origin().CheckLayout(q.origin().Chunk, filters)
 }
 
 // checkLayout has the library try the dataset, without the filters that only CheckData asks for.

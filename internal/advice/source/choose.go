@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/h5gauge/h5gauge/internal/base/units"
+	"github.com/h5gauge/h5gauge/internal/input"
 )
 
 // choose returns the named dataset, or else the user's data, with what was seen on the way.
@@ -22,8 +23,10 @@ func choose(filename, name string) (*Contents, *Entry, error) {
 	if name != "" {
 		return r.chooseNamed(root, name)
 	}
-	contents := r.list(root)
+	contents, err := r.list(root)
 	switch {
+	case err != nil:
+		return nil, nil, err
 	case len(contents.Datasets) > 0 && contents.Datasets[0].concrete() != nil:
 		return contents, contents.Datasets[0], nil
 	case len(contents.Problems) > 0:
@@ -55,8 +58,10 @@ func (r *resolver) named(root place, name string) (*Contents, *Entry, error) {
 	}
 	w := newWalk(r, root.file)
 	entry := w.visit(route{at, path.Join("/", name)})
-	contents := w.finish()
+	contents, err := w.finish()
 	switch {
+	case err != nil:
+		return nil, nil, err
 	case entry != nil:
 		return contents, entry, nil
 	case len(contents.Problems) > 0:
@@ -78,8 +83,12 @@ func (r *resolver) chooseNamed(root place, name string) (*Contents, *Entry, erro
 
 // notFound offers the names that the user may have meant.
 func (r *resolver) notFound(root place, name string) error {
+	contents, err := r.list(root)
+	if err != nil {
+		return err
+	}
 	var names []string
-	for _, entry := range r.list(root).Datasets {
+	for _, entry := range contents.Datasets {
 		if entry.Path != "" {
 			names = append(names, entry.Path)
 		}
@@ -139,7 +148,7 @@ func (c *Contents) DefaultChoice(entry *Entry) string {
 		return text
 	}
 	passed := c.Datasets[larger]
-	if passed.Role != Data {
+	if passed.Role != input.Data {
 		return text + fmt.Sprintf(", apart from helpers such as %s (%s)", passed.Path, passed.Role)
 	}
 	return text + fmt.Sprintf(", apart from those that cannot be measured, such as %s", passed.Path)

@@ -1,9 +1,11 @@
 package source
 
 import (
+	"cmp"
 	"fmt"
 	"path"
 
+	"github.com/h5gauge/h5gauge/internal/input"
 	"github.com/h5gauge/h5gauge/internal/native/h5"
 )
 
@@ -14,13 +16,16 @@ type Contents struct {
 	Datasets  []*Entry    // each once, the likeliest to be the user's data first
 	Annotated []Annotated // the objects that have attributes
 	Problems  []Problem
+
+	// Damage is the first of the Problems that lies in File itself, and not in a link or in another file.
+	Damage error
 }
 
 // An Entry is a dataset among the Contents. Its File and Name say where it really is.
 type Entry struct {
 	h5.Description        // without Axes, Fields and NetCDF
 	Path           string // from the listed file, through links; empty if only a virtual dataset leads to it
-	Role           Role
+	Role           input.Role
 	Sources        []*Entry // of a virtual dataset
 
 	conventions h5.Conventions
@@ -61,6 +66,7 @@ type walk struct {
 	groups  []route             // still to be listed
 	links   []pendingLink       // soft and external ones, still to be followed
 	virtual []pendingVirtual
+	failure error // the first read that the system failed, which ends the walk
 }
 
 // A route is a place, and the path that leads there from the listed file.
@@ -79,6 +85,7 @@ func newWalk(r *resolver, filename string) *walk {
 }
 
 // List returns the contents of a file. What is damaged or missing is among their Problems.
+// A read that fails is an error, since the contents would lack a part that may be sound.
 func List(filename string) (*Contents, error) {
 	r := newResolver()
 	defer r.close()
@@ -86,10 +93,10 @@ func List(filename string) (*Contents, error) {
 	if err != nil {
 		return nil, err
 	}
-	return r.list(root), nil
+	return r.list(root)
 }
 
-func (r *resolver) list(root place) *Contents {
+func (r *resolver) list(root place) (*Contents, error) {
 	w := newWalk(r, root.file)
 	w.Whole = true
 	w.visit(route{root, "/"})
@@ -97,9 +104,11 @@ func (r *resolver) list(root place) *Contents {
 }
 
 // finish visits all that is pending. Hard links go first, so that an object has its own name and not an alias.
-func (w *walk) finish() *Contents {
+func (w *walk) finish() (*Contents, error) {
 	for {
 		switch {
+		case w.failure != nil:
+			return nil, w.failure
 		case len(w.groups) > 0:
 			w.listGroup(shift(&w.groups))
 		case len(w.links) > 0:
@@ -110,7 +119,7 @@ func (w *walk) finish() *Contents {
 			contents := w.Contents // without the walk's own memory
 			assignRoles(contents.Datasets)
 			rank(contents.Datasets)
-			return &contents
+			return &contents, nil
 		}
 	}
 }
@@ -122,6 +131,9 @@ func shift[T any](queue *[]T) T {
 }
 
 func (w *walk) report(path string, err error) {
+	if w.failure == nil && h5.IsReadFailure(err) {
+		w.failure = fmt.Errorf("%s: %w", path, err)
+	}
 	w.Problems = append(w.Problems, Problem{Path: path, Reason: err.Error()})
 }
 
@@ -130,7 +142,13 @@ func (w *walk) reportDamage(at route, err error) {
 	if name == "" {
 		name = at.file + ":" + at.path
 	}
-	w.report(name, fmt.Errorf("it may be damaged: %w", err))
+	if !h5.IsReadFailure(err) {
+		err = fmt.Errorf("it may be damaged: %w", err)
+	}
+	w.report(name, err)
+	if at.file == w.File {
+		w.Damage = cmp.Or(w.Damage, fmt.Errorf("%s: %w", name, err))
+	}
 }
 
 // visit examines an object once, and returns it if it is a sound dataset.

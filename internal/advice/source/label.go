@@ -3,6 +3,8 @@ package source
 import (
 	"fmt"
 	"path"
+
+	"github.com/h5gauge/h5gauge/internal/native/h5"
 )
 
 // Labelled returns "FILE[:DATASET]" with the dataset that the labels of NumPy indices name, as
@@ -24,7 +26,10 @@ func Labelled(operand string, labels []string) (string, error) {
 		if name != "" && path.Base(name) == label {
 			continue
 		}
-		found := r.datasetCalled(root, label, name)
+		found, err := r.datasetCalled(root, label, name)
+		if err != nil {
+			return "", err
+		}
 		if found == "" {
 			continue
 		}
@@ -40,27 +45,35 @@ func Labelled(operand string, labels []string) (string, error) {
 
 // datasetCalled returns the path of the dataset that a label stands for, or "". It looks beside
 // the chosen dataset and at the root. With none chosen, it takes the only one of that name in any group.
-func (r *resolver) datasetCalled(root place, label, chosen string) string {
+func (r *resolver) datasetCalled(root place, label, chosen string) (string, error) {
 	for _, name := range []string{path.Join("/", path.Dir(chosen), label), path.Join("/", label)} {
+		var object h5.Object
 		at, err := r.find(root, name)
-		if err != nil {
-			continue
+		if err == nil {
+			object, err = r.object(at)
 		}
-		if object, err := r.object(at); err == nil && object.IsDataset {
-			return name
+		if h5.IsReadFailure(err) {
+			return "", fmt.Errorf("%s: %w", name, err)
+		}
+		if err == nil && object.IsDataset {
+			return name, nil
 		}
 	}
 	if chosen != "" {
-		return ""
+		return "", nil
+	}
+	contents, err := r.list(root)
+	if err != nil {
+		return "", err
 	}
 	var found []string
-	for _, entry := range r.list(root).Datasets {
+	for _, entry := range contents.Datasets {
 		if path.Base(entry.Path) == label {
 			found = append(found, entry.Path)
 		}
 	}
 	if len(found) != 1 {
-		return ""
+		return "", nil
 	}
-	return found[0]
+	return found[0], nil
 }

@@ -159,6 +159,9 @@ func (r *resolver) neighbour(parent, name, prefixes string) (place, error) {
 	var first error
 	for _, candidate := range searchPath(parent, name, prefixes) {
 		info, err := os.Stat(candidate)
+		if h5.IsReadFailure(err) {
+			return place{}, fmt.Errorf("%s: %w", candidate, errors.Unwrap(err))
+		}
 		if err != nil {
 			continue
 		}
@@ -169,7 +172,11 @@ func (r *resolver) neighbour(parent, name, prefixes string) (place, error) {
 		if err == nil {
 			return root, nil
 		}
-		first = cmp.Or(first, fmt.Errorf("%s: %w", candidate, err))
+		err = fmt.Errorf("%s: %w", candidate, err)
+		if h5.IsReadFailure(err) { // a later candidate would be another file
+			return place{}, err
+		}
+		first = cmp.Or(first, err)
 	}
 	return place{}, cmp.Or(first, fmt.Errorf("%s, which %w", name, errNoFile))
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/agnivade/levenshtein"
 
 	"github.com/h5gauge/h5gauge/internal/base/units"
+	"github.com/h5gauge/h5gauge/internal/input"
 	"github.com/h5gauge/h5gauge/internal/native/h5"
 )
 
@@ -20,6 +21,8 @@ import (
 type Source struct {
 	h5.Description
 	Choice string // how the dataset was chosen, when it is not the one that was named
+
+	ChunkRule input.ChunkRule // what the file's producer allows
 
 	contents *Contents // not exported, so that it is not sent to workers
 }
@@ -66,6 +69,12 @@ func Explore(operand string) (*Source, error) {
 		s.Description, err = dataset.Describe()
 		return err
 	})
+	if err == nil {
+		err = withConventions(s.File, func(c *input.Conventions) (err error) {
+			s.ChunkRule, err = c.ChunkRule(&concrete.Description)
+			return err
+		})
+	}
 	if err != nil {
 		return nil, fmt.Errorf("dataset %s: %w", concrete.Label(), err)
 	}

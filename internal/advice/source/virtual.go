@@ -38,7 +38,9 @@ func (w *walk) findSources(v pendingVirtual) {
 		return
 	}
 	if v.entry.Extendable && len(w.Problems) == problems {
-		v.entry.updateShape()
+		if err := v.entry.updateShape(); h5.IsReadFailure(err) {
+			w.report(v.entry.Label(), err)
+		}
 	}
 }
 
@@ -70,8 +72,8 @@ func (w *walk) addSource(virtual *Entry, name h5.SourceName) error {
 
 // updateShape asks how far a virtual dataset's sources reach, which makes the library open them all.
 // If it cannot tell, the shape stays the one that was last written down.
-func (e *Entry) updateShape() {
-	_ = (&Source{Description: e.Description}).With(func(dataset *h5.Dataset) error {
+func (e *Entry) updateShape() error {
+	return (&Source{Description: e.Description}).With(func(dataset *h5.Dataset) error {
 		shape, _, err := dataset.Extent()
 		if err == nil {
 			e.Shape = shape

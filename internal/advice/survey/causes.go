@@ -7,6 +7,7 @@ import (
 
 	"github.com/h5gauge/h5gauge/internal/advice/source"
 	"github.com/h5gauge/h5gauge/internal/base/units"
+	"github.com/h5gauge/h5gauge/internal/input"
 	"github.com/h5gauge/h5gauge/internal/native/h5"
 	"github.com/h5gauge/h5gauge/internal/record"
 )
@@ -133,7 +134,7 @@ const (
 // time axis often is. Whether other tiny chunks do harm depends on the pattern.
 func tinySeries(e *source.Entry) bool {
 	tiny := e.Chunk != nil && e.ChunkBytes() < tinyBytes
-	if !tiny || e.Stored.Chunks < manyTinyChunks || e.Role == source.HiddenIndex {
+	if !tiny || e.Stored.Chunks < manyTinyChunks || e.Role == input.HiddenIndex {
 		return false
 	}
 	for a := 1; a < len(e.Shape); a++ {
@@ -151,8 +152,9 @@ func tinyChunks(c *source.Contents) (string, error) {
 			series = append(series, e)
 		}
 	}
-	if len(series) == 0 {
-		return "", nil
+	series, err := source.Rechunkable(series)
+	if err != nil || len(series) == 0 {
+		return "", err
 	}
 	worst := slices.MaxFunc(series, func(a, b *source.Entry) int {
 		return cmp.Compare(a.Stored.Chunks, b.Stored.Chunks)
@@ -170,7 +172,7 @@ func tinyChunks(c *source.Contents) (string, error) {
 	text := fmt.Sprintf("%s is stored in %s chunks of %s, each with its own index entry and system call: "+
 		"reading it takes %s, for %s of data.", worst.Label(), units.Count(worst.Stored.Chunks),
 		units.Bytes(worst.ChunkBytes()), price, units.Bytes(min(worst.Stored.Chunks*worst.ChunkBytes(), worst.Bytes())))
-	if worst.Role == source.Coordinate {
+	if worst.Role == input.Coordinate {
 		text += " It is a coordinate, which many programs read whole when they open the file."
 	}
 	text += fmt.Sprintf(" Rechunk it to %s.", units.List(better))

@@ -2,6 +2,7 @@ package tune
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/h5gauge/h5gauge/internal/advice/tune/contest"
@@ -185,6 +186,7 @@ func (d *draw) rank(ctx context.Context, goal search.Goal, share float64) (searc
 		Current:        d.Dataset,
 		Workload:       d.workload(),
 		Pipelines:      d.Pipelines,
+		ChunkRule:      d.ChunkRule(),
 		Price:          d.quick,
 		FileBytes:      d.prices.FileBytes,
 		Caches:         d.caches,
@@ -229,9 +231,12 @@ func (d *draw) worthNaming(layout storage.Dataset) bool {
 	return layout.Chunk != nil || asked || size <= max(muchLarger, 1+d.Growth)
 }
 
-// usable reports whether the library can create a layout, and rejects it if not.
+// usable reports whether the library can create a layout and the file's producer allows it, and rejects it if not.
 func (d *draw) usable(layout storage.Dataset) bool {
 	err := d.creatable(layout)
+	if !d.ChunkRule().Allows(d.Dataset.Chunk, layout.Chunk) {
+		err = errors.New("the library that wrote the file depends on the current chunk")
+	}
 	if err != nil {
 		d.rejected.failed(layout, err)
 	}

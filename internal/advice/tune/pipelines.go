@@ -1,6 +1,7 @@
 package tune
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -78,9 +79,11 @@ func (q *Request) CheckFilters() (warnings []string, err error) {
 	d.Chunk = search.H5pyChunk(d)
 	for _, filters := range q.Pipelines {
 		d.Filters = filters
-		if err := q.creatable(d); err != nil {
+		notes, err := q.CheckPipeline(filters)
+		if err := cmp.Or(err, q.creatable(d)); err != nil {
 			return nil, fmt.Errorf("--filter %s: %w", storage.FormatFilters(filters), err)
 		}
+		p.warnings = append(p.warnings, notes...)
 	}
 	d = q.Dataset
 	d.Filters = p.current

@@ -26,7 +26,7 @@ func (c *call) describeAxes(id C.hid_t, about *Description) {
 	if c.err != nil {
 		return
 	}
-	defer func() { c.err = nil }()
+	defer c.ignoreMalformed()
 
 	rank := len(about.Shape)
 	names := c.texts(id, "DIMENSION_LABELS")
@@ -118,7 +118,7 @@ func (c *call) linkNames(root C.hid_t, group string, wanted []Address) map[Addre
 func (c *call) hasAttribute(id C.hid_t, names ...string) bool {
 	return slices.ContainsFunc(names, func(name string) bool {
 		text := []byte(name + "\x00") // c.text would cross to C twice more, for each dataset of a listing
-		return C.H5Aexists(id, (*C.char)(unsafe.Pointer(&text[0]))) > 0
+		return check(c, C.H5Aexists(id, (*C.char)(unsafe.Pointer(&text[0])))) > 0
 	})
 }
 

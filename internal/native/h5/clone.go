@@ -17,6 +17,8 @@ type NewLayout struct {
 	Chunk   []int64
 	Filters []storage.Filter
 
+	OldIndex bool // the chunk index is that of HDF5 1.8, whatever the dataset had
+
 	// Attributes has new numbers for some of the dataset's attributes, which keep their type and shape.
 	Attributes map[string][]int64
 }
@@ -122,7 +124,7 @@ func (k *Clone) useFormatOf(c *call, node *Node) {
 	}
 	switch l := node.Layout; {
 	case l == nil || l.Chunk == nil:
-	case l.oldIndex:
+	case l.oldIndex || k.changes.Layouts[node.Address].OldIndex:
 		format = min(format, C.H5F_LIBVER_V18)
 	default:
 		format = C.H5F_LIBVER_V110

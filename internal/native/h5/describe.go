@@ -15,8 +15,9 @@ type Description struct {
 	storage.Dataset        // Name is the path in File
 	File            string // differs from the file that was opened if a link leads elsewhere
 
-	TypeName string // for a reader, as in "compound of 3 fields"
-	Stored   Totals // zero, unless the caller sets it from Dataset.Totals
+	TypeName string  // for a reader, as in "compound of 3 fields"
+	Limit    []int64 // how far each axis can grow
+	Stored   Totals  // zero, unless the caller sets it from Dataset.Totals
 
 	NetCDF         bool // the file is netCDF-4
 	RawEdges       bool // chunks that reach past the dataset's edge are stored unfiltered
@@ -51,10 +52,10 @@ func (d *Dataset) Describe() (Description, error) {
 
 func (c *call) describeShape(space C.hid_t, about *Description) {
 	rank := max(check(c, C.H5Sget_simple_extent_ndims(space)), 0)
-	limit := make([]int64, rank)
+	about.Limit = make([]int64, rank)
 	about.Shape = make([]int64, rank)
-	check(c, C.H5Sget_simple_extent_dims(space, sizes(about.Shape), sizes(limit)))
-	about.Extendable = !slices.Equal(limit, about.Shape)
+	check(c, C.H5Sget_simple_extent_dims(space, sizes(about.Shape), sizes(about.Limit)))
+	about.Extendable = !slices.Equal(about.Limit, about.Shape)
 }
 
 func (c *call) describeElements(element C.hid_t, about *Description) {

@@ -130,6 +130,7 @@ func TestExtendableChunks(t *testing.T) {
 	about, err := d.Describe()
 	must(t, err)
 	described := Description{Dataset: want, File: about.File, TypeName: "uint8", FillNever: true}
+	described.Limit = []int64{Unlimited, Unlimited}
 	if diff := cmp.Diff(described, about); diff != "" {
 		t.Error(diff)
 	}

@@ -16,7 +16,6 @@ const Unlimited = unlimited
 type Layout struct {
 	Description // without its names, Totals, Axes, Fields and NetCDF
 
-	Limit    []int64          // how far each axis can grow
 	Empty    bool             // it has no element; a scalar has one
 	Indirect bool             // its elements hold variable-length data or references, which are addresses in the file
 	Refers   bool             // its elements hold references
@@ -37,8 +36,6 @@ func (c *call) layout(id, kind, list C.hid_t) *Layout {
 	c.describeShape(space, &l.Description)
 	c.describeElements(kind, &l.Description)
 	c.describeLayout(id, list, &l.Description)
-	l.Limit = make([]int64, len(l.Shape))
-	check(c, C.H5Sget_simple_extent_dims(space, nil, sizes(l.Limit)))
 	l.Empty = C.H5Sget_simple_extent_type(space) == C.H5S_NULL || slices.Contains(l.Shape, 0)
 	l.Pipeline = c.pipeline(list)
 	if l.Chunk != nil {

@@ -71,7 +71,7 @@ func (c *call) listDataset(id C.hid_t, object *Object) {
 	about.Stored = c.totals(id, space, about)
 	if c.err == nil && object.Attributes > 0 {
 		object.Conventions = c.conventions(id)
-		c.err = nil // attributes that do not follow the conventions say nothing
+		c.ignoreMalformed()
 	}
 }
 

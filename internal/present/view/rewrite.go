@@ -107,11 +107,7 @@ func verdict(r rewrite.Result) string {
 }
 
 func describeLoss(o rewrite.Outcome) string {
-	text := fmt.Sprintf("%s: the largest error is %.4g", o.Name, o.MaxError)
-	if o.NonFinite > 0 {
-		text += fmt.Sprintf(", apart from %s that were or became NaN or infinite", units.Plural(o.NonFinite, "value"))
-	}
-	return text + "."
+	return fmt.Sprintf("%s: the largest error is %.4g.", o.Name, o.MaxError)
 }
 
 // Rewrites sums up rechunk on several files.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/h5gauge/h5gauge/internal/advice/tune/price"
 	"github.com/h5gauge/h5gauge/internal/base/units"
+	"github.com/h5gauge/h5gauge/internal/input"
 	"github.com/h5gauge/h5gauge/storage"
 )
 
@@ -27,6 +28,7 @@ type Problem struct {
 	Current   storage.Dataset
 	Workload  price.Workload     // its boxes suggest chunks
 	Pipelines [][]storage.Filter // for new layouts
+	ChunkRule input.ChunkRule    // of the file's producer
 
 	Price     price.Func
 	FileBytes func(storage.Dataset) float64
@@ -58,6 +60,9 @@ func Rank(p Problem, goal Goal, stop Stop) (Ranking, error) {
 	starts := [][]int64{H5pyChunk(d), price.Halved(d.Shape, d.Type.Size, 32*units.KiB)}
 	starts = append(starts, boxes[:min(len(boxes), mostBoxStarts)]...)
 	s := &search{Problem: p, goal: goal, ladders: newLadders(d.Shape, boxes), seen: map[string]Ranked{}}
+	if p.ChunkRule.Fixed != "" {
+		return s.rankPipelines()
+	}
 	climbs := float64(len(p.Pipelines) * len(starts))
 	for i, filters := range p.Pipelines {
 		for j, start := range starts {
@@ -67,8 +72,21 @@ func Rank(p Problem, goal Goal, stop Stop) (Ranking, error) {
 			}
 		}
 	}
-	if !d.Extendable {
+	if !d.Extendable && p.ChunkRule.Allows(d.Chunk, nil) {
 		if _, err := s.consider(nil, nil); err != nil {
+			return nil, err
+		}
+	}
+	return s.ranking(), nil
+}
+
+// rankPipelines is Rank for a dataset whose chunk must stay.
+func (s *search) rankPipelines() (Ranking, error) {
+	if s.Current.Chunk == nil {
+		return nil, nil
+	}
+	for _, filters := range s.Pipelines {
+		if _, err := s.consider(s.Current.Chunk, filters); err != nil {
 			return nil, err
 		}
 	}
@@ -140,7 +158,7 @@ func (s *search) priced(d storage.Dataset) (price.Candidate, error) {
 }
 
 func (p *Problem) inBounds(d storage.Dataset) bool {
-	if d.Chunk == nil {
+	if d.Chunk == nil || p.ChunkRule.Fixed != "" {
 		return true
 	}
 	if d.ChunkBytes() < min(smallestChunk, d.Bytes()) || d.ChunkBytes() > max(largestChunk, d.Type.Size) {
