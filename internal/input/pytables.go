@@ -76,6 +76,10 @@ func (d *dataset) findIndexedTables() map[h5.Address]bool {
 	seen := map[h5.Address]bool{groups[0].address: true}
 	for i := 0; i < len(groups) && d.err == nil; i++ {
 		parent := groups[i]
+		if strings.Count(parent.path, "/") > h5.MaxDepth {
+			d.keep(h5.ErrTooDeep)
+			break
+		}
 		members := map[string]h5.Link{}
 		for _, link := range d.hardLinks(parent.address) {
 			members[link.Name] = link

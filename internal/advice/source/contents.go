@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"path"
+	"strings"
 
 	"github.com/h5gauge/h5gauge/internal/input"
 	"github.com/h5gauge/h5gauge/internal/native/h5"
@@ -66,7 +67,7 @@ type walk struct {
 	groups  []route             // still to be listed
 	links   []pendingLink       // soft and external ones, still to be followed
 	virtual []pendingVirtual
-	failure error // the first read that the system failed, which ends the walk
+	failure error // a read that the system failed, or h5.ErrTooDeep; it ends the walk
 }
 
 // A route is a place, and the path that leads there from the listed file.
@@ -86,6 +87,7 @@ func newWalk(r *resolver, filename string) *walk {
 
 // List returns the contents of a file. What is damaged or missing is among their Problems.
 // A read that fails is an error, since the contents would lack a part that may be sound.
+// So is a path of more than h5.MaxDepth links.
 func List(filename string) (*Contents, error) {
 	r := newResolver()
 	defer r.close()
@@ -155,6 +157,10 @@ func (w *walk) reportDamage(at route, err error) {
 func (w *walk) visit(at route) *Entry {
 	if entry, seen := w.seen[at.identity]; seen {
 		return entry
+	}
+	if strings.Count(at.via, "/") > h5.MaxDepth {
+		w.failure = cmp.Or(w.failure, h5.ErrTooDeep)
+		return nil
 	}
 	w.seen[at.identity] = nil
 	object, err := w.object(at.place)
