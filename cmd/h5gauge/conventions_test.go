@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -109,6 +110,28 @@ for name in 'szip.nc', 'chunked.nc', 'lossy.nc':
 assert netCDF4.Dataset('chunked.nc')['filled'].chunking() == [64, 8]`)
 }
 
+func TestALossyFilterKeepsMissingCellsOrWritesNothing(t *testing.T) {
+	for seed := range 2 {
+		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			w := newWorkplace(t)
+			w.run(0, fmt.Sprint(script("awkward.py"), " ", seed, " in.h5"))
+			w.run(0, `for name in filled marked nan bounded; do for filter in scaleoffset:digits=0 zfp:accuracy=0.5; do
+    h5gauge rechunk in.h5 $name-${filter%:*}.out --dataset missing/$name --filter $filter 2>log ||
+        grep 'which values are missing' log || exit
+done; done`)
+			w.python(`import glob
+def missing(d):
+    marker = d.attrs.get('_FillValue', d.attrs.get('missing_value', np.nan))
+    return np.isnan(d) | (d[()] == marker) | (d[()] > d.attrs.get('valid_max', np.inf))
+written = glob.glob('*.out')
+assert 'filled-scaleoffset.out' in written
+for name in written:
+    old, new = (h5py.File(f)['missing'][name.split('-')[0]] for f in ('in.h5', name))
+    assert missing(old).any() and (missing(old) == missing(new)).all(), name`)
+		})
+	}
+}
+
 func TestASizeIsAChunkOfThatSizeOnAGrowingAxis(t *testing.T) {
 	w := newWorkplace(t)
 	w.python(`with h5py.File('in.h5', 'w') as f:
@@ -121,13 +144,58 @@ func TestASizeIsAChunkOfThatSizeOnAGrowingAxis(t *testing.T) {
 }
 
 // JLD2 writes a compressed array as one chunk, in the format of HDF5 1.10. It reads no other index of that format.
-func TestJLD2GetsAnIndexThatItReads(t *testing.T) {
+func TestJLD2GetsAFileThatItReadsAndWillNotEdit(t *testing.T) {
 	w := newWorkplace(t)
 	w.python(`with h5py.File('in.h5', 'w', userblock_size=512, libver='latest') as f:
     f.create_dataset('x', data=np.arange(1000), chunks=(1000,), compression='gzip')
 open('in.h5', 'r+b').write(b'HDF5-based Julia Data Format, version 0.2.0')`)
-	w.faithful("--chunk 100")
-	if out := string(w.read("out.h5")); !strings.Contains(out, "TREE") || strings.Contains(out, "FAHD") {
+	w.requireNote(w.rechunk("in.h5 out.h5 --chunk 100"), "will refuse to add to it")
+	w.run(0, "h5diff in.h5 out.h5")
+	const chunkTree = "TREE\x01"
+	out := string(w.read("out.h5"))
+	if !strings.Contains(out, chunkTree) || strings.Contains(out, "FAHD") {
 		t.Error("the chunks are not indexed by a version 1 B-tree")
 	}
+	if version := out[512+8]; version != 0 {
+		t.Errorf("the superblock has version %d, so JLD2 would edit the file", version)
+	}
+}
+
+// JLD2 keeps each object's Julia type in an attribute, and leaves out the message from which libhdf5 counts them.
+func TestAttributesThatTheLibraryDoesNotCountAreCopied(t *testing.T) {
+	w := newWorkplace(t)
+	w.python(`import ctypes
+with h5py.File('in.h5', 'w', libver='latest') as f:
+    f.create_dataset('d', data=np.arange(10), track_times=False).attrs['julia_type'] = 7
+    start = h5py.h5o.get_info(f['d'].id).addr
+image = bytearray(open('in.h5', 'rb').read())
+first = start + 6 + (1 << (image[start + 5] & 3))
+end = first + int.from_bytes(image[start + 6 : first], 'little')
+image[image.index(bytes([0x15, 18, 0]), first, end)] = 0  # the attribute info message becomes a null one
+checksum = ctypes.CDLL(h5py.defs.__file__).H5_checksum_metadata
+checksum.argtypes, checksum.restype = (ctypes.c_char_p, ctypes.c_size_t, ctypes.c_uint32), ctypes.c_uint32
+image[end : end + 4] = checksum(bytes(image[start:end]), end - start, 0).to_bytes(4, 'little')
+open('in.h5', 'wb').write(image)
+attributes = h5py.File('in.h5')['d'].attrs
+assert len(attributes) == 0 and list(attributes) == ['julia_type']`)
+	w.faithful("--chunk 5")
+	w.python("assert h5py.File('out.h5')['d'].attrs['julia_type'] == 7")
+}
+
+// JLD2 asks for strings to be filled only if a fill value is set. libhdf5 always fills them, and stores that.
+func TestStringsWithAFillTimeThatTheLibraryReplaces(t *testing.T) {
+	w := newWorkplace(t)
+	w.python(`with h5py.File('in.h5', 'w') as f:
+    f['strings'] = ['a', 'bc']
+image = open('in.h5', 'rb').read()
+on_allocation, if_set = (bytes([2, 2, when, 1, 0, 0, 0, 0]) for when in (0, 2))  # the fill value message
+assert image.count(on_allocation) == 1
+open('in.h5', 'wb').write(image.replace(on_allocation, if_set))
+with h5py.File('in.h5', 'a') as f:
+    assert f['strings'].id.get_create_plist().get_fill_time() == h5py.h5d.FILL_TIME_IFSET
+    f['d'] = np.arange(10)`)
+	if result := w.rechunk("in.h5 out.h5 --dataset d --chunk 5"); !result.Verified {
+		t.Errorf("got %+v", result)
+	}
+	w.python("assert list(h5py.File('out.h5')['strings']) == [b'a', b'bc']")
 }

@@ -136,6 +136,21 @@ func (d *dataset) refusedFilter(filters []storage.Filter) string {
 	return ""
 }
 
+// FileTerms are what any copy of the file needs, whichever datasets change.
+type FileTerms struct {
+	OldSuperblock bool // the superblock must have the first format
+	Notes         []string
+}
+
+// FileTerms returns those of the file.
+func (c *Conventions) FileTerms() (FileTerms, error) {
+	d := c.dataset(&h5.Description{})
+	if !d.byJLD2() {
+		return FileTerms{}, d.err
+	}
+	return FileTerms{OldSuperblock: true, Notes: []string{readOnlyNote}}, nil
+}
+
 // Terms are what must accompany a new layout, so that the file's readers find what they expect.
 type Terms struct {
 	Attributes map[string][]int64 // new values for the attributes that state the chunk

@@ -73,6 +73,7 @@ with marked('m.mat', b'MATLAB 7.3 MAT-file, Platform') as f:
     f.create_dataset('had', (100,), 'i4', chunks=(10,), compression='szip')
 with marked('j.jld2', b'HDF5-based Julia Data Format, version 0.2.0') as f:
     add(f, 'numbers')
+    f['empty'] = np.zeros((3, 0))
     add(f, 'any', kind=h5py.ref_dtype)
     add(f, 'union', kind=[('mask', 'u1'), ('t2', 'i8')])
     add(f, 'struct', kind=[('mask', 'u1'), ('count', 'i8')])
@@ -174,6 +175,7 @@ func testRefusals(t *testing.T, dir string) {
 		{"j.jld2:numbers", "gzip,shuffle", "put shuffle first"},
 		{"j.jld2:any", "gzip", "references"},
 		{"j.jld2:union", "chunk", "Union"},
+		{"j.jld2:empty", "chunk", "empty array"},
 		{"j.jld2:struct", "chunk", allowed},
 
 		{"cf.nc:v", lossy, allowed},

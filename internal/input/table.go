@@ -119,6 +119,7 @@ var rules = []rule{
 		"JLD2 reads an array of references or strings only as it wrote it, so its layout must stay"},
 	{chunkShape | pipeline, isJuliaUnion,
 		"JLD2 reads an array of a Union type only as it wrote it, so its layout must stay"},
+	{chunkShape, isJuliaEmpty, "JLD2 loses the shape of an empty array that has chunks, so its layout must stay"},
 
 	// netCDF and CF.
 	{exactValues, isDimensionScale, "it is a coordinate, whose values must stay distinct and in order"},
@@ -141,6 +142,10 @@ var quantizationAttributes = []string{
 	"_QuantizeBitGroomNumberOfSignificantDigits", "_QuantizeGranularBitRoundNumberOfSignificantDigits",
 	"_QuantizeBitRoundNumberOfSignificantBits", "quantization", "least_significant_digit",
 }
+
+// JLD2 adds a link by writing over the end of a group's header, where only its own groups have room. In a copy it
+// would lose the link or damage the group. It refuses to edit a file whose superblock has the first format.
+const readOnlyNote = "JLD2 can read the new file, but will refuse to add to it; keep the input if it is still to grow."
 
 const packedNote = "The error of a packed variable is given in its stored units; multiply it by its scale_factor."
 
@@ -184,6 +189,8 @@ func isMATLABStructure(d *dataset) bool {
 func isJuliaPointers(d *dataset) bool {
 	return d.byJLD2() && (d.VariableLength || d.traits().References)
 }
+
+func isJuliaEmpty(d *dataset) bool { return slices.Contains(d.Shape, 0) && d.byJLD2() }
 
 // isJuliaUnion recognises the fields of JLD2's InlineUnionEl.
 func isJuliaUnion(d *dataset) bool {

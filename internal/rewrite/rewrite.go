@@ -61,7 +61,8 @@ type Job struct {
 	tree    *h5.Tree
 	target  *publish.Target // of the output, once CheckOutput has allowed it
 
-	conventions *input.Conventions // nil until a dataset changes
+	conventions   *input.Conventions
+	oldSuperblock bool // the input's producer must not take the output for a file of its own
 
 	listing, preparing time.Duration // what reading the tree took, and all of Prepare
 
@@ -104,6 +105,9 @@ func (j *Job) prepare(ctx context.Context) (err error) {
 		return err
 	}
 	j.listing = time.Since(j.began)
+	if err := j.readConventions(); err != nil {
+		return err
+	}
 	for _, change := range j.request.Changes {
 		if err := j.addTask(ctx, change); err != nil {
 			return fmt.Errorf("dataset %s: %w", change.Dataset, err)
@@ -187,6 +191,7 @@ func (j *Job) write(ctx context.Context, out *pendingOutput) error {
 // changes returns all the ways in which the output is meant to differ from the input.
 func (j *Job) changes() h5.Changes {
 	changes := h5.Changes{Layouts: map[h5.Address]h5.NewLayout{}, FileNames: j.links.Renames}
+	changes.OldSuperblock = j.oldSuperblock
 	for node, t := range j.tasks {
 		if t.changes {
 			changes.Layouts[node.Address] = t.target

@@ -66,11 +66,17 @@ func CheckConventions(conventions *input.Conventions, old *h5.Description, chang
 	return conventions.Check(old, chunk, filters)
 }
 
+// readConventions finds what the input's producer needs of any copy.
+func (j *Job) readConventions() error {
+	j.conventions = input.NewConventions(j.in, j.request.In)
+	terms, err := j.conventions.FileTerms()
+	j.oldSuperblock = terms.OldSuperblock
+	j.notes = append(j.notes, terms.Notes...)
+	return err
+}
+
 // followConventions refuses a target that would harm the file for its producer, and adds what that needs.
 func (j *Job) followConventions(t *task) error {
-	if j.conventions == nil {
-		j.conventions = input.NewConventions(j.in, j.request.In)
-	}
 	old := t.old.Description
 	old.Name = t.name
 	if err := j.conventions.Check(&old, t.target.Chunk, t.target.Filters); err != nil {

@@ -1,13 +1,16 @@
 """Writes a file with everything that a rewrite could lose: awkward.py SEED FILE.
 
-It prints rechunk's flags for the datasets under /change, which all have the same rank.
+It prints rechunk's flags for the datasets under /change, which all have the same rank, but for one table.
+Those under /missing are for a lossy filter.
 """
 import ctypes
+import io
 import sys
 import zlib
 
 import h5py
 import numpy as np
+import tables
 from h5py import h5d, h5f, h5o, h5p, h5s, h5t
 
 seed = int(sys.argv[1])
@@ -164,6 +167,40 @@ def add_early_strings(group):
     h5py.Dataset(made)[1:] = "lzf"
 
 
+def add_growing(group):
+    """The dataset has its first row, and states its chunk as netCDF-Java does."""
+    shape = (1,) + extents(3)[1:]
+    dataset = group.create_dataset("growing", data=values(shape, "<f8"), chunks=shape, maxshape=(None,) + shape[1:])
+    dataset.attrs["_ChunkSizes"] = np.array(shape, pick("<i4", ">u4"))
+
+
+def add_indexed_table(group):
+    """PyTables writes the table and its index in a file of their own."""
+    rows = np.zeros(2000, [("k", "i4"), ("row", "i4")])
+    rows["k"], rows["row"] = random.integers(0, 200, len(rows)), range(len(rows))
+    with tables.open_file("table", "w", driver="H5FD_CORE", driver_core_backing_store=0) as made:
+        table = made.create_table("/", "table", rows, chunkshape=pick(7, 100, 300))
+        table.cols.k.create_index(kind=pick("light", "medium", "full"))
+        made.flush()
+        image = made.get_file_image()
+    with h5py.File(io.BytesIO(image)) as made:
+        for label in made:
+            made.copy(label, group)
+
+
+def add_masked(group):
+    """Each dataset marks its missing cells in another way. Only the first marker is also the HDF5 fill value."""
+    marker = np.float32(pick(-999.9, -9999.25, 1e20))
+    limit = np.float32(283.3)
+    kinds = {"filled": (marker, {"_FillValue": marker}), "marked": (marker, {"missing_value": marker}),
+             "nan": (np.nan, {}), "bounded": (limit + 0.1, {"valid_max": limit})}
+    for label, (missing, attributes) in kinds.items():
+        cells = random.normal(280, 5, (20, 20)).astype("f4")
+        cells[cells > limit] = missing
+        settings = {"chunks": (pick(4, 7), 20), "fillvalue": attributes.get("_FillValue")}
+        group.create_dataset(label, data=cells, **settings).attrs.update(attributes)
+
+
 def create_file():
     """Files of odd seeds keep one copy of the header messages that their objects have in common."""
     creation, access = h5p.create(h5p.FILE_CREATE), h5p.create(h5p.FILE_ACCESS)
@@ -208,6 +245,7 @@ def fill(group):
         add_short_edge(group, "short", compressed=False)
     add_short_edge(group, "short and compressed", compressed=True)
     add_shrunken(group)
+    add_growing(group)
     add_cells(group)
     add_early_strings(group)
     add_objects(group, "only references", h5py.ref_dtype, lambda: pick(unlinked_dataset, unlinked_group)())
@@ -225,6 +263,8 @@ with create_file() as file:
         annotate(item, anchor)
     if version != "earliest":
         file["change/plain2"].attrs["large"] = values((40000,), "<f4")
+    add_indexed_table(file["change"])
+    add_masked(file.create_group("missing"))
     file["alias"] = file["change/plain1"]
     file["z/loop"] = file["z"]
     file["z/sôft"] = h5py.SoftLink("/change/plain2")
@@ -241,5 +281,5 @@ with open(name, "r+b") as file:
     file.seek(0, 2)
     file.write(pick(b"", b"TRAILER" + random.bytes(100)))
 
-chunk = ",".join(str(n + 1) for n in extents(longest))
+chunk = ",".join(str(n + 1) for n in extents(longest)) if seed % 3 else pick("1KiB", "4KiB")
 print("--chunk", chunk, pick("", "", "--filter none", "--filter shuffle,gzip:3", "--filter lzf"), "--threads", pick(1, 3))

@@ -1,6 +1,7 @@
 """Judges a rewrite with h5py: same.py IN OUT [CHANGED...] exits 1 at the first difference.
 
 The changed datasets may have other chunks and filters. Everything else must be equal, down to stored bytes.
+An attribute that states a chunk must follow it, and PyTables must find the right rows through each index.
 With GROW=1 in the environment, copies of both files must also be equal once their datasets have grown.
 """
 import io
@@ -140,12 +141,17 @@ def compare_datasets(place, a, b, changed):
 
 
 def compare_attributes(place, a, b):
-    require(place, "the list of attributes", attribute_names(a), attribute_names(b))
+    tracked, names = attribute_names(b)
+    if h5o.get_info(a.id).hdr.version == 1 and SHARES_MESSAGES:
+        tracked, names = 0, sorted(names)  # libhdf5 tracks the order on all that it creates in such a file
+    require(place, "the list of attributes", attribute_names(a), (tracked, names))
     for name in attribute_names(a)[1]:
         x, y = (h5a.open(item.id, name) for item in (a, b))
         require(place, f"the type of {name}", x.get_type(), y.get_type())
         require(place, f"the named type of {name}", old.named_type(x.get_type()), new.named_type(y.get_type()))
-        if x.get_space().get_simple_extent_type() != h5s.NULL:
+        if name == b"_ChunkSizes" and a.chunks != b.chunks:
+            require(place, "the stated chunk", b.chunks or b.shape, tuple(b.attrs[name].flat))
+        elif x.get_space().get_simple_extent_type() != h5s.NULL:
             require(place, f"attribute {name}", old.plain(a.attrs[name]), new.plain(b.attrs[name]))
 
 
@@ -190,15 +196,35 @@ def grown(name, paths):
         return [old.plain(d[()]) for d in datasets]
 
 
+def query_indexes(path, dataset):
+    """Has PyTables look up some values of each indexed column in the new file."""
+    group, _, label = path.rpartition("/")
+    if not dataset.dtype.names or f"{group}/_i_{label}" not in new.file:
+        return
+    import tables  # which is slow to load
+
+    rows = dataset[()]
+    with tables.open_file(sys.argv[2], root_uep=group or "/") as file:  # it cannot read every attribute of the root
+        table = file.root[label]
+        require(path, "having an index", True, table.indexed)
+        for column in table.indexedcolpathnames:
+            for wanted in rows[column][:: len(rows) // 20 + 1]:
+                found = table.get_where_list(f"{column} == wanted", {"wanted": wanted}, sort=True)
+                require(path, "the answer to a query", list(np.flatnonzero(rows[column] == wanted)), list(found))
+
+
 def compare(pairs):
     for path, first, second in list(pairs):
         compare_attributes(path, first, second)
         if isinstance(first, h5py.Dataset):
             compare_datasets(path, first, second, first.id in changes)
+            query_indexes(path, first)
         elif isinstance(first, h5py.Datatype):
             require(path, "the type", first.id, second.id)
 
 
+with open(sys.argv[1], "rb") as source:
+    SHARES_MESSAGES = b"SMTB" in source.read(1 << 16)
 old, new = Side(sys.argv[1]), Side(sys.argv[2])
 require("/", "the start", head(sys.argv[1], old.file.userblock_size), head(sys.argv[2], new.file.userblock_size))
 require("/", "the end", *map(trailer, sys.argv[1:3]))

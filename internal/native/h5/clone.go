@@ -43,6 +43,8 @@ type OtherFile struct {
 type Changes struct {
 	Layouts   map[Address]NewLayout
 	FileNames map[OtherFile]string // the name to store in the place of each
+
+	OldSuperblock bool // the superblock and the root group have the first format, whatever the original has
 }
 
 func (ch Changes) fileName(kind OtherKind, name string) string {
@@ -108,6 +110,9 @@ func (k *Clone) createFile(c *call, filename string) {
 	access := c.accessList(Access{})
 	c.allowUnnamed(access, filename)
 	k.format = k.source.oldestFormat()
+	if k.changes.OldSuperblock {
+		k.format = C.H5F_LIBVER_EARLIEST
+	}
 	check(c, C.H5Pset_libver_bounds(access, k.format, C.H5F_LIBVER_LATEST))
 	if c.err != nil {
 		return

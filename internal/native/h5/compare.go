@@ -99,7 +99,6 @@ func (k *Comparison) compareObjects(c *call, p *Pair) {
 	check(c, C.h5g_object_info(a, &infoA))
 	check(c, C.h5g_object_info(b, &infoB))
 	c.require(infoA._type == infoB._type, "an object of another kind stands in its place")
-	c.require(infoA.attributes == infoB.attributes, "the number of its attributes differs")
 	if c.err != nil {
 		return
 	}
@@ -107,7 +106,12 @@ func (k *Comparison) compareObjects(c *call, p *Pair) {
 	listA := c.creationOf(a, kind)
 	listB := c.creationOf(b, kind)
 	notes := c.notes(a, listA, kind)
-	c.require(notes == c.notes(b, listB, kind), "its comment or its tracking of creation order differs")
+	copied := c.notes(b, listB, kind)
+	// In a file that shares attributes, libhdf5 tracks their order on every object that it creates.
+	if notes.attributeOrder == 0 && copied.attributeOrder == C.H5P_CRT_ORDER_TRACKED && c.sharesAttributes(k.copied.id) {
+		copied.attributeOrder = 0
+	}
+	c.require(notes == copied, "its comment or its tracking of creation order differs")
 	switch kind {
 	case C.H5O_TYPE_GROUP:
 		k.compareLinks(c, p, a, b, notes)
@@ -116,9 +120,7 @@ func (k *Comparison) compareObjects(c *call, p *Pair) {
 	default:
 		c.require(check(c, C.H5Tequal(a, b)) > 0, "the type differs")
 	}
-	if infoA.attributes > 0 {
-		k.compareAttributes(c, p, a, b, notes)
-	}
+	k.compareAttributes(c, p, a, b, notes)
 }
 
 // memberNames lists a group's members in the order that a program can rely on.
@@ -157,10 +159,25 @@ func (c *call) encodedLink(group C.hid_t, name string) (Link, C.H5T_cset_t) {
 	return c.link(group, name), details.encoding
 }
 
+// sharesAttributes reports whether a file keeps one copy of the attributes that its objects have in common.
+func (c *call) sharesAttributes(file C.hid_t) bool {
+	list := c.temp(C.H5Fget_create_plist(file))
+	var indexes, shared C.uint
+	check(c, C.H5Pget_shared_mesg_nindexes(list, &indexes))
+	for i := range indexes {
+		var kinds C.uint
+		check(c, C.H5Pget_shared_mesg_index(list, i, &kinds, nil))
+		shared |= kinds
+	}
+	return shared&C.H5O_SHMESG_ATTR_FLAG != 0
+}
+
 func (k *Comparison) compareAttributes(c *call, p *Pair, a, b C.hid_t, notes nodeNotes) {
 	names := c.attributeNames(a, notes)
+	copied := c.attributeNames(b, notes)
+	c.require(len(names) == len(copied), "the number of its attributes differs")
 	if notes.attributeOrder != 0 {
-		c.require(slices.Equal(names, c.attributeNames(b, notes)), "the names or the order of its attributes differ")
+		c.require(slices.Equal(names, copied), "the names or the order of its attributes differ")
 	}
 	for _, name := range names {
 		c.onAttribute(a, name, func(attribute, kind, space C.hid_t) {

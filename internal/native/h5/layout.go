@@ -59,6 +59,9 @@ func (c *call) readFill(kind, list C.hid_t, l *Layout) {
 	l.Refers = e.refers
 	check(c, C.H5Pget_fill_time(list, &l.fillTime))
 	check(c, C.H5Pfill_value_defined(list, &l.fillStatus))
+	if l.VariableLength && l.fillTime == C.H5D_FILL_TIME_IFSET && l.fillStatus == C.H5D_FILL_VALUE_DEFAULT {
+		l.fillTime = C.H5D_FILL_TIME_ALLOC // as libhdf5 makes it in any copy; JLD2 writes the other
+	}
 	if c.err != nil || l.Indirect {
 		return
 	}

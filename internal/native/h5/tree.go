@@ -166,9 +166,7 @@ func (t *Tree) readNode(c *call, node *Node) {
 		node.Layout = c.layout(id, kind, list)
 		t.addNamedType(c, kind, node)
 	}
-	if info.attributes > 0 {
-		t.readAttributes(c, node, id)
-	}
+	t.readAttributes(c, node, id) // libhdf5 counts no attributes in the headers that JLD2 writes, but lists them
 }
 
 // creationOf returns a temporary copy of an object's creation list.
