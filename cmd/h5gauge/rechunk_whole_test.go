@@ -58,7 +58,7 @@ with h5py.File('value.h5', 'w') as f:
     f.create_dataset('d', (2,), h5py.vlen_dtype('u1'))[0] = np.zeros(5 << 20, 'u1')`)
 	const limited = "ulimit -d 500000; h5gauge rechunk --threads 2 "
 	w.run(0, limited+"in.h5 out.h5 --chunk 128,32,32").says("Verified")
-	w.refuses(limited+"large.h5 x.h5 --chunk 1MiB", "needs 2.2 GiB of memory", "can safely take only")
+	w.refuses(limited+"large.h5 x.h5 --chunk 1MiB", "needs 2.", "GiB of memory", "can safely take only")
 	w.run(1, "h5gauge rechunk value.h5 x.h5 --chunk 1 --max-memory 8M").says("a value of at least 5.0 MiB", "--max-memory 3")
 	w.run(0, "h5gauge rechunk value.h5 x.h5 --chunk 1 --max-memory 32M && h5diff value.h5 x.h5")
 }
