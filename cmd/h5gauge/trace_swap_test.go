@@ -60,6 +60,16 @@ func TestSwapRefusesAFileThatIsOlderThanTheOneItStandsFor(t *testing.T) {
 	}
 }
 
+func TestSwapWarnsOfAnOlderFileThatWasMovedIntoPlace(t *testing.T) {
+	w := newWorkplace(t)
+	const trace, warning = "h5gauge trace --no-save --swap old=new -- true", "If it is now another file"
+	w.python(oldAndNew)
+	if o := w.run(0, trace); strings.Contains(o.stderr.String(), warning) {
+		t.Errorf("an untouched file is doubted:\n%s", &o.stderr)
+	}
+	w.run(0, "cp -p old/a.h5 b.h5; mv b.h5 old/a.h5; "+trace).says(warning)
+}
+
 func TestSwapEndsWhenAFileChanges(t *testing.T) {
 	for name, c := range map[string]struct{ change, want string }{
 		"edited":    {"edit('old/a.h5')", "2 7"},

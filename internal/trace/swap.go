@@ -124,6 +124,22 @@ func swapSettings(swaps []record.Swap) (words []string, err error) {
 	return words, nil
 }
 
+// swapDoubts names an old file that may have been replaced by one with an earlier modification time. Its ctime shows
+// that, but is also set by harmless changes such as chmod, so it is no reason to refuse.
+func swapDoubts(swaps []record.Swap) (warnings []string) {
+	for _, swap := range swaps {
+		olds, news, _ := swappedFiles(swap) // swapSettings has reported any error
+		for i := range olds {
+			if lastChange(olds[i:i+1]) > lastChange(news[i:i+1]) {
+				warnings = append(warnings, fmt.Sprintf("--swap: %s was moved, copied, linked or given other permissions "+
+					"after %s was written. If it is now another file, the program read old values", olds[i], news[i]))
+				break
+			}
+		}
+	}
+	return warnings
+}
+
 // swappedFiles returns the pairs of HDF5 files that a swap stands for.
 func swappedFiles(swap record.Swap) (olds, news []string, err error) {
 	if info, err := os.Stat(swap.New); err != nil || !info.IsDir() {

@@ -59,6 +59,9 @@ func (w Watch) Run(rec *record.Record) error {
 	if err != nil {
 		return fmt.Errorf("--swap: %w", err)
 	}
+	for _, text := range swapDoubts(w.Swaps) {
+		rec.Warn(text)
+	}
 	signals := newRelay()
 	defer signals.stop()
 
