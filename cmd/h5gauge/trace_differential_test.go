@@ -97,7 +97,7 @@ func TestTracingDoesNotChangeACProgram(t *testing.T) {
 func TestTracingDoesNotRefreshAVirtualDataset(t *testing.T) {
 	w := newWorkplace(t)
 	for _, flags := range hdf5Builds() {
-		w.compile("gcc", "virtual.c", "virtual", flags)
+		w.compile("virtual.c", "virtual", flags)
 		s, o := w.aloneAndTraced(comparison{command: "../virtual"})
 		o.says("extent 4 read 4 read 4 extent 500 read 500 read 500", "the bytes of 4 calls are not counted")
 		if d := s.dataset(w, "/view"); !d.Virtual || d.Reads != 4 || d.Unsized != 4 || len(d.Shape) != 1 {
@@ -127,7 +127,7 @@ for i in range(200): f['many/%d' % i] = i
 for value, name in enumerate(('cell', 'struct/member', 'struct/inner/member')): f['z/' + name] = value
 f['references'] = np.array([f['z/cell'].ref, f['z/struct'].ref], h5py.ref_dtype)`)
 	for _, flags := range hdf5Builds() {
-		w.compile("gcc", "pathless.c", "pathless", flags)
+		w.compile("pathless.c", "pathless", flags)
 		s, _ := w.aloneAndTraced(comparison{command: "../pathless ../a.h5", flags: "--dataset 'z/**'"})
 		for _, name := range []string{"/z/cell", "/z/struct/member", "/z/struct/inner/member"} {
 			if d := s.dataset(w, name); d.Reads != 1 {
@@ -169,9 +169,9 @@ func TestTracingDoesNotChangeASanitizerBuild(t *testing.T) {
 
 func TestATracedProgramCanUnloadAPlugin(t *testing.T) {
 	w := withData(t)
-	w.compile("gcc", "pluginhost.c", "host", "-ldl")
+	w.compile("pluginhost.c", "host", "-ldl")
 	for _, flags := range hdf5Builds() {
-		w.compile("gcc", "plugin.c", "plugin.so", "-shared -fPIC "+flags)
+		w.compile("plugin.c", "plugin.so", "-shared -fPIC "+flags)
 		s, o := w.aloneAndTraced(comparison{command: "../host ../plugin.so"})
 		o.says("call 1 call 1 call 1")
 		s.requireReads(w, 3, 3*40*30*20*4)

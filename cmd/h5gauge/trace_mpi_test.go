@@ -26,7 +26,7 @@ func parallelBuild() (compiler, flags string) {
 func TestMPITracingDoesNotChangeAProgramWithOneWritingRank(t *testing.T) {
 	w := newWorkplace(t)
 	compiler, flags := parallelBuild()
-	w.compile(compiler, "onewriter.c", "onewriter", flags)
+	w.compileWith(compiler, "onewriter.c", "onewriter", flags)
 	for writer, traceFlags := range []string{"", "--chunk-cache 2M"} {
 		s, o := w.aloneAndTraced(comparison{command: fmt.Sprint(mpirun(2), "../onewriter ", writer), flags: traceFlags})
 		o.says("hit rate 0")

@@ -47,10 +47,12 @@ func withClient(t *testing.T) workplace {
 	return w
 }
 
-func (w workplace) buildClient(name, flags string) { w.compile("gcc", "client.c", name, flags) }
+func (w workplace) buildClient(name, flags string) { w.compile("client.c", name, flags) }
 
 // compile builds a C file of testdata.
-func (w workplace) compile(compiler, source, name, flags string) {
+func (w workplace) compile(source, name, flags string) { w.compileWith("gcc", source, name, flags) }
+
+func (w workplace) compileWith(compiler, source, name, flags string) {
 	w.Helper()
 	source, err := filepath.Abs(filepath.Join("testdata", source))
 	w.must(err)
