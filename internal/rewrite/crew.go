@@ -48,6 +48,10 @@ type queue struct {
 	next             atomic.Int64
 }
 
+// Below minSharedBytes an item's time goes to the library, which runs one call at a time. A second worker would
+// only contend for its lock.
+const minSharedBytes = 256
+
 // stints returns how many items a worker takes at a time, at the least and at the most.
 func (q *queue) stints() (shortest, longest int64) {
 	const mostItems = 256
@@ -90,7 +94,11 @@ func (c crew) finish(ctx context.Context, queues ...*queue) error {
 	for i, w := range c {
 		group.Go(func() error {
 			for k := range queues {
-				if err := queues[(i+k)%len(queues)].work(ctx, w, len(c)); err != nil {
+				q := queues[(i+k)%len(queues)]
+				if i > 0 && q.itemBytes < minSharedBytes {
+					continue
+				}
+				if err := q.work(ctx, w, len(c)); err != nil {
 					return err
 				}
 			}

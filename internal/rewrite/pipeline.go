@@ -107,7 +107,7 @@ func (p *pipeline) blankGaps(ctx context.Context, step blocks.Step, block *block
 	if !step.Gaps {
 		return nil
 	}
-	return p.crew.each(ctx, step.Targets.Len(), p.to.chunkBytes(), func(w *worker, i int64) error {
+	return p.crew.each(ctx, step.Targets.Len(), p.to.workBytes(), func(w *worker, i int64) error {
 		p.Target.Box(step.Targets.At(i), w.box)
 		blank := blocks.Array{Box: w.box, Data: w.Buffer(w.box.Elements() * p.ElementBytes)}
 		blocks.Repeat(blank.Data, p.to.fill)
@@ -117,7 +117,7 @@ func (p *pipeline) blankGaps(ctx context.Context, step blocks.Step, block *block
 }
 
 func (p *pipeline) fillingFromSources(step blocks.Step, block *blocks.Tiles) *queue {
-	return &queue{count: step.Sources.Len(), itemBytes: p.from.chunkBytes(), do: func(w *worker, i int64) error {
+	return &queue{count: step.Sources.Len(), itemBytes: p.from.workBytes(), do: func(w *worker, i int64) error {
 		chunk, err := p.from.read(w, step.Sources.At(i))
 		if err != nil {
 			return err
@@ -130,7 +130,7 @@ func (p *pipeline) fillingFromSources(step blocks.Step, block *blocks.Tiles) *qu
 
 func (p *pipeline) drainingOf(step blocks.Step, block *blocks.Tiles) *queue {
 	work := writeWork(p.to.chunkBytes(), len(p.to.filters) > 0)
-	return &queue{count: step.Targets.Len(), itemBytes: p.to.chunkBytes(), do: func(w *worker, i int64) error {
+	return &queue{count: step.Targets.Len(), itemBytes: p.to.workBytes(), do: func(w *worker, i int64) error {
 		p.Target.Box(step.Targets.At(i), w.box)
 		chunk := p.to.gather(w, block.Holding(w.cursor, w.box.Start))
 		p.meter.add(work)

@@ -42,7 +42,7 @@ func (p *pipeline) distribute(ctx context.Context, arena []byte) (*spill, error)
 	for i := range p.Blocks().Len() {
 		s.buckets[p.Blocks().At(i)] = &bucket{pending: arena[i*p.BucketBytes:][:0:p.BucketBytes]}
 	}
-	err = p.crew.each(ctx, p.Sources.Len(), p.from.chunkBytes(), func(w *worker, i int64) error {
+	err = p.crew.each(ctx, p.Sources.Len(), p.from.workBytes(), func(w *worker, i int64) error {
 		return s.cut(w, p.Sources.At(i))
 	})
 	for _, b := range s.buckets {

@@ -175,3 +175,11 @@ func (s *store) write(w *worker, chunk blocks.Array) error {
 	}
 	return s.loss.add(s.element, chunk.Data, back)
 }
+
+// workBytes is what a chunk counts for in a queue. Even a tiny one takes a codec some time outside the library.
+func (s *store) workBytes() int64 {
+	if len(s.filters) > 0 {
+		return max(s.chunkBytes(), minSharedBytes)
+	}
+	return s.chunkBytes()
+}

@@ -195,7 +195,7 @@ func (v *verification) compareChunks(ctx context.Context, t *task, original, cop
 		origins := batch
 		batch = nil
 		compared += int64(len(origins))
-		return v.crew.each(ctx, int64(len(origins)), source.chunkBytes(), func(w *worker, i int64) error {
+		return v.crew.each(ctx, int64(len(origins)), source.workBytes(), func(w *worker, i int64) error {
 			return v.compareChunk(w, source, copied, origins[i], decodes)
 		})
 	}

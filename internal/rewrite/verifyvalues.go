@@ -98,7 +98,7 @@ func (v *verification) sum(
 ) (uint64, error) {
 	checksum := newChecksum(s.Shape, s.Cell, s.fill)
 	var total atomic.Uint64
-	err := v.crew.each(ctx, cells.Len(), s.chunkBytes(), func(w *worker, i int64) error {
+	err := v.crew.each(ctx, cells.Len(), s.workBytes(), func(w *worker, i int64) error {
 		chunk, err := s.read(w, cells.At(i))
 		if err != nil {
 			return err
