@@ -33,9 +33,9 @@ func TestAwkwardFoldersSharedByTwoRuns(t *testing.T) {
 	w := newWorkplace(t)
 	const enter = "mkdir -p 'a%sb 50%d:é'; cd 'a%sb 50%d:é'; "
 	for _, job := range shortJobs(w) {
-		line := "h5gauge " + job + " --out 'r %s:é.h5'"
-		w.run(0, enter+"set -o pipefail; "+line+" & ("+line+" 2>&1) | true && wait $! && h5gauge report 'r %s:é.h5' && [ \"$(ls "+
-			"-A)\" = 'r %s:é.h5' ]")
+		line := "h5gauge " + job + " --out 'r %s:é'"
+		w.run(0, enter+"set -o pipefail; "+line+"1.h5 & ("+line+"2.h5 2>&1) | true && wait $! && "+
+			`h5gauge report r*1.h5 && h5gauge report r*2.h5 && [ "$(ls -A | wc -l)" = 2 ]`)
 	}
 }
 
