@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/h5gauge/h5gauge/internal/input"
 	"github.com/h5gauge/h5gauge/internal/native/codec"
 	"github.com/h5gauge/h5gauge/internal/native/h5"
 	"github.com/h5gauge/h5gauge/internal/record"
@@ -72,7 +73,7 @@ func (r rewriting) requirePasses(done rewritten, passes int) {
 
 // storedChunks returns every chunk of /d as it is stored.
 func storedChunks(b *testing.B, path string) (chunks [][]byte, filters []storage.Filter, chunkBytes int64) {
-	file, err := h5.OpenInput(path)
+	file, err := input.Open(path)
 	must(b, err)
 	dataset, err := file.OpenDataset("d", h5.Cache{})
 	must(b, err)

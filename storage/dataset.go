@@ -20,7 +20,7 @@ type Dataset struct {
 	Shape      []int64 // elements along each axis, slowest axis first
 	Type       Type
 	Chunk      []int64  // nil for contiguous storage
-	Filters    []Filter // applied to each chunk, in this order
+	Filters    Pipeline // applied to each chunk, in this order
 	Extendable bool     // unlimited dimensions, grown as the writes reach them
 
 	Axes   []string // the name of each axis, "" for one that has none; nil if none has

@@ -1,6 +1,7 @@
 package storage_test
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -162,6 +163,33 @@ func TestCheckFilters(t *testing.T) {
 		d := storage.Dataset{Type: element, Chunk: c.chunk, Filters: parseFilters(t, c.filters)}
 		if err := d.CheckFilters(); !says(err, c.want) {
 			t.Errorf("%+v gives %v", c, err)
+		}
+	}
+}
+
+func TestAPipelineIsTheSameAfterItsText(t *testing.T) {
+	for text, want := range map[string]string{
+		"none":                 "none",
+		"shuffle:4,gzip:12":    "shuffle,gzip:12",
+		"bitshuffle:0:3:2:0:2": "bitshuffle:codec=lz4",
+		"szip:169:8":           "szip:32:8",
+		"40000:1:2":            "40000:1:2",
+		"zfp:268456208:91252346:4026532854:2281701379": "zfp:reversible",
+	} {
+		var inFile, loaded storage.Pipeline
+		if err := inFile.UnmarshalText([]byte(text)); err != nil {
+			t.Fatal(err)
+		}
+		for i := range inFile {
+			inFile[i].Stored = true
+		}
+		saved, _ := inFile.MarshalText()
+		err := loaded.UnmarshalText(saved)
+		if err != nil || string(saved) != want || fmt.Sprintf("%#v", loaded) != fmt.Sprintf("%#v", inFile.Created()) {
+			t.Errorf("%s is saved as %s, want %s, and loaded as %#v, %v", text, saved, want, loaded, err)
+		}
+		if !loaded.Equal(inFile) || loaded.Equal(parseFilters(t, "shuffle,gzip:1")) {
+			t.Errorf("%s is not equal to just itself", text)
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -24,11 +25,34 @@ var (
 // a registered number. After colons come either its parameters by name, or the raw values that H5Pset_filter
 // takes. "none" is the empty pipeline.
 func ParseFilters(text string) ([]Filter, error) {
+	filters, err := parsePipeline(text)
+	if err := cmp.Or(err, filters.Validate()); err != nil {
+		return nil, err
+	}
+	return filters, nil
+}
+
+// Validate refuses values that one of libhdf5's own filters does not take.
+func (p Pipeline) Validate() error {
+	for _, f := range p {
+		switch {
+		case f.ID == Gzip && (len(f.Params) != 1 || f.Params[0] > 9):
+			return errors.New("gzip takes one level from 0 to 9, as in gzip:4")
+		case f.ID == Szip && len(f.Params) != 2:
+			return errors.New("szip takes no parameters, or its coding and pixels per block, as in szip:32:16")
+		case (f.ID == Shuffle || f.ID == Fletcher32) && f.Params != nil:
+			return fmt.Errorf("%s takes no parameters; leave them out", f.Name())
+		}
+	}
+	return nil
+}
+
+func parsePipeline(text string) (Pipeline, error) {
 	text = paramMark.ReplaceAllString(strings.ToLower(strings.TrimSpace(text)), ":")
 	if text == "none" {
 		return nil, nil
 	}
-	var filters []Filter
+	var filters Pipeline
 	for _, words := range splitStages(exponentSign.ReplaceAllString(text, "$1")) {
 		f, err := parseFilter(words[0], words[1:])
 		if err != nil {
@@ -70,19 +94,10 @@ func parseFilter(name string, words []string) (f Filter, err error) {
 	default:
 		f.Params, err = parseRaw(f, words)
 	}
-	switch {
-	case err != nil:
-		return f, err
-	case f.ID == Gzip && (len(f.Params) != 1 || f.Params[0] > 9):
-		return f, errors.New("gzip takes one level from 0 to 9, as in gzip:4")
-	case f.ID == Szip && len(f.Params) != 2:
-		return f, errors.New("szip takes no parameters, or its coding and pixels per block, as in szip:32:16")
-	case (f.ID == Shuffle || f.ID == Fletcher32) && f.Params != nil:
-		return f, fmt.Errorf("%s takes no parameters; leave them out", name)
-	case f.ID == Bitshuffle && len(f.Params) == 2 && f.Params[1] == bitshuffleZstd:
+	if f.ID == Bitshuffle && len(f.Params) == 2 && f.Params[1] == bitshuffleZstd {
 		f.Params = append(f.Params, 3) // the plugin reads a level whether or not one is there
 	}
-	return f, nil
+	return f, err
 }
 
 func parseRaw(f Filter, words []string) (params []uint32, err error) {

@@ -25,7 +25,7 @@ with h5py.File('unusual.h5', 'w', libver='latest') as f:
 func TestExplainPredictsAndNamesWhatAProgramDoes(t *testing.T) {
 	w := newWorkplace(t)
 	w.python(unusualDatasets)
-	for flags, want := range map[string]string{
+	for flags, want := range map[string]record.Cause{
 		"unusual.h5:edges --read 10,: --chunk-cache 100K":              "chunk-larger-than-cache",
 		"unusual.h5:records --read '500 field=c3'":                     record.FieldOfRecord,
 		"unusual.h5:line --read '1 walk=random count=2000 batch=1000'": record.IndexList,

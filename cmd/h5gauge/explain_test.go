@@ -80,7 +80,7 @@ func TestExplainNamesTheCauseOfEachReportedCase(t *testing.T) {
 	} {
 		var causes []string
 		for _, f := range w.explained(oldCache + flags).Patterns[0].Findings {
-			causes = append(causes, f.Cause)
+			causes = append(causes, string(f.Cause))
 		}
 		if len(causes) < len(want) || !slices.Equal(causes[:len(want)], want) || want == nil && causes != nil {
 			t.Errorf("%s: the causes are %v, want %v", flags, causes, want)

@@ -91,7 +91,7 @@ func parseLinks(text string) (links.Policy, error) {
 
 // An order is what is asked for each input.
 type order struct {
-	wish    apply.Wish
+	wish    apply.Spec
 	advice  *record.Record // if not nil, it gives the wish its layout
 	request rewrite.Request
 	dryRun  bool
@@ -101,11 +101,11 @@ type order struct {
 }
 
 func (o *options) order() order {
-	wish := apply.Wish{Datasets: o.StringSlice("dataset"), Chunk: o.nonEmpty("chunk"), Filter: o.nonEmpty("filter")}
+	wish := apply.Spec{Datasets: o.StringSlice("dataset"), Chunk: apply.TypedChunk(o.nonEmpty("chunk")), Refilter: o.nonEmpty("filter") != ""}
 	if slices.Contains(wish.Datasets, "") {
 		o.reject("dataset", "", errors.New("give a name or a glob"))
 	}
-	parsed(o, "filter", nil, storage.ParseFilters)
+	wish.Filters = parsed(o, "filter", nil, storage.ParseFilters)
 	asked := order{wish: wish, dryRun: o.Bool("dry-run")}
 	asked.request.Options = o.rewriteOptions()
 	asked.request.Verify = !o.Bool("no-verify")
@@ -115,7 +115,7 @@ func (o *options) order() order {
 	}
 
 	result := o.nonEmpty("advice")
-	switch given := wish.Chunk != "" || wish.Filter != ""; {
+	switch given := o.IsSet("chunk") || wish.Refilter; {
 	case result == "" && !given:
 		o.fail(errors.New("say what is to change: give --chunk, --filter or --advice"))
 	case result != "" && given:
@@ -154,7 +154,7 @@ func (asked order) carryOut(ctx context.Context, operand, out string) (rewrite.R
 }
 
 func (asked order) run(ctx context.Context) (result rewrite.Result, err error) {
-	wishes := []apply.Wish{asked.wish}
+	wishes := []apply.Spec{asked.wish}
 	if asked.advice != nil {
 		wishes, asked.request.Warnings, err = apply.AllAdvised(asked.advice, asked.request.In, asked.wish.Datasets)
 		if err != nil {

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/h5gauge/h5gauge/internal/present/output"
+	"github.com/h5gauge/h5gauge/internal/present/presenttest"
 	"github.com/h5gauge/h5gauge/internal/record"
 )
 
@@ -34,7 +35,7 @@ func TestAdviceIsAppliedToTheVariablesThatItSuits(t *testing.T) {
 	w.requireLayouts(w.faithful("--advice advice.h5"), "/tas 10,2,3 none")
 	w.refuses("h5gauge rechunk in.nc advice.h5 --advice advice.h5 --force", "only ever read")
 
-	w.saveAdvice(func(_ *record.Subject, c *record.Candidate) { c.Filters = "lzf" })
+	w.saveAdvice(func(_ *record.Subject, c *record.Candidate) { c.Filters = presenttest.Pipeline("lzf") })
 	w.requireLayouts(w.faithful("--advice advice.h5"), "/tas 10,2,3 lzf")
 
 	w.saveAdvice(func(_ *record.Subject, c *record.Candidate) { c.Role = record.RechunkAndCache })

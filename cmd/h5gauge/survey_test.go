@@ -42,7 +42,7 @@ func (s surveyed) names() (names []string) {
 
 func (s surveyed) causes() (causes []string) {
 	for _, finding := range s.Findings {
-		causes = append(causes, finding.Cause)
+		causes = append(causes, string(finding.Cause))
 	}
 	return causes
 }

@@ -97,7 +97,7 @@ func (s traceSummary) requireReads(w workplace, reads, bytes int64) record.Trace
 
 func causesOf(findings []record.Finding) (causes []string) {
 	for _, f := range findings {
-		causes = append(causes, f.Cause)
+		causes = append(causes, string(f.Cause))
 	}
 	return causes
 }
@@ -207,7 +207,7 @@ func TestTraceFollowsThreadsForksAndChildren(t *testing.T) {
 func TestTraceNamesWhatOnlyItCanSee(t *testing.T) {
 	w := withData(t)
 	const open = "d = h5py.File('data.nc')['d']\n"
-	for cause, text := range map[string]string{
+	for cause, text := range map[record.Cause]string{
 		record.Reopening:      "for i in range(30):\n    with h5py.File('data.nc') as f: f['d'][i]",
 		record.RepeatedReads:  open + "for i in range(30): d[3]",
 		record.CostPerCall:    open + "for i in range(600): d[0, i // 20, i % 20]",
@@ -224,7 +224,7 @@ for i in range(50): d.resize(i + 1, 0); d[i] = i; f.flush()`,
 		for _, d := range s.Datasets {
 			findings = append(findings, d.Findings...)
 		}
-		if !slices.Contains(causesOf(findings), cause) {
+		if !slices.Contains(causesOf(findings), string(cause)) {
 			t.Errorf("%s is not among %v", cause, causesOf(findings))
 		}
 		if cause != record.Flushing {

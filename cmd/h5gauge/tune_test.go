@@ -54,7 +54,7 @@ func TestTuneKeepsItsLimits(t *testing.T) {
 	got := decode[tuning](w, w.read("t.json"))
 
 	for role, fix := range got.Advice {
-		if fix != nil && (fix.Filters == "none" || fix.FileBytes > got.Candidates[0].FileBytes*11/10) {
+		if fix != nil && (fix.Filters.String() == "none" || fix.FileBytes > got.Candidates[0].FileBytes*11/10) {
 			t.Errorf("%s is %+v:\n%s", role, fix, &out.stdout)
 		}
 	}
@@ -65,7 +65,7 @@ func TestTuneKeepsItsLimits(t *testing.T) {
 	}
 	for _, filters := range []string{"gzip:1", "shuffle,gzip:1", "none"} {
 		hasRow := slices.ContainsFunc(got.Candidates[1:], func(c record.Candidate) bool {
-			return c.Filters == filters && c.FileBytes > 0 && c.WriteSeconds > 0 && c.ReadSeconds > 0
+			return c.Filters.String() == filters && c.FileBytes > 0 && c.WriteSeconds > 0 && c.ReadSeconds > 0
 		})
 		if !hasRow {
 			t.Errorf("%s has no row:\n%s", filters, &out.stdout)

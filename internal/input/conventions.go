@@ -89,7 +89,7 @@ func changedBy(about *h5.Description, chunk []int64, filters []storage.Filter) (
 	if about.Chunk != nil && chunk == nil {
 		changed |= chunkedStorage
 	}
-	if storage.FormatFilters(about.Filters) != storage.FormatFilters(filters) {
+	if !about.Filters.Equal(filters) {
 		changed |= pipeline
 	}
 	if changed != 0 && slices.ContainsFunc(filters, isNewlyLossy) {

@@ -99,7 +99,7 @@ func open(t *testing.T, dir, operand string) (*Conventions, *h5.Description) {
 	t.Helper()
 	filename, name, _ := strings.Cut(operand, ":")
 	filename = filepath.Join(dir, filename)
-	file, err := h5.OpenInput(filename)
+	file, err := Open(filename)
 	must(t, err)
 	t.Cleanup(func() { must(t, file.Close()) })
 	dataset, err := file.OpenDataset("/"+name, h5.Cache{})

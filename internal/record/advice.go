@@ -3,7 +3,6 @@ package record
 import (
 	"cmp"
 	"errors"
-	"slices"
 
 	"github.com/h5gauge/h5gauge/plan"
 	"github.com/h5gauge/h5gauge/storage"
@@ -43,16 +42,15 @@ func (r *Record) Explanation() *Explanation {
 
 // A Subject is the dataset that explain or tune was asked about, as it is now.
 type Subject struct {
-	File       string  `json:"file" doc:"The user's file; empty if the dataset was described by flags"`
-	Name       string  `json:"dataset" doc:"The dataset's path in the file"`
-	Shape      Extents `json:"shape" doc:"Its shape"`
-	Type       string  `json:"type" doc:"Its element type"`
-	TypeName   string  `json:"type_name" doc:"That type in words"`
-	Chunk      Extents `json:"chunk" doc:"Its chunk; empty when contiguous"`
-	Filters    string  `json:"filters" doc:"Its filter pipeline, or none"`
-	Extendable bool    `json:"extendable" doc:"1 if it can grow"`
-	CacheBytes int64   `json:"cache_bytes" unit:"B" doc:"The chunk cache that the user's program is taken to have"`
-	CacheSlots int64   `json:"cache_slots" doc:"Its hash slots"`
+	File     string  `json:"file" doc:"The user's file; empty if the dataset was described by flags"`
+	Name     string  `json:"dataset" doc:"The dataset's path in the file"`
+	Shape    Extents `json:"shape" doc:"Its shape"`
+	Type     string  `json:"type" doc:"Its element type"`
+	TypeName string  `json:"type_name" doc:"That type in words"`
+	storage.Layout
+	Extendable bool  `json:"extendable" doc:"1 if it can grow"`
+	CacheBytes int64 `json:"cache_bytes" unit:"B" doc:"The chunk cache that the user's program is taken to have"`
+	CacheSlots int64 `json:"cache_slots" doc:"Its hash slots"`
 
 	Library         string `json:"library" doc:"The library that the user's program is taken to use: hdf5 or netcdf"`
 	LibraryVersions string `json:"library_versions" doc:"The versions of it whose defaults are assumed"`
@@ -113,42 +111,6 @@ type Prediction struct {
 	InflatedBytes int64   `json:"inflated_bytes" unit:"B" doc:"Bytes that come out of the filters"`
 	MemoryBytes   int64   `json:"call_memory_bytes" unit:"B" doc:"The library's own memory in the largest call, beside the caller's buffer and the cache"`
 	Simulated     float64 `json:"simulated_share" doc:"The share of the boxes that was simulated; the rest is extrapolated"`
-}
-
-// A Finding is one cause of slowness.
-type Finding struct {
-	Cause string  `json:"cause" doc:"The cause's fixed name"`
-	Text  string  `json:"text" doc:"The cause in words, with its figure and remedy"`
-	Gain  float64 `json:"model_gain" doc:"How many times as fast the model makes the pattern with the remedy, at typical prices"`
-}
-
-// The causes that only a change to the user's program can remove.
-const (
-	Strides     = "strides"
-	CostPerCall = "cost-per-call"
-	Flushing    = "flushing"
-	IndexList   = "index-list"
-)
-
-// The causes that lie in the element type, which no layout or cache changes.
-const (
-	TypeConversion = "type-conversion"
-	FieldOfRecord  = "field-of-record"
-)
-
-// The causes that lie in the number of a file's objects.
-const (
-	ManySmallDatasets = "many-small-datasets"
-	ManyAttributes    = "many-attributes"
-)
-
-// InProgram reports whether no layout or cache can remove the cause.
-// Its fix is in the program that reads the file, or in the one that writes it.
-func (f Finding) InProgram() bool {
-	return slices.Contains([]string{
-		Strides, CostPerCall, Flushing, IndexList, TypeConversion, FieldOfRecord, ManySmallDatasets, ManyAttributes,
-		RepeatedReads, ManyOpens,
-	}, f.Cause)
 }
 
 // Validate implements Section.

@@ -9,7 +9,7 @@ import (
 	"slices"
 
 	"github.com/h5gauge/h5gauge/internal/base/latency"
-	"github.com/h5gauge/h5gauge/internal/base/units"
+	"github.com/h5gauge/h5gauge/storage"
 )
 
 // Format is the version of the result format that this program writes.
@@ -107,14 +107,13 @@ const (
 
 // A Case is one back end with one layout and workload.
 type Case struct {
-	Backend      string            `json:"backend" doc:"The back end's name"`
-	Library      string            `json:"library" doc:"hdf5 if the case goes through libhdf5, and otherwise empty"`
-	Label        string            `json:"label" doc:"What the case stands for, where its settings do not say"`
-	Knobs        string            `json:"knobs" doc:"The settings that tell it from other cases of its back end, such as alignment 1M"`
-	Shape        Extents           `json:"shape" doc:"The dataset's shape"`
-	Type         string            `json:"type" doc:"The element type"`
-	Chunk        Extents           `json:"chunk" doc:"The chunk's shape; empty when contiguous"`
-	Filters      string            `json:"filters" doc:"The filter pipeline, or none"`
+	Backend string  `json:"backend" doc:"The back end's name"`
+	Library string  `json:"library" doc:"hdf5 if the case goes through libhdf5, and otherwise empty"`
+	Label   string  `json:"label" doc:"What the case stands for, where its settings do not say"`
+	Knobs   string  `json:"knobs" doc:"The settings that tell it from other cases of its back end, such as alignment 1M"`
+	Shape   Extents `json:"shape" doc:"The dataset's shape"`
+	Type    string  `json:"type" doc:"The element type"`
+	storage.Layout
 	Uncompressed bool              `json:"uncompressed" doc:"1 if filters were asked for, and the back end has none"`
 	Extendable   bool              `json:"extendable" doc:"1 if the dimensions are unlimited"`
 	Workers      int               `json:"workers" doc:"Processes or ranks"`
@@ -235,16 +234,8 @@ type Operation struct {
 	Bytes int64  `json:"bytes" unit:"B" doc:"Bytes, over all calls"`
 }
 
-// Extents are a shape or a chunk. They are nil for contiguous storage.
-type Extents []int64
-
-// String returns the extents as they are typed, or "none".
-func (e Extents) String() string {
-	if len(e) == 0 {
-		return "none"
-	}
-	return units.List(e)
-}
+// Extents are a shape, a chunk or a grid.
+type Extents = storage.Extents
 
 // Warn adds a warning, unless the record has it already.
 func (r *Record) Warn(text string) {

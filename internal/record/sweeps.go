@@ -31,7 +31,7 @@ func (s Sweep) Value(c *Case) int64 {
 	case ByTransfer:
 		return c.Phases[0].BoxBytes
 	case ByChunk:
-		return Subject{Type: c.Type, Chunk: c.Chunk}.Dataset().ChunkBytes()
+		return Subject{Type: c.Type, Layout: c.Layout}.Dataset().ChunkBytes()
 	}
 	return int64(c.Workers)
 }

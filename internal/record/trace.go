@@ -87,17 +87,16 @@ func (t *Trace) File(d *TracedDataset) *TracedFile { return &t.Files[d.FileRow] 
 
 // A TracedDataset is what all processes did to a dataset.
 type TracedDataset struct {
-	File       string  `json:"file" doc:"Its file's path"`
-	FileRow    int     `json:"-" table:"file_row" doc:"That file's row in /traced_files"`
-	Name       string  `json:"name" doc:"Its path in the file; empty if none is known"`
-	Address    int64   `json:"address" doc:"Its object header's address in the file"`
-	Shape      Extents `json:"shape" doc:"The largest shape that it had"`
-	Type       string  `json:"type" doc:"Its element type"`
-	Chunk      Extents `json:"chunk" doc:"Its chunk; empty when contiguous"`
-	Filters    string  `json:"filters" doc:"Its filter pipeline, or none"`
-	Extendable bool    `json:"extendable" doc:"1 if it can grow"`
-	Virtual    bool    `json:"virtual" doc:"1 if it is virtual"`
-	Created    bool    `json:"created" doc:"1 if the program created it"`
+	File    string  `json:"file" doc:"Its file's path"`
+	FileRow int     `json:"-" table:"file_row" doc:"That file's row in /traced_files"`
+	Name    string  `json:"name" doc:"Its path in the file; empty if none is known"`
+	Address int64   `json:"address" doc:"Its object header's address in the file"`
+	Shape   Extents `json:"shape" doc:"The largest shape that it had"`
+	Type    string  `json:"type" doc:"Its element type"`
+	storage.Layout
+	Extendable bool `json:"extendable" doc:"1 if it can grow"`
+	Virtual    bool `json:"virtual" doc:"1 if it is virtual"`
+	Created    bool `json:"created" doc:"1 if the program created it"`
 
 	Library    string `json:"library" doc:"What made the calls, as --library takes it"`
 	CacheBytes int64  `json:"cache_bytes" unit:"B" doc:"Its true chunk cache; if contiguous, the one that chunks would get"`
@@ -141,7 +140,7 @@ func (d *TracedDataset) Bytes() int64 { return d.BytesRead + d.BytesWritten }
 
 // Dataset returns its layout, without its filters.
 func (d *TracedDataset) Dataset() storage.Dataset {
-	return Subject{Name: d.Name, Shape: d.Shape, Type: d.Type, Chunk: d.Chunk, Extendable: d.Extendable}.Dataset()
+	return Subject{Name: d.Name, Shape: d.Shape, Type: d.Type, Layout: d.Layout, Extendable: d.Extendable}.Dataset()
 }
 
 // A TracedPattern is some reads or writes that are alike.
@@ -182,13 +181,6 @@ type Swap struct {
 const (
 	FileArguments = "files"
 	AllArguments  = "all"
-)
-
-// The causes that a trace shows with no model.
-const (
-	Reopening     = "reopening"
-	RepeatedReads = "repeated-reads"
-	ManyOpens     = "many-opens"
 )
 
 // Trace returns the section of trace, and nil for another command's record.

@@ -4,16 +4,18 @@ import (
 	"errors"
 	"math"
 	"slices"
+
+	"github.com/h5gauge/h5gauge/storage"
 )
 
 // A Tuning is the section of the tune command.
 type Tuning struct {
 	Explanation
-	Limits     Limits      `json:"limits" doc:"The limits on the search and the advice"`
-	Candidates []Candidate `json:"candidates" doc:"A layout and cache that were tried"`
-	Rejections []Rejection `json:"rejections" doc:"A candidate that failed, or would have won but for a limit"`
-	Pipelines  []string    `json:"pipelines" doc:"The filters of new layouts, if any differ from the current ones"`
-	InProgram  bool        `json:"fix_in_program" doc:"1 if most of the time goes to causes that no layout or cache removes"`
+	Limits     Limits             `json:"limits" doc:"The limits on the search and the advice"`
+	Candidates []Candidate        `json:"candidates" doc:"A layout and cache that were tried"`
+	Rejections []Rejection        `json:"rejections" doc:"A candidate that failed, or would have won but for a limit"`
+	Pipelines  []storage.Pipeline `json:"pipelines" doc:"The filters of new layouts, if any differ from the current ones"`
+	InProgram  bool               `json:"fix_in_program" doc:"1 if most of the time goes to causes that no layout or cache removes"`
 }
 
 // MaxCacheFlag is the Flag of a Rejection that needs no rewrite.
@@ -21,8 +23,7 @@ const MaxCacheFlag = "--max-cache"
 
 // A Rejection is a candidate that could not become advice.
 type Rejection struct {
-	Chunk   Extents `json:"chunk" doc:"The chunk; empty when contiguous"`
-	Filters string  `json:"filters" doc:"The filter pipeline, or none"`
+	storage.Layout
 	Flag    string  `json:"flag" doc:"The flag that lifts the limit; empty if the candidate failed"`
 	Reason  string  `json:"reason" doc:"The limit or the failure in words"`
 	Speedup float64 `json:"speedup" doc:"What a refused candidate would have gained"`
@@ -58,9 +59,8 @@ const (
 
 // A Candidate is a layout and cache that tune tried.
 type Candidate struct {
-	Role           string  `json:"role" doc:"current, no_rewrite, rechunk, rechunk_and_cache, h5py, h5py_and_cache, runner-up or screened"`
-	Chunk          Extents `json:"chunk" doc:"The chunk; empty when contiguous"`
-	Filters        string  `json:"filters" doc:"The filter pipeline, or none"`
+	Role string `json:"role" doc:"current, no_rewrite, rechunk, rechunk_and_cache, h5py, h5py_and_cache, runner-up or screened"`
+	storage.Layout
 	CacheBytes     int64   `json:"cache_bytes" unit:"B" doc:"The chunk cache"`
 	CacheSlots     int64   `json:"cache_slots" doc:"Its hash slots"`
 	DefaultCache   bool    `json:"default_cache" doc:"1 if that is the cache that the unedited program gets on this layout"`

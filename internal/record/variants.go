@@ -6,10 +6,11 @@ import (
 	"strings"
 
 	"github.com/h5gauge/h5gauge/internal/base/units"
+	"github.com/h5gauge/h5gauge/storage"
 )
 
-// Layout names how the case's dataset is stored.
-func (c *Case) Layout() string {
+// ChunkInWords names how the case's dataset is stored.
+func (c *Case) ChunkInWords() string {
 	if c.Chunk == nil {
 		return "contiguous"
 	}
@@ -25,7 +26,7 @@ func (c *Case) Name() string {
 }
 
 // Filtered reports whether the case has any filter.
-func (c *Case) Filtered() bool { return c.Filters != "none" }
+func (c *Case) Filtered() bool { return len(c.Filters) > 0 }
 
 // HDF5 reports whether the case goes through the library.
 func (c *Case) HDF5() bool { return c.Library == LibHDF5 }
@@ -47,7 +48,7 @@ func (r *Record) aspects() []aspect {
 	}
 	return []aspect{
 		label,
-		{ByChunk, (*Case).Layout},
+		{ByChunk, (*Case).ChunkInWords},
 		{"filter", r.filterNamer()},
 		{ByTransfer, r.boxNamer()},
 		{ByWorkers, func(c *Case) string { return units.Plural(c.Workers, "worker") }},
@@ -83,21 +84,21 @@ func (r *Record) variantsBut(setting string) []string {
 // filterNamer names a chunked case's filters, if any chunk was measured with more than one pipeline.
 func (r *Record) filterNamer() func(*Case) string {
 	several := false
-	pipelines := map[string]string{} // by layout
+	pipelines := map[string]storage.Pipeline{} // by layout
 	for _, c := range r.Cases {
 		if !c.HDF5() {
 			continue
 		}
-		earlier, seen := pipelines[c.Layout()]
-		several = several || seen && earlier != c.Filters
-		pipelines[c.Layout()] = c.Filters
+		earlier, seen := pipelines[c.ChunkInWords()]
+		several = several || seen && !earlier.Equal(c.Filters)
+		pipelines[c.ChunkInWords()] = c.Filters
 	}
 	return func(c *Case) string {
 		switch {
 		case !several || c.Chunk == nil:
 			return ""
 		case c.Filtered():
-			return "filter " + c.Filters
+			return "filter " + c.Filters.String()
 		}
 		return "no filter"
 	}
@@ -188,7 +189,7 @@ func (r *Record) Groups() (groups []Group) {
 func (g Group) Filters() string {
 	for _, c := range g.Cases {
 		if c.Filtered() {
-			return c.Filters
+			return c.Filters.String()
 		}
 	}
 	return ""

@@ -4,13 +4,15 @@ import (
 	"fmt"
 	"slices"
 	"testing"
+
+	"github.com/h5gauge/h5gauge/storage"
 )
 
 func writing(backend, pattern string, boxBytes int64, chunk ...int64) Case {
 	p := timed(Write, 1)
 	p.Pattern = pattern
 	p.BoxBytes = boxBytes
-	return Case{Backend: backend, Type: "uint8", Chunk: chunk, Filters: "none", Workers: 1, Phases: []Phase{p}}
+	return Case{Backend: backend, Type: "uint8", Layout: storage.Layout{Chunk: chunk}, Workers: 1, Phases: []Phase{p}}
 }
 
 func TestNamesSayOnlyWhatVaries(t *testing.T) {
@@ -36,7 +38,7 @@ func TestNamesSayOnlyWhatVaries(t *testing.T) {
 
 func TestPOSIXBesideAFilterIsCalledUncompressed(t *testing.T) {
 	r := &Record{Cases: []Case{writing("posix", "1", 1, 4), writing("posix", "1", 1), writing("sec2", "1", 1, 4)}}
-	r.Cases[2].Filters = "gzip:4"
+	r.Cases[2].Filters = storage.Pipeline{{ID: storage.Gzip, Params: []uint32{4}}}
 	var got []string
 	for _, g := range r.Groups() {
 		for _, c := range g.Cases {

@@ -6,6 +6,6 @@ type OtherVersion struct {
 	Library    string     `json:"library" doc:"One of them, as --library takes it"`
 	CacheBytes int64      `json:"cache_bytes" unit:"B" doc:"The chunk cache that they give the dataset"`
 	CacheSlots int64      `json:"cache_slots" doc:"Its hash slots"`
-	Cause      string     `json:"cause" doc:"The main cause of slowness there; empty if none was found"`
+	Cause      Cause      `json:"cause" doc:"The main cause of slowness there; empty if none was found"`
 	Predicted  Prediction `json:"predicted"`
 }

@@ -26,7 +26,7 @@ func TestALossyFilterLeavesNoFillValueBeyondAGrowingAxis(t *testing.T) {
 		old := &h5.Layout{Fill: []byte{c.fill, 0, 0, 0}}
 		old.Dataset = storage.Dataset{Shape: []int64{10}, Type: storage.Type{Class: storage.Int, Size: 4}}
 		old.Limit = []int64{c.limit}
-		work := task{old: old, target: h5.NewLayout{Chunk: []int64{c.chunk}, Filters: filters}}
+		work := task{old: old, target: h5.NewLayout{Layout: storage.Layout{Chunk: []int64{c.chunk}, Filters: filters}}}
 		if err := work.checkLossyEdge(); (err != nil) != c.refused {
 			t.Errorf("got %v, want %+v", err, c)
 		}

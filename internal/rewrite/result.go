@@ -3,6 +3,8 @@ package rewrite
 import (
 	"slices"
 	"time"
+
+	"github.com/h5gauge/h5gauge/storage"
 )
 
 // A Result is a rewrite that was done, or else an estimate of one.
@@ -26,18 +28,17 @@ type Result struct {
 
 // An Outcome is what became of a Change.
 type Outcome struct {
-	Name       string  `json:"name"`
-	Shape      []int64 `json:"shape"`
-	OldChunk   []int64 `json:"old_chunk"`
-	OldFilters string  `json:"old_filters"`
-	Chunk      []int64 `json:"chunk"`
-	Filters    string  `json:"filters"`
-	InBytes    int64   `json:"in_bytes"`
-	OutBytes   int64   `json:"out_bytes"`
-	Passes     int     `json:"passes"`
-	Block      []int64 `json:"block"` // nil if it is copied as it is
-	Threads    int     `json:"threads"`
-	*Loss              // nil unless the user named a lossy filter
+	Name       string           `json:"name"`
+	Shape      []int64          `json:"shape"`
+	OldChunk   []int64          `json:"old_chunk"`
+	OldFilters storage.Pipeline `json:"old_filters"`
+	storage.Layout
+	InBytes  int64   `json:"in_bytes"`
+	OutBytes int64   `json:"out_bytes"`
+	Passes   int     `json:"passes"`
+	Block    []int64 `json:"block"` // nil if it is copied as it is
+	Threads  int     `json:"threads"`
+	*Loss            // nil unless the user named a lossy filter
 }
 
 func (j *Job) result() Result {

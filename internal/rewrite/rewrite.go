@@ -46,7 +46,7 @@ type Change struct {
 	Chunk      []int64
 	Contiguous bool
 	Refilter   bool // Filters replace the dataset's, even if there are none
-	Filters    []storage.Filter
+	Filters    storage.Pipeline
 }
 
 // ErrDamaged is in the error of a rewrite that met damage in its input.
@@ -81,7 +81,7 @@ func Prepare(ctx context.Context, request Request) (*Job, error) {
 	j := &Job{request: request, began: time.Now(), tasks: map[*h5.Node]*task{}}
 	j.state, _ = os.Stat(request.In) // opening it explains a failure
 	var err error
-	j.in, err = h5.OpenInput(request.In)
+	j.in, err = input.Open(request.In)
 	if err != nil {
 		return nil, err
 	}

@@ -33,7 +33,7 @@ func (j *Job) resolve(t *task, change Change) (err error) {
 	if err != nil {
 		return err
 	}
-	refiltered := change.Refilter && storage.FormatFilters(change.Filters) != storage.FormatFilters(t.old.Filters)
+	refiltered := change.Refilter && !change.Filters.Equal(t.old.Filters)
 	t.changes = refiltered || !slices.Equal(t.target.Chunk, t.old.Chunk)
 	if !t.changes {
 		return nil
@@ -60,7 +60,7 @@ func CheckConventions(conventions *input.Conventions, old *h5.Description, chang
 	if change.Refilter {
 		filters = change.Filters
 	}
-	if slices.Equal(chunk, old.Chunk) && storage.FormatFilters(filters) == storage.FormatFilters(old.Filters) {
+	if slices.Equal(chunk, old.Chunk) && filters.Equal(old.Filters) {
 		return nil
 	}
 	return conventions.Check(old, chunk, filters)
@@ -132,7 +132,7 @@ func (j *Job) chooseFilters(t *task, change Change) error {
 			j.warn("%s: this machine's libhdf5 has no plugin for zstd; to read it, %s",
 				t.name, storage.Filter{ID: storage.Zstd}.Remedy())
 		}
-		if slices.ContainsFunc(change.Filters, storage.Filter.Lossy) {
+		if change.Filters.Lossy() {
 			t.loss = &Loss{}
 		}
 		return nil

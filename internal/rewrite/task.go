@@ -33,7 +33,7 @@ type task struct {
 
 func unchangedTask(node *h5.Node) *task {
 	old := node.Layout
-	return &task{name: node.Path, node: node, old: old, target: h5.NewLayout{Chunk: old.Chunk, Filters: old.Filters}}
+	return &task{name: node.Path, node: node, old: old, target: h5.NewLayout{Layout: storage.Layout{Chunk: old.Chunk, Filters: old.Filters}}}
 }
 
 // inPipeline reports whether we move the values ourselves.
@@ -59,8 +59,7 @@ func (t *task) newDescription() h5.Description {
 func (t *task) outcome() Outcome {
 	return Outcome{
 		Name: t.name, Shape: t.old.Shape,
-		OldChunk: t.old.Chunk, OldFilters: storage.FormatFilters(t.old.Filters),
-		Chunk: t.target.Chunk, Filters: storage.FormatFilters(t.target.Filters),
+		OldChunk: t.old.Chunk, OldFilters: t.old.Filters, Layout: t.target.Layout,
 		InBytes: t.stored.Bytes, OutBytes: t.outBytes,
 		Passes: max(t.plan.Passes, 1), Block: t.plan.Block.Cell, Threads: max(t.plan.Threads, 1),
 		Loss: t.loss,

@@ -15,7 +15,7 @@ const (
 
 // observations are the causes that a dataset's counts show, with no model. Each returns "" if it does not apply.
 var observations = []struct {
-	cause string
+	cause record.Cause
 	find  func(*record.Trace, *record.TracedDataset) string
 }{
 	{record.Reopening, reopening},
@@ -64,7 +64,7 @@ func repeatedReads(_ *record.Trace, d *record.TracedDataset) string {
 func elementByElement(_ *record.Trace, d *record.TracedDataset) string {
 	const fewElements = 16
 	calls := d.Transfers()
-	if calls < habit*habit || d.Bytes()/calls > min(fewElements*d.Dataset().Type.Size, units.KiB) {
+	if !record.ManySmallCalls(calls, d.Bytes()) || d.Bytes()/calls > min(fewElements*d.Dataset().Type.Size, units.KiB) {
 		return ""
 	}
 	return fmt.Sprintf("The program goes element by element: %s move %s each. The loop around them costs more "+
@@ -102,7 +102,7 @@ func conversion(_ *record.Trace, d *record.TracedDataset) string {
 
 // programFindings are the causes that belong to no one dataset.
 func programFindings(t *record.Trace) (findings []record.Finding) {
-	add := func(cause, format string, args ...any) {
+	add := func(cause record.Cause, format string, args ...any) {
 		findings = append(findings, record.Finding{Cause: cause, Text: fmt.Sprintf(format, args...)})
 	}
 	files, datasets := t.Count(record.FileOpens), t.Count(record.DatasetOpens)

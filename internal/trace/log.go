@@ -230,7 +230,7 @@ func (s *stream) describe(text string, file loggedFile) error {
 	s.about = record.TracedDataset{
 		File: file.path, Name: lines[8], Address: s.Address,
 		Shape: append(record.Extents(nil), s.Shape[:s.Rank]...), Type: s.Type.String(),
-		Chunk: numbers(lines[6]), Filters: filterText(lines[7]),
+		Layout:  storage.Layout{Chunk: numbers(lines[6]), Filters: parseFilters(lines[7])},
 		Virtual: lines[2] == layoutVirtual, Extendable: lines[3] == "1",
 		Library: "hdf5:" + lines[0], CacheBytes: cache[0], CacheSlots: cache[1],
 	}
@@ -255,8 +255,8 @@ func numbers(text string) (values []int64) {
 	return values
 }
 
-func filterText(text string) string {
-	var filters []storage.Filter
+func parseFilters(text string) storage.Pipeline {
+	var filters storage.Pipeline
 	for word := range strings.FieldsSeq(text) {
 		values := append(numbers(strings.ReplaceAll(word, ":", " ")), 0)
 		filter := storage.Filter{ID: int(values[0]), Stored: true}
@@ -265,7 +265,7 @@ func filterText(text string) string {
 		}
 		filters = append(filters, filter)
 	}
-	return storage.FormatFilters(filters)
+	return filters.Created()
 }
 
 // String returns the type as storage.ParseType reads it. Whatever is no plain number is opaque.

@@ -5,59 +5,51 @@ import (
 	"fmt"
 	"path"
 	"slices"
-	"strings"
 
 	"github.com/h5gauge/h5gauge/internal/advice/source"
 	"github.com/h5gauge/h5gauge/internal/base/units"
-	"github.com/h5gauge/h5gauge/internal/native/h5"
+	"github.com/h5gauge/h5gauge/internal/input"
 	"github.com/h5gauge/h5gauge/internal/record"
 	"github.com/h5gauge/h5gauge/internal/rewrite"
 	"github.com/h5gauge/h5gauge/plan"
-	"github.com/h5gauge/h5gauge/storage"
 )
 
-// Advised returns the wish that gives a file one of a tuning's new layouts. With no datasets, it is for the
+// Advised returns the spec that gives a file one of a tuning's new layouts. With no datasets, it is for the
 // traced ones, or else the one that was tuned and, in a netCDF file, every variable with its axes.
-func Advised(rec *record.Record, c *record.Candidate, filename string, datasets []string) (Wish, error) {
+func Advised(rec *record.Record, c *record.Candidate, filename string, datasets []string) (Spec, error) {
 	subject := rec.Tuning().Subject
-	w := Wish{Datasets: datasets, Chunk: c.Chunk.String(), Filter: advisedFilter(subject, c), advised: len(datasets) == 0}
-	if c.Chunk == nil {
-		w.Chunk = "none"
+	s := Spec{Datasets: datasets, Chunk: Chunk{Extents: c.Chunk, Contiguous: c.Chunk == nil}, advised: len(datasets) == 0}
+	if namesFilters(subject, c) {
+		s.Refilter = true
+		s.Filters = c.Filters
 	}
 	if uses := rec.Tuning().Uses; len(uses) > 0 && len(datasets) == 0 {
-		w.Datasets = usedNames(uses, filename)
-		return w, nil
+		s.Datasets = usedNames(uses, filename)
+		return s, nil
 	}
-	named := namedChunk(subject.Axes, c.Chunk)
-	if named != "" && !isLossy(w.Filter) {
+	if canName(subject.Axes, c.Chunk) && !s.Filters.Lossy() {
 		byName, err := takesAxes(filename, subject.Name, len(datasets) > 0)
 		if err != nil {
-			return Wish{}, err
+			return Spec{}, err
 		}
 		if byName {
-			w.Chunk = named
-			return w, nil
+			s.Chunk.Axes = subject.Axes
+			return s, nil
 		}
 	}
 	if len(datasets) == 0 && subject.File != "" {
-		w.Datasets = []string{path.Join("/", subject.Name)}
+		s.Datasets = []string{path.Join("/", subject.Name)}
 	}
-	return w, nil
+	return s, nil
 }
 
-// advisedFilter is empty where rechunk's own choice is the advised one.
-func advisedFilter(subject record.Subject, c *record.Candidate) string {
+// namesFilters reports whether a rewrite must be told the advised filters. Otherwise it chooses the same ones.
+func namesFilters(subject record.Subject, c *record.Candidate) bool {
 	if c.Chunk == nil {
-		return "none"
+		return true
 	}
-	old, _ := storage.ParseFilters(subject.Filters) // without them, the advised ones are named
-	kept, _, _ := storage.Recreate(old)
 	// Releases that recorded no library repeated the file's stored values, lossy or not.
-	repeated := subject.Library == "" && c.Filters == subject.Filters
-	if repeated || c.Filters == storage.FormatFilters(kept) && !slices.Equal(c.Chunk, subject.Chunk) {
-		return ""
-	}
-	return c.Filters
+	return !c.Filters.Equal(subject.Filters) || subject.Library != "" && (c.Filters.Lossy() || slices.Equal(c.Chunk, subject.Chunk))
 }
 
 // Caveats returns what must hold for a new layout to give its gain.
@@ -72,25 +64,13 @@ func Caveats(rec *record.Record, c *record.Candidate) []string {
 		units.Bytes(c.CacheBytes), c.CacheSlots)}
 }
 
-func isLossy(pipeline string) bool {
-	filters, _ := storage.ParseFilters(pipeline) // the wish reports one that cannot be read
-	return slices.ContainsFunc(filters, storage.Filter.Lossy)
-}
-
-// namedChunk spells a chunk with the names of its axes. It is empty if --chunk would not read that back.
-func namedChunk(axes []string, chunk []int64) string {
-	if len(axes) != len(chunk) || len(slices.Compact(slices.Sorted(slices.Values(axes)))) != len(axes) {
-		return ""
+// canName reports whether a chunk can be given by the names of its axes, on a command line too.
+func canName(axes []string, chunk []int64) bool {
+	distinct := slices.Compact(slices.Sorted(slices.Values(axes)))
+	if len(chunk) == 0 || len(axes) != len(chunk) || len(distinct) != len(axes) {
+		return false
 	}
-	var words []string
-	for a, axis := range axes {
-		words = append(words, fmt.Sprintf("%s=%d", axis, chunk[a]))
-	}
-	text := strings.Join(words, ",")
-	if !slices.Equal(plan.ChunkAxes(text), axes) {
-		return ""
-	}
-	return text
+	return slices.Equal(plan.ChunkAxes(Chunk{Extents: chunk, Axes: axes}.String()), axes)
 }
 
 // takesAxes reports whether the file is netCDF, and axis names would not pass over the tuned variable.
@@ -106,7 +86,7 @@ func takesAxes(filename, tuned string, datasetsGiven bool) (bool, error) {
 		return false, nil
 	}
 	first := contents.Datasets[0]
-	file, err := h5.OpenInput(first.File)
+	file, err := input.Open(first.File)
 	if err != nil {
 		return false, err
 	}
@@ -115,10 +95,10 @@ func takesAxes(filename, tuned string, datasetsGiven bool) (bool, error) {
 	return about.NetCDF, err
 }
 
-// Prepare is rewrite.Prepare for wishes.
-func Prepare(ctx context.Context, request rewrite.Request, wishes ...Wish) (*rewrite.Job, error) {
-	for _, w := range wishes {
-		choice, err := w.On(request.In)
+// Prepare is rewrite.Prepare for specs.
+func Prepare(ctx context.Context, request rewrite.Request, specs ...Spec) (*rewrite.Job, error) {
+	for _, spec := range specs {
+		choice, err := spec.On(request.In)
 		if err != nil {
 			return nil, err
 		}
@@ -137,20 +117,20 @@ func Price(ctx context.Context, rec *record.Record, request rewrite.Request) {
 		if c == nil {
 			continue
 		}
-		wish, err := Advised(rec, c, request.In, nil)
+		spec, err := Advised(rec, c, request.In, nil)
 		if err == nil {
-			err = price(ctx, c, wish, request)
+			err = price(ctx, c, spec, request)
 		}
 		if err != nil && ctx.Err() == nil {
 			rec.Warn(fmt.Sprintf("`h5gauge rechunk` cannot rewrite this file: %v", err))
 			return
 		}
-		c.RechunkFlags = wish.Flags()
+		c.RechunkFlags = spec.Flags()
 	}
 }
 
-func price(ctx context.Context, c *record.Candidate, wish Wish, request rewrite.Request) error {
-	job, err := Prepare(ctx, request, wish)
+func price(ctx context.Context, c *record.Candidate, spec Spec, request rewrite.Request) error {
+	job, err := Prepare(ctx, request, spec)
 	if err != nil {
 		return err
 	}

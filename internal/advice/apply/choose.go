@@ -123,7 +123,7 @@ func (c *chooser) chooseNamed() error {
 	return nil
 }
 
-// chooseMatching passes over the matches that the wish does not suit, unless it suits none.
+// chooseMatching passes over the matches that the spec does not suit, unless it suits none.
 func (c *chooser) chooseMatching(glob string) error {
 	entries, err := c.datasets()
 	if err != nil {
@@ -211,11 +211,6 @@ func noSuchAxes(wanted, known []string) error {
 	}
 	return fmt.Errorf("no variable has all of the axes %s; the file's axes are %s",
 		strings.Join(wanted, ", "), some(known))
-}
-
-func rankError(extents int, shape []int64) error {
-	return fmt.Errorf("it has %s, and the shape %s has %d; give one for each axis",
-		units.Plural(extents, "extent"), units.List(shape), len(shape))
 }
 
 // some lists the first names, and counts the others.

@@ -57,13 +57,13 @@ func TestAFailedReadNeverChangesTheChoice(t *testing.T) {
 		rerunWithFailingReads(t)
 		return
 	}
-	wish := func(w Wish) func() (any, error) { return func() (any, error) { return w.On("in.h5") } }
+	spec := func(w Spec) func() (any, error) { return func() (any, error) { return w.On("in.h5") } }
 	for name, choose := range map[string]func() (any, error){
-		"the default":      wish(Wish{Chunk: "7"}),
-		"a glob":           wish(Wish{Chunk: "7", Datasets: []string{"**"}}),
-		"a glob with axes": wish(Wish{Chunk: "x=7", Datasets: []string{"*"}}),
-		"like a glob":      wish(Wish{Chunk: "7", Datasets: []string{"[s]mall"}}),
-		"axes":             wish(Wish{Chunk: "x=7"}),
+		"the default":      spec(Spec{Chunk: TypedChunk("7")}),
+		"a glob":           spec(Spec{Chunk: TypedChunk("7"), Datasets: []string{"**"}}),
+		"a glob with axes": spec(Spec{Chunk: TypedChunk("x=7"), Datasets: []string{"*"}}),
+		"like a glob":      spec(Spec{Chunk: TypedChunk("7"), Datasets: []string{"[s]mall"}}),
+		"axes":             spec(Spec{Chunk: TypedChunk("x=7")}),
 		"a label":          func() (any, error) { return source.Labelled("in.h5", []string{"data"}) },
 		"explain": func() (any, error) {
 			s, err := source.Explore("in.h5")

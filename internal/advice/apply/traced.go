@@ -10,9 +10,9 @@ import (
 	"github.com/h5gauge/h5gauge/internal/trace"
 )
 
-// AllAdvised returns the wishes that give a file the new layouts of a tuning and its parts, and their Caveats.
+// AllAdvised returns the specs that give a file the new layouts of a tuning and its parts, and their Caveats.
 // A traced file gets only those of its own datasets.
-func AllAdvised(rec *record.Record, filename string, datasets []string) (wishes []Wish, caveats []string, err error) {
+func AllAdvised(rec *record.Record, filename string, datasets []string) (specs []Spec, caveats []string, err error) {
 	parts := rec.Rewritable()
 	own := slices.DeleteFunc(slices.Clone(parts), func(part *record.Record) bool {
 		return !slices.ContainsFunc(part.Tuning().Uses, inFile(filename))
@@ -25,14 +25,14 @@ func AllAdvised(rec *record.Record, filename string, datasets []string) (wishes 
 	}
 	for _, part := range parts {
 		layout := part.Candidate(record.Rechunk)
-		wish, err := Advised(part, layout, filename, datasets)
+		spec, err := Advised(part, layout, filename, datasets)
 		if err != nil {
 			return nil, nil, err
 		}
-		wishes = append(wishes, wish)
+		specs = append(specs, spec)
 		caveats = append(caveats, Caveats(part, layout)...)
 	}
-	return wishes, caveats, nil
+	return specs, caveats, nil
 }
 
 func inFile(filename string) func(record.Use) bool {

@@ -151,7 +151,7 @@ func (s *snippet) layout() {
 	if both := s.rec.Candidate(record.RechunkAndCache); both != nil && both != c {
 		s.say("If the program can also set a cache of %s with %d slots, chunk %s with filters %s is %s.",
 			units.Bytes(both.CacheBytes), both.CacheSlots, both.Chunk,
-			quote.Printable(both.Filters), s.speedup(newFix(s.rec, both)))
+			both.Filters, s.speedup(newFix(s.rec, both)))
 	}
 }
 

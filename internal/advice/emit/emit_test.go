@@ -4,14 +4,16 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/h5gauge/h5gauge/internal/present/presenttest"
 	"github.com/h5gauge/h5gauge/internal/record"
+	"github.com/h5gauge/h5gauge/storage"
 )
 
 // advised returns a record in which each piece of advice is four times as fast as the current layout.
 func advised(file, dataset string, advice ...record.Candidate) *record.Record {
 	tuning := new(record.Tuning)
 	tuning.Subject = record.Subject{
-		File: file, Name: dataset, Shape: []int64{100, 200}, Type: "float32", Chunk: []int64{1, 200}, Filters: "none",
+		File: file, Name: dataset, Shape: []int64{100, 200}, Type: "float32", Layout: storage.Layout{Chunk: []int64{1, 200}},
 		CacheBytes: 1 << 20, CacheSlots: 521,
 	}
 	tuning.Patterns = []record.Pattern{{Op: record.Read, Weight: 1}}
@@ -24,10 +26,10 @@ func advised(file, dataset string, advice ...record.Candidate) *record.Record {
 	return &record.Record{Section: tuning, Cases: []record.Case{{Workers: 1, Phases: []record.Phase{phase}}}}
 }
 
-var largerCache = record.Candidate{Role: record.NoRewrite, Filters: "none", CacheBytes: 8 << 20, CacheSlots: 1009}
+var largerCache = record.Candidate{Role: record.NoRewrite, CacheBytes: 8 << 20, CacheSlots: 1009}
 
 func newLayout(filters string) record.Candidate {
-	return record.Candidate{Role: record.Rechunk, Chunk: []int64{50, 4}, Filters: filters, CacheBytes: 1 << 20, CacheSlots: 521}
+	return record.Candidate{Role: record.Rechunk, Layout: storage.Layout{Chunk: []int64{50, 4}, Filters: presenttest.Pipeline(filters)}, CacheBytes: 1 << 20, CacheSlots: 521}
 }
 
 func says(t *testing.T, rec *record.Record, form string, wants ...string) {

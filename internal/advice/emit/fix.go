@@ -16,8 +16,8 @@ type fix struct {
 	*record.Candidate
 	record.Subject
 	chunk      []int64
-	filters    []storage.Filter // with their creation values
-	oldFilters []storage.Filter
+	filters    storage.Pipeline // with their creation values
+	oldFilters storage.Pipeline
 	unusable   error // why the filters cannot be written
 	writes     bool  // the workload does
 	output     string
@@ -27,8 +27,9 @@ func newFix(rec *record.Record, c *record.Candidate) fix {
 	explanation := rec.Explanation()
 	f := fix{Candidate: c, Subject: explanation.Subject, chunk: c.Chunk}
 	f.writes = slices.ContainsFunc(explanation.Patterns, func(p record.Pattern) bool { return p.Op != record.Read })
-	f.oldFilters, _ = storage.ParseFilters(f.Subject.Filters) // they only tell which plugins to load
-	f.filters, f.unusable = storage.ParseFilters(c.Filters)
+	f.oldFilters = f.Subject.Filters
+	f.filters = slices.Clone(c.Filters)
+	f.unusable = c.Filters.Validate()
 	// Releases that recorded no library also copied the file's stored values into their advice.
 	if f.unusable == nil && f.Library == "" && f.File != "" && !f.refilters() {
 		for i := range f.filters {
@@ -47,9 +48,7 @@ func OutputName(input string) string {
 }
 
 // refilters reports whether the filters change.
-func (f fix) refilters() bool {
-	return storage.FormatFilters(f.filters) != storage.FormatFilters(f.oldFilters)
-}
+func (f fix) refilters() bool { return !f.filters.Equal(f.oldFilters) }
 
 func (f fix) input() string {
 	if f.File == "" {

@@ -8,7 +8,6 @@ import (
 
 	"github.com/h5gauge/h5gauge/internal/base/units"
 	"github.com/h5gauge/h5gauge/internal/record"
-	"github.com/h5gauge/h5gauge/storage"
 )
 
 // PropertyLists returns the C statements that set libhdf5 up as it was for a phase of a measured case.
@@ -112,8 +111,7 @@ func (l *lists) creation() {
 	if l.Chunk == nil && fill == "" {
 		return
 	}
-	filters, _ := storage.ParseFilters(l.Filters) // as FormatFilters wrote them
-	l.lines = append(l.lines, strings.TrimSuffix(cCreate(fix{chunk: l.Chunk, filters: filters}).code, "\n"))
+	l.lines = append(l.lines, strings.TrimSuffix(cCreate(fix{chunk: l.Chunk, filters: l.Filters}).code, "\n"))
 	if fill != "" {
 		l.add("H5Pset_fill_time(dcpl, %s);", fill)
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/h5gauge/h5gauge/internal/present/presenttest"
 	"github.com/h5gauge/h5gauge/internal/record"
 )
 
@@ -59,7 +60,7 @@ def fails(run, snippet):
 
 func snippetFor(form, file, dataset, old, filters string) string {
 	rec := advised(file, dataset, newLayout(filters))
-	rec.Tuning().Subject.Filters = old
+	rec.Tuning().Subject.Filters = presenttest.Pipeline(old)
 	rec.Tuning().Subject.Library = hdf5
 	if form == "xarray" || form == "netcdf4" {
 		rec.Tuning().Subject.Library = netCDF
@@ -191,7 +192,7 @@ func TestStoredValuesInASavedRecordAreNotPassedOn(t *testing.T) {
 		"40000:1:2":                                    "# The new layout cannot be written",
 	} {
 		rec := advised("d.h5", "/v", newLayout(stored))
-		rec.Tuning().Subject.Filters = stored
+		rec.Tuning().Subject.Filters = presenttest.Pipeline(stored)
 		says(t, rec, "h5py", want)
 	}
 }

@@ -10,7 +10,6 @@ import (
 	"github.com/h5gauge/h5gauge/internal/record"
 	"github.com/h5gauge/h5gauge/internal/targets"
 	"github.com/h5gauge/h5gauge/plan"
-	"github.com/h5gauge/h5gauge/storage"
 )
 
 // fullEffort bounds the simulations of one question, to about a second.
@@ -130,8 +129,7 @@ func (q *Question) subject(setup model.Setup) record.Subject {
 		Name:       cmp.Or(d.Name, "data"),
 		Shape:      d.Shape,
 		Type:       d.Type.String(),
-		Chunk:      d.Chunk,
-		Filters:    storage.FormatFilters(d.Filters),
+		Layout:     d.Layout(),
 		Extendable: d.Extendable,
 		CacheBytes: setup.CacheBytes,
 		CacheSlots: setup.CacheSlots,

@@ -13,23 +13,23 @@ import (
 // recognises it and has the diagnosis simulate its remedy, and list it here under its fixed name.
 // Of two whose remedies gain the same, the earlier is told first.
 var causes = []struct {
-	name string
+	name record.Cause
 	find func(*diagnosis) *loss // nil where it does not apply, or its remedy gains little
 }{
-	{"reopening", reopening},
-	{"shape-across-access", shapeAcrossAccess},
-	{"working-set-larger-than-cache", workingSetLargerThanCache},
-	{"chunk-larger-than-cache", chunkLargerThanCache},
-	{"slot-collisions", slotCollisions},
-	{"tiny-chunks", tinyChunks},
-	{"overhang", overhang},
+	{record.Reopening, reopening},
+	{record.ShapeAcrossAccess, shapeAcrossAccess},
+	{record.WorkingSetLargerThanCache, workingSetLargerThanCache},
+	{record.ChunkLargerThanCache, chunkLargerThanCache},
+	{record.SlotCollisions, slotCollisions},
+	{record.TinyChunks, tinyChunks},
+	{record.Overhang, overhang},
 	{record.FieldOfRecord, fieldOfRecord},
 	{record.Flushing, flushing},
 	{record.IndexList, indexList},
 	{record.Strides, strides},
 	{record.CostPerCall, costPerCall},
 	{record.TypeConversion, typeConversion},
-	{"call-memory", callMemory},
+	{record.CallMemory, callMemory},
 }
 
 const (

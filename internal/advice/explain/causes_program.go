@@ -5,6 +5,7 @@ import (
 
 	"github.com/h5gauge/h5gauge/internal/advice/model"
 	"github.com/h5gauge/h5gauge/internal/base/units"
+	"github.com/h5gauge/h5gauge/internal/record"
 )
 
 func strides(d *diagnosis) *loss {
@@ -33,7 +34,7 @@ func strides(d *diagnosis) *loss {
 func costPerCall(d *diagnosis) *loss {
 	transfers := d.totals.Transfers()
 	bytesEach := d.totals.Bytes() / transfers
-	if transfers < 100 || bytesEach >= tinyBytes || timeShare(d.eased, model.Transfers, model.Visits) <= 0.4 {
+	if !record.ManySmallCalls(transfers, d.totals.Bytes()) || timeShare(d.eased, model.Transfers, model.Visits) <= 0.4 {
 		return nil
 	}
 	r := d.try(d.eased, d.atOnce)

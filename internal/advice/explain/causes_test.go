@@ -95,7 +95,7 @@ func TestEachCauseIsFound(t *testing.T) {
 		}
 	}
 	for _, cause := range causes {
-		if !found[cause.name] {
+		if !found[string(cause.name)] {
 			t.Errorf("no case has the cause %s", cause.name)
 		}
 	}

@@ -60,7 +60,7 @@ func answer(t *testing.T, q *Question) (record.Explanation, []string) {
 func causesOf(p record.Pattern) string {
 	var names []string
 	for _, f := range p.Findings {
-		names = append(names, f.Cause)
+		names = append(names, string(f.Cause))
 	}
 	return strings.Join(names, " ")
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/h5gauge/h5gauge/internal/advice/reader"
 	"github.com/h5gauge/h5gauge/internal/advice/source"
 	"github.com/h5gauge/h5gauge/internal/engine/host"
+	"github.com/h5gauge/h5gauge/internal/input"
 	"github.com/h5gauge/h5gauge/internal/native/h5"
 	"github.com/h5gauge/h5gauge/plan"
 )
@@ -62,7 +63,7 @@ func otherHeaderBytes(s *source.Source) (float64, error) {
 		return 0, err
 	}
 	defer meter.Close()
-	file, err := h5.OpenInput(s.File)
+	file, err := input.Open(s.File)
 	if err != nil {
 		return 0, err
 	}

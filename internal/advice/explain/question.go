@@ -136,10 +136,7 @@ func (q *Question) AboutFile(err error) error {
 }
 
 func sameLayout(a, b storage.Dataset) bool {
-	return slices.Equal(a.Shape, b.Shape) &&
-		a.Type == b.Type &&
-		slices.Equal(a.Chunk, b.Chunk) &&
-		storage.FormatFilters(a.Filters) == storage.FormatFilters(b.Filters)
+	return slices.Equal(a.Shape, b.Shape) && a.Type == b.Type && a.Layout().SameLayout(b.Layout())
 }
 
 // origin returns the user's dataset that the question is about or derives from, or nil.

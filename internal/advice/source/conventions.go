@@ -4,13 +4,12 @@ import (
 	"fmt"
 
 	"github.com/h5gauge/h5gauge/internal/input"
-	"github.com/h5gauge/h5gauge/internal/native/h5"
 	"github.com/h5gauge/h5gauge/storage"
 )
 
 // withConventions opens a file for the length of a call.
 func withConventions(filename string, use func(*input.Conventions) error) error {
-	file, err := h5.OpenInput(filename)
+	file, err := input.Open(filename)
 	if err != nil {
 		return err
 	}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"github.com/h5gauge/h5gauge/internal/engine/payload"
+	"github.com/h5gauge/h5gauge/internal/input"
 	"github.com/h5gauge/h5gauge/internal/native/h5"
 	"github.com/h5gauge/h5gauge/plan"
 	"github.com/h5gauge/h5gauge/storage"
@@ -92,7 +93,7 @@ func largestBox(shape []int64, offset, elements int64) storage.Selection {
 
 // With opens the dataset, with a cache that holds at least one chunk, for the length of a call.
 func (s *Source) With(use func(*h5.Dataset) error) error {
-	file, err := h5.OpenInput(s.File)
+	file, err := input.Open(s.File)
 	if err != nil {
 		return err
 	}

@@ -4,6 +4,7 @@ import (
 	"runtime"
 
 	"github.com/h5gauge/h5gauge/internal/engine/host"
+	"github.com/h5gauge/h5gauge/internal/input"
 	"github.com/h5gauge/h5gauge/internal/native/h5"
 	"github.com/h5gauge/h5gauge/storage"
 )
@@ -34,7 +35,7 @@ func (s *Source) NewIndex() (*Index, error) {
 func (x *Index) Open() error {
 	x.release()
 	var err error
-	x.file, err = h5.OpenInput(x.source.File)
+	x.file, err = input.Open(x.source.File)
 	if err != nil {
 		return err
 	}

@@ -6,11 +6,12 @@ import (
 	"fmt"
 	"os"
 	"path"
-	"path/filepath"
 	"strings"
 	"syscall"
 
+	"github.com/h5gauge/h5gauge/internal/input"
 	"github.com/h5gauge/h5gauge/internal/native/h5"
+	"github.com/h5gauge/h5gauge/internal/rewrite/links"
 )
 
 // A place is an object in a file, reached there by hard links alone.
@@ -57,7 +58,7 @@ func (r *resolver) file(name string) (*h5.File, error) {
 	if len(r.open) >= maxOpenFiles {
 		r.close()
 	}
-	file, err := h5.OpenInput(name)
+	file, err := input.Open(name)
 	if err != nil {
 		return nil, err
 	}
@@ -138,7 +139,7 @@ func (r *resolver) follow(group place, link h5.Link, followed *int) (place, erro
 	switch link.Kind {
 	case h5.SoftLink:
 	case h5.ExternalLink:
-		root, err := r.neighbour(group.file, link.File, os.Getenv("HDF5_EXT_PREFIX"))
+		root, err := r.neighbour(group.file, h5.OtherFile{Kind: h5.LinkedFile, Name: link.File})
 		if err != nil {
 			return place{}, fmt.Errorf("it links to the file %w", err)
 		}
@@ -155,9 +156,9 @@ func (r *resolver) follow(group place, link h5.Link, followed *int) (place, erro
 }
 
 // neighbour returns the root of a file that another one names. Its error begins with that name.
-func (r *resolver) neighbour(parent, name, prefixes string) (place, error) {
+func (r *resolver) neighbour(parent string, file h5.OtherFile) (place, error) {
 	var first error
-	for _, candidate := range searchPath(parent, name, prefixes) {
+	for _, candidate := range links.SearchPath(parent, file) {
 		info, err := os.Stat(candidate)
 		if h5.IsReadFailure(err) {
 			return place{}, fmt.Errorf("%s: %w", candidate, errors.Unwrap(err))
@@ -178,32 +179,7 @@ func (r *resolver) neighbour(parent, name, prefixes string) (place, error) {
 		}
 		first = cmp.Or(first, err)
 	}
-	return place{}, cmp.Or(first, fmt.Errorf("%s, which %w", name, errNoFile))
+	return place{}, cmp.Or(first, fmt.Errorf("%s, which %w", file.Name, errNoFile))
 }
 
 var errNoFile = errors.New("is missing")
-
-// searchPath lists where the library looks for a file that parent names, in its order.
-func searchPath(parent, name, prefixes string) []string {
-	var candidates []string
-	if filepath.IsAbs(name) {
-		candidates = append(candidates, name)
-		name = filepath.Base(name)
-	}
-	// Paths are not cleaned: .. after a symbolic link is the system's to resolve.
-	beside, _ := filepath.Split(parent)
-	for _, prefix := range filepath.SplitList(prefixes) {
-		if rest, ok := strings.CutPrefix(prefix, "${ORIGIN}"); ok {
-			prefix = cmp.Or(beside, "./") + rest
-		}
-		if prefix != "" {
-			candidates = append(candidates, prefix+"/"+name)
-		}
-	}
-	candidates = append(candidates, beside+name, name)
-	if actual, err := filepath.EvalSymlinks(parent); err == nil {
-		beside, _ = filepath.Split(actual)
-		candidates = append(candidates, beside+name)
-	}
-	return candidates
-}

@@ -3,7 +3,6 @@ package source
 import (
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -53,7 +52,7 @@ func numbered(name h5.SourceName, block int) h5.SourceName {
 func (w *walk) addSource(virtual *Entry, name h5.SourceName) error {
 	root, err := w.root(virtual.File)
 	if name.File != "." {
-		root, err = w.neighbour(virtual.File, name.File, os.Getenv("HDF5_VDS_PREFIX"))
+		root, err = w.neighbour(virtual.File, h5.OtherFile{Kind: h5.VirtualSourceFile, Name: name.File})
 	}
 	if err != nil {
 		return fmt.Errorf("it has a source in the file %w", err)

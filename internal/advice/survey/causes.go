@@ -14,12 +14,12 @@ import (
 
 // causes are those of a file. Each function returns the finding's text, or "".
 var causes = []struct {
-	name string
+	name record.Cause
 	find func(*source.Contents) (string, error)
 }{
 	{record.ManySmallDatasets, manySmallDatasets},
 	{record.ManyAttributes, manyAttributes},
-	{"tiny-chunks", tinyChunks},
+	{record.TinyChunks, tinyChunks},
 }
 
 const (

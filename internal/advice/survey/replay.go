@@ -6,6 +6,7 @@ import (
 	"github.com/h5gauge/h5gauge/internal/advice/source"
 	"github.com/h5gauge/h5gauge/internal/base/units"
 	"github.com/h5gauge/h5gauge/internal/engine/host"
+	"github.com/h5gauge/h5gauge/internal/input"
 	"github.com/h5gauge/h5gauge/internal/native/h5"
 )
 
@@ -49,7 +50,7 @@ func replay(objects []object, what h5.Touch) (cost, error) {
 
 // touch opens objects of one file.
 func touch(objects []object, what h5.Touch) error {
-	file, err := h5.OpenInput(objects[0].file)
+	file, err := input.Open(objects[0].file)
 	if err != nil {
 		return err
 	}

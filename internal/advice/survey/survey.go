@@ -7,7 +7,6 @@ import (
 
 	"github.com/h5gauge/h5gauge/internal/advice/source"
 	"github.com/h5gauge/h5gauge/internal/record"
-	"github.com/h5gauge/h5gauge/storage"
 )
 
 // Datasets lists the contents for the record.
@@ -19,9 +18,8 @@ func Datasets(c *source.Contents) []record.Listed {
 			Role:        string(e.Role),
 			Type:        e.Type.String(),
 			TypeName:    e.TypeName,
-			Layout:      layout(e),
-			Chunk:       e.Chunk,
-			Filters:     storage.FormatFilters(e.Filters),
+			Storage:     layout(e),
+			Layout:      e.Layout(),
 			StoredBytes: e.Stored.Bytes,
 			Estimated:   !e.Stored.Counted,
 			Source:      e.Path == "",

@@ -4,6 +4,7 @@ import (
 	"context"
 	"path"
 
+	"github.com/h5gauge/h5gauge/internal/input"
 	"github.com/h5gauge/h5gauge/internal/native/h5"
 	"github.com/h5gauge/h5gauge/internal/record"
 	"github.com/h5gauge/h5gauge/internal/trace"
@@ -33,7 +34,7 @@ func FindNames(ctx context.Context, t *record.Trace) error {
 
 // nameFrom lists groups, the highest first, until every wanted dataset has its name. It passes over what is damaged.
 func nameFrom(ctx context.Context, filename string, wanted map[h5.Address][]*record.TracedDataset) {
-	file, err := h5.OpenInput(filename)
+	file, err := input.Open(filename)
 	if err != nil {
 		return
 	}

@@ -116,12 +116,12 @@ func (s *Study) layout() (storage.Dataset, error) {
 	s.note("%s %s. So this is about a dataset of the traced layout with synthetic values, "+
 		"which may compress otherwise.", trace.Short(s.trace, d.File), why)
 	layout := d.Dataset()
-	var err error
-	layout.Filters, err = storage.ParseFilters(d.Filters)
-	for i := range layout.Filters {
-		layout.Filters[i].Stored = true
+	layout.Filters = slices.Clone(d.Filters)
+	for i, f := range layout.Filters {
+		// As for a file's own, new layouts must not repeat a lossy filter, or guess an unknown one's values.
+		layout.Filters[i].Stored = f.Lossy() || !f.Known()
 	}
-	return layout, cmp.Or(err, layout.Validate())
+	return layout, cmp.Or(layout.Filters.Validate(), layout.Validate())
 }
 
 func holds(file storage.Dataset, d *record.TracedDataset) bool {

@@ -262,8 +262,7 @@ func (d *draw) add(role string, c price.Candidate) *entrant {
 	}
 	row := record.Candidate{
 		Role:         role,
-		Chunk:        c.Layout.Chunk,
-		Filters:      storage.FormatFilters(c.Layout.Filters),
+		Layout:       c.Layout.Layout(),
 		CacheBytes:   c.Cache.Bytes,
 		CacheSlots:   c.Cache.Slots,
 		DefaultCache: c.Cache == d.caches.Default(c.Layout),

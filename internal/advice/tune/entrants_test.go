@@ -18,6 +18,7 @@ import (
 	"github.com/h5gauge/h5gauge/internal/base/units"
 	"github.com/h5gauge/h5gauge/internal/engine/group"
 	"github.com/h5gauge/h5gauge/internal/engine/runner"
+	"github.com/h5gauge/h5gauge/internal/present/presenttest"
 	"github.com/h5gauge/h5gauge/internal/record"
 	"github.com/h5gauge/h5gauge/plan"
 	"github.com/h5gauge/h5gauge/storage"
@@ -218,7 +219,7 @@ func TestLimitsAreNamedAndEachPipelineIsEntered(t *testing.T) {
 		t.Errorf("the rejections are %+v", rejected)
 	}
 	for _, filters := range []string{"none", "shuffle"} {
-		if !slices.ContainsFunc(field, func(e entrant) bool { return e.seeded && !e.dispensable && e.row.Filters == filters }) {
+		if !slices.ContainsFunc(field, func(e entrant) bool { return e.seeded && !e.dispensable && e.row.Filters.String() == filters }) {
 			t.Errorf("%s is not sure of a row: %+v", filters, field)
 		}
 	}
@@ -239,9 +240,9 @@ func TestRejections(t *testing.T) {
 	doubles := search.Breach{Limit: search.FileGrowth, Amount: 2}
 	r.byModel(search.Ranked{Candidate: price.Candidate{Cost: price.Cost{Seconds: 1}}, Breach: doubles}, 9)
 	for _, filters := range []string{"gzip:1", "gzip:1", "gzip:2"} {
-		r.byTrial(contest.Refusal{Finalist: contest.Finalist{Row: record.Candidate{Filters: filters}}, Breach: doubles})
+		r.byTrial(contest.Refusal{Finalist: contest.Finalist{Row: record.Candidate{Layout: storage.Layout{Filters: presenttest.Pipeline(filters)}}}, Breach: doubles})
 	}
-	if len(r.list) != 3 || r.list[0].Alike != 2 || r.list[1].Filters != "gzip:1" || r.list[2].Filters != "gzip:2" {
+	if len(r.list) != 3 || r.list[0].Alike != 2 || r.list[1].Filters.String() != "gzip:1" || r.list[2].Filters.String() != "gzip:2" {
 		t.Fatalf("the rejections are %+v", r.list)
 	}
 	for _, want := range []string{"grow by 100%", "--max-growth 110%", "lossless", "--filter scaleoffset"} {

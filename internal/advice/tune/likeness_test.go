@@ -19,6 +19,7 @@ import (
 	"github.com/h5gauge/h5gauge/internal/engine/group"
 	"github.com/h5gauge/h5gauge/internal/engine/payload"
 	"github.com/h5gauge/h5gauge/internal/engine/runner"
+	"github.com/h5gauge/h5gauge/internal/present/presenttest"
 	"github.com/h5gauge/h5gauge/internal/record"
 	"github.com/h5gauge/h5gauge/plan"
 	"github.com/h5gauge/h5gauge/storage"
@@ -90,7 +91,7 @@ func TestSizesAreThoseOfARewrite(t *testing.T) {
 		var wanted []int64
 		for _, chunk := range [][]int64{d.Chunk, {steps, 2, 2}, {100, 8, 12}, {8, 16, 24}, {4, 8, 12}} {
 			d.Chunk = chunk
-			e := entrant{buildBias: 1, runBias: 1, row: record.Candidate{Chunk: chunk, Filters: "gzip:1"}}
+			e := entrant{buildBias: 1, runBias: 1, row: record.Candidate{Layout: storage.Layout{Chunk: chunk, Filters: presenttest.Pipeline("gzip:1")}}}
 			e.Option = price.Option{Layout: d, Cache: price.Cache{Bytes: units.MiB, Slots: 521}}
 			limits := trial.Limits{BuildSeconds: 1e9, RunSeconds: 1e9, Bytes: 512 << 10}
 			if chunk[0] == 4 {

@@ -65,8 +65,7 @@ func (q *Request) allPipelines() [][]storage.Filter {
 
 // comparesPipelines reports whether new layouts may have other filters than the current one.
 func (s *study) comparesPipelines() bool {
-	current := storage.FormatFilters(s.Dataset.Filters)
-	return slices.ContainsFunc(s.Pipelines, func(f []storage.Filter) bool { return storage.FormatFilters(f) != current })
+	return slices.ContainsFunc(s.Pipelines, func(f []storage.Filter) bool { return !s.Dataset.Filters.Equal(f) })
 }
 
 // CheckFilters returns what the user should know of the filters, or why trials cannot be written.

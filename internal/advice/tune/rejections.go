@@ -21,7 +21,7 @@ type rejections struct {
 
 // failed notes a layout that could not be tried. Those that fail alike are counted.
 func (r *rejections) failed(layout storage.Dataset, err error) {
-	failure := record.Rejection{Chunk: layout.Chunk, Filters: storage.FormatFilters(layout.Filters), Reason: err.Error()}
+	failure := record.Rejection{Layout: layout.Layout(), Reason: err.Error()}
 	i := slices.IndexFunc(r.list, func(known record.Rejection) bool { return known.Reason == failure.Reason })
 	if i < 0 {
 		r.list = append(r.list, failure)
@@ -33,8 +33,7 @@ func (r *rejections) failed(layout storage.Dataset, err error) {
 // byModel notes a candidate that the search refused.
 func (r *rejections) byModel(c search.Ranked, currentSeconds float64) {
 	r.refused(c.Breach, record.Rejection{
-		Chunk:   c.Layout.Chunk,
-		Filters: storage.FormatFilters(c.Layout.Filters),
+		Layout:  c.Layout.Layout(),
 		Speedup: currentSeconds / c.Seconds,
 	})
 }
@@ -42,8 +41,7 @@ func (r *rejections) byModel(c search.Ranked, currentSeconds float64) {
 // byTrial notes a finalist that the contest refused.
 func (r *rejections) byTrial(f contest.Refusal) {
 	r.refused(f.Breach, record.Rejection{
-		Chunk:   f.Row.Chunk,
-		Filters: f.Row.Filters,
+		Layout:  f.Row.Layout,
 		Speedup: f.Speedup.Median,
 		Tried:   true,
 	})
@@ -56,7 +54,7 @@ func (r *rejections) refused(breach search.Breach, rejection record.Rejection) {
 		return known.Flag == rejection.Flag && rejection.Tried && !known.Tried
 	})
 	told := slices.ContainsFunc(r.list, func(known record.Rejection) bool {
-		return known.Flag == rejection.Flag && (known.Filters == rejection.Filters || !rejection.Tried)
+		return known.Flag == rejection.Flag && (known.Filters.Equal(rejection.Filters) || !rejection.Tried)
 	})
 	if !told {
 		r.list = append(r.list, rejection)

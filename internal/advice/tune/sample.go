@@ -111,7 +111,7 @@ func (s *study) anchored(rec *record.Record, candidates []record.Candidate) []re
 		candidates = contest.Rescaled(candidates, factor)
 	}
 	for i, c := range candidates { // the current layout comes first
-		if !c.FileMeasured && c.Filters == candidates[0].Filters && slices.Equal(c.Chunk, s.Dataset.Chunk) {
+		if !c.FileMeasured && c.Filters.Equal(candidates[0].Filters) && slices.Equal(c.Chunk, s.Dataset.Chunk) {
 			candidates[i].FileBytes = int64(s.realBytes())
 		}
 	}

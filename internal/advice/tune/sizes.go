@@ -23,7 +23,7 @@ func (s sizing) surerThan(other sizing) bool {
 // or in later rounds, and those of few chunks can disagree widely.
 type sizings map[string]sizing
 
-func layoutOf(row record.Candidate) string { return row.Chunk.String() + " " + row.Filters }
+func layoutOf(row record.Candidate) string { return row.Chunk.String() + " " + row.Filters.String() }
 
 // note takes in what a contestant's trial showed.
 func (s sizings) note(c contestant) {

@@ -9,13 +9,15 @@ import (
 	"github.com/h5gauge/h5gauge/internal/advice/tune/search"
 	"github.com/h5gauge/h5gauge/internal/base/units"
 	"github.com/h5gauge/h5gauge/internal/engine/runner"
+	"github.com/h5gauge/h5gauge/internal/present/presenttest"
 	"github.com/h5gauge/h5gauge/internal/record"
 	"github.com/h5gauge/h5gauge/plan"
+	"github.com/h5gauge/h5gauge/storage"
 )
 
 func TestALayoutHasTheSizeOfItsSurestTrial(t *testing.T) {
 	tried := func(chunk, fileBytes int64, measured bool, sizedBytes float64) contestant {
-		row := record.Candidate{Chunk: []int64{chunk}, Filters: "gzip:1", FileBytes: fileBytes, FileMeasured: measured}
+		row := record.Candidate{Layout: storage.Layout{Chunk: []int64{chunk}, Filters: presenttest.Pipeline("gzip:1")}, FileBytes: fileBytes, FileMeasured: measured}
 		return contestant{entrant: entrant{row: row}, sizedBytes: sizedBytes}
 	}
 	field := []contestant{

@@ -121,7 +121,7 @@ func Run(ctx context.Context, r *runner.Runner, q Request, rec *record.Record, p
 	tuning.Rejections = rejected.list
 	if s.comparesPipelines() {
 		for _, filters := range s.Pipelines {
-			tuning.Pipelines = append(tuning.Pipelines, storage.FormatFilters(filters))
+			tuning.Pipelines = append(tuning.Pipelines, storage.Pipeline(filters).Created())
 		}
 	}
 	if b.spent() > overrunShare {

@@ -70,7 +70,7 @@ func (b *Benchmark) subjects(scratch string) (all []subject) {
 
 func (s *subject) row() record.Case {
 	row := record.Case{
-		Backend: "posix", Label: s.Kind, Filters: "none", Workers: s.Workers, Depth: 1, Shared: s.Shared, Baseline: -1,
+		Backend: "posix", Label: s.Kind, Workers: s.Workers, Depth: 1, Shared: s.Shared, Baseline: -1,
 		Settings: map[string]string{"kind": s.Kind}, Status: record.Skipped, Reason: "the run ended before its first repeat",
 	}
 	if s.Format != "" {

@@ -14,8 +14,7 @@ import (
 
 // A NewLayout replaces a dataset's chunk, which is nil for contiguous storage, and its filters.
 type NewLayout struct {
-	Chunk   []int64
-	Filters []storage.Filter
+	storage.Layout
 
 	OldIndex bool // the chunk index is that of HDF5 1.8, whatever the dataset had
 

@@ -169,7 +169,7 @@ with h5py.File(%q, "r+") as f:
 	if out, err := exec.Command("/usr/bin/python3", "-c", script).CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, out)
 	}
-	file, err = OpenInput(path)
+	file, err = Open(path, ReadOnly, Access{})
 	if err != nil {
 		t.Fatal(err)
 	}

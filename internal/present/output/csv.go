@@ -9,6 +9,7 @@ import (
 	"github.com/h5gauge/h5gauge/internal/base/quote"
 	"github.com/h5gauge/h5gauge/internal/base/units"
 	"github.com/h5gauge/h5gauge/internal/record"
+	"github.com/h5gauge/h5gauge/storage"
 )
 
 // A rowFunc writes a row of a CSV file.
@@ -32,6 +33,8 @@ func cell(value any) string {
 	switch v := value.(type) {
 	case record.Extents:
 		return strings.ReplaceAll(v.String(), ",", "x")
+	case storage.Pipeline:
+		return cell(v.String())
 	case string:
 		start := strings.TrimLeft(v, " ")
 		if start != "" && strings.ContainsAny(start[:1], "=+-@\t\r\n") {

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/h5gauge/h5gauge/internal/record"
+	"github.com/h5gauge/h5gauge/storage"
 )
 
 // The JSON keys of the commands that add to their section, or reshape it.
@@ -23,7 +24,7 @@ type (
 		Candidates []jsonCandidate           `json:"candidates,omitempty"`
 		Advice     map[string]*jsonCandidate `json:"advice"` // by role; null where nothing helps
 		Rejections []record.Rejection        `json:"rejections"`
-		Pipelines  []string                  `json:"pipelines"`
+		Pipelines  []storage.Pipeline        `json:"pipelines"`
 	}
 	jsonCandidate struct {
 		*record.Candidate

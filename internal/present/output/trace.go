@@ -38,7 +38,7 @@ func tracedDatasets(rec *record.Record, row rowFunc) {
 			pattern = d.Patterns[0].Pattern
 		}
 		if len(d.Findings) > 0 {
-			cause = d.Findings[0].Cause
+			cause = string(d.Findings[0].Cause)
 		}
 		row(d.File, d.Name, d.Shape, d.Type, d.Chunk, d.Filters, d.Seconds, d.Reads, d.Writes, d.BytesRead, d.BytesWritten,
 			d.Opens, d.CacheBytes, d.CacheSlots, d.PageCache, pattern, cause)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/h5gauge/h5gauge/internal/base/units"
 	"github.com/h5gauge/h5gauge/internal/record"
+	"github.com/h5gauge/h5gauge/storage"
 )
 
 // Hostile is text that a careless output would take for a formula or for markup.
@@ -48,7 +49,6 @@ func Plain(backend string, phases ...record.Phase) record.Case {
 		Backend:   backend,
 		Shape:     record.Extents{1024, 1024},
 		Type:      "uint8",
-		Filters:   "none",
 		Workers:   1,
 		Baseline:  -1,
 		Status:    record.OK,
@@ -125,8 +125,7 @@ func explanation() record.Explanation {
 			Name:       "/tas",
 			Shape:      record.Extents{1024, 1024},
 			Type:       "uint8",
-			Chunk:      record.Extents{64, 16},
-			Filters:    "none",
+			Layout:     storage.Layout{Chunk: record.Extents{64, 16}},
 			CacheBytes: units.KiB,
 			CacheSlots: 521,
 		},
@@ -154,8 +153,7 @@ func Tune() *record.Record {
 	add := func(role string, chunk record.Extents, cacheBytes int64, mibPerSecond float64) {
 		t.Candidates = append(t.Candidates, record.Candidate{
 			Role:           role,
-			Chunk:          chunk,
-			Filters:        "none",
+			Layout:         storage.Layout{Chunk: chunk},
 			CacheBytes:     cacheBytes,
 			CacheSlots:     521,
 			DefaultCache:   cacheBytes == t.Subject.CacheBytes,
@@ -227,4 +225,12 @@ func Overview() *record.Record {
 		Results: []record.Result{{File: "a.h5", Label: "a"}, {File: "b.h5", Label: "b"}},
 		Figures: []record.Figure{{Name: "posix write", Unit: "MiB/s", Rates: levels}},
 	}, nil)
+}
+
+// Pipeline returns the filters that text describes, and panics if it describes none.
+func Pipeline(text string) (filters storage.Pipeline) {
+	if err := filters.UnmarshalText([]byte(text)); err != nil {
+		panic(err)
+	}
+	return filters
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/h5gauge/h5gauge/internal/base/units"
 	"github.com/h5gauge/h5gauge/internal/present/doc"
 	"github.com/h5gauge/h5gauge/internal/record"
+	"github.com/h5gauge/h5gauge/storage"
 )
 
 const fixInProgram = "The fix is in the program that reads or writes the file, and not in its chunks."
@@ -167,7 +168,7 @@ func layoutAdvice(rec *record.Record, c, current *record.Candidate) string {
 	if c == nil {
 		return withoutLayout(rec)
 	}
-	layout := describeNewLayout(c.Chunk, c.Filters, current)
+	layout := describeNewLayout(c.Layout, current)
 	switch {
 	case c.DefaultCache:
 		layout += ", with the program's cache as it is,"
@@ -203,18 +204,18 @@ func withoutLayout(rec *record.Record) string {
 	return "no other layout clearly helps."
 }
 
-func describeNewLayout(chunk record.Extents, filters string, current *record.Candidate) string {
+func describeNewLayout(l storage.Layout, current *record.Candidate) string {
 	switch {
-	case chunk == nil && current.Filters == "none":
+	case l.Chunk == nil && len(current.Filters) == 0:
 		return "contiguous storage"
-	case chunk == nil:
+	case l.Chunk == nil:
 		return "contiguous storage without the filters"
-	case filters == current.Filters:
-		return "chunk " + chunk.String()
-	case filters == "none":
-		return fmt.Sprintf("chunk %s with no filter", chunk)
+	case l.Filters.Equal(current.Filters):
+		return "chunk " + l.Chunk.String()
+	case len(l.Filters) == 0:
+		return fmt.Sprintf("chunk %s with no filter", l.Chunk)
 	}
-	return fmt.Sprintf("chunk %s with filters %s", chunk, filters)
+	return fmt.Sprintf("chunk %s with filters %s", l.Chunk, l.Filters)
 }
 
 // cacheAdvice takes a nil candidate for no advice.

@@ -117,8 +117,8 @@ func liftingFlags(rec *record.Record) []string {
 }
 
 func describeRejection(r record.Rejection, current *record.Candidate) string {
-	layout := describeNewLayout(r.Chunk, r.Filters, current)
-	if slices.Equal(r.Chunk, current.Chunk) && r.Filters == current.Filters {
+	layout := describeNewLayout(r.Layout, current)
+	if r.SameLayout(current.Layout) {
 		layout = "the current layout"
 	}
 	if r.Flag == "" {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/h5gauge/h5gauge/internal/present/presenttest"
 	"github.com/h5gauge/h5gauge/internal/record"
+	"github.com/h5gauge/h5gauge/storage"
 )
 
 // withoutAnyAdvice returns a tuning in which no candidate won.
@@ -64,8 +65,8 @@ func TestTheTimeToRewriteIsGivenOnlyIfRechunkWasTimed(t *testing.T) {
 func TestLimitsAndFailuresAreNamed(t *testing.T) {
 	rec := withoutAnyAdvice()
 	rec.Tuning().Rejections = []record.Rejection{
-		{Chunk: record.Extents{2, 2}, Filters: "gzip:1", Reason: "it broke", Alike: 2},
-		{Chunk: record.Extents{1, 1024}, Filters: "none", Flag: "--max-growth", Reason: "it is large", Speedup: 81, Tried: true},
+		{Layout: storage.Layout{Chunk: record.Extents{2, 2}, Filters: presenttest.Pipeline("gzip:1")}, Reason: "it broke", Alike: 2},
+		{Layout: storage.Layout{Chunk: record.Extents{1, 1024}}, Flag: "--max-growth", Reason: "it is large", Speedup: 81, Tried: true},
 	}
 	says(t, Tune(rec, Options{}), "What would help is ruled out by --max-growth.",
 		"Could not try chunk 2,2 with filters gzip:1 and 2 other layouts: it broke.",
@@ -75,7 +76,7 @@ func TestLimitsAndFailuresAreNamed(t *testing.T) {
 
 func TestEachPipelineHasARow(t *testing.T) {
 	rec := presenttest.Tune()
-	rec.Tuning().Pipelines = []string{"none", "gzip:1"}
+	rec.Tuning().Pipelines = []storage.Pipeline{nil, presenttest.Pipeline("gzip:1")}
 	c := rec.Candidate(record.Rechunk)
 	c.WriteSeconds = 2
 	c.ReadSeconds = 1

@@ -60,7 +60,7 @@ func withFindings(patterns []record.Pattern) []record.Pattern {
 
 func mainCause(p record.Pattern) string { return causeInWords(p.Findings[0].Cause) }
 
-func causeInWords(cause string) string { return strings.ReplaceAll(cause, "-", " ") }
+func causeInWords(cause record.Cause) string { return strings.ReplaceAll(string(cause), "-", " ") }
 
 // MeasuredPhase returns the phase in which explain measured a pattern, or nil.
 func MeasuredPhase(rec *record.Record, p record.Pattern) *record.Phase {
@@ -119,8 +119,8 @@ func describeLayout(s record.Subject) string {
 	if s.Chunk == nil {
 		return "Contiguous"
 	}
-	filters := s.Filters
-	if filters == "none" {
+	filters := s.Filters.String()
+	if len(s.Filters) == 0 {
 		filters = "no filter"
 	}
 	return fmt.Sprintf("Chunk %s (%s), %s; cache %s with %d slots",

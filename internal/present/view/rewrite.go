@@ -51,7 +51,7 @@ func rewrittenDatasets(d *doc.Document, r rewrite.Result) {
 			table.Add(fmt.Sprintf("and %s more", units.Count(int64(len(r.Datasets)-i))))
 			break
 		}
-		table.Add(o.Name, chunkOrContiguous(o.OldChunk), chunkOrContiguous(o.Chunk), o.Filters,
+		table.Add(o.Name, chunkOrContiguous(o.OldChunk), chunkOrContiguous(o.Chunk), o.Filters.String(),
 			units.Bytes(o.InBytes), units.Bytes(o.OutBytes), fmt.Sprint(o.Passes))
 	}
 }

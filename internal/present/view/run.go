@@ -196,7 +196,7 @@ func rateCells(p *record.Phase, allWarm bool) []string {
 
 func ratesCaption(rec *record.Record, g record.Group, phases []record.Phase) string {
 	first := g.Cases[0]
-	parts := []string{first.Layout()}
+	parts := []string{first.ChunkInWords()}
 	if filters := g.Filters(); filters != "" {
 		parts = append(parts, filters)
 	}

@@ -73,7 +73,7 @@ func Codecs(groups []record.Group) (cases []*record.Case, names []string) {
 			names = append(names, strings.TrimPrefix(g.Variant, "filter "))
 		}
 	}
-	if !slices.ContainsFunc(cases, func(c *record.Case) bool { return c.Filters != cases[0].Filters }) {
+	if !slices.ContainsFunc(cases, func(c *record.Case) bool { return !c.Filters.Equal(cases[0].Filters) }) {
 		return nil, nil
 	}
 	return cases, names

@@ -73,15 +73,15 @@ func listedCells(l record.Listed) []string {
 		name += " (" + l.Role + ")"
 	}
 	shape := cmp.Or(units.List(l.Shape), "scalar")
-	chunk := cmp.Or(units.List(l.Chunk), l.Layout)
+	chunk := cmp.Or(units.List(l.Chunk), l.Storage)
 	stored := units.Bytes(l.StoredBytes)
 	if l.Estimated {
 		stored = "~" + stored
 	}
-	if l.Layout == "virtual" {
+	if l.Storage == "virtual" {
 		stored = "-"
 	}
-	return []string{name, shape, l.TypeName, chunk, l.Filters, stored}
+	return []string{name, shape, l.TypeName, chunk, l.Filters.String(), stored}
 }
 
 // fileFindings lists the causes that belong to the file.

@@ -101,7 +101,7 @@ func describeTraced(used *record.TracedDataset) string {
 		text = describeDataset(used.Shape, used.Type) + ". Virtual"
 	} else if len(used.Shape) > 0 {
 		text = describeDataset(used.Shape, used.Type) + ". " + describeLayout(record.Subject{
-			Shape: used.Shape, Type: used.Type, Chunk: used.Chunk, Filters: used.Filters,
+			Shape: used.Shape, Type: used.Type, Layout: used.Layout,
 			CacheBytes: used.CacheBytes, CacheSlots: used.CacheSlots,
 		})
 	}

@@ -116,7 +116,7 @@ func legend(rec *record.Record) string {
 func workloadTimes(d *doc.Document, rec *record.Record, current *record.Candidate) {
 	candidates := rec.Tuning().Candidates
 	filtersVary := slices.ContainsFunc(candidates, func(c record.Candidate) bool {
-		return c.Filters != current.Filters
+		return !c.Filters.Equal(current.Filters)
 	})
 	caption := "The workload, median of " + units.Plural(len(rec.WorkloadSeconds(current)), "repeat")
 	if state := trialCache(rec); state != "" {
@@ -142,7 +142,7 @@ func chunkCell(c *record.Candidate, withFilters bool) string {
 	case c.Chunk == nil:
 		return "contiguous"
 	case withFilters:
-		return c.Chunk.String() + " " + c.Filters
+		return c.Chunk.String() + " " + c.Filters.String()
 	}
 	return c.Chunk.String()
 }
@@ -187,16 +187,16 @@ func pipelineTimes(d *doc.Document, rec *record.Record, current *record.Candidat
 			units.Seconds(c.WriteSeconds)+mark(false), units.Seconds(c.ReadSeconds)+mark(false),
 			units.Seconds(median(rec.WorkloadSeconds(c)))+mark(c.Measured()))
 	}
-	add(current.Filters+" (current)", current)
+	add(current.Filters.String()+" (current)", current)
 	candidates := rec.Tuning().Candidates // finalists come first, by their speed
 	for _, filters := range pipelines {
 		i := slices.IndexFunc(candidates, func(c record.Candidate) bool {
-			return c.Filters == filters && c.DefaultCache && c.Role != record.Current && c.Role != record.NoRewrite
+			return c.Filters.Equal(filters) && c.DefaultCache && c.Role != record.Current && c.Role != record.NoRewrite
 		})
 		if i < 0 {
-			table.Add(filters, "not tried")
+			table.Add(filters.String(), "not tried")
 		} else {
-			add(filters, &candidates[i])
+			add(filters.String(), &candidates[i])
 		}
 	}
 }

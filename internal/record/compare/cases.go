@@ -31,7 +31,7 @@ func keyOf(rec *record.Record, c *record.Case, p *record.Phase) key {
 		shape:        c.Shape.String(),
 		elementType:  c.Type,
 		chunk:        c.Chunk.String(),
-		filters:      c.Filters,
+		filters:      c.Filters.String(),
 		extendable:   c.Extendable,
 		workers:      c.Workers,
 		depth:        max(c.Depth, 1),
@@ -87,7 +87,7 @@ func (m measurement) describe() string {
 	if m.phase.CountsOperations() {
 		return fmt.Sprintf("%s (%s, %s): %s", c.Label, m.key.condition, units.Plural(c.Workers, "worker"), m.phase.Op)
 	}
-	return fmt.Sprintf("%s (%s %s, %s, %s): %s %s '%s'", c.Name(), c.Shape, c.Type, c.Layout(),
+	return fmt.Sprintf("%s (%s %s, %s, %s): %s %s '%s'", c.Name(), c.Shape, c.Type, c.ChunkInWords(),
 		units.Plural(c.Workers, "worker"), m.key.pageCache, m.phase.Op, m.phase.Pattern)
 }
 

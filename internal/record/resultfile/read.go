@@ -6,6 +6,7 @@ import (
 	"os"
 	"path"
 
+	"github.com/h5gauge/h5gauge/internal/input"
 	"github.com/h5gauge/h5gauge/internal/native/h5"
 	"github.com/h5gauge/h5gauge/internal/record"
 )
@@ -14,7 +15,7 @@ var errNoResult = errors.New("this HDF5 file is not an h5gauge result; name a fi
 
 // IsResult reports whether the file at filename was saved by h5gauge, in any format version.
 func IsResult(filename string) bool {
-	file, err := h5.OpenInput(filename)
+	file, err := input.Open(filename)
 	if err != nil {
 		return false
 	}
@@ -34,7 +35,7 @@ func formatOf(file *h5.File) (int64, error) {
 
 // read copies a result's values out of its file. Its memory is bounded by a multiple of the file's size.
 func read(filename string) (*contents, error) {
-	file, err := h5.OpenInput(filename)
+	file, err := input.Open(filename)
 	if err != nil {
 		if info, err := os.Stat(filename); err == nil && info.Mode().IsRegular() && !h5.IsHDF5(filename) {
 			return nil, errors.New("this is not an HDF5 file; " +

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/h5gauge/h5gauge/internal/record"
+	"github.com/h5gauge/h5gauge/storage"
 )
 
 // A Table is a group of equally long columns. It holds the elements of one list field of
@@ -54,8 +55,9 @@ type pair struct {
 const parentColumn = "parent"
 
 var (
-	extentsType = reflect.TypeFor[record.Extents]()
-	mapType     = reflect.TypeFor[map[string]string]()
+	extentsType  = reflect.TypeFor[record.Extents]()
+	pipelineType = reflect.TypeFor[storage.Pipeline]()
+	mapType      = reflect.TypeFor[map[string]string]()
 )
 
 // A Schema is the layout of one command's files.
@@ -109,7 +111,7 @@ func fieldsOf(row reflect.Type, path []int) (fields []field) {
 }
 
 func (f field) isList() bool {
-	return f.Type == mapType || f.Type.Kind() == reflect.Slice && f.Type != extentsType
+	return f.Type == mapType || f.Type.Kind() == reflect.Slice && storedType(f.Type) == ""
 }
 
 func (t *Table) addFields(row reflect.Type, path []int, prefix string) error {
@@ -177,7 +179,7 @@ func (t *Table) addColumn(f field, prefix string) error {
 		Type: storedType(f.Type), Default: f.Tag.Get("default"), field: f.Index,
 	}
 	if c.Type == "" {
-		return fmt.Errorf("field %s is a %v; use a string, bool, signed integer, float64 or Extents, "+
+		return fmt.Errorf("field %s is a %v; use a string, bool, signed integer, float64, Extents or Pipeline, "+
 			"a struct or slice of those, or a map[string]string", f.Name, f.Type)
 	}
 	if err := c.setDefault(reflect.New(f.Type).Elem()); err != nil {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/h5gauge/h5gauge/internal/base/units"
 	"github.com/h5gauge/h5gauge/internal/record"
+	"github.com/h5gauge/h5gauge/storage"
 )
 
 // The types in a file. One more would be a new format.
@@ -23,7 +24,7 @@ const maxNumbersText = 4096
 
 // storedType returns the type that holds a field in a file, or "" if none does.
 func storedType(t reflect.Type) string {
-	if t == extentsType {
+	if t == extentsType || t == pipelineType {
 		return text
 	}
 	switch t.Kind() {
@@ -38,8 +39,11 @@ func storedType(t reflect.Type) string {
 }
 
 func getText(v reflect.Value) string {
-	if v.Type() == extentsType {
+	switch v.Type() {
+	case extentsType:
 		return units.List(v.Interface().(record.Extents))
+	case pipelineType:
+		return v.Interface().(storage.Pipeline).String()
 	}
 	return v.String()
 }
@@ -56,11 +60,14 @@ func getInteger(v reflect.Value) int64 {
 
 func setText(v reflect.Value, value string) error {
 	switch {
-	case v.Type() != extentsType:
+	case v.Kind() == reflect.String:
 		v.SetString(value)
 	case len(value) > maxNumbersText:
-		return errors.New("a shape is too long")
-	case value != "":
+		return errors.New("a shape or a pipeline is too long")
+	case value == "":
+	case v.Type() == pipelineType:
+		return v.Addr().Interface().(*storage.Pipeline).UnmarshalText([]byte(value))
+	default:
 		extents, err := units.ParseList(value, 0)
 		if err != nil {
 			return err

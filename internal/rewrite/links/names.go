@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/h5gauge/h5gauge/internal/input"
 	"github.com/h5gauge/h5gauge/internal/native/h5"
 )
 
@@ -49,7 +50,7 @@ func Names(tree *h5.Tree) (names []Name) {
 
 // NamesIn opens a file for its Names.
 func NamesIn(ctx context.Context, path string) ([]Name, error) {
-	file, err := h5.OpenInput(path)
+	file, err := input.Open(path)
 	if err != nil {
 		return nil, err
 	}

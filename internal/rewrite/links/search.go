@@ -46,6 +46,14 @@ func (r reader) places(parent string, file h5.OtherFile) (places []place) {
 	return places
 }
 
+// SearchPath lists where libhdf5, in this process, looks for a file that parent names, in its order.
+func SearchPath(parent string, file h5.OtherFile) (paths []string) {
+	for _, at := range here.places(parent, file) {
+		paths = append(paths, at.path())
+	}
+	return paths
+}
+
 func (r reader) folders(parent string, kind h5.OtherKind) (folders []string) {
 	beside, _ := filepath.Split(parent)
 	withOrigin := func(prefix string) string {

@@ -9,7 +9,6 @@ import (
 	"github.com/h5gauge/h5gauge/internal/advice/tune/search"
 	"github.com/h5gauge/h5gauge/internal/base/units"
 	"github.com/h5gauge/h5gauge/internal/record"
-	"github.com/h5gauge/h5gauge/storage"
 )
 
 // Leader is the role of a layout from the search, until the contest gives it another.
@@ -69,7 +68,7 @@ func (r Rules) Breach(c record.Candidate) search.Breach {
 
 func (r Rules) allow(c record.Candidate) bool { return r.Breach(c).Limit == search.NoLimit }
 
-func filtered(c record.Candidate) bool { return c.Filters != storage.FormatFilters(nil) }
+func filtered(c record.Candidate) bool { return len(c.Filters) > 0 }
 
 // A Screened is a candidate with its time on a small trial.
 type Screened struct {

@@ -6,7 +6,9 @@ import (
 	"testing"
 
 	"github.com/h5gauge/h5gauge/internal/advice/tune/search"
+	"github.com/h5gauge/h5gauge/internal/present/presenttest"
 	"github.com/h5gauge/h5gauge/internal/record"
+	"github.com/h5gauge/h5gauge/storage"
 )
 
 var rules = Rules{Growth: 0.5, TrialBytes: 1000}
@@ -20,10 +22,10 @@ func TestBreach(t *testing.T) {
 		realBytes float64
 		want      search.Limit
 	}{
-		"at the limit":              {record.Candidate{Filters: "none", FileBytes: 1500}, 0, search.NoLimit},
-		"too large a file":          {record.Candidate{Filters: "none", FileBytes: 1501}, 0, search.FileGrowth},
-		"plain, against the file":   {record.Candidate{Filters: "none", FileBytes: 1000}, 500, search.FileGrowth},
-		"zipped, against a sample":  {record.Candidate{Filters: "gzip:1", FileBytes: 1000}, 500, search.NoLimit},
+		"at the limit":              {record.Candidate{FileBytes: 1500}, 0, search.NoLimit},
+		"too large a file":          {record.Candidate{FileBytes: 1501}, 0, search.FileGrowth},
+		"plain, against the file":   {record.Candidate{FileBytes: 1000}, 500, search.FileGrowth},
+		"zipped, against a sample":  {record.Candidate{Layout: storage.Layout{Filters: presenttest.Pipeline("gzip:1")}, FileBytes: 1000}, 500, search.NoLimit},
 		"slower without its cache":  {record.Candidate{FileAlone: 0.9}, 0, search.HarmsUnedited},
 		"as fast without it":        {record.Candidate{FileAlone: 1}, 0, search.NoLimit},
 		"slower on another version": {record.Candidate{OtherReaders: older(0.9)}, 0, search.HarmsVersion},
@@ -97,10 +99,10 @@ func TestFinalists(t *testing.T) {
 	}
 }
 
-// finalist has a name for its filters. A low of 0 means that it has no interval.
+// finalist carries its name in its flags. A low of 0 means that it has no interval.
 func finalist(name, role string, speedup, low float64) Finalist {
 	f := Finalist{
-		Row:      record.Candidate{Role: role, Filters: name, DefaultCache: role != record.NoRewrite},
+		Row:      record.Candidate{Role: role, RechunkFlags: []string{name}, DefaultCache: role != record.NoRewrite},
 		Speedup:  record.Estimate{Median: speedup},
 		Repeats:  LeastRepeats,
 		Modelled: speedup,
@@ -125,10 +127,10 @@ func awarded(finalists []Finalist, r Rules) string {
 	var got []string
 	rows, refusals := Award(finalists, r)
 	for _, row := range rows {
-		got = append(got, row.Filters+":"+row.Role)
+		got = append(got, row.RechunkFlags[0]+":"+row.Role)
 	}
 	for _, refusal := range refusals {
-		got = append(got, "refused:"+refusal.Row.Filters)
+		got = append(got, "refused:"+refusal.Row.RechunkFlags[0])
 	}
 	return fmt.Sprint(got)
 }
@@ -182,7 +184,7 @@ func TestBesideACauseInTheProgramARewriteMustGainMuch(t *testing.T) {
 
 func TestOnlyFilteredSizesAreRescaled(t *testing.T) {
 	got := Rescaled([]record.Candidate{
-		{Filters: "gzip:1", FileBytes: 100, FileMeasured: true}, {Filters: "none", FileBytes: 100, FileMeasured: true},
+		{Layout: storage.Layout{Filters: presenttest.Pipeline("gzip:1")}, FileBytes: 100, FileMeasured: true}, {FileBytes: 100, FileMeasured: true},
 	}, 2.5)
 	if got[0].FileBytes != 250 || got[0].FileMeasured || got[1].FileBytes != 100 || !got[1].FileMeasured {
 		t.Errorf("the rows are %+v", got)

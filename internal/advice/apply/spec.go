@@ -5,40 +5,40 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/h5gauge/h5gauge/internal/advice/source"
 	"github.com/h5gauge/h5gauge/internal/base/quote"
 	"github.com/h5gauge/h5gauge/internal/input"
 	"github.com/h5gauge/h5gauge/internal/native/h5"
 	"github.com/h5gauge/h5gauge/internal/rewrite"
-	"github.com/h5gauge/h5gauge/plan"
 	"github.com/h5gauge/h5gauge/storage"
 )
 
-// A Wish is rechunk's flags, as they are typed. What is empty was not given.
-type Wish struct {
-	Datasets      []string // names or globs
-	Chunk, Filter string
+// A Spec is what a rewrite is to change, before a file's datasets are known.
+type Spec struct {
+	Datasets []string // names or globs; without any, the Chunk's axes or the default dataset decide
+	Chunk    Chunk
+	Refilter bool // Filters replace each dataset's own, even if there are none
+	Filters  storage.Pipeline
 
 	advised bool // tune chose the Datasets, so one whose producer forbids the change is left as it is
 }
 
-// Flags returns the words that ask rechunk for the wish.
-func (w Wish) Flags() (words []string) {
-	for _, name := range w.Datasets {
+// Flags returns the words that ask rechunk for the same.
+func (s Spec) Flags() (words []string) {
+	for _, name := range s.Datasets {
 		words = append(words, "--dataset", name)
 	}
-	if w.Chunk != "" {
-		words = append(words, "--chunk", w.Chunk)
+	if chunk := s.Chunk.String(); chunk != "" {
+		words = append(words, "--chunk", chunk)
 	}
-	if w.Filter != "" {
-		words = append(words, "--filter", w.Filter)
+	if s.Refilter {
+		words = append(words, "--filter", s.Filters.String())
 	}
 	return words
 }
 
-// A Choice is what a wish means for one file.
+// A Choice is what a spec means for one file.
 type Choice struct {
 	Changes         []rewrite.Change
 	Notes, Warnings []string
@@ -46,35 +46,26 @@ type Choice struct {
 
 // A chooser builds a Choice.
 type chooser struct {
-	Wish
+	Spec
 	Choice
 	filename    string
 	file        *h5.File
 	conventions *input.Conventions
-	filters     []storage.Filter
 	refused     []refusal        // the datasets that are left as they are for their producer's sake
 	listed      *source.Contents // nil until it is needed
 }
 
-// On finds the datasets that the wish is for, and the chunk of each.
-func (w Wish) On(filename string) (Choice, error) {
-	c := &chooser{Wish: w, filename: filename}
-	var err error
-	if w.Filter != "" {
-		c.filters, err = storage.ParseFilters(w.Filter)
-		if err != nil {
-			return Choice{}, fmt.Errorf("--filter %s: %w", quote.Word(w.Filter), err)
-		}
-		c.Warnings = storage.FilterWarnings(c.filters)
-	}
-	c.file, err = h5.OpenInput(filename)
+// On finds the datasets of a file that the spec is for, and the change to each.
+func (s Spec) On(filename string) (Choice, error) {
+	file, err := input.Open(filename)
 	if err != nil {
 		return Choice{}, err
 	}
-	defer c.file.Close() //nolint:errcheck // read-only
-	c.conventions = input.NewConventions(c.file, filename)
-	switch axes := plan.ChunkAxes(w.Chunk); {
-	case len(w.Datasets) > 0:
+	defer file.Close() //nolint:errcheck // read-only
+	c := &chooser{Spec: s, filename: filename, file: file, conventions: input.NewConventions(file, filename)}
+	c.Warnings = storage.FilterWarnings(s.Filters)
+	switch axes := s.Chunk.Axes; {
+	case len(s.Datasets) > 0:
 		err = c.chooseNamed()
 	case len(axes) > 0:
 		err = c.chooseByAxes(axes)
@@ -85,21 +76,17 @@ func (w Wish) On(filename string) (Choice, error) {
 	return c.Choice, err
 }
 
-// add gives a dataset its change, or says why the wish does not suit it.
+// add gives a dataset its change, or says why the spec does not suit it.
 func (c *chooser) add(entry *source.Entry) error {
 	if err := c.checkOwn(entry); err != nil {
 		return err
 	}
-	change := rewrite.Change{Dataset: entry.Name, Refilter: c.Filter != "", Filters: c.filters}
-	switch {
-	case isNone(c.Chunk):
-		change.Contiguous = true
-	case c.Chunk != "":
-		var err error
-		change.Chunk, err = c.chunkOf(entry)
-		if err != nil {
-			return fmt.Errorf("--chunk %s: %w", quote.Word(c.Chunk), err)
-		}
+	chunk, err := c.chunkOf(entry)
+	if err != nil {
+		return fmt.Errorf("--chunk %s: %w", quote.Word(c.Chunk.String()), err)
+	}
+	change := rewrite.Change{
+		Dataset: entry.Name, Chunk: chunk, Contiguous: c.Chunk.Contiguous, Refilter: c.Refilter, Filters: c.Filters,
 	}
 	if err := rewrite.CheckConventions(c.conventions, &entry.Description, change); err != nil {
 		return err
@@ -107,8 +94,6 @@ func (c *chooser) add(entry *source.Entry) error {
 	c.Changes = append(c.Changes, change)
 	return nil
 }
-
-func isNone(text string) bool { return strings.EqualFold(strings.TrimSpace(text), "none") }
 
 // checkOwn refuses a dataset whose layout is not in this file.
 func (c *chooser) checkOwn(entry *source.Entry) error {
@@ -136,24 +121,22 @@ func sourcesToRewrite(virtual *source.Entry) string {
 	return "; rewrite its sources: " + some(names)
 }
 
+// chunkOf returns the new chunk of a dataset, or nil if the spec gives none.
 func (c *chooser) chunkOf(entry *source.Entry) ([]int64, error) {
 	d := entry.Dataset
-	if len(plan.ChunkAxes(c.Chunk)) > 0 {
+	if len(c.Chunk.Axes) > 0 {
 		about, err := describe(c.file, entry.Name)
 		if err != nil {
 			return nil, err
 		}
 		d = about.Dataset
 	}
-	chunk, warnings, err := plan.ParseChunkWithin(c.Chunk, d, entry.Limit)
+	chunk, warnings, err := c.Chunk.extentsFor(d, entry.Limit)
 	for _, warning := range warnings {
-		warning = fmt.Sprintf("--chunk %s: %s", quote.Word(c.Chunk), warning)
+		warning = fmt.Sprintf("--chunk %s: %s", quote.Word(c.Chunk.Text), warning)
 		if !slices.Contains(c.Warnings, warning) {
 			c.Warnings = append(c.Warnings, warning)
 		}
-	}
-	if err == nil && len(chunk) != len(d.Shape) {
-		err = rankError(len(chunk), d.Shape)
 	}
 	return chunk, err
 }

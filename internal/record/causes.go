@@ -1,0 +1,75 @@
+package record
+
+import "github.com/h5gauge/h5gauge/internal/base/units"
+
+// A Cause is the fixed name of a reason for slowness. A model, a survey of a file and a trace each find some
+// of them, on their own evidence.
+type Cause string
+
+// The causes. docs/causes.md describes each.
+const (
+	ChunkLargerThanCache      Cause = "chunk-larger-than-cache"
+	WorkingSetLargerThanCache Cause = "working-set-larger-than-cache"
+	SlotCollisions            Cause = "slot-collisions"
+	Reopening                 Cause = "reopening"
+	ShapeAcrossAccess         Cause = "shape-across-access"
+	TinyChunks                Cause = "tiny-chunks"
+	Overhang                  Cause = "overhang"
+	CallMemory                Cause = "call-memory"
+	CostPerCall               Cause = "cost-per-call"
+	Strides                   Cause = "strides"
+	IndexList                 Cause = "index-list"
+	Flushing                  Cause = "flushing"
+	FieldOfRecord             Cause = "field-of-record"
+	TypeConversion            Cause = "type-conversion"
+	RepeatedReads             Cause = "repeated-reads"
+	ManyOpens                 Cause = "many-opens"
+	ManySmallDatasets         Cause = "many-small-datasets"
+	ManyAttributes            Cause = "many-attributes"
+)
+
+// A Remedy is what has to change for a cause to go.
+type Remedy int
+
+// The remedies.
+const (
+	ChangeCache   Remedy = iota + 1
+	ChangeLayout         // the chunk or the filters
+	ChangeProgram        // the one that reads the file, or the one that writes it
+)
+
+// Causes has every cause, with its remedy.
+var Causes = map[Cause]Remedy{
+	ChunkLargerThanCache:      ChangeCache,
+	WorkingSetLargerThanCache: ChangeCache,
+	SlotCollisions:            ChangeCache,
+	Reopening:                 ChangeCache,
+	ShapeAcrossAccess:         ChangeLayout,
+	TinyChunks:                ChangeLayout,
+	Overhang:                  ChangeLayout,
+	CallMemory:                ChangeLayout,
+	CostPerCall:               ChangeProgram,
+	Strides:                   ChangeProgram,
+	IndexList:                 ChangeProgram,
+	Flushing:                  ChangeProgram,
+	FieldOfRecord:             ChangeProgram,
+	TypeConversion:            ChangeProgram,
+	RepeatedReads:             ChangeProgram,
+	ManyOpens:                 ChangeProgram,
+	ManySmallDatasets:         ChangeProgram,
+	ManyAttributes:            ChangeProgram,
+}
+
+// A Finding is one cause of slowness.
+type Finding struct {
+	Cause Cause   `json:"cause" doc:"The cause's fixed name"`
+	Text  string  `json:"text" doc:"The cause in words, with its figure and remedy"`
+	Gain  float64 `json:"model_gain" doc:"How many times as fast the model makes the pattern with the remedy, at typical prices"`
+}
+
+// InProgram reports whether no layout or cache can remove the cause.
+func (f Finding) InProgram() bool { return Causes[f.Cause] == ChangeProgram }
+
+// ManySmallCalls reports whether calls that move bytes in all are many and small enough for CostPerCall.
+// Whoever names that cause must also show that the time goes to the calls, and not to their data.
+func ManySmallCalls(calls, bytes int64) bool { return calls >= 100 && bytes/calls < 4*units.KiB }

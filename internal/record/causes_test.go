@@ -1,0 +1,31 @@
+package record_test
+
+import (
+	"maps"
+	"os"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/h5gauge/h5gauge/internal/record"
+)
+
+func TestTheManualListsEachCauseUnderItsRemedy(t *testing.T) {
+	manual, err := os.ReadFile("../../docs/causes.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	headings := map[string]record.Remedy{
+		"In the cache": record.ChangeCache, "In the layout": record.ChangeLayout, "In the program": record.ChangeProgram,
+	}
+	listed := map[record.Cause]record.Remedy{}
+	for section := range strings.SplitSeq(string(manual), "\n## ") {
+		heading, _, _ := strings.Cut(section, "\n")
+		for _, row := range regexp.MustCompile("(?m)^\\| `([a-z-]+)` ").FindAllStringSubmatch(section, -1) {
+			listed[record.Cause(row[1])] = headings[heading]
+		}
+	}
+	if !maps.Equal(listed, record.Causes) {
+		t.Errorf("the manual has %v, and the table %v", listed, record.Causes)
+	}
+}
