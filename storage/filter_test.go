@@ -56,6 +56,8 @@ func TestNamedParametersAreTheFiltersRawValues(t *testing.T) {
 		"blosc:speed=1":                       nil,
 		"blosc:1:level=2":                     nil,
 		"lzf:level=1":                         nil,
+		"gzip,4":                              nil,
+		"9":                                   nil,
 		"level=1":                             nil,
 	} {
 		got, err := storage.ParseFilters(text)
@@ -173,6 +175,7 @@ func TestAPipelineIsTheSameAfterItsText(t *testing.T) {
 		"shuffle:4,gzip:12":    "shuffle,gzip:12",
 		"bitshuffle:0:3:2:0:2": "bitshuffle:codec=lz4",
 		"szip:169:8":           "szip:32:8",
+		"77:1":                 "77:1",
 		"40000:1:2":            "40000:1:2",
 		"zfp:268456208:91252346:4026532854:2281701379": "zfp:reversible",
 	} {

@@ -36,6 +36,8 @@ func ParseFilters(text string) ([]Filter, error) {
 func (p Pipeline) Validate() error {
 	for _, f := range p {
 		switch {
+		case f.ID < firstPluginID && !f.Known():
+			return unknownFilter(f.Name())
 		case f.ID == Gzip && (len(f.Params) != 1 || f.Params[0] > 9):
 			return errors.New("gzip takes one level from 0 to 9, as in gzip:4")
 		case f.ID == Szip && len(f.Params) != 2:
@@ -79,11 +81,15 @@ func splitStages(text string) (stages [][]string) {
 	return stages
 }
 
+func unknownFilter(name string) error {
+	return fmt.Errorf("unknown filter %q; choose from %s or a plugin's number, "+
+		"with parameters after colons (gzip:4)", name, knownFilterNames())
+}
+
 func parseFilter(name string, words []string) (f Filter, err error) {
 	f.ID = filterID(name)
 	if f.ID == 0 {
-		return f, fmt.Errorf("unknown filter %q; choose from %s or a plugin's number, "+
-			"with parameters after colons (gzip:4)", name, knownFilterNames())
+		return f, unknownFilter(name)
 	}
 	kind := filterKinds[f.ID]
 	switch {
@@ -212,13 +218,17 @@ func (p parameter) allows(value uint32) bool {
 
 // filterID returns 0 for an unknown name. Numbers below 256 are the library's own, and are
 // refused so that the typo "gzip,4" does not mean gzip and szip.
+// Numbers below firstPluginID are reserved for the library.
+const firstPluginID = 256
+
+// filterID returns 0 for an unknown name. The library's own filters go by name alone, so that "gzip,4" is no szip.
 func filterID(name string) int {
 	for id, kind := range filterKinds {
 		if kind.name == name || kind.name == filterAliases[name] {
 			return id
 		}
 	}
-	if id, err := strconv.ParseUint(name, 10, 16); err == nil && id >= 256 {
+	if id, err := strconv.ParseUint(name, 10, 16); err == nil && (id >= firstPluginID || filterKinds[int(id)].name == "") {
 		return int(id)
 	}
 	return 0

@@ -13,6 +13,7 @@ import (
 
 	"github.com/h5gauge/h5gauge/internal/native/h5"
 	"github.com/h5gauge/h5gauge/internal/record"
+	"github.com/h5gauge/h5gauge/storage"
 )
 
 var sections = map[string]record.Section{
@@ -54,6 +55,10 @@ func contentsOf(t *testing.T, path string) *contents {
 // fillAll gives every field a value of its own, and every list two elements.
 func fillAll(v reflect.Value, next *int64) {
 	*next++
+	if v.Type() == pipelineType {
+		v.Set(reflect.ValueOf(storage.Pipeline{{ID: 40000, Params: []uint32{uint32(*next)}}}))
+		return
+	}
 	switch v.Kind() {
 	case reflect.Struct:
 		for i := range v.NumField() {
