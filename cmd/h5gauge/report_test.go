@@ -84,14 +84,25 @@ func TestSavedResultsKeepOpening(t *testing.T) {
 
 // Each fixture is beside the JSON of the program that saved it. They stay as they are when fields are added.
 func TestFormat2ResultsKeepOpening(t *testing.T) {
-	for _, name := range []string{"run", "explain", "tune", "h5perf", "network"} {
+	folder, _ := filepath.Abs(filepath.Join("testdata", "format2"))
+	for _, name := range []string{
+		"run", "run-cases", "run-like", "run-mix", "meta", "beff", "network", "h5perf", "h5perf-chunked",
+		"explain", "explain-predicted", "explain-measured", "explain-trace", "tune", "tune-filters", "tune-trace",
+		"trace", "suite", "report",
+	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorkplace(t)
-			saved, err := filepath.Abs(filepath.Join("testdata", "format2", name))
-			w.must(err)
+			saved := filepath.Join(folder, name)
 			w.must(os.WriteFile(filepath.Join(w.dir, "r.h5"), w.unzip(saved+".h5.gz"), 0o666))
-			w.run(0, "h5gauge report r.h5"+everyFormat)
+			formats := everyFormat
+			if name == "report" {
+				formats = strings.Replace(formats, " --out new.cubex", "", 1)
+			}
+			w.run(0, "h5gauge report r.h5 --keep-arguments"+formats)
 			w.requireJSON("", decode[any](w, w.read("new.json")), w.releasedJSON(saved+".json.gz"))
+			if again := w.run(0, "h5gauge report --json new.h5").stdout.Bytes(); !bytes.Equal(again, w.read("new.json")) {
+				t.Error("the result changes when it is saved in today's format")
+			}
 		})
 	}
 }
