@@ -49,7 +49,7 @@ func (o *options) load(path string) *record.Record {
 		part.Method.Margin = cmp.Or(o.margin(), part.Method.Margin)
 	}
 	// Earlier releases saved all of a program's arguments unasked, so those do not pass into a further file.
-	if rec.Arguments == "" && o.IsSet("out") && !o.Bool("keep-arguments") {
+	if rec.Arguments == record.UnaskedArguments && o.IsSet("out") && !o.Bool("keep-arguments") {
 		o.leaveOutArguments(rec)
 	}
 	return rec

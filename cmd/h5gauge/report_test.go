@@ -14,6 +14,9 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
+
+	"github.com/h5gauge/h5gauge/internal/base/units"
 )
 
 const everyFormat = " --out new.h5 --out new.json --out new.csv --out new.md --out new.cubex --out new.html"
@@ -53,10 +56,10 @@ func TestReportRepeatsTheCommand(t *testing.T) {
 // what the manual lists as gone.
 const keepsPaths = `old, new = h5py.File(%q), h5py.File('new.h5')
 def same(name, item):
-    if name.startswith('beff_') and name.endswith('/parent'):
+    if name.startswith('settings') or name.startswith('beff_') and name.endswith('/parent'):
         return
     for key, value in item.attrs.items():
-        if key not in ('description', 'format_version') and not (key.startswith('rows_') and value == 0):
+        if key not in ('description', 'format_version', 'rows_settings') and not (key.startswith('rows_') and value == 0):
             assert new[name].attrs[key] == value, (name, key)
     assert isinstance(item, h5py.Group) or (new[name][:] == item[:]).all(), name
 same('/', old)
@@ -117,13 +120,12 @@ func (w workplace) unzip(path string) []byte {
 
 // releasedJSON returns what the release that saved a fixture printed for it with report --json.
 func (w workplace) releasedJSON(path string) map[string]any {
-	released := decode[map[string]any](w, w.unzip(path))
-	delete(released, "format")
-	return released
+	return decode[map[string]any](w, w.unzip(path))
 }
 
 // requireJSON requires each key and value of want in got, whose objects may have more keys.
-// A ratio to POSIX is an estimate from the observations, and so only keeps its types.
+// A key that repeated another is required under that other. A ratio to POSIX
+// is an estimate from the observations, and so only keeps its types.
 func (w workplace) requireJSON(at string, got, want any) {
 	if strings.Contains(at, ".vs_posix.") && reflect.TypeOf(got) == reflect.TypeOf(want) {
 		return
@@ -135,6 +137,17 @@ func (w workplace) requireJSON(at string, got, want any) {
 			w.Fatalf("%s is %v, want an object", at, got)
 		}
 		for key := range want {
+			if key == "format" && want["command"] != nil {
+				continue
+			}
+			if key == "settings" && want["command"] != nil {
+				w.requireSettings(at, object, want[key].(map[string]any))
+				continue
+			}
+			if key == "transfers" && object["operations"] != nil {
+				w.requireJSON(at+".operations", object["operations"], want[key])
+				continue
+			}
 			if _, ok := object[key]; !ok {
 				w.Fatalf("%s.%s is missing", at, key)
 			}
@@ -159,22 +172,46 @@ func (w workplace) requireJSON(at string, got, want any) {
 	}
 }
 
-func TestFormat1KeepsItsFlagsForPrinting(t *testing.T) {
-	w := newWorkplace(t)
-	w.python(fmt.Sprintf(`import shutil
-with h5py.File(shutil.copy(%q, 'r.h5'), 'r+') as f:
-    for column, added in (('settings/name', b'breakdown'), ('settings/value', b'true')):
-        values = np.array([*f[column], added])
-        del f[column]
-        f[column] = values.astype(h5py.string_dtype('utf-8', 20))
-    f.attrs['rows_settings'] += 1`, fixture("run.h5")))
-	want := w.run(0, "h5gauge report --breakdown "+fixture("run.h5")).stdout.String()
-	for _, line := range []string{"h5gauge report r.h5 --out new.h5", "h5gauge report new.h5"} {
-		if got := w.run(0, line).stdout.String(); got != want {
-			t.Errorf("%s prints\n%s", line, got)
+// typedSettings gives, for each name in the "settings" of earlier releases, the paths at which a command may have it now.
+var typedSettings = map[string]string{
+	"page-cache": "method.page_cache", "repeat": "method.repeat", "seed": "method.seed", "sync": "method.sync",
+	"verify": "method.verify", "duration": "method.duration_seconds", "margin": "method.margin",
+	"file": "input.file", "dataset": "input.dataset", "decompose": "decompose", "count": "count", "size": "item_bytes",
+	"budget": "limits.budget_seconds beff.budget_seconds", "max-cache": "limits.max_cache_bytes",
+	"max-scratch": "limits.max_scratch_bytes beff.max_scratch_bytes", "max-growth": "limits.max_growth",
+	"loop": "beff.loop", "acyclic": "beff.acyclic", "buffer": "buffer", "order": "order", "HDF5_PREFIX": "prefix",
+	"debug-raw": "debug_raw", "debug-times": "debug_times", "debug-level": "debug_level",
+	"posix-file": "posix_file", "hdf5-file": "hdf5_file",
+}
+
+// requireSettings requires each setting, which was text, in a typed field of the result.
+func (w workplace) requireSettings(at string, result, settings map[string]any) {
+	for name, text := range settings {
+		var got any
+		for path := range strings.FieldsSeq(typedSettings[name]) {
+			if group, key, nested := strings.Cut(path, "."); !nested {
+				got = result[path]
+			} else if fields, ok := result[group].(map[string]any); ok {
+				got = fields[key]
+			}
+		}
+		if !slices.Contains(spellings(got), text.(string)) {
+			w.Errorf("%s: the setting %s was %q, and is now %v", at, name, text, got)
 		}
 	}
-	w.run(0, "h5gauge report --json new.h5").says(`"breakdown": "true"`)
+}
+
+// spellings returns the texts that a flag could have had to give a JSON value.
+func spellings(value any) []string {
+	switch v := value.(type) {
+	case float64:
+		return []string{
+			fmt.Sprint(v), units.Size(int64(v)), fmt.Sprint(100*v, "%"), time.Duration(v * float64(time.Second)).String(),
+		}
+	case []any:
+		return []string{strings.ReplaceAll(strings.Trim(fmt.Sprint(v), "[]"), " ", ",")}
+	}
+	return []string{fmt.Sprint(value)}
 }
 
 func TestCSVHasARowForEachObservation(t *testing.T) {

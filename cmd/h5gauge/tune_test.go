@@ -12,7 +12,7 @@ import (
 
 type tuning struct {
 	summary
-	Settings   map[string]string
+	Limits     record.Limits
 	Candidates []record.Candidate
 	Advice     map[string]*record.Candidate
 }
@@ -71,12 +71,9 @@ func TestTuneKeepsItsLimits(t *testing.T) {
 			t.Errorf("%s has no row:\n%s", filters, &out.stdout)
 		}
 	}
-	for flag, want := range map[string]string{"budget": "8s", "max-cache": "2M", "max-growth": "10%"} {
-		if got.Settings[flag] != want {
-			t.Errorf("%s is recorded as %q, want %q", flag, got.Settings[flag], want)
-		}
+	if l := got.Limits; l.BudgetSeconds != 8 || l.CacheBytes != 2<<20 || l.Growth != 0.1 {
+		t.Errorf("the limits are recorded as %+v", l)
 	}
-
 	i := slices.IndexFunc(got.Candidates, func(c record.Candidate) bool { return c.Role == record.H5py })
 	w.python("print(h5py.File('auto.h5', 'w').create_dataset('d', (200, 90, 180), 'f4', chunks=True).chunks)").
 		says(strings.ReplaceAll(got.Candidates[i].Chunk.String(), ",", ", "))

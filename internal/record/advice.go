@@ -1,7 +1,6 @@
 package record
 
 import (
-	"cmp"
 	"errors"
 
 	"github.com/h5gauge/h5gauge/plan"
@@ -66,9 +65,6 @@ type Field struct {
 	Offset int64  `json:"offset" unit:"B" doc:"Its place in the element"`
 	Type   string `json:"type" doc:"Its type"`
 }
-
-// TypeInWords returns TypeName, or Type where a record has none.
-func (s Subject) TypeInWords() string { return cmp.Or(s.TypeName, s.Type) }
 
 // Dataset returns the subject's dataset, without its filters.
 func (s Subject) Dataset() storage.Dataset {

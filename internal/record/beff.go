@@ -19,10 +19,10 @@ type Beff struct {
 	MemoryBytes   int64         `json:"memory_per_process_bytes" unit:"B" doc:"Memory for each process"`
 	Lmax          int64         `json:"lmax_bytes" unit:"B" doc:"The largest size; figures compare only if it is equal"`
 	Seconds       float64       `json:"seconds" unit:"s" doc:"The whole command, untimed preparation included"`
-	BudgetSeconds float64       `json:"budget_seconds" unit:"s" doc:"The time that the command was given"`
-	Loop          int64         `json:"loop" doc:"The turns in every loop, if they were fixed and not fitted to a budget"`
-	ScratchBytes  int64         `json:"max_scratch_bytes" unit:"B" doc:"The most scratch space to use; 0 for the network"`
-	Acyclic       bool          `json:"acyclic" doc:"1 if the network's grids do not wrap around"`
+	BudgetSeconds float64       `json:"budget_seconds" setting:"budget,omitzero" unit:"s" doc:"The time that the command was given"`
+	Loop          int64         `json:"loop" setting:"loop,omitzero" doc:"The turns in every loop, if they were fixed and not fitted to a budget"`
+	ScratchBytes  int64         `json:"max_scratch_bytes" setting:"max-scratch,omitzero" unit:"B" doc:"The most scratch space to use; 0 for the network"`
+	Acyclic       bool          `json:"acyclic" setting:"acyclic,omitzero" doc:"1 if the network's grids do not wrap around"`
 	Sizes         []int64       `json:"sizes" table:"beff_sizes" doc:"The bytes in one transfer or message"`
 	Patterns      []BeffPattern `json:"patterns" table:"beff_patterns" doc:"A pattern of transfers or messages"`
 	Methods       []string      `json:"methods" table:"beff_methods" doc:"A way to carry out a pattern"`

@@ -41,8 +41,8 @@ const (
 
 // A Meta is the section of the meta command.
 type Meta struct {
-	Count     int64 `json:"count" doc:"Items of each kind, over all workers"`
-	ItemBytes int64 `json:"item_bytes" unit:"B" doc:"The data in each file or dataset"`
+	Count     int64 `json:"count" setting:"count" doc:"Items of each kind, over all workers"`
+	ItemBytes int64 `json:"item_bytes" setting:"size" unit:"B" doc:"The data in each file or dataset"`
 }
 
 // Validate implements Section.
@@ -51,10 +51,4 @@ func (*Meta) Validate(*Record) error { return nil }
 // Condition implements Conditioned.
 func (m *Meta) Condition(*Case) string {
 	return strconv.FormatInt(m.Count, 10) + " of " + units.Size(m.ItemBytes)
-}
-
-// AddSettings implements Configured.
-func (m *Meta) AddSettings(_ *Record, settings map[string]string) {
-	settings["count"] = strconv.FormatInt(m.Count, 10)
-	settings["size"] = units.Size(m.ItemBytes)
 }

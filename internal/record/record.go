@@ -2,7 +2,8 @@
 //
 // The tags on the record's types are the result format: json names a column or attribute,
 // and unit and doc are stored beside it. A list is a table, which a table tag can rename.
-// A field that an older file lacks is zero, or what its default tag says.
+// A field that a file lacks is zero, or what its default tag says. A setting tag gives the flag that
+// sets a field, under which compare lists it; see package compare.
 package record
 
 import (
@@ -13,13 +14,13 @@ import (
 )
 
 // Format is the version of the result format that this program writes.
-const Format = 2
+const Format = 3
 
 // A Record is everything that one command observed.
 type Record struct {
 	Command     string      `json:"command" doc:"The command's name, which decides the section"`
 	CommandLine string      `json:"command_line" doc:"The command as a shell would take it, with the variables that set flags"`
-	Arguments   string      `json:"arguments,omitempty" doc:"Which of a traced program's arguments were saved: files or all"`
+	Arguments   string      `json:"arguments,omitempty" doc:"Which of a traced program's arguments were saved: files, all, or unasked for all that an earlier release saved"`
 	Title       string      `json:"title,omitempty" doc:"What the record stands for, if it is a part of another"`
 	Started     string      `json:"started" doc:"When the command started, in RFC 3339"`
 	Complete    bool        `json:"complete" doc:"0 if the command was cut short"`
@@ -32,10 +33,6 @@ type Record struct {
 	Disks       []Disk      `json:"disks,omitempty" doc:"What one of several hosts has under the folder"`
 	Cases       []Case      `json:"cases" doc:"A back end with a layout and a workload"`
 
-	// Format1 is nil in a new record. A file of format 1 stored how it was printed: "breakdown" and
-	// "full" as "true", and "emit" as forms joined by commas.
-	Format1 map[string]string `json:"-" table:"format1_settings" doc:"Only from format 1: its flags for printing"`
-
 	// Section is what only this command has.
 	Section Section `json:"-"`
 
@@ -45,18 +42,18 @@ type Record struct {
 
 // A Method says how the cases were measured. Repeats is 0 where the runner measured none.
 type Method struct {
-	PageCache string `json:"page_cache" doc:"cold or warm, as it was asked for"`
-	Repeats   int    `json:"repeat" doc:"Repeats that were asked for; with a precision, those that were made"`
-	Seed      int64  `json:"seed" doc:"The seed of the data and of random walks"`
-	Sync      bool   `json:"sync" doc:"1 if a write ends with fsync"`
-	Verify    bool   `json:"verify" doc:"1 if the data was to be read back"`
+	PageCache string `json:"page_cache" setting:"page-cache" doc:"cold or warm, as it was asked for"`
+	Repeats   int    `json:"repeat" setting:"repeat" doc:"Repeats that were asked for; with a precision, those that were made"`
+	Seed      int64  `json:"seed" setting:"seed" doc:"The seed of the data and of random walks"`
+	Sync      bool   `json:"sync" setting:"sync" doc:"1 if a write ends with fsync"`
+	Verify    bool   `json:"verify" setting:"verify" doc:"1 if the data was to be read back"`
 
-	DurationSeconds float64 `json:"duration_seconds" unit:"s" doc:"For how long each phase made transfers; 0 for once through its pattern"`
-	SyncEach        bool    `json:"sync_each" doc:"1 if every transfer that writes ends with fsync"`
+	DurationSeconds float64 `json:"duration_seconds" setting:"duration,omitzero" unit:"s" doc:"For how long each phase made transfers; 0 for once through its pattern"`
+	SyncEach        bool    `json:"sync_each" setting:"sync-each,omitzero" doc:"1 if every transfer that writes ends with fsync"`
 
-	Margin        float64 `json:"margin" doc:"How far from 1 a ratio's interval may reach to be called same; 0 for the default, 0.05"`
-	Precision     float64 `json:"precision" doc:"The width of the intervals, as a share of their medians, that ended the repeats; 0 for none"`
-	BudgetSeconds float64 `json:"budget_seconds" unit:"s" doc:"The time that was allowed for reaching it"`
+	Margin        float64 `json:"margin" setting:"margin,omitzero" doc:"How far from 1 a ratio's interval may reach to be called same; 0 for the default, 0.05"`
+	Precision     float64 `json:"precision" setting:"precision,omitzero" doc:"The width of the intervals, as a share of their medians, that ended the repeats; 0 for none"`
+	BudgetSeconds float64 `json:"budget_seconds" setting:"budget,omitzero" unit:"s" doc:"The time that was allowed for reaching it"`
 }
 
 // A Disk is a file system as one host sees it.
@@ -69,8 +66,8 @@ type Disk struct {
 
 // An Input is a dataset in a user's file.
 type Input struct {
-	File    string `json:"file" doc:"The user's file"`
-	Dataset string `json:"dataset" doc:"The dataset's path in it"`
+	File    string `json:"file" setting:"file,omitzero" doc:"The user's file"`
+	Dataset string `json:"dataset" setting:"dataset,omitzero" doc:"The dataset's path in it"`
 }
 
 // Environment describes the leader's machine, the storage under test and the libraries.

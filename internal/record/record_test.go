@@ -1,7 +1,6 @@
 package record
 
 import (
-	"maps"
 	"strings"
 	"testing"
 )
@@ -20,34 +19,6 @@ func TestPredictionsAreFiguresOnlyForExplain(t *testing.T) {
 	} {
 		if got := test.rec.HasFigures(); got != test.want {
 			t.Errorf("%+v with %+v: got %v", test.rec.Cases, test.rec.Section, got)
-		}
-	}
-}
-
-func TestSettingsAreThoseThatApplied(t *testing.T) {
-	method := Method{PageCache: Cold, Repeats: 3, Seed: 7, Sync: true}
-	for _, test := range []struct {
-		rec  Record
-		want string
-	}{
-		{Record{Method: method, Section: &Run{}}, "page-cache=cold repeat=3 seed=7 sync=true verify=false"},
-		{Record{Section: &Run{Decompose: "block"}, Format1: map[string]string{"full": "true"}}, "decompose=block full=true"},
-		{Record{Input: Input{"a.nc", "/t"}, Section: &Explanation{}}, "file=a.nc dataset=/t"},
-		{Record{Section: &Tuning{Limits: Limits{90.1, 1 << 20, 1000, 0.5}}}, "budget=1m30.1s max-cache=1M max-scratch=1000 max-growth=50%"},
-		{Record{Section: &Beff{Subject: Storage, BudgetSeconds: 5, ScratchBytes: 1 << 30}}, "budget=5s max-scratch=1G"},
-		{Record{Method: method, Section: &Beff{Subject: Network, BudgetSeconds: 5}}, "budget=5s acyclic=false seed=7"},
-		{
-			Record{Section: &H5perf{Buffer: Extents{10, 20}, Order: Extents{2, 1}, PrefixSet: true, HDF5File: "h", DebugRaw: true}},
-			"buffer=10,20 order=2,1 HDF5_PREFIX= posix-file= hdf5-file=h debug-raw=true debug-times=false debug-level=0",
-		},
-	} {
-		want := map[string]string{}
-		for setting := range strings.FieldsSeq(test.want) {
-			name, value, _ := strings.Cut(setting, "=")
-			want[name] = value
-		}
-		if got := test.rec.Settings(); !maps.Equal(got, want) {
-			t.Errorf("got %v, want %v", got, want)
 		}
 	}
 }

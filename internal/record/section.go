@@ -9,10 +9,6 @@ type Section interface {
 
 // A section may also be any of these.
 type (
-	// Configured is a section that adds to Record.Settings.
-	Configured interface {
-		AddSettings(r *Record, settings map[string]string)
-	}
 	// Figured is a section that can be worth saving while no case has been measured.
 	Figured interface {
 		HasFigures() bool
@@ -30,8 +26,8 @@ type (
 
 // A Run is the section of the run command.
 type Run struct {
-	Decompose string  `json:"decompose" doc:"block, cyclic or grid; empty with one worker"`
-	RankShape Extents `json:"rank_shape" doc:"Each worker's part, if the dataset grows with their number"`
+	Decompose string  `json:"decompose" setting:"decompose,omitzero" doc:"block, cyclic or grid; empty with one worker"`
+	RankShape Extents `json:"rank_shape" setting:"rank-shape,omitzero" doc:"Each worker's part, if the dataset grows with their number"`
 }
 
 // Validate implements Section.
@@ -50,15 +46,15 @@ func (run *Run) Condition(c *Case) string {
 
 // An H5perf is the section of the h5perf command: the parameters that h5perf_serial reports.
 type H5perf struct {
-	Buffer     Extents `json:"buffer" doc:"The transfer buffer's extents (-x)"`
-	Order      Extents `json:"order" doc:"The axes from fastest to slowest (-r)"`
-	Prefix     string  `json:"prefix" doc:"The value of HDF5_PREFIX"`
+	Buffer     Extents `json:"buffer" setting:"buffer" doc:"The transfer buffer's extents (-x)"`
+	Order      Extents `json:"order" setting:"order" doc:"The axes from fastest to slowest (-r)"`
+	Prefix     string  `json:"prefix" setting:"HDF5_PREFIX,omitzero" doc:"The value of HDF5_PREFIX"`
 	PrefixSet  bool    `json:"prefix_set" doc:"1 if HDF5_PREFIX was set, even to nothing"`
-	POSIXFile  string  `json:"posix_file" doc:"The name of the plain file"`
-	HDF5File   string  `json:"hdf5_file" doc:"The name of the HDF5 file"`
-	DebugRaw   bool    `json:"debug_raw" doc:"1 with -D r"`
-	DebugTimes bool    `json:"debug_times" doc:"1 with -D t"`
-	DebugLevel int     `json:"debug_level" doc:"The level of -D"`
+	POSIXFile  string  `json:"posix_file" setting:"posix-file" doc:"The name of the plain file"`
+	HDF5File   string  `json:"hdf5_file" setting:"hdf5-file" doc:"The name of the HDF5 file"`
+	DebugRaw   bool    `json:"debug_raw" setting:"debug-raw" doc:"1 with -D r"`
+	DebugTimes bool    `json:"debug_times" setting:"debug-times" doc:"1 with -D t"`
+	DebugLevel int     `json:"debug_level" setting:"debug-level" doc:"The level of -D"`
 }
 
 // Validate implements Section.

@@ -180,7 +180,9 @@ type Swap struct {
 // The values of a Record's Arguments.
 const (
 	FileArguments = "files"
-	AllArguments  = "all"
+	AllArguments  = "all" // the user asked for them with --keep-arguments
+	// UnaskedArguments are all of them, saved by a release that did not ask. They must not pass into another file.
+	UnaskedArguments = "unasked"
 )
 
 // Trace returns the section of trace, and nil for another command's record.

@@ -36,10 +36,10 @@ func (*Tuning) HasFigures() bool { return false }
 
 // Limits bound the search and the advice.
 type Limits struct {
-	BudgetSeconds float64 `json:"budget_seconds" unit:"s" doc:"The time that tuning may take"`
-	CacheBytes    int64   `json:"max_cache_bytes" unit:"B" doc:"The largest chunk cache to advise"`
-	ScratchBytes  int64   `json:"max_scratch_bytes" unit:"B" doc:"The most scratch space to use"`
-	Growth        float64 `json:"max_growth" doc:"How much the file may grow, as a share of its size"`
+	BudgetSeconds float64 `json:"budget_seconds" setting:"budget" unit:"s" doc:"The time that tuning may take"`
+	CacheBytes    int64   `json:"max_cache_bytes" setting:"max-cache" unit:"B" doc:"The largest chunk cache to advise"`
+	ScratchBytes  int64   `json:"max_scratch_bytes" setting:"max-scratch" unit:"B" doc:"The most scratch space to use"`
+	Growth        float64 `json:"max_growth" setting:"max-growth" doc:"How much the file may grow, as a share of its size"`
 }
 
 // Tuning returns the section of tune, and nil for another command's record.
@@ -75,7 +75,7 @@ type Candidate struct {
 	ReadSeconds  float64 `json:"read_all_seconds" unit:"s" doc:"An estimate of the time to read all of it in whole chunks"`
 	MovedBytes   []int64 `json:"pattern_bytes" unit:"B" doc:"For a finalist, the kernel's bytes in each whole pattern: measured if its trial is whole, else by the model"`
 
-	RechunkFlags []string `json:"rechunk_flags" doc:"For advice, a word of the flags with which h5gauge rechunk applies it"`
+	RechunkFlags []string `json:"rechunk_flags" empty:"null" doc:"For advice, a word of the flags with which h5gauge rechunk applies it"`
 	RechunkTimed bool     `json:"rechunk_timed" doc:"1 if rewrite_seconds is for that command, 0 if for copying the dataset through libhdf5"`
 
 	OpenSeconds float64 `json:"open_seconds" unit:"s" doc:"The part of the workload's time that the model gives to opening the file"`

@@ -52,7 +52,7 @@ func (r *Record) aspects() []aspect {
 		{"filter", r.filterNamer()},
 		{ByTransfer, r.boxNamer()},
 		{ByWorkers, func(c *Case) string { return units.Plural(c.Workers, "worker") }},
-		{"depth", func(c *Case) string { return "depth " + strconv.Itoa(max(c.Depth, 1)) }},
+		{"depth", func(c *Case) string { return "depth " + strconv.Itoa(c.Depth) }},
 	}
 }
 

@@ -48,8 +48,7 @@ func namesFilters(subject record.Subject, c *record.Candidate) bool {
 	if c.Chunk == nil {
 		return true
 	}
-	// Releases that recorded no library repeated the file's stored values, lossy or not.
-	return !c.Filters.Equal(subject.Filters) || subject.Library != "" && (c.Filters.Lossy() || slices.Equal(c.Chunk, subject.Chunk))
+	return !c.Filters.Equal(subject.Filters) || c.Filters.Lossy() || slices.Equal(c.Chunk, subject.Chunk)
 }
 
 // Caveats returns what must hold for a new layout to give its gain.

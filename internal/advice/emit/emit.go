@@ -5,7 +5,6 @@ package emit
 import (
 	"cmp"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -50,22 +49,6 @@ var forms = []form{
 	{"r", "#", hdf5, rOpen, rCreate},
 }
 
-// removedForms copied a file with another tool, which lost parts of it. OwnCommand does that job.
-var removedForms = []string{"h5repack", "nccopy"}
-
-// ReplaceRemoved returns the forms that a saved result asks for, with OwnCommand for those that no longer exist.
-func ReplaceRemoved(saved []string) (names []string) {
-	for _, name := range saved {
-		if slices.Contains(removedForms, name) {
-			name = OwnCommand
-		}
-		if !slices.Contains(names, name) {
-			names = append(names, name)
-		}
-	}
-	return names
-}
-
 // Forms lists the names that Snippet takes.
 func Forms() (names []string) {
 	for _, f := range forms {
@@ -94,8 +77,7 @@ func Default(rec *record.Record) []string {
 
 // languageOf returns the form that suits the reader's library.
 func languageOf(rec *record.Record) string {
-	subject := rec.Explanation().Subject
-	if subject.Library == netCDF || subject.Library == "" && strings.HasPrefix(filepath.Ext(subject.File), ".nc") {
+	if rec.Explanation().Subject.Library == netCDF {
 		return "netcdf4"
 	}
 	return "h5py"
@@ -224,9 +206,6 @@ func (s *snippet) needsCache(f fix) bool {
 	if f.chunk == nil {
 		return false
 	}
-	if f.Library == "" { // a record from a release that assumed HDF5's cache
-		bytes, slots := f.cache()
-		return bytes != f.Subject.CacheBytes || slots != f.Subject.CacheSlots
-	}
-	return f.Role == record.RechunkAndCache || s.form.open != nil && s.form.library != f.Library
+	otherLibrary := s.form.open != nil && s.form.library != f.Library
+	return !f.DefaultCache || f.Role == record.RechunkAndCache || otherLibrary
 }

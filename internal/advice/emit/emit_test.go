@@ -14,7 +14,7 @@ func advised(file, dataset string, advice ...record.Candidate) *record.Record {
 	tuning := new(record.Tuning)
 	tuning.Subject = record.Subject{
 		File: file, Name: dataset, Shape: []int64{100, 200}, Type: "float32", Layout: storage.Layout{Chunk: []int64{1, 200}},
-		CacheBytes: 1 << 20, CacheSlots: 521,
+		CacheBytes: 1 << 20, CacheSlots: 521, Library: hdf5,
 	}
 	tuning.Patterns = []record.Pattern{{Op: record.Read, Weight: 1}}
 	tuning.Candidates = []record.Candidate{{Role: record.Current, Trials: []record.Trial{{Scale: 4, Whole: true}}}}
@@ -29,7 +29,8 @@ func advised(file, dataset string, advice ...record.Candidate) *record.Record {
 var largerCache = record.Candidate{Role: record.NoRewrite, CacheBytes: 8 << 20, CacheSlots: 1009}
 
 func newLayout(filters string) record.Candidate {
-	return record.Candidate{Role: record.Rechunk, Layout: storage.Layout{Chunk: []int64{50, 4}, Filters: presenttest.Pipeline(filters)}, CacheBytes: 1 << 20, CacheSlots: 521}
+	layout := storage.Layout{Chunk: []int64{50, 4}, Filters: presenttest.Pipeline(filters)}
+	return record.Candidate{Role: record.Rechunk, Layout: layout, CacheBytes: 1 << 20, CacheSlots: 521, DefaultCache: true}
 }
 
 func says(t *testing.T, rec *record.Record, form string, wants ...string) {
@@ -66,7 +67,7 @@ func TestTheNewFileIsOpenedOnlyForAnotherCache(t *testing.T) {
 	if snippet := Snippet(advised("data.h5", "/v", c), "c"); strings.Contains(snippet, "H5Fopen") {
 		t.Errorf("with the same cache:\n%s", snippet)
 	}
-	c.CacheSlots = 1009
+	c.DefaultCache = false
 	says(t, advised("data.h5", "/v", c), "c", `new_file = H5Fopen("data.rechunked.h5"`)
 }
 
@@ -93,6 +94,7 @@ func TestNamesStayText(t *testing.T) {
 
 func TestWithoutAdvice(t *testing.T) {
 	rec := advised("data.nc4", "/v")
+	rec.Tuning().Subject.Library = netCDF
 	says(t, rec, "c", "// Nothing clearly helps")
 	if got := languageOf(rec); got != "netcdf4" {
 		t.Errorf("a netCDF file's form is %s", got)

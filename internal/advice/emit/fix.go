@@ -30,13 +30,6 @@ func newFix(rec *record.Record, c *record.Candidate) fix {
 	f.oldFilters = f.Subject.Filters
 	f.filters = slices.Clone(c.Filters)
 	f.unusable = c.Filters.Validate()
-	// Releases that recorded no library also copied the file's stored values into their advice.
-	if f.unusable == nil && f.Library == "" && f.File != "" && !f.refilters() {
-		for i := range f.filters {
-			f.filters[i].Stored = true
-		}
-		f.filters, _, f.unusable = storage.Recreate(f.filters)
-	}
 	f.output = OutputName(f.input())
 	return f
 }
@@ -46,9 +39,6 @@ func OutputName(input string) string {
 	suffix := filepath.Ext(input)
 	return strings.TrimSuffix(filepath.Base(input), suffix) + ".rechunked" + suffix
 }
-
-// refilters reports whether the filters change.
-func (f fix) refilters() bool { return !f.filters.Equal(f.oldFilters) }
 
 func (f fix) input() string {
 	if f.File == "" {

@@ -184,19 +184,6 @@ func TestEveryOtherFormSaysFirstThatRechunkCopies(t *testing.T) {
 	}
 }
 
-func TestStoredValuesInASavedRecordAreNotPassedOn(t *testing.T) {
-	for stored, want := range map[string]string{
-		"zfp:268456208:91252346:4026532854:2281701379": "compression_opts=(5, 0, 0, 0, 0, 0)",
-		"bitshuffle:0:3:2:0:2":                         "compression_opts=(0, 2)",
-		"scaleoffset:0:2:4096:1:4":                     `shuffle=True, compression="gzip"`,
-		"40000:1:2":                                    "# The new layout cannot be written",
-	} {
-		rec := advised("d.h5", "/v", newLayout(stored))
-		rec.Tuning().Subject.Filters = presenttest.Pipeline(stored)
-		says(t, rec, "h5py", want)
-	}
-}
-
 func TestOnlyAdviceThatNeedsACacheSetsOne(t *testing.T) {
 	alone := newLayout("none")
 	alone.CacheBytes = 40 << 20 // netCDF grew it

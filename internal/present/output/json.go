@@ -6,7 +6,6 @@ import (
 	"io"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/h5gauge/h5gauge/internal/present/view"
 	"github.com/h5gauge/h5gauge/internal/record"
@@ -18,10 +17,9 @@ type (
 	jsonHead struct {
 		Format int `json:"format"`
 		*record.Record
-		Settings map[string]string `json:"settings"`
-		Notes    []string          `json:"notes"`
-		Warnings []string          `json:"warnings"`
-		Cases    []jsonCase        `json:"cases"`
+		Notes    []string   `json:"notes"`
+		Warnings []string   `json:"warnings"`
+		Cases    []jsonCase `json:"cases"`
 	}
 	jsonCase struct {
 		*record.Case
@@ -37,7 +35,7 @@ type (
 		CacheNote  string            `json:"page_cache_note"`
 		Share      *float64          `json:"storage_share"`
 		Bytes      int64             `json:"bytes"`
-		Transfers  int64             `json:"transfers"`
+		Transfers  *int64            `json:"transfers,omitempty"`
 		Seconds    []float64         `json:"seconds"`
 		Rate       *record.Estimate  `json:"mib_per_s,omitempty"`
 		IOPS       *record.Estimate  `json:"iops,omitempty"`
@@ -73,22 +71,21 @@ type (
 )
 
 // jsonFormat is the version of the JSON, which adding a key does not change. The result file has its own.
-const jsonFormat = 1
+const jsonFormat = 2
 
 // JSON writes the record's summary: the keys that every command has, and then its own.
-func JSON(w io.Writer, rec *record.Record, o view.Options) error {
-	object, err := summarise(rec, o)
+func JSON(w io.Writer, rec *record.Record, _ view.Options) error {
+	object, err := summarise(rec)
 	if err != nil {
 		return err
 	}
 	return EncodeJSON(w, object)
 }
 
-func summarise(rec *record.Record, o view.Options) (json.RawMessage, error) {
+func summarise(rec *record.Record) (json.RawMessage, error) {
 	head := jsonHead{
 		Format:   jsonFormat,
 		Record:   rec,
-		Settings: settings(rec, o),
 		Notes:    list(rec.Notes),
 		Warnings: list(rec.Warnings),
 		Cases:    []jsonCase{},
@@ -100,7 +97,7 @@ func summarise(rec *record.Record, o view.Options) (json.RawMessage, error) {
 		Parts []json.RawMessage `json:"parts,omitempty"`
 	}
 	for _, part := range rec.Parts {
-		object, err := summarise(part, o)
+		object, err := summarise(part)
 		if err != nil {
 			return nil, err
 		}
@@ -146,21 +143,6 @@ func joinObjects(structs ...any) (json.RawMessage, error) {
 	return slices.Concat([]byte("{"), bytes.Join(members, []byte(",")), []byte("}")), nil
 }
 
-// settings returns the record's, with the flags for printing that were given.
-func settings(rec *record.Record, o view.Options) map[string]string {
-	all := rec.Settings()
-	if o.Breakdown {
-		all["breakdown"] = "true"
-	}
-	if o.Full {
-		all["full"] = "true"
-	}
-	if len(o.Emit) > 0 {
-		all["emit"] = strings.Join(o.Emit, ",")
-	}
-	return all
-}
-
 // list makes an empty list [] and not null.
 func list[T any](items []T) []T { return append([]T{}, items...) }
 
@@ -183,7 +165,6 @@ func summarisePhase(rec *record.Record, c *record.Case, index int) jsonPhase {
 		PageCache: p.PageCache,
 		CacheNote: p.CacheNote,
 		Bytes:     s.Bytes,
-		Transfers: s.Transfers,
 		Seconds:   s.Seconds,
 		Queue:     p.Queue,
 		Timeline:  list(p.TimelineOf(s.Middle)),
@@ -197,6 +178,7 @@ func summarisePhase(rec *record.Record, c *record.Case, index int) jsonPhase {
 		out.Operations = s.Transfers
 		out.OpsRate = &s.Rate
 	} else {
+		out.Transfers = &s.Transfers
 		out.Rate = &s.Rate
 		out.IOPS = new(record.Estimated(p.Samples("").PerSecond))
 	}

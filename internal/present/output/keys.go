@@ -69,7 +69,6 @@ func listSubject(e *record.Explanation) []record.Subject {
 		return []record.Subject{}
 	}
 	s := e.Subject
-	s.TypeName = s.TypeInWords()
 	s.Axes = list(s.Axes)
 	s.Fields = list(s.Fields)
 	return []record.Subject{s}

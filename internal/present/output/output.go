@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/h5gauge/h5gauge/internal/advice/emit"
 	"github.com/h5gauge/h5gauge/internal/present/doc"
 	"github.com/h5gauge/h5gauge/internal/present/page"
 	"github.com/h5gauge/h5gauge/internal/present/view"
@@ -47,7 +46,6 @@ func suffix(path string) string {
 
 // Terminal returns what the record's command prints on standard output and on standard error.
 func Terminal(rec *record.Record, o view.Options) (out, aside doc.Document) {
-	o = withStored(rec, o)
 	whole := report(rec, o)
 	c := commandOf(rec)
 	if c.fix == nil || len(o.Emit) == 0 {
@@ -66,16 +64,6 @@ func report(rec *record.Record, o view.Options) doc.Document {
 	return slices.Concat(commandOf(rec).report(rec, o), view.Closing(rec, o))
 }
 
-// withStored adds the flags for printing that a file of format 1 holds.
-func withStored(rec *record.Record, o view.Options) view.Options {
-	o.Breakdown = o.Breakdown || rec.Format1["breakdown"] == "true"
-	o.Full = o.Full || rec.Format1["full"] == "true"
-	if forms := rec.Format1["emit"]; forms != "" && len(o.Emit) == 0 {
-		o.Emit = emit.ReplaceRemoved(strings.Split(forms, ","))
-	}
-	return o
-}
-
 func writeHDF5(w io.Writer, rec *record.Record, _ Options) error {
 	image, err := resultfile.Encode(rec)
 	if err != nil {
@@ -86,14 +74,14 @@ func writeHDF5(w io.Writer, rec *record.Record, _ Options) error {
 }
 
 func writeMarkdown(w io.Writer, rec *record.Record, o Options) error {
-	d := view.Standalone(rec, commandOf(rec).headline(rec), report(rec, withStored(rec, o.View)))
+	d := view.Standalone(rec, commandOf(rec).headline(rec), report(rec, o.View))
 	_, err := io.WriteString(w, d.Markdown(proseOf(rec)))
 	return err
 }
 
 func writeHTML(w io.Writer, rec *record.Record, o Options) error {
 	c := commandOf(rec)
-	return page.Write(w, rec, c.headline(rec), report(rec, withStored(rec, o.View)), c.page, proseOf(rec))
+	return page.Write(w, rec, c.headline(rec), report(rec, o.View), c.page, proseOf(rec))
 }
 
 func writeJSON(w io.Writer, rec *record.Record, o Options) error { return JSON(w, rec, o.View) }

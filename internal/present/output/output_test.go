@@ -137,10 +137,12 @@ func TestJSONKeys(t *testing.T) {
 		path    []any
 		want    string
 	}{
-		{"run", []any{"format"}, `1`},
+		{"run", []any{"format"}, `2`},
 		{"run", []any{"notes"}, `[]`},
-		{"run", []any{"settings", "repeat"}, `"6"`},
-		{"run", []any{"settings", "breakdown"}, ``},
+		{"run", []any{"method", "repeat"}, `6`},
+		{"run", []any{"settings"}, ``},
+		{"meta", []any{"cases", 0, "phases", 0, "operations"}, `4`},
+		{"meta", []any{"cases", 0, "phases", 0, "transfers"}, ``},
 		{"run", []any{"subject"}, ``},
 		{"run", []any{"cases", 0, "settings"}, `{}`},
 		{"run", []any{"cases", 0, "phases", 0, "vs_posix"}, `null`},
@@ -188,17 +190,6 @@ func TestJSONSaysWhatIsAbsent(t *testing.T) {
 	}
 }
 
-func TestFlagsForPrintingShowInTheSettings(t *testing.T) {
-	rec := presenttest.Tune()
-	rec.Format1 = map[string]string{"emit": "julia"}
-	text := encoded(t, ".json", rec, view.Options{Breakdown: true, Full: true, Emit: []string{"c", "r"}})
-	for name, want := range map[string]string{"breakdown": `"true"`, "full": `"true"`, "emit": `"c,r"`} {
-		if got := at(t, text, "settings", name); got != want {
-			t.Errorf("%s is %s, want %s", name, got, want)
-		}
-	}
-}
-
 func TestEmitPrintsOnlyTheFix(t *testing.T) {
 	rec := presenttest.Tune()
 	must(t, CheckEmit(rec))
@@ -212,29 +203,6 @@ func TestEmitPrintsOnlyTheFix(t *testing.T) {
 	err := CheckEmit(presenttest.Pair())
 	if err == nil || err.Error() != "only tune gives a fix, and this result is from run" {
 		t.Errorf("for run: %v", err)
-	}
-}
-
-func TestFlagsStoredInFormat1StillApply(t *testing.T) {
-	for _, c := range []struct {
-		command, name, value string
-		given                view.Options
-		want                 string
-	}{
-		{"run", "breakdown", "true", view.Options{}, "mean of a repeat"},
-		{"beff", "full", "true", view.Options{}, "LOOPLNGS"},
-		{"tune", "emit", "r,c", view.Options{}, "H5Pset_chunk"},
-		{"tune", "emit", "h5repack,nccopy", view.Options{}, "h5gauge rechunk "},
-		{"tune", "emit", "r", view.Options{Emit: []string{"c"}}, "H5Pset_chunk"},
-	} {
-		rec := samples[c.command]()
-		rec.Format1 = map[string]string{c.name: c.value}
-		out, _ := Terminal(rec, c.given)
-		for format, text := range map[string]string{"text": out.Terminal(false), "Markdown": encoded(t, ".md", rec, c.given)} {
-			if !strings.Contains(text, c.want) {
-				t.Errorf("%+v: the %s lacks it", c, format)
-			}
-		}
 	}
 }
 

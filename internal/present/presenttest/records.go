@@ -125,6 +125,8 @@ func explanation() record.Explanation {
 			Name:       "/tas",
 			Shape:      record.Extents{1024, 1024},
 			Type:       "uint8",
+			TypeName:   "uint8",
+			Library:    "hdf5",
 			Layout:     storage.Layout{Chunk: record.Extents{64, 16}},
 			CacheBytes: units.KiB,
 			CacheSlots: 521,

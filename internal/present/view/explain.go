@@ -83,7 +83,7 @@ func subject(d *doc.Document, rec *record.Record) {
 	} else if rec.Title != "" {
 		name = rec.Title
 	}
-	d.Addf(doc.Text, "%s: %s %s (%s)", name, s.Shape, s.TypeInWords(), units.Bytes(s.Dataset().Bytes()))
+	d.Addf(doc.Text, "%s: %s %s (%s)", name, s.Shape, s.TypeName, units.Bytes(s.Dataset().Bytes()))
 	d.Add(doc.Text, describeNames(s))
 	d.Addf(doc.Text, "%s; HDF5 %s", describeLayout(s), rec.Environment.HDF5)
 	notes(d, rec)

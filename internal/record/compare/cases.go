@@ -34,7 +34,7 @@ func keyOf(rec *record.Record, c *record.Case, p *record.Phase) key {
 		filters:      c.Filters.String(),
 		extendable:   c.Extendable,
 		workers:      c.Workers,
-		depth:        max(c.Depth, 1),
+		depth:        c.Depth,
 		timed:        rec.Method.DurationSeconds > 0,
 		syncedEach:   rec.Method.SyncEach && p.Op != record.Read,
 		shared:       c.Workers > 1 && c.Shared,

@@ -1,6 +1,7 @@
 package compare
 
 import (
+	"maps"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -50,9 +51,8 @@ func TestEqualPhasesArePairedInOrder(t *testing.T) {
 	}
 }
 
-func TestDifferencesLeaveOutFlagsForPrinting(t *testing.T) {
+func TestDifferencesNameTheEnvironmentAndTheCasesSettings(t *testing.T) {
 	before, after := twoWorkers(), twoWorkers()
-	before.Format1 = map[string]string{"breakdown": "true"}
 	after.Environment.HDF5 = "2.0.0"
 	after.Cases[0].Settings = map[string]string{"chunk-cache": "8M"}
 	want := []Difference{{"HDF5", "", "2.0.0"}, {"chunk-cache", "", "8M"}}
@@ -75,6 +75,28 @@ func TestEffectiveBandwidthsArePairedByFigure(t *testing.T) {
 	for want, other := range map[string]*record.Record{"--max-size 1K": beff(2048, 1), "only with another": twoWorkers()} {
 		if _, err := Records(beff(1024, 1), other, record.DefaultMargin); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
+
+func TestSettingsAreThoseThatApplied(t *testing.T) {
+	method := record.Method{PageCache: record.Cold, Repeats: 3, Seed: 7, Sync: true, Margin: 0.07}
+	limits := record.Limits{BudgetSeconds: 90.1, CacheBytes: 1 << 20, ScratchBytes: 1000, Growth: 0.5}
+	for want, rec := range map[string]record.Record{
+		"page-cache=cold repeat=3 seed=7 sync=true verify=false margin=7%": {Method: method},
+		"decompose=block rank-shape=4,8":                                   {Section: &record.Run{Decompose: "block", RankShape: record.Extents{4, 8}}},
+		"file=a.nc dataset=/t":                                             {Input: record.Input{File: "a.nc", Dataset: "/t"}, Section: &record.Explanation{}},
+		"budget=1m30.1s max-cache=1M max-scratch=1000 max-growth=50%":      {Section: &record.Tuning{Limits: limits}},
+		"budget=5s max-scratch=1G":                                         {Section: &record.Beff{BudgetSeconds: 5, ScratchBytes: 1 << 30}},
+		"count=9 size=0":                                                   {Section: &record.Meta{Count: 9}},
+	} {
+		settings := map[string]string{}
+		for setting := range strings.FieldsSeq(want) {
+			name, value, _ := strings.Cut(setting, "=")
+			settings[name] = value
+		}
+		if got := settingsOf(&rec); !maps.Equal(got, settings) {
+			t.Errorf("got %v, want %s", got, want)
 		}
 	}
 }

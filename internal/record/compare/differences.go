@@ -1,10 +1,16 @@
 package compare
 
 import (
+	"fmt"
 	"maps"
+	"math"
+	"reflect"
 	"slices"
 	"strconv"
+	"strings"
+	"time"
 
+	"github.com/h5gauge/h5gauge/internal/base/units"
 	"github.com/h5gauge/h5gauge/internal/record"
 )
 
@@ -17,16 +23,53 @@ type Difference struct {
 
 // factsOf lists what describes a record, apart from its cases.
 func factsOf(rec *record.Record) map[string]string {
-	facts := rec.Settings()
-	for name := range rec.Format1 { // these only change what is printed
-		delete(facts, name)
-	}
+	facts := settingsOf(rec)
 	facts["Command"] = rec.Command
 	facts["Processes"] = strconv.Itoa(len(rec.Hosts))
 	for _, fact := range rec.Environment.Facts() {
 		facts[fact[0]] = fact[1]
 	}
 	return facts
+}
+
+// settingsOf returns the settings that applied to the whole command, by the names of their flags.
+func settingsOf(rec *record.Record) map[string]string {
+	settings := map[string]string{}
+	if rec.Method.Repeats > 0 {
+		addSettings(settings, reflect.ValueOf(rec.Method))
+	}
+	addSettings(settings, reflect.ValueOf(rec.Input))
+	addSettings(settings, reflect.Indirect(reflect.ValueOf(rec.Section)))
+	return settings
+}
+
+// addSettings adds each field of a struct, or of the structs in it, that has a tag setting:"FLAG".
+// A tag that ends in ",omitzero" leaves out a zero value.
+func addSettings(settings map[string]string, v reflect.Value) {
+	if v.Kind() != reflect.Struct {
+		return
+	}
+	for field, value := range v.Fields() {
+		flag, omitZero := strings.CutSuffix(field.Tag.Get("setting"), ",omitzero")
+		if flag == "" {
+			addSettings(settings, value)
+		} else if !omitZero || !value.IsZero() {
+			settings[flag] = formatSetting(value, field.Tag.Get("unit"))
+		}
+	}
+}
+
+// formatSetting writes a value as its flag takes it. A float without a unit is a share.
+func formatSetting(value reflect.Value, unit string) string {
+	switch {
+	case unit == "B":
+		return units.Size(value.Int())
+	case unit == "s":
+		return time.Duration(math.Round(value.Float() * float64(time.Second))).String()
+	case value.CanFloat():
+		return fmt.Sprintf("%.6g%%", 100*value.Float())
+	}
+	return fmt.Sprint(value)
 }
 
 func differing(before, after map[string]string) []Difference {

@@ -135,7 +135,7 @@ func varyingFacts(results []Saved) []record.Fact {
 func settingsOfParts(rec *record.Record) map[string]string {
 	values := map[string][]string{}
 	for _, part := range rec.Parts {
-		for name, value := range part.Settings() {
+		for name, value := range settingsOf(part) {
 			if !slices.Contains(values[name], value) {
 				values[name] = append(values[name], value)
 			}

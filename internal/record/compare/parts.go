@@ -56,7 +56,7 @@ func (c *Comparison) addPart(before, after *record.Record, prefix string) {
 			*all = append(*all, prefix+text)
 		}
 	}
-	for _, d := range append(differing(before.Settings(), after.Settings()), own.Differences...) {
+	for _, d := range append(differing(settingsOf(before), settingsOf(after)), own.Differences...) {
 		if !slices.Contains(c.Differences, d) {
 			c.Differences = append(c.Differences, d)
 		}

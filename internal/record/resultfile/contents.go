@@ -54,6 +54,23 @@ func (c *contents) firstText(table, name string) string {
 	return ""
 }
 
+// appendText adds a row to a table that is a list of texts.
+func (c *contents) appendText(table, value string) {
+	c.put(table, "value", append(c.texts(table, "value"), value))
+}
+
+// takeSettings removes a table of names and values, and returns it as a map.
+func (c *contents) takeSettings(table string) map[string]string {
+	settings := map[string]string{}
+	names := c.texts(table, "name")
+	values := c.texts(table, "value")
+	for i := range min(len(names), len(values)) {
+		settings[names[i]] = values[i]
+	}
+	delete(c.Tables, table)
+	return settings
+}
+
 func (c *contents) command() string { return c.firstText(attributes, "command") }
 
 // pathOf names an item in a message.

@@ -181,13 +181,10 @@ func addLibraries(c *contents) {
 	c.put("cases", "library", libraries)
 }
 
-// moveSettings leaves the settings that have no field, which are the flags for printing, in a table of their own.
+// moveSettings puts each setting in its typed field. Those that have none, which are the flags for
+// printing, go to a table of their own.
 func moveSettings(c *contents) error {
-	settings := map[string]string{}
-	values := c.texts("settings", "value")
-	for i, name := range c.texts("settings", "name") {
-		settings[name] = values[i]
-	}
+	settings := c.takeSettings("settings")
 	rest := maps.Clone(settings)
 	for _, m := range slices.Concat(headMoves, sectionMoves[c.command()]) {
 		setting, ok := settings[m.setting]
@@ -201,14 +198,9 @@ func moveSettings(c *contents) error {
 		c.put(m.table, m.name, column)
 		delete(rest, m.setting)
 	}
-	var restNames, restValues []string
-	for _, p := range sortedPairs(rest) {
-		restNames = append(restNames, p.Name)
-		restValues = append(restValues, p.Value)
-	}
-	if len(rest) > 0 {
-		c.put("format1_settings", "name", restNames)
-		c.put("format1_settings", "value", restValues)
+	for name, value := range rest {
+		c.put("format1_settings", "name", append(c.texts("format1_settings", "name"), name))
+		c.appendText("format1_settings", value)
 	}
 	return nil
 }

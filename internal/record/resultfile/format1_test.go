@@ -2,7 +2,9 @@ package resultfile
 
 import (
 	"maps"
+	"math"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -14,18 +16,10 @@ func format1Contents(t *testing.T, name string) *contents {
 	return contentsOf(t, "../../../cmd/h5gauge/testdata/format1/"+name+".h5")
 }
 
-func settingsOf(c *contents) map[string]string {
-	settings := map[string]string{}
-	for i, name := range c.texts("settings", "name") {
-		settings[name] = c.texts("settings", "value")[i]
-	}
-	return settings
-}
-
 // withSettings returns a fixture's contents as if its command had been given other settings.
 func withSettings(t *testing.T, name string, changes map[string]string) *contents {
 	c := format1Contents(t, name)
-	settings := settingsOf(c)
+	settings := c.takeSettings("settings")
 	maps.Copy(settings, changes)
 	var names, values []string
 	for name, value := range settings {
@@ -46,32 +40,64 @@ func TestEveryEarlierFormatHasAStep(t *testing.T) {
 }
 
 func TestFormat1KeepsItsSettingsAndGainsLibraries(t *testing.T) {
+	limits := record.Limits{BudgetSeconds: 60.5, CacheBytes: 3 << 20, ScratchBytes: 123456789, Growth: 0.25}
 	for name, test := range map[string]struct {
-		changes  map[string]string
-		printing map[string]string
-		hdf5     []string // the back ends that go through the library
+		changes map[string]string
+		kept    func(*record.Record) bool
+		note    string
+		hdf5    []string // the back ends that go through the library
 	}{
 		"run": {
-			map[string]string{"breakdown": "true", "sync": "false"},
-			map[string]string{"breakdown": "true"}, []string{"core", "sec2"},
+			map[string]string{"breakdown": "true", "sync": "false", "page-cache": "warm", "repeat": "7"},
+			func(r *record.Record) bool {
+				return r.Method == record.Method{PageCache: "warm", Repeats: 7, Seed: 1, Verify: true}
+			},
+			"--breakdown.", []string{"core", "sec2"},
 		},
-		"mpi":     {nil, nil, []string{"mpio", "mpio-collective"}},
-		"explain": {map[string]string{"seed": "9223372036854775807"}, nil, []string{"sec2"}},
+		"mpi": {
+			map[string]string{"decompose": "cyclic"},
+			func(r *record.Record) bool { return record.SectionOf[record.Run](r).Decompose == "cyclic" },
+			"", []string{"mpio", "mpio-collective"},
+		},
+		"explain": {
+			map[string]string{"seed": "9223372036854775807", "file": "a", "dataset": "b"},
+			func(r *record.Record) bool {
+				return r.Method.Seed == math.MaxInt64 && r.Input == record.Input{File: "a", Dataset: "b"}
+			},
+			"", []string{"sec2"},
+		},
 		"tune": {
-			map[string]string{"emit": "c,h5py", "budget": "1m0.3s", "max-growth": "7.000000000000001%", "max-scratch": "123456789"},
-			map[string]string{"emit": "c,h5py"}, []string{"sec2"},
+			map[string]string{
+				"emit": "c,h5py", "budget": "1m0.5s", "max-growth": "25%", "max-scratch": "123456789", "max-cache": "3M",
+			},
+			func(r *record.Record) bool { return r.Tuning().Limits == limits },
+			"--emit=c,h5py.", []string{"sec2"},
 		},
-		"h5perf":  {map[string]string{"HDF5_PREFIX": "", "debug-times": "true", "debug-level": "3"}, nil, []string{"sec2"}},
-		"beff":    {nil, nil, []string{"sec2"}},
-		"network": {map[string]string{"acyclic": "true", "full": "true"}, map[string]string{"full": "true"}, nil},
+		"h5perf": {
+			map[string]string{"HDF5_PREFIX": "", "debug-times": "true", "debug-level": "3"},
+			func(r *record.Record) bool {
+				h := record.SectionOf[record.H5perf](r)
+				return h.PrefixSet && h.DebugTimes && h.DebugLevel == 3
+			},
+			"", []string{"sec2"},
+		},
+		"beff": {
+			map[string]string{"budget": "2m", "max-scratch": "1K"},
+			func(r *record.Record) bool { return r.Beff().BudgetSeconds == 120 && r.Beff().ScratchBytes == 1024 },
+			"", []string{"sec2"},
+		},
+		"network": {
+			map[string]string{"acyclic": "true", "full": "true"},
+			func(r *record.Record) bool { return r.Beff().Acyclic },
+			"--full.", nil,
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			c := withSettings(t, name, test.changes)
-			want := settingsOf(c)
-			rec, err := decode(c, sections)
+			rec, err := decode(withSettings(t, name, test.changes), sections)
 			must(t, err)
-			if !maps.Equal(rec.Settings(), want) || !maps.Equal(rec.Format1, test.printing) {
-				t.Errorf("got %v with %v for printing, want %v", rec.Settings(), rec.Format1, want)
+			_, note, _ := strings.Cut(strings.Join(rec.Notes, " "), "first printed with ")
+			if !test.kept(rec) || note != test.note {
+				t.Errorf("got %+v and %+v, with the notes %q", rec.Method, rec.Section, rec.Notes)
 			}
 			hdf5 := map[string]bool{}
 			for _, c := range rec.Cases {

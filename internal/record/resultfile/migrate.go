@@ -6,6 +6,7 @@ import "github.com/h5gauge/h5gauge/internal/record"
 // that it uses, so that it stays right when the record's types change.
 var migrations = [record.Format]func(*contents) error{
 	1: fromFormat1,
+	2: fromFormat2,
 }
 
 // migrate brings the tables up to record.Format. The contents keep their file's Format.

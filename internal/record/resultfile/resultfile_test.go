@@ -101,7 +101,7 @@ func TestEveryFieldComesBack(t *testing.T) {
 		got.Section = section.Interface().(record.Section)
 		must(t, c.fill(schema.Head, one(reflect.ValueOf(&got).Elem())))
 		must(t, c.fill(schema.Section, one(section.Elem())))
-		if diff := cmp.Diff(head{want, want.Settings(), 0}, got); diff != "" || c.leftOver() != "" {
+		if diff := cmp.Diff(head{want, 0}, got); diff != "" || c.leftOver() != "" {
 			t.Errorf("%s leaves %q, and differs:\n%s", command, c.leftOver(), diff)
 		}
 	}

@@ -35,12 +35,10 @@ type Column struct {
 	field []int // in the row; empty if the row is the value itself
 }
 
-// A head is the record as it is stored. Its settings are written for other programs, and never
-// read into a record, which derives them.
+// A head is the record as it is stored, without its section and with the number of its parts.
 type head struct {
 	record.Record
-	Settings map[string]string `json:"settings" doc:"The settings that applied to the whole command, as text"`
-	Count    int               `json:"parts" doc:"How many further records lie in the groups /part_1 and so on"`
+	Count int `json:"parts" doc:"How many further records lie in the groups /part_1 and so on"`
 }
 
 // partGroup returns the group that holds a part, counted from 0, as the root holds the record.

@@ -63,7 +63,7 @@ func (w *writer) record(rec *record.Record) {
 		w.err = cmp.Or(w.err, err)
 		return
 	}
-	row := reflect.ValueOf(head{*rec, rec.Settings(), len(rec.Parts)})
+	row := reflect.ValueOf(head{*rec, len(rec.Parts)})
 	w.attributes(schema.Head, row)
 	w.children(schema.Head, []reflect.Value{row})
 	if rec.Section != nil {
