@@ -25,7 +25,7 @@ func show(rec *record.Record, shown view.Options) error {
 }
 
 func showJSON(rec *record.Record, shown view.Options) error {
-	return printed(output.JSON(os.Stdout, rec, shown))
+	return printed(output.JSON(os.Stdout, rec))
 }
 
 // hasEmphasis is false under mpirun, which gives rank 0 a terminal wherever its output goes.

@@ -135,5 +135,5 @@ func showAside(rec *record.Record, shown view.Options) error {
 }
 
 func showJSONAside(rec *record.Record, shown view.Options) error {
-	return printed(output.JSON(os.Stderr, rec, shown))
+	return printed(output.JSON(os.Stderr, rec))
 }

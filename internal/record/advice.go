@@ -22,16 +22,16 @@ type Explanation struct {
 	Uses           []Use   `json:"traced,omitempty" doc:"A dataset of the trace that the subject stands for, itself first"`
 }
 
-// HasSubject is false for a file in which no dataset has a layout to examine.
+// HasSubject reports whether a dataset was examined. It is false for a file in which no dataset has a layout.
 func (e *Explanation) HasSubject() bool { return len(e.Subject.Shape) > 0 }
 
 // Created reports whether a traced program creates the subject itself.
 func (e *Explanation) Created() bool { return len(e.Uses) > 0 && e.Uses[0].Created }
 
-// HasFigures implements Figured: a prediction is a figure.
+// HasFigures implements Savable: predictions and findings are worth saving without a measurement.
 func (e *Explanation) HasFigures() bool { return len(e.Patterns)+len(e.Datasets)+len(e.Findings) > 0 }
 
-// Explanation returns what explain or tune found, and nil for another command's record.
+// Explanation returns what explain or tune found, or nil for another command's record.
 func (r *Record) Explanation() *Explanation {
 	if tuning := r.Tuning(); tuning != nil {
 		return &tuning.Explanation
@@ -119,7 +119,7 @@ func (e *Explanation) Validate(*Record) error {
 		return errors.New("it does not describe one dataset")
 	}
 	for _, p := range e.Patterns {
-		if p.WantedBytes < 1 || p.Weight <= 0 || !suits(p.Pattern, dataset) {
+		if p.WantedBytes < 1 || p.Weight <= 0 || !patternFits(p.Pattern, dataset) {
 			return errors.New("a pattern does not suit its dataset")
 		}
 	}
@@ -129,8 +129,9 @@ func (e *Explanation) Validate(*Record) error {
 // maxPatternText is far above any real pattern, and keeps the time to parse one short.
 const maxPatternText = 64 << 10
 
-// suits reports whether text is a pattern that fits the dataset, or else a sequence's name.
-func suits(text string, dataset storage.Dataset) bool {
+// patternFits reports whether text is a pattern that fits the dataset. Text that is no pattern is taken for the name
+// of an explicit sequence, and fits.
+func patternFits(text string, dataset storage.Dataset) bool {
 	if text == "" || len(text) > maxPatternText {
 		return false
 	}
@@ -140,4 +141,36 @@ func suits(text string, dataset storage.Dataset) bool {
 	}
 	_, err = plan.Apply(dataset, pattern, plan.Read, 0)
 	return err == nil
+}
+
+// An OtherVersion is a range of the reader's versions under which a pattern's verdict differs.
+type OtherVersion struct {
+	Versions   string     `json:"versions" doc:"The library and its versions, in words"`
+	Library    string     `json:"library" doc:"One of them, as --library takes it"`
+	CacheBytes int64      `json:"cache_bytes" unit:"B" doc:"The chunk cache that they give the dataset"`
+	CacheSlots int64      `json:"cache_slots" doc:"Its hash slots"`
+	Cause      Cause      `json:"cause" doc:"The main cause of slowness there; empty if none was found"`
+	Predicted  Prediction `json:"predicted"`
+}
+
+// Listed describes one dataset in the survey of a file.
+type Listed struct {
+	Name     string  `json:"name" doc:"Its path, through any links; for a virtual dataset's source, the path in its own file"`
+	File     string  `json:"file" doc:"The file that holds it, if that is another"`
+	Role     string  `json:"role" doc:"data, mask, coordinate, bounds, index or dimension"`
+	Shape    Extents `json:"shape" doc:"Its shape; empty for a scalar"`
+	Type     string  `json:"type" doc:"Its element type"`
+	TypeName string  `json:"type_name" doc:"That type in words"`
+	Storage  string  `json:"layout" doc:"chunked, contiguous, compact, virtual or external"`
+	storage.Layout
+	StoredBytes  int64 `json:"stored_bytes" unit:"B" doc:"Its size in the file, without its index and any variable-length values"`
+	StoredChunks int64 `json:"stored_chunks" doc:"Its chunks that were written"`
+	Estimated    bool  `json:"stored_estimated" doc:"1 if these two come from a sample of a very large index"`
+	Source       bool  `json:"source" doc:"1 if only a virtual dataset leads to it"`
+}
+
+// Unexamined is a part of a surveyed file that could not be read.
+type Unexamined struct {
+	Name   string `json:"name" doc:"Its path"`
+	Reason string `json:"reason" doc:"Why it could not be read"`
 }

@@ -39,7 +39,7 @@ type BeffPattern struct {
 // Beff returns the section of beff, and nil for another command's record.
 func (r *Record) Beff() *Beff { return SectionOf[Beff](r) }
 
-// LabelsSuffice implements Labelled: a label has the pattern, the method and the size.
+// LabelsSuffice implements LabelledCases: a label has the pattern, the method and the size.
 func (*Beff) LabelsSuffice() {}
 
 // BeffCase returns the case that measured a size, pattern and method.
@@ -79,14 +79,14 @@ func (r *Record) Bandwidths() (tables []Bandwidths) {
 	return tables
 }
 
-// A Part narrows a table down. An index counts from 1, and 0 takes all.
-type Part struct {
+// A Subset selects some of the rates in Bandwidths. Each index counts from 1, and 0 selects all.
+type Subset struct {
 	Size, Pattern, Method, Repetition int
 	OnlyCartesian, OnlyRandom         bool
 }
 
-// has reports whether the part includes a pattern, whose index counts from 0.
-func (p Part) has(pattern int, random bool) bool {
+// has reports whether the subset includes a pattern, whose index counts from 0.
+func (p Subset) has(pattern int, random bool) bool {
 	if p.Pattern > 0 && p.Pattern != pattern+1 {
 		return false
 	}
@@ -96,25 +96,26 @@ func (p Part) has(pattern int, random bool) bool {
 	return !p.OnlyRandom
 }
 
-func only[T any](all []T, index int) []T {
+// selected returns the items that one index of a Subset selects.
+func selected[T any](all []T, index int) []T {
 	if index == 0 {
 		return all
 	}
 	return all[index-1 : index]
 }
 
-// Effective reduces a part of the table as b_eff does: the maximum over repetitions and
+// Effective reduces a subset of the table as b_eff does: the maximum over repetitions and
 // methods, the arithmetic mean over sizes, the geometric mean over the cartesian and over
 // the random patterns, and the geometric mean of those two.
-func (t Bandwidths) Effective(part Part) float64 {
+func (t Bandwidths) Effective(subset Subset) float64 {
 	var cartesian, random []float64
 	for pattern, isRandom := range t.Random {
 		switch {
-		case !part.has(pattern, isRandom):
+		case !subset.has(pattern, isRandom):
 		case isRandom:
-			random = append(random, t.meanOverSizes(pattern, part))
+			random = append(random, t.meanOverSizes(pattern, subset))
 		default:
-			cartesian = append(cartesian, t.meanOverSizes(pattern, part))
+			cartesian = append(cartesian, t.meanOverSizes(pattern, subset))
 		}
 	}
 	var means []float64
@@ -127,29 +128,29 @@ func (t Bandwidths) Effective(part Part) float64 {
 }
 
 // meanOverSizes averages a pattern's best rate at each size.
-func (t Bandwidths) meanOverSizes(pattern int, part Part) float64 {
-	sizes := only(t.Rates, part.Size)
+func (t Bandwidths) meanOverSizes(pattern int, subset Subset) float64 {
+	sizes := selected(t.Rates, subset.Size)
 	var sum float64
 	for _, patterns := range sizes {
 		var best float64
-		for _, repetitions := range only(patterns[pattern], part.Method) {
-			best = max(best, slices.Max(only(repetitions, part.Repetition)))
+		for _, repetitions := range selected(patterns[pattern], subset.Method) {
+			best = max(best, slices.Max(selected(repetitions, subset.Repetition)))
 		}
 		sum += best
 	}
 	return sum / float64(len(sizes))
 }
 
-// Effective is the geometric mean of a part of each table: of writing and reading, for storage.
-func Effective(tables []Bandwidths, part Part) float64 {
+// Effective is the geometric mean of a subset of each table: of writing and reading, for storage.
+func Effective(tables []Bandwidths, subset Subset) float64 {
 	var figures []float64
 	for _, t := range tables {
-		figures = append(figures, t.Effective(part))
+		figures = append(figures, t.Effective(subset))
 	}
 	return GeometricMean(figures)
 }
 
-// GeometricMean returns 0 for no values.
+// GeometricMean returns the geometric mean of positive values, or 0 if there are none.
 func GeometricMean(values []float64) float64 {
 	if len(values) == 0 {
 		return 0
@@ -161,7 +162,7 @@ func GeometricMean(values []float64) float64 {
 	return math.Exp(logs / float64(len(values)))
 }
 
-// DedicatedGap is the share by which the elapsed time may exceed the rebuilt one.
+// DedicatedGap is the share by which the two times of Elapsed may differ on a machine that runs nothing else.
 const DedicatedGap = 0.05
 
 // Elapsed returns the time of all timed loops on the leader's clock, and the same time

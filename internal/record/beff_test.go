@@ -12,7 +12,7 @@ func TestEffectiveBandwidthOfATableWorkedOutByHand(t *testing.T) {
 		{{{2, 1}, {3, 2.5}}, {{10, 9}, {2, 2}}, {{5, 4}, {20, 15}}},
 	}}
 	// The maxima are 1, 6, 12 and 3, 10, 20, so the means over the sizes are 2, 8 and 16.
-	for part, want := range map[Part]float64{
+	for part, want := range map[Subset]float64{
 		{}:                          8, // sqrt(sqrt(2*8) * 16)
 		{OnlyCartesian: true}:       4,
 		{OnlyRandom: true}:          16,
@@ -27,7 +27,7 @@ func TestEffectiveBandwidthOfATableWorkedOutByHand(t *testing.T) {
 		}
 	}
 	reads := Bandwidths{Random: []bool{false}, Rates: [][][][]float64{{{{18}}}}}
-	if got := Effective([]Bandwidths{table, reads}, Part{}); math.Abs(got-12) > 1e-9 {
+	if got := Effective([]Bandwidths{table, reads}, Subset{}); math.Abs(got-12) > 1e-9 {
 		t.Errorf("writing at 8 and reading at 18 give %v", got)
 	}
 }

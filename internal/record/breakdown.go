@@ -1,21 +1,22 @@
 package record
 
 import (
+	"maps"
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/h5gauge/h5gauge/internal/base/scope"
 )
 
-// A Branch is one scope of a phase, averaged over the repeats.
-type Branch struct {
-	Path    string
-	Workers []ScopeMean // by rank
-}
-
-// A ScopeMean is one worker's mean, per repeat, in one scope.
-type ScopeMean struct {
-	Visits, Seconds float64
-	Operations      []OperationMean
+// A ScopeSummary is one scope of a phase, as the mean of a repeat.
+type ScopeSummary struct {
+	Path       string          `json:"path"`
+	Seconds    float64         `json:"seconds"`     // the average over the workers
+	MaxSeconds float64         `json:"max_seconds"` // the slowest worker's
+	Slowest    int             `json:"slowest_worker"`
+	Visits     float64         `json:"-"`          // the slowest worker's
+	Operations []OperationMean `json:"operations"` // the scope's own, summed over the workers
 }
 
 // An OperationMean is the calls and bytes of one kind, per repeat.
@@ -26,40 +27,50 @@ type OperationMean struct {
 }
 
 // Breakdown returns the phase's scopes, each before those inside it.
-func (p *Phase) Breakdown(workers int) []Branch {
+func (p *Phase) Breakdown(workers int) []ScopeSummary {
 	weight := 1 / float64(len(p.Repeats()))
-	branches := map[string]*Branch{}
-	children := map[string][]*Branch{}
+	type totals struct {
+		seconds, visits []float64 // by worker
+		operations      []OperationMean
+	}
+	byPath := map[string]*totals{}
+	children := map[string][]string{}
 	for _, o := range p.Observations {
 		for _, s := range o.Scopes {
-			branch := branches[s.Path]
-			if branch == nil {
-				branch = &Branch{Path: s.Path, Workers: make([]ScopeMean, workers)}
-				branches[s.Path] = branch
-				parent := path.Dir(s.Path)
-				children[parent] = append(children[parent], branch)
+			t := byPath[s.Path]
+			if t == nil {
+				t = &totals{seconds: make([]float64, workers), visits: make([]float64, workers)}
+				byPath[s.Path] = t
+				children[path.Dir(s.Path)] = append(children[path.Dir(s.Path)], s.Path)
 			}
-			mean := &branch.Workers[o.Worker]
-			mean.Visits += weight * float64(s.Visits)
-			mean.Seconds += weight * s.Seconds
+			t.visits[o.Worker] += weight * float64(s.Visits)
+			t.seconds[o.Worker] += weight * s.Seconds
 			for _, op := range s.Operations {
 				share := OperationMean{op.Name, weight * float64(op.Calls), weight * float64(op.Bytes)}
-				mean.Operations = addOperation(mean.Operations, share)
+				t.operations = addOperation(t.operations, share)
 			}
 		}
 	}
-	var ordered []Branch
+	var ordered []ScopeSummary
 	var descend func(parent string)
 	descend = func(parent string) {
-		for _, branch := range children[parent] {
-			ordered = append(ordered, *branch)
-			descend(branch.Path)
+		for _, name := range children[parent] {
+			t := byPath[name]
+			summary := ScopeSummary{Path: name, MaxSeconds: slices.Max(t.seconds), Operations: t.operations}
+			summary.Slowest = slices.Index(t.seconds, summary.MaxSeconds)
+			summary.Visits = t.visits[summary.Slowest]
+			for _, seconds := range t.seconds {
+				summary.Seconds += seconds / float64(workers)
+			}
+			ordered = append(ordered, summary)
+			descend(name)
 		}
 	}
 	descend(".")
 	return ordered
 }
 
+// addOperation adds op to the sum with its name, or appends it if there is none.
 func addOperation(sums []OperationMean, op OperationMean) []OperationMean {
 	i := slices.IndexFunc(sums, func(o OperationMean) bool { return o.Name == op.Name })
 	if i < 0 {
@@ -71,29 +82,28 @@ func addOperation(sums []OperationMean, op OperationMean) []OperationMean {
 }
 
 // Name returns the scope's own name.
-func (b Branch) Name() string { return path.Base(b.Path) }
+func (b ScopeSummary) Name() string { return path.Base(b.Path) }
 
 // Depth returns the number of scopes around this one.
-func (b Branch) Depth() int { return strings.Count(b.Path, "/") }
+func (b ScopeSummary) Depth() int { return strings.Count(b.Path, "/") }
 
-// Times returns the scope's average and maximum time over workers, and the slowest worker.
-func (b Branch) Times() (average, maximum float64, slowest int) {
-	for rank, w := range b.Workers {
-		average += w.Seconds / float64(len(b.Workers))
-		if w.Seconds > maximum {
-			maximum = w.Seconds
-			slowest = rank
+// Collective reports whether every transfer of the phase was collective, and if not, why.
+// It returns nil for a back end that does not use MPI.
+func (p *Phase) Collective() (all *bool, why string) {
+	reasons := map[string]bool{}
+	for _, o := range p.Observations {
+		for _, s := range o.Scopes {
+			for _, op := range s.Operations {
+				if reason, ok := strings.CutPrefix(op.Name, scope.Independent); ok {
+					reasons[reason] = true
+				} else if op.Name == scope.Collective {
+					all = new(true)
+				}
+			}
 		}
 	}
-	return average, maximum, slowest
-}
-
-// Operations returns the scope's own operations, summed over workers.
-func (b Branch) Operations() (sums []OperationMean) {
-	for _, w := range b.Workers {
-		for _, op := range w.Operations {
-			sums = addOperation(sums, op)
-		}
+	if len(reasons) > 0 {
+		return new(false), strings.Join(slices.Sorted(maps.Keys(reasons)), "; ")
 	}
-	return sums
+	return all, ""
 }

@@ -5,7 +5,7 @@ import (
 	"math"
 )
 
-// The verdicts on a ratio of rates, beside Unknown.
+// The verdicts on a ratio of rates. The fourth is Unknown.
 const (
 	Same   = "same"
 	Slower = "slower"
@@ -15,25 +15,25 @@ const (
 // DefaultMargin is how far from 1 a ratio's interval may reach for the verdict Same.
 const DefaultMargin = 0.05
 
-// MostNeeded stands for any larger number of repeats.
+// MostNeeded caps Contrast.Needed, and stands for any larger number of repeats.
 const MostNeeded = 10000
 
-// A Contrast is one sample held against another.
+// A Contrast is the ratio of two samples of rates, with its 95% interval and a verdict.
 type Contrast struct {
 	Ratio   float64  `json:"ratio"`
 	Low     *float64 `json:"low"`
 	High    *float64 `json:"high"`
 	Verdict string   `json:"verdict"`
-	Needed  int      `json:"repeats_needed,omitempty"` // about, to settle an Unknown
+	Needed  int      `json:"repeats_needed,omitempty"` // roughly how many repeats would settle an Unknown
 	P       float64  `json:"p"`
 	Clear   bool     `json:"clear"` // the interval excludes 1
 }
 
-// Margin returns the record's.
+// Margin returns how far from 1 a ratio's interval may reach for the verdict Same.
 func (r *Record) Margin() float64 { return cmp.Or(r.Method.Margin, DefaultMargin) }
 
-// Contrast holds rates against those of the same rounds: by the median of their ratios, in which a drift
-// cancels, and the sign test. Neither may be empty.
+// Contrast compares rates with the base rates of the same rounds. It takes the median of their ratios, in which a
+// drift cancels, and the sign test. Neither sample may be empty.
 func (r *Record) Contrast(values, base []float64) Contrast {
 	ratios := pairedRatios(values, base)
 	e := Estimated(ratios)
@@ -46,11 +46,11 @@ func (r *Record) Contrast(values, base []float64) Contrast {
 			above++
 		}
 	}
-	c := Contrast{Ratio: e.Median, Low: e.Low, High: e.High, P: signP(min(below, above), len(ratios))}
+	c := Contrast{Ratio: e.Median, Low: e.Low, High: e.High, P: signTestP(min(below, above), len(ratios))}
 	c.Judge(r.Margin())
 	if c.Verdict == Unknown {
 		n := len(ratios)
-		least := n + 1 // at which the interval leaves out more of the extremes
+		least := n + 1 // the fewest repeats at which the interval leaves out more of the extremes
 		for endRank(least, Alpha) == endRank(n, Alpha) {
 			least++
 		}
@@ -74,7 +74,7 @@ func (c *Contrast) Judge(margin float64) {
 	}
 }
 
-// pairedRatios leaves out a last round that only one of the two completed.
+// pairedRatios divides each value by the base of its round. It leaves out a last round that only one side completed.
 func pairedRatios(values, base []float64) []float64 {
 	ratios := make([]float64, min(len(values), len(base)))
 	for i := range ratios {
@@ -83,19 +83,20 @@ func pairedRatios(values, base []float64) []float64 {
 	return ratios
 }
 
-// LogSpread estimates the standard deviation of the values' logarithms, whatever a few outliers do.
+// LogSpread estimates the standard deviation of the values' logarithms from their median absolute deviation, which a
+// few outliers do not move.
 func LogSpread(values []float64) float64 {
 	const deviationsInAMAD = 1.4826
-	middle := Estimated(values).Median
+	middle := Median(values)
 	var distances []float64
 	for _, v := range values {
 		distances = append(distances, math.Abs(math.Log(v/middle)))
 	}
-	return deviationsInAMAD * Estimated(distances).Median
+	return deviationsInAMAD * Median(distances)
 }
 
-// RepeatsToSettle returns at how many repeats the interval of a ratio with that spread would exclude 1, or fit
-// the margin, if both stayed as they are.
+// RepeatsToSettle returns the number of repeats at which a ratio's interval would exclude 1 or fit within the
+// margin, if the ratio and its LogSpread stayed as they are.
 func RepeatsToSettle(ratio, spread, margin float64) int {
 	const halfWidthOfOne = 1.96 * 1.253 // for a median, in standard deviations
 	distance := math.Abs(math.Log(ratio))
@@ -104,8 +105,8 @@ func RepeatsToSettle(ratio, spread, margin float64) int {
 	return int(min(math.Ceil(excess*excess), MostNeeded))
 }
 
-// VersusPOSIX holds a phase's rate against the same phase of the case's baseline, or
-// returns nil if there is none to compare with.
+// VersusPOSIX compares a phase's rate with that of the same phase in the case's baseline. It returns nil if there is
+// nothing to compare with.
 func (r *Record) VersusPOSIX(c *Case, phase int) *Contrast {
 	ours, theirs := r.ratesBesidePOSIX(c, phase)
 	if ours == nil {
@@ -114,11 +115,14 @@ func (r *Record) VersusPOSIX(c *Case, phase int) *Contrast {
 	return new(r.Contrast(ours, theirs))
 }
 
-// RatiosToPOSIX returns that ratio in each round, or none.
+// RatiosToPOSIX returns the ratio of a phase's rate to its baseline's in each round. It is empty if there is nothing
+// to compare with.
 func (r *Record) RatiosToPOSIX(c *Case, phase int) []float64 {
 	return pairedRatios(r.ratesBesidePOSIX(c, phase))
 }
 
+// ratesBesidePOSIX returns the rates of a phase and of its baseline. Both are nil unless both were measured, from
+// the same state of the page cache.
 func (r *Record) ratesBesidePOSIX(c *Case, phase int) (ours, theirs []float64) {
 	if c.Baseline < 0 {
 		return nil, nil

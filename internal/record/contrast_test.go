@@ -14,14 +14,16 @@ func TestTheFourVerdicts(t *testing.T) {
 		verdict string
 		needed  int
 	}{
-		"equal":               {[]float64{0.99, 1, 1.01, 1.04, 0.96, 1}, 0, Same, 0},
-		"clear but small":     {[]float64{0.97, 0.97, 0.98, 0.96, 0.97, 0.98}, 0, Same, 0},
-		"with a small margin": {[]float64{0.97, 0.97, 0.98, 0.96, 0.97, 0.98}, 0.01, Slower, 0},
-		"slower":              {[]float64{0.9, 0.8, 0.9, 0.99, 0.9, 0.9}, 0, Slower, 0},
-		"faster":              {[]float64{1.1, 1.2, 1.1, 1.01, 3, 1.1}, 0, Faster, 0},
-		"one slow repeat":     {[]float64{3.5, 3.4, 3.6, 0.9, 3.5, 3.5}, 0, Unknown, 9},
-		"noisy":               {[]float64{0.9, 1.1, 0.9, 1.1, 1, 1}, 0, Unknown, 51},
-		"too few":             {[]float64{3, 3, 3}, 0, Unknown, 6},
+		"equal":                 {[]float64{0.99, 1, 1.01, 1.04, 0.96, 1}, 0, Same, 0},
+		"clear but small":       {[]float64{0.97, 0.97, 0.98, 0.96, 0.97, 0.98}, 0, Same, 0},
+		"with a small margin":   {[]float64{0.97, 0.97, 0.98, 0.96, 0.97, 0.98}, 0.01, Slower, 0},
+		"just below the margin": {[]float64{0.94, 0.97, 0.98, 0.96, 0.97, 0.98}, 0, Slower, 0},
+		"just above the margin": {[]float64{1.06, 1.03, 1.02, 1.04, 1.03, 1.02}, 0, Faster, 0},
+		"slower":                {[]float64{0.9, 0.8, 0.9, 0.99, 0.9, 0.9}, 0, Slower, 0},
+		"faster":                {[]float64{1.1, 1.2, 1.1, 1.01, 3, 1.1}, 0, Faster, 0},
+		"one slow repeat":       {[]float64{3.5, 3.4, 3.6, 0.9, 3.5, 3.5}, 0, Unknown, 9},
+		"noisy":                 {[]float64{0.9, 1.1, 0.9, 1.1, 1, 1}, 0, Unknown, 51},
+		"too few":               {[]float64{3, 3, 3}, 0, Unknown, 6},
 	} {
 		var values []float64
 		for i, ratio := range c.ratios {
@@ -120,6 +122,19 @@ func TestStoppingAtAPrecisionKeepsARatesCoverage(t *testing.T) {
 			if covered < 0.93*trials/2 {
 				t.Fail()
 			}
+		}
+	}
+}
+
+func TestTheIntervalOfAMedianIsBetweenTwoRanks(t *testing.T) {
+	for n, low := range map[int]float64{6: 1, 9: 2, 12: 3, 20: 6} {
+		var values []float64
+		for i := n; i > 0; i-- {
+			values = append(values, float64(i))
+		}
+		e := Estimated(values)
+		if e.Median != float64(n+1)/2 || *e.Low != low || *e.High != float64(n+1)-low {
+			t.Errorf("1 to %d: %v, from %v to %v", n, e.Median, *e.Low, *e.High)
 		}
 	}
 }

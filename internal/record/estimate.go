@@ -10,7 +10,7 @@ import (
 // MinRepeats is the smallest sample whose median has a 95% interval.
 const MinRepeats = 6
 
-// Alpha is the chance that an interval misses what it is for.
+// Alpha is the chance that an interval misses the true value.
 const Alpha = 0.05
 
 // An Estimate is a median with its 95% interval, if the sample is large enough for one.
@@ -23,6 +23,10 @@ type Estimate struct {
 // Estimated summarises a sample. It is the zero Estimate for an empty one.
 func Estimated(values []float64) Estimate { return estimated(values, Alpha) }
 
+// Median returns the median of a sample, or 0 for an empty one.
+func Median(values []float64) float64 { return Estimated(values).Median }
+
+// estimated is Estimated with an interval that misses the true median with the chance alpha.
 func estimated(values []float64, alpha float64) Estimate {
 	n := len(values)
 	if n == 0 {
@@ -36,15 +40,17 @@ func estimated(values []float64, alpha float64) Estimate {
 	return e
 }
 
-// signP is the chance that no more than so many of n values lie on one side of the true median, whichever it is.
-func signP(fewer, n int) float64 {
+// signTestP returns the two-sided p of the sign test: the chance that at most fewer of n values lie on one side of
+// the true median.
+func signTestP(fewer, n int) float64 {
 	return min(2*stats.BinomialDist{N: n, P: 0.5}.CDF(float64(fewer)), 1)
 }
 
-// endRank returns which value from each end bounds the median's interval, or 0 if there are too few.
+// endRank returns the rank, counted from 1 at each end of n sorted values, of the two that bound the median's
+// interval. It is 0 if n is too small for an interval.
 func endRank(n int, alpha float64) int {
-	rank := max(int(float64(n)/2-1.5*math.Sqrt(float64(n)))-1, 0) // three standard deviations are beyond any alpha
-	for signP(rank, n) <= alpha {
+	rank := max(int(float64(n)/2-1.5*math.Sqrt(float64(n)))-1, 0) // starts three standard deviations out, beyond any alpha
+	for signTestP(rank, n) <= alpha {
 		rank++
 	}
 	return rank
@@ -58,24 +64,24 @@ func (e Estimate) Width() float64 {
 	return (*e.High - *e.Low) / e.Median
 }
 
-// A run that stops when its 95% interval happens to be narrow would keep just the intervals that miss. So
-// it looks seldom, not before firstLook, and at a wider interval than the one that it reports.
+// A run that stopped whenever its 95% interval happened to be narrow would keep just the intervals that miss.
+// So it checks seldom, never before firstCheck repeats, and uses a wider interval than the one that it reports.
 const (
-	firstLook = 12
-	lookAlpha = 0.01
+	firstCheck = 12
+	checkAlpha = 0.01
 )
 
-// IsLook reports whether a run that aims at a precision may stop after so many repeats.
+// IsLook reports whether a run that aims at a precision checks it after this number of repeats.
 func IsLook(repeats int) bool {
-	look := firstLook
-	for look < repeats {
-		look += look / 4
+	next := firstCheck
+	for next < repeats {
+		next += next / 4
 	}
-	return look == repeats
+	return next == repeats
 }
 
-// Precise reports whether a sample lets such a run stop.
+// Precise reports whether a sample's interval is narrow enough, as a share of its median, for such a run to stop.
 func Precise(values []float64, precision float64) bool {
-	e := estimated(values, lookAlpha)
+	e := estimated(values, checkAlpha)
 	return e.Low != nil && e.Width() <= precision
 }

@@ -16,7 +16,7 @@ const (
 	Remove = "remove"
 )
 
-// MetadataOps are those, in the order in which they are measured.
+// MetadataOps lists those operations in the order in which they are measured.
 var MetadataOps = []string{Create, Stat, Open, List, Remove}
 
 // CountsOperations reports whether the phase's rate is in operations a second, and not in MiB.
@@ -48,7 +48,7 @@ type Meta struct {
 // Validate implements Section.
 func (*Meta) Validate(*Record) error { return nil }
 
-// Condition implements Conditioned.
+// Condition implements Conditioned: rates compare only for the same number and size of items.
 func (m *Meta) Condition(*Case) string {
 	return strconv.FormatInt(m.Count, 10) + " of " + units.Size(m.ItemBytes)
 }

@@ -13,7 +13,7 @@ type Overview struct {
 	Facts   []Fact   `json:"facts" doc:"Something about the machine or the method that is not the same in all"`
 }
 
-// A Result is one of an overview's.
+// A Result describes one of the saved results in an overview.
 type Result struct {
 	File     string `json:"file" doc:"Its file"`
 	Label    string `json:"label" doc:"What tables call it"`
@@ -24,20 +24,20 @@ type Result struct {
 
 // A Figure is one phase of one case, in each result that has it.
 type Figure struct {
-	Name  string  `json:"name" doc:"The job, the case and the phase"`
-	Unit  string  `json:"unit" doc:"MiB/s or ops/s"`
-	Rates []Level `json:"rates" doc:"A figure in one result"`
+	Name  string       `json:"name" doc:"The job, the case and the phase"`
+	Unit  string       `json:"unit" doc:"MiB/s or ops/s"`
+	Rates []ResultRate `json:"rates" doc:"A figure in one result"`
 }
 
-// A Level is a figure in one result.
-type Level struct {
+// A ResultRate is the value of a Figure in one result.
+type ResultRate struct {
 	Result int     `json:"result" doc:"The row in results"`
 	Median float64 `json:"median" doc:"The rate"`
 	Low    float64 `json:"low,omitempty" doc:"The lower end of its 95% interval; 0 if there is none"`
 	High   float64 `json:"high,omitempty" doc:"The upper end"`
 }
 
-// A Fact has a value for each result.
+// A Fact is a setting or a property of the machine that differs between the results.
 type Fact struct {
 	Name   string   `json:"name" doc:"The fact or the setting"`
 	Values []string `json:"values" table:"fact_values" doc:"Its value in each result, in order"`
@@ -46,7 +46,7 @@ type Fact struct {
 // Validate implements Section.
 func (o *Overview) Validate(*Record) error {
 	for _, f := range o.Figures {
-		if slices.ContainsFunc(f.Rates, func(l Level) bool { return l.Result < 0 || l.Result >= len(o.Results) }) {
+		if slices.ContainsFunc(f.Rates, func(l ResultRate) bool { return l.Result < 0 || l.Result >= len(o.Results) }) {
 			return errors.New("a figure is of a result that it lacks")
 		}
 	}

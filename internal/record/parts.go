@@ -31,14 +31,15 @@ func (r *Record) Joined() *Record {
 	return &joined
 }
 
-// Rewritable returns those of the record and its parts that advise a new layout which a rewrite can bring about.
+// Rewritable returns those among the record and its parts that advise a new layout for a file that exists. It leaves
+// out a dataset that the traced program creates itself.
 func (r *Record) Rewritable() []*Record {
 	return slices.DeleteFunc(r.WithParts(), func(part *Record) bool {
 		return part.Candidate(Rechunk) == nil || part.Explanation().Created()
 	})
 }
 
-// RewritableUses returns the first traced dataset of each file that those have advice for.
+// RewritableUses returns one traced dataset, the first, for each file that Rewritable has advice for.
 func (r *Record) RewritableUses() (uses []Use) {
 	seen := map[string]bool{}
 	for _, part := range r.Rewritable() {
@@ -50,4 +51,12 @@ func (r *Record) RewritableUses() (uses []Use) {
 		}
 	}
 	return uses
+}
+
+// Part returns the part with a title, or nil.
+func (r *Record) Part(title string) *Record {
+	if i := slices.IndexFunc(r.Parts, func(part *Record) bool { return part.Title == title }); i >= 0 {
+		return r.Parts[i]
+	}
+	return nil
 }

@@ -1,15 +1,18 @@
 // Package record holds what a command observed, and derives every summary from it.
 //
 // The tags on the record's types are the result format: json names a column or attribute,
-// and unit and doc are stored beside it. A list is a table, which a table tag can rename.
+// and unit and doc are stored beside it. A list is a table. A table tag gives a field another name in the
+// file, or saves one that json:"-" leaves out of the JSON.
 // A field that a file lacks is zero, or what its default tag says. A setting tag gives the flag that
 // sets a field, under which compare lists it; see package compare.
 package record
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/h5gauge/h5gauge/internal/base/latency"
+	"github.com/h5gauge/h5gauge/internal/base/units"
 	"github.com/h5gauge/h5gauge/storage"
 )
 
@@ -36,7 +39,8 @@ type Record struct {
 	// Section is what only this command has.
 	Section Section `json:"-"`
 
-	// Parts are further records of a command that answers several questions. They have none of their own.
+	// Parts are further records of a command that answers several questions, such as the jobs of a suite.
+	// A part has no parts of its own.
 	Parts []*Record `json:"-"`
 }
 
@@ -149,12 +153,12 @@ type Phase struct {
 	PageCache     string           `json:"page_cache" doc:"cold or warm, as it really was"`
 	CacheNote     string           `json:"page_cache_note" doc:"Why the page cache was not as asked"`
 	StorageShare  float64          `json:"storage_share" doc:"Of a read that began cold, the share that came from storage; 0 if unknown"`
-	LeaderSeconds float64          `json:"leader_seconds" unit:"s" doc:"All repeats on the leader's clock, each from start to last reply"`
-	Observations  []Observation    `json:"observations" doc:"One worker's part in one repeat"`
-	Latency       []latency.Bucket `json:"latency" doc:"A histogram of the time that each transfer took"`
+	LeaderSeconds float64          `json:"-" table:"leader_seconds" unit:"s" doc:"All repeats on the leader's clock, each from start to last reply"`
+	Observations  []Observation    `json:"-" table:"observations" doc:"One worker's part in one repeat"`
+	Latency       []latency.Bucket `json:"-" table:"latency" doc:"A histogram of the time that each transfer took"`
 
 	Queue    string     `json:"queue" doc:"What kept several transfers in flight: io_uring, whose calls are counted at submission, or threads"`
-	Tallies  []Tally    `json:"tallies" doc:"The transfers of one repeat, or those of one direction in a mix"`
+	Tallies  []Tally    `json:"-" table:"tallies" doc:"The transfers of one repeat, or those of one direction in a mix"`
 	Timeline []Interval `json:"timeline" table:"phase_timeline" doc:"A part of one repeat, in order"`
 }
 
@@ -164,7 +168,7 @@ const (
 	Threads = "threads"
 )
 
-// A Tally sums up transfers over all workers.
+// A Tally sums up the transfers of one repeat over all workers.
 type Tally struct {
 	Repeat    int     `json:"repeat" doc:"The repeat, from 0"`
 	Direction string  `json:"direction" doc:"read or write; empty for all"`
@@ -175,7 +179,7 @@ type Tally struct {
 	P999      float64 `json:"p99_9_seconds" unit:"s" doc:"The 99.9th"`
 }
 
-// An Interval is a part of a phase's timeline.
+// An Interval is one step of a phase's timeline.
 type Interval struct {
 	Repeat  int     `json:"-" table:"repeat" doc:"The repeat, from 0"`
 	Seconds float64 `json:"seconds" unit:"s" doc:"Its end, from the phase's start"`
@@ -246,10 +250,54 @@ func (r *Record) HasFailure() bool {
 	return slices.ContainsFunc(r.Cases, func(c Case) bool { return c.Status == Failed })
 }
 
-// HasFigures reports whether anything has been measured or predicted.
+// HasFigures reports whether anything has been measured or predicted, so that the record is worth saving.
 func (r *Record) HasFigures() bool {
-	if section, ok := r.Section.(Figured); ok && section.HasFigures() {
+	if section, ok := r.Section.(Savable); ok && section.HasFigures() {
 		return true
 	}
 	return slices.ContainsFunc(r.Cases, func(c Case) bool { return c.Phase(0) != nil })
+}
+
+// Traffic is I/O as the kernel counts it.
+type Traffic struct {
+	ReadBytes        int64 `json:"read_bytes" unit:"B" doc:"Bytes that read calls returned (rchar)"`
+	ReadCalls        int64 `json:"read_calls" doc:"Read system calls (syscr)"`
+	WrittenBytes     int64 `json:"written_bytes" unit:"B" doc:"Bytes that write calls took (wchar)"`
+	WriteCalls       int64 `json:"write_calls" doc:"Write system calls (syscw)"`
+	StorageReadBytes int64 `json:"storage_read_bytes" unit:"B" doc:"Bytes fetched from storage, read-ahead included"`
+}
+
+// Plus returns t + times*u, counter by counter.
+func (t Traffic) Plus(u Traffic, times int64) Traffic {
+	return Traffic{
+		ReadBytes:        t.ReadBytes + times*u.ReadBytes,
+		ReadCalls:        t.ReadCalls + times*u.ReadCalls,
+		WrittenBytes:     t.WrittenBytes + times*u.WrittenBytes,
+		WriteCalls:       t.WriteCalls + times*u.WriteCalls,
+		StorageReadBytes: t.StorageReadBytes + times*u.StorageReadBytes,
+	}
+}
+
+// Facts lists the machine and the libraries as pairs of a name and a value.
+func (e Environment) Facts() [][2]string {
+	defaults := fmt.Sprintf("chunk cache %s with %d slots and w0 %g; sieve buffer %s",
+		units.Bytes(e.CacheBytes), e.CacheSlots, e.Preemption, units.Bytes(e.SieveBytes))
+	hardware := fmt.Sprintf("%s, %s, %s of memory", e.CPU, units.Plural(e.Cores, "core"), units.Bytes(e.MemoryBytes))
+	facts := [][2]string{
+		{"h5gauge", e.H5gauge},
+		{"HDF5", e.HDF5},
+		{"Its defaults", defaults},
+		{"Host", fmt.Sprintf("%s, Linux %s", e.Host, e.Kernel)},
+		{"Hardware", hardware},
+		{"Path", e.Dir},
+		{"File system", fmt.Sprintf("%s on %s, mounted at %s", e.FileSystem, e.Device, e.Mount)},
+		{"Mount options", e.MountOptions},
+	}
+	if e.Striping != "" {
+		facts = append(facts, [2]string{"Striping (reading it is untested)", e.Striping})
+	}
+	if e.MPI != "" {
+		facts = append(facts, [2]string{"MPI", e.MPI})
+	}
+	return facts
 }

@@ -7,14 +7,14 @@ type Section interface {
 	Validate(*Record) error
 }
 
-// A section may also be any of these.
+// A section may also implement these interfaces.
 type (
-	// Figured is a section that can be worth saving while no case has been measured.
-	Figured interface {
+	// Savable is a section that can be worth saving though no case has been measured.
+	Savable interface {
 		HasFigures() bool
 	}
-	// Labelled is a section whose cases are told apart by back end and label alone.
-	Labelled interface {
+	// LabelledCases is a section whose cases are told apart by back end and label alone.
+	LabelledCases interface {
 		LabelsSuffice()
 	}
 	// Conditioned is a section that changes what a case's figures mean. Cases of two records
@@ -33,7 +33,7 @@ type Run struct {
 // Validate implements Section.
 func (*Run) Validate(*Record) error { return nil }
 
-// Condition implements Conditioned.
+// Condition implements Conditioned: how several workers divide the dataset changes what they measure.
 func (run *Run) Condition(c *Case) string {
 	if c.Workers > 1 && run.Decompose == "cyclic" {
 		return run.Decompose
@@ -60,13 +60,13 @@ type H5perf struct {
 // Validate implements Section.
 func (*H5perf) Validate(*Record) error { return nil }
 
-// LabelsSuffice implements Labelled: the two cases belong together whatever their layouts.
+// LabelsSuffice implements LabelledCases: the two cases belong together whatever their layouts.
 func (*H5perf) LabelsSuffice() {}
 
-// Condition implements Conditioned.
+// Condition implements Conditioned: h5perf times other steps than run does.
 func (*H5perf) Condition(*Case) string { return "timed as by h5perf_serial" }
 
-// SectionOf returns the record's section if it is a T, and otherwise nil.
+// SectionOf returns the record's section if it is a *T, and otherwise nil.
 func SectionOf[T any](r *Record) *T {
 	section, _ := any(r.Section).(*T)
 	return section

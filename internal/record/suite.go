@@ -6,18 +6,18 @@ import (
 	"slices"
 )
 
-// What becomes of a job, a requirement or a check. Unknown is a Contrast's verdict too.
+// The statuses of a job, a requirement or a check. Unknown is also a verdict of a Contrast.
 const (
 	Pass    = "pass"
 	Unknown = "unknown"
 	Fail    = "fail"
 )
 
-var fromBest = []string{Pass, Unknown, Fail}
+var bestToWorst = []string{Pass, Unknown, Fail}
 
 // Worse returns the worse of two statuses.
 func Worse(a, b string) string {
-	return fromBest[max(slices.Index(fromBest, a), slices.Index(fromBest, b))]
+	return bestToWorst[max(slices.Index(bestToWorst, a), slices.Index(bestToWorst, b))]
 }
 
 // Units of a Requirement that are printed in a way of their own.
@@ -41,7 +41,7 @@ type Job struct {
 	Requirements []Requirement `json:"requirements" doc:"A bound on a figure of every case"`
 }
 
-// A Requirement is a bound, and how each case stands to it.
+// A Requirement is a bound on a figure, with a check of each case against it.
 type Requirement struct {
 	Text   string  `json:"require" doc:"The requirement as it was written"`
 	Status string  `json:"status" doc:"pass, fail or unknown"`
@@ -61,8 +61,8 @@ type Check struct {
 	Note    string  `json:"note" doc:"Why the check is unknown, or what limits its meaning"`
 }
 
-// Deciding returns the check of the worst status, or nil. Among passes it is the closest to the
-// bound, and otherwise the farthest.
+// Deciding returns the check that decides the requirement, or nil if there is none. It has the worst status. Among
+// passes it is the closest to the bound, and otherwise the farthest from it.
 func (r *Requirement) Deciding() *Check {
 	if len(r.Checks) == 0 {
 		return nil
@@ -75,19 +75,19 @@ func (r *Requirement) Deciding() *Check {
 		return away
 	}
 	return new(slices.MaxFunc(r.Checks, func(a, b Check) int {
-		return cmp.Or(slices.Index(fromBest, a.Status)-slices.Index(fromBest, b.Status), cmp.Compare(distance(a), distance(b)))
+		return cmp.Or(slices.Index(bestToWorst, a.Status)-slices.Index(bestToWorst, b.Status), cmp.Compare(distance(a), distance(b)))
 	}))
 }
 
 // Validate implements Section.
 func (s *Suite) Validate(*Record) error {
-	if slices.ContainsFunc(s.Jobs, func(j Job) bool { return !slices.Contains(fromBest, j.Status) }) {
+	if slices.ContainsFunc(s.Jobs, func(j Job) bool { return !slices.Contains(bestToWorst, j.Status) }) {
 		return errors.New("a job has no known status")
 	}
 	return nil
 }
 
-// HasFigures implements Figured.
+// HasFigures implements Savable: a suite is worth saving once a job has ended or failed.
 func (s *Suite) HasFigures() bool {
 	return slices.ContainsFunc(s.Jobs, func(j Job) bool { return j.Reason == "" || j.Status == Fail })
 }
@@ -100,12 +100,4 @@ func (s *Suite) Named(status string) (names []string) {
 		}
 	}
 	return names
-}
-
-// Part returns the part with a title, or nil.
-func (r *Record) Part(title string) *Record {
-	if i := slices.IndexFunc(r.Parts, func(part *Record) bool { return part.Title == title }); i >= 0 {
-		return r.Parts[i]
-	}
-	return nil
 }

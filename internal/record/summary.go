@@ -9,16 +9,18 @@ import (
 
 // A Summary is a phase's observations, combined over workers.
 type Summary struct {
-	// For each repeat: the slowest worker's time, and the rate of all workers over it, in the phase's RateUnit.
-	Seconds, Rates []float64
-	Rate           Estimate
-	// For the repeat of median time, summed over workers.
-	Middle                     int // its number
-	Bytes, Transfers           int64
-	OS                         Traffic
-	UserSeconds, SystemSeconds float64
-	// Over all repeats and workers.
-	Latency Quantiles
+	Seconds []float64 `json:"seconds"` // the slowest worker's time in each repeat
+	Rates   []float64 `json:"-"`       // the work of all workers divided by that, in the phase's RateUnit
+	Rate    Estimate  `json:"-"`
+	Latency Quantiles `json:"latency_seconds"` // over all repeats and workers
+
+	// Middle is the repeat of median time. The totals below it are from that repeat, summed over the workers.
+	Middle        int     `json:"-"`
+	Bytes         int64   `json:"bytes"`
+	Transfers     int64   `json:"-"`
+	OS            Traffic `json:"os"`
+	UserSeconds   float64 `json:"cpu_user_seconds"`
+	SystemSeconds float64 `json:"cpu_system_seconds"`
 }
 
 // Quantiles describe the time that one transfer took, in seconds.
@@ -31,14 +33,19 @@ type Quantiles struct {
 }
 
 // Repeats returns the observations of each repeat.
-func (p *Phase) Repeats() (repeats [][]Observation) {
-	for rest := p.Observations; len(rest) > 0; {
+func (p *Phase) Repeats() [][]Observation {
+	return splitByRepeat(p.Observations, func(o *Observation) int { return o.Repeat })
+}
+
+// splitByRepeat cuts rows, which are in the order of their repeats, into one slice for each repeat.
+func splitByRepeat[T any](rows []T, repeatOf func(*T) int) (repeats [][]T) {
+	for len(rows) > 0 {
 		n := 1
-		for n < len(rest) && rest[n].Repeat == rest[0].Repeat {
+		for n < len(rows) && repeatOf(&rows[n]) == repeatOf(&rows[0]) {
 			n++
 		}
-		repeats = append(repeats, rest[:n])
-		rest = rest[n:]
+		repeats = append(repeats, rows[:n])
+		rows = rows[n:]
 	}
 	return repeats
 }
@@ -73,7 +80,7 @@ func (p *Phase) Summary() Summary {
 	return s
 }
 
-// amount is what an observation adds to the phase's rate.
+// amount returns the work in an observation, in the unit of the phase's rate: operations or MiB.
 func (p *Phase) amount(o Observation) float64 {
 	if p.CountsOperations() {
 		return float64(o.Transfers)
@@ -81,6 +88,7 @@ func (p *Phase) amount(o Observation) float64 {
 	return float64(o.Bytes) / units.MiB
 }
 
+// quantiles reads the histogram, and keeps each value within the exact minimum and maximum.
 func (p *Phase) quantiles() (q Quantiles) {
 	for _, o := range p.Observations {
 		if o.Transfers > 0 && (q.Max == 0 || o.LatencyMin < q.Min) {

@@ -82,14 +82,14 @@ func TestBreakdownAveragesRepeatsAndNestsScopes(t *testing.T) {
 			{Path: "transfer/posix"},
 		}})
 	}
-	branches := p.Breakdown(2)
-	if len(branches) != 3 || branches[1].Name() != "posix" || branches[1].Depth() != 1 {
-		t.Fatalf("the branches are %+v", branches)
+	scopes := p.Breakdown(2)
+	if len(scopes) != 3 || scopes[1].Name() != "posix" || scopes[1].Depth() != 1 {
+		t.Fatalf("the scopes are %+v", scopes)
 	}
-	if average, maximum, slowest := branches[0].Times(); average != 3 || maximum != 4 || slowest != 1 {
-		t.Errorf("the times are %v and %v, of worker %d", average, maximum, slowest)
+	if s := scopes[0]; s.Seconds != 3 || s.MaxSeconds != 4 || s.Slowest != 1 {
+		t.Errorf("the times are %+v", s)
 	}
-	if got := branches[0].Operations(); !slices.Equal(got, []OperationMean{{Read, 6, 60}}) {
+	if got := scopes[0].Operations; !slices.Equal(got, []OperationMean{{Read, 6, 60}}) {
 		t.Errorf("the operations are %v", got)
 	}
 }

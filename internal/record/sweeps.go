@@ -36,7 +36,7 @@ func (s Sweep) Value(c *Case) int64 {
 	return int64(c.Workers)
 }
 
-// Sweeps returns the settings that were swept.
+// Sweeps returns a sweep for each setting that took several values within some series.
 func (r *Record) Sweeps() (sweeps []Sweep) {
 	for _, setting := range []string{ByTransfer, ByChunk, ByWorkers} {
 		sweep := Sweep{Setting: setting}
@@ -54,7 +54,7 @@ func (r *Record) Sweeps() (sweeps []Sweep) {
 	return sweeps
 }
 
-// seriesAlong groups the measured cases that have the swept setting by all else that varies.
+// seriesAlong groups the measured cases that have the swept setting by their back end and all else that varies.
 func (r *Record) seriesAlong(sweep Sweep) (all []Series) {
 	type key struct{ backend, variant string }
 	index := map[key]int{}

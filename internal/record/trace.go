@@ -34,7 +34,7 @@ type CallCount struct {
 	Seconds float64 `json:"seconds" unit:"s" doc:"Their time"`
 }
 
-// Some kinds of a CallCount.
+// The kinds of a CallCount that other packages look for.
 const (
 	FileOpens      = "file opens"
 	FileCloses     = "file closes"
@@ -48,7 +48,7 @@ const (
 // BookkeepingCalls are the kinds that move no data.
 var BookkeepingCalls = []string{FileOpens, FileCloses, DatasetOpens, DatasetCloses, OtherOpens, AttributeReads, Selections}
 
-// Count returns the calls of a kind, which may be none.
+// Count returns the totals of one kind of call. They are zero if the program made none.
 func (t *Trace) Count(kind string) CallCount {
 	i := slices.IndexFunc(t.Calls, func(c CallCount) bool { return c.Kind == kind })
 	if i < 0 {
@@ -57,7 +57,7 @@ func (t *Trace) Count(kind string) CallCount {
 	return t.Calls[i]
 }
 
-// A Process is one of a traced program's.
+// A Process is a process of the traced program that called HDF5.
 type Process struct {
 	Host        string  `json:"host" doc:"Its host"`
 	PID         int64   `json:"pid" doc:"Its number there"`
@@ -143,7 +143,7 @@ func (d *TracedDataset) Dataset() storage.Dataset {
 	return Subject{Name: d.Name, Shape: d.Shape, Type: d.Type, Layout: d.Layout, Extendable: d.Extendable}.Dataset()
 }
 
-// A TracedPattern is some reads or writes that are alike.
+// A TracedPattern sums up the reads or writes of a dataset that resemble one pattern.
 type TracedPattern struct {
 	Op      string  `json:"op" doc:"read or write"`
 	Pattern string  `json:"pattern" doc:"The pattern that they resemble"`

@@ -31,7 +31,7 @@ type Rejection struct {
 	Alike   int     `json:"alike" doc:"How many other layouts failed for the same reason"`
 }
 
-// HasFigures implements Figured: the predictions that tuning starts from are not what it is for.
+// HasFigures implements Savable. The predictions that tuning starts from are not worth saving by themselves.
 func (*Tuning) HasFigures() bool { return false }
 
 // Limits bound the search and the advice.
@@ -45,14 +45,14 @@ type Limits struct {
 // Tuning returns the section of tune, and nil for another command's record.
 func (r *Record) Tuning() *Tuning { return SectionOf[Tuning](r) }
 
-// The roles of a Candidate. All but Screened were measured afresh in the final.
+// The roles of a Candidate. A Screened one was only tried briefly; all others were measured again in the last rounds.
 const (
 	Current         = "current"
 	NoRewrite       = "no_rewrite"        // the advice that needs no rewrite
 	Rechunk         = "rechunk"           // the best new layout at the cache that the unedited program gets on it
 	RechunkAndCache = "rechunk_and_cache" // the best with both the layout and the cache changed
 	H5py            = "h5py"              // the chunk that h5py would choose
-	H5pyAndCache    = "h5py_and_cache"    // and with the cache that suits it
+	H5pyAndCache    = "h5py_and_cache"    // that chunk with the cache that suits it
 	RunnerUp        = "runner-up"
 	Screened        = "screened"
 )
@@ -151,44 +151,38 @@ func (r *Record) WorkloadSeconds(c *Candidate) (total []float64) {
 	return total
 }
 
-// Speedup returns base's median time over c's. Its interval is that of the ratio in each
-// round, where both ran in the same rounds.
+// Speedup returns base's median time divided by c's. If both ran in the same rounds it has an interval: that of the
+// rounds' ratios, widened by the model's error.
 func (r *Record) Speedup(c, base *Candidate) Estimate {
 	ours := r.WorkloadSeconds(c)
 	theirs := r.WorkloadSeconds(base)
-	speedup := Estimate{Median: Estimated(theirs).Median / Estimated(ours).Median}
+	speedup := Estimate{Median: Median(theirs) / Median(ours)}
 	if len(ours) != len(theirs) {
 		return speedup
 	}
-	ratios := make([]float64, len(ours))
-	for i := range ratios {
-		ratios[i] = theirs[i] / ours[i]
-	}
-	if rounds := Estimated(ratios); rounds.Low != nil {
+	if rounds := Estimated(pairedRatios(theirs, ours)); rounds.Low != nil {
 		speedup.Low = new(min(*rounds.Low, speedup.Median))
 		speedup.High = new(max(*rounds.High, speedup.Median))
 	}
+	if slices.Equal(c.Trials, base.Trials) { // one candidate in two roles, so the model's errors cancel
+		return speedup
+	}
 	// The two errors are independent, so their logarithms add as squares.
 	together := math.Hypot(math.Log1p(r.modelError(c)), math.Log1p(r.modelError(base)))
-	if c.sameTrials(base) {
-		together = 0
-	}
 	return speedup.widened(math.Expm1(together))
 }
-
-// sameTrials reports whether two rows are of one candidate.
-func (c *Candidate) sameTrials(other *Candidate) bool { return slices.Equal(c.Trials, other.Trials) }
 
 // WorkloadTime returns a candidate's weighted time for all patterns. Its interval has the model's error in it.
 func (r *Record) WorkloadTime(c *Candidate) Estimate {
 	return Estimated(r.WorkloadSeconds(c)).widened(r.modelError(c))
 }
 
-// modelError returns the errors of a candidate's trials, each weighted by its share of the time.
+// modelError returns the share by which a candidate's workload time may be off: the mean of its trials' errors,
+// weighted by their times.
 func (r *Record) modelError(c *Candidate) float64 {
 	var seconds, uncertain float64
 	for pattern, p := range r.Tuning().Patterns {
-		part := p.Weight * Estimated(r.PatternSeconds(c, pattern)).Median
+		part := p.Weight * Median(r.PatternSeconds(c, pattern))
 		seconds += part
 		uncertain += part * c.Trials[pattern].Error
 	}
@@ -207,7 +201,8 @@ func (e Estimate) widened(share float64) Estimate {
 	return e
 }
 
-// Basis says what a candidate's speed-up rests on.
+// Basis returns "measured" if the times of both c and the current layout were measured whole, and otherwise
+// "extrapolated".
 func (r *Record) Basis(c *Candidate) string {
 	if c.Measured() && r.Candidate(Current).Measured() {
 		return "measured"

@@ -40,6 +40,7 @@ func (r *Record) validateCase(c *Case) error {
 	return nil
 }
 
+// baselineMatches reports whether a case has no baseline, or one that exists and has as many phases.
 func (r *Record) baselineMatches(c *Case) bool {
 	if c.Baseline < 0 || c.Baseline >= len(r.Cases) {
 		return c.Baseline == -1

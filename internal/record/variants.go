@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/h5gauge/h5gauge/internal/base/units"
-	"github.com/h5gauge/h5gauge/storage"
 )
 
 // ChunkInWords names how the case's dataset is stored.
@@ -17,7 +16,7 @@ func (c *Case) ChunkInWords() string {
 	return "chunk " + c.Chunk.String()
 }
 
-// Name returns the case's back end, with the settings that tell it from others of that.
+// Name returns the case's back end, followed by any settings that tell it from other cases of that back end.
 func (c *Case) Name() string {
 	if c.Knobs == "" {
 		return c.Backend
@@ -38,12 +37,13 @@ func (r *Record) Variants() []string { return r.variantsBut("") }
 // An aspect is one way in which cases can differ.
 type aspect struct {
 	setting string
-	of      func(*Case) string
+	of      func(*Case) string // describes the setting in a case; "" if there is nothing to say
 }
 
+// aspects returns the ways in which the record's cases can differ, in the order in which a name gives them.
 func (r *Record) aspects() []aspect {
 	label := aspect{"label", func(c *Case) string { return c.Label }}
-	if _, ok := r.Section.(Labelled); ok {
+	if _, ok := r.Section.(LabelledCases); ok {
 		return []aspect{label}
 	}
 	return []aspect{
@@ -81,18 +81,10 @@ func (r *Record) variantsBut(setting string) []string {
 	return variants
 }
 
-// filterNamer names a chunked case's filters, if any chunk was measured with more than one pipeline.
+// filterNamer returns a function that names a chunked case's filters. It names none unless some chunk was
+// measured with more than one pipeline.
 func (r *Record) filterNamer() func(*Case) string {
-	several := false
-	pipelines := map[string]storage.Pipeline{} // by layout
-	for _, c := range r.Cases {
-		if !c.HDF5() {
-			continue
-		}
-		earlier, seen := pipelines[c.ChunkInWords()]
-		several = several || seen && !earlier.Equal(c.Filters)
-		pipelines[c.ChunkInWords()] = c.Filters
-	}
+	several := differWithin(r.Cases, (*Case).HDF5, (*Case).ChunkInWords, func(c *Case) string { return c.Filters.String() })
 	return func(c *Case) string {
 		switch {
 		case !several || c.Chunk == nil:
@@ -104,57 +96,43 @@ func (r *Record) filterNamer() func(*Case) string {
 	}
 }
 
-// boxNamer names a case's write pattern: by its size, if that tells all patterns apart.
+// boxNamer returns a function that names a case's write pattern: by its size, unless two patterns have the
+// same size. It names none if the patterns differ only with the number of workers, as the workers' blocks do.
 func (r *Record) boxNamer() func(*Case) string {
-	ambiguous := r.boxSizesAmbiguous()
-	chosen := r.boxesWereChosen()
+	pattern := func(c *Case) string { return c.Phases[0].Pattern }
+	size := func(c *Case) string {
+		return strings.Replace(units.Bytes(c.Phases[0].BoxBytes), ".0 ", " ", 1) + " transfers"
+	}
+	chosen := differWithin(r.Cases, (*Case).writesFirst, func(c *Case) int { return c.Workers }, pattern)
+	ambiguous := differWithin(r.Cases, (*Case).writesFirst, size, pattern)
 	return func(c *Case) string {
 		switch {
 		case !c.writesFirst() || !chosen:
 			return ""
 		case ambiguous:
-			return "box " + c.Phases[0].Pattern
+			return "box " + pattern(c)
 		}
-		return c.Phases[0].boxSize()
+		return size(c)
 	}
 }
 
-// boxesWereChosen is false if the write patterns differ only with the number of workers, as their blocks do.
-func (r *Record) boxesWereChosen() bool {
-	patterns := map[int]string{}
-	for _, c := range r.Cases {
-		if !c.writesFirst() {
+// differWithin reports whether two of the included cases have the same key and different values.
+func differWithin[K comparable](cases []Case, included func(*Case) bool, key func(*Case) K, value func(*Case) string) bool {
+	seen := map[K]string{}
+	for i := range cases {
+		c := &cases[i]
+		if !included(c) {
 			continue
 		}
-		if earlier, seen := patterns[c.Workers]; seen && earlier != c.Phases[0].Pattern {
+		if earlier, ok := seen[key(c)]; ok && earlier != value(c) {
 			return true
 		}
-		patterns[c.Workers] = c.Phases[0].Pattern
-	}
-	return false
-}
-
-// boxSizesAmbiguous reports whether two different write patterns have the same size.
-func (r *Record) boxSizesAmbiguous() bool {
-	patterns := map[string]string{}
-	for _, c := range r.Cases {
-		if !c.writesFirst() {
-			continue
-		}
-		write := &c.Phases[0]
-		if earlier, seen := patterns[write.boxSize()]; seen && earlier != write.Pattern {
-			return true
-		}
-		patterns[write.boxSize()] = write.Pattern
+		seen[key(c)] = value(c)
 	}
 	return false
 }
 
 func (c *Case) writesFirst() bool { return len(c.Phases) > 0 && c.Phases[0].Op == Write }
-
-func (p *Phase) boxSize() string {
-	return strings.Replace(units.Bytes(p.BoxBytes), ".0 ", " ", 1) + " transfers"
-}
 
 // Names returns a name for each case: its back end and its variant.
 func (r *Record) Names() []string {
@@ -171,7 +149,7 @@ type Group struct {
 	Cases   []*Case
 }
 
-// Groups returns the groups of cases in the order of their first.
+// Groups returns the groups, in the order in which their first cases appear.
 func (r *Record) Groups() (groups []Group) {
 	index := map[string]int{}
 	for i, variant := range r.Variants() {
@@ -195,8 +173,8 @@ func (g Group) Filters() string {
 	return ""
 }
 
-// Name returns what to call one of the group's cases. POSIX has no filters, so beside
-// filtered cases it says so.
+// Name returns what to call one of the group's cases. A case that has no filters beside cases that do, as POSIX's,
+// is marked as uncompressed.
 func (g Group) Name(c *Case) string {
 	if c.Uncompressed || !c.Filtered() && g.Filters() != "" {
 		return c.Name() + " (uncompressed)"

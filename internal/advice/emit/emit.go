@@ -11,22 +11,24 @@ import (
 	"github.com/h5gauge/h5gauge/internal/base/quote"
 	"github.com/h5gauge/h5gauge/internal/base/units"
 	"github.com/h5gauge/h5gauge/internal/record"
-	"github.com/h5gauge/h5gauge/storage"
 )
 
-// A form is a language, or our own command.
+// A form is a way to write the advice: a language or library, or the rechunk command.
 type form struct {
-	name, comment string
-	library       string // whose default cache its programs get
-	// open opens the dataset in a file with the fix's cache. It is nil for the command, which cannot set one.
+	name    string
+	comment string // starts a line of comment
+	library string // the library whose default cache its programs get
+	// open returns code that opens the dataset in a file with the fix's cache. It is nil for the command,
+	// which cannot set a cache.
 	open func(f fix, file string) string
-	// create makes the dataset in the fix's layout.
+	// create returns code that makes the dataset in the fix's layout.
 	create func(f fix) layoutCode
 }
 
-// A layoutCode is the code for a new layout, and one line on what it does. With no code, the line says why.
+// A layoutCode is the code for a new layout, with a summary of what it does. If there is no code, the summary says why.
 type layoutCode struct{ summary, code string }
 
+// refuse returns a layoutCode that has no code, and says why.
 func refuse(format string, args ...any) layoutCode {
 	return layoutCode{summary: fmt.Sprintf(format, args...)}
 }
@@ -66,12 +68,12 @@ func Default(rec *record.Record) []string {
 		return []string{Snippet(rec, language)}
 	}
 	command := newSnippet(rec, OwnCommand)
-	command.layout()
+	command.addLayout()
 	code := newSnippet(rec, language)
 	if newFix(rec, layout).writes { // the program makes such files itself
-		code.layout()
+		code.addLayout()
 	}
-	code.cache()
+	code.addCache()
 	return slices.DeleteFunc([]string{command.String(), code.String()}, func(text string) bool { return text == "" })
 }
 
@@ -83,14 +85,6 @@ func languageOf(rec *record.Record) string {
 	return "h5py"
 }
 
-// Snippets returns the record's advice in each of the forms.
-func Snippets(rec *record.Record, names []string) (snippets []string) {
-	for _, name := range names {
-		snippets = append(snippets, Snippet(rec, name))
-	}
-	return snippets
-}
-
 // Snippet returns the record's advice in a form, or "" if the form is unknown.
 func Snippet(rec *record.Record, name string) string {
 	s := newSnippet(rec, name)
@@ -98,8 +92,8 @@ func Snippet(rec *record.Record, name string) string {
 		return ""
 	}
 	// The layout comes first: a dataset that is already open would keep the cache that it was opened with.
-	s.layout()
-	s.cache()
+	s.addLayout()
+	s.addCache()
 	if s.Len() == 0 {
 		s.say("Nothing clearly helps, so there is nothing to change.")
 	}
@@ -115,36 +109,51 @@ func newSnippet(rec *record.Record, name string) *snippet {
 	return &snippet{form: forms[i], rec: rec}
 }
 
+// advisedLayout returns the advice that needs a rewrite, or nil. It prefers the one that needs no new cache.
 func advisedLayout(rec *record.Record) *record.Candidate {
 	return cmp.Or(rec.Candidate(record.Rechunk), rec.Candidate(record.RechunkAndCache))
 }
 
-// layout adds the advice that needs a rewrite, if there is any.
-func (s *snippet) layout() {
+// addLayout adds the advice that needs a rewrite, if there is any.
+func (s *snippet) addLayout() {
 	c := advisedLayout(s.rec)
 	if c == nil {
 		return
 	}
 	f := newFix(s.rec, c)
 	if s.rec.Explanation().Created() { // a copy of its file would not help the program that makes it
-		f.File = ""
+		f.subject.File = ""
 	}
-	s.withNewLayout(f)
+	s.addLayoutCode(f)
 	if both := s.rec.Candidate(record.RechunkAndCache); both != nil && both != c {
 		s.say("If the program can also set a cache of %s with %d slots, chunk %s with filters %s is %s.",
 			units.Bytes(both.CacheBytes), both.CacheSlots, both.Chunk,
-			both.Filters, s.speedup(newFix(s.rec, both)))
+			both.Filters, s.speedup(both))
 	}
 }
 
-// cache adds the advice that needs none.
-func (s *snippet) cache() {
-	if c := s.rec.Candidate(record.NoRewrite); c != nil {
-		s.withoutRewrite(newFix(s.rec, c))
+// addCache adds the advice that needs no rewrite, if there is any.
+func (s *snippet) addCache() {
+	c := s.rec.Candidate(record.NoRewrite)
+	if c == nil {
+		return
 	}
+	if s.Len() > 0 {
+		s.WriteByte('\n')
+	}
+	f := newFix(s.rec, c)
+	s.say("With no rewrite (%s): a chunk cache of %s with %d slots.", s.speedup(c), units.Bytes(c.CacheBytes), c.CacheSlots)
+	if c.KeepOpen {
+		s.say("Open the file and the dataset once, outside the loop, and keep them open.")
+	}
+	if s.form.open == nil {
+		s.say("Only your program can set that; see --emit h5py or netcdf4.")
+		return
+	}
+	s.WriteString(s.form.open(f, f.input()))
 }
 
-// A snippet is a record's advice in one form, as far as it is written.
+// A snippet is a record's advice in one form, while it is being written.
 type snippet struct {
 	strings.Builder
 	form form
@@ -156,46 +165,31 @@ func (s *snippet) say(format string, args ...any) {
 	fmt.Fprintf(s, s.form.comment+" "+format+"\n", args...)
 }
 
-func (s *snippet) speedup(f fix) string {
-	speedup := s.rec.Speedup(f.Candidate, s.rec.Candidate(record.Current))
-	return units.Times(speedup.Median) + " as fast, " + s.rec.Basis(f.Candidate)
+func (s *snippet) speedup(c *record.Candidate) string {
+	speedup := s.rec.Speedup(c, s.rec.Candidate(record.Current))
+	return units.Times(speedup.Median) + " as fast, " + s.rec.Basis(c)
 }
 
-func (s *snippet) withoutRewrite(f fix) {
-	if s.Len() > 0 {
-		s.WriteByte('\n')
-	}
-	bytes, slots := f.cache()
-	s.say("With no rewrite (%s): a chunk cache of %s with %d slots.", s.speedup(f), units.Bytes(bytes), slots)
-	if f.KeepOpen {
-		s.say("Open the file and the dataset once, outside the loop, and keep them open.")
-	}
-	if s.form.open == nil {
-		s.say("Only your program can set that; see --emit h5py or netcdf4.")
+// addLayoutCode adds the code for a new layout and for the cache that it needs, or says why this form has none.
+func (s *snippet) addLayoutCode(f fix) {
+	if err := f.Filters.Validate(); err != nil {
+		s.say("The new layout cannot be written: %s.", quote.Printable(err.Error()))
 		return
 	}
-	s.WriteString(s.form.open(f, f.input()))
-}
-
-func (s *snippet) withNewLayout(f fix) {
-	r := refuse("The new layout cannot be written: %v.", f.unusable)
-	if f.unusable == nil {
-		r = s.form.create(f)
-	}
+	r := s.form.create(f)
 	s.say("%s", quote.Printable(r.summary))
 	if r.code == "" {
 		return
 	}
-	s.say("With a new layout (%s), in a new file:", s.speedup(f))
-	if slices.ContainsFunc(f.filters, storage.Filter.Lossy) {
-		s.say("Its filters (%s) are lossy: they change the values.", storage.FormatFilters(f.filters))
+	s.say("With a new layout (%s), in a new file:", s.speedup(f.Candidate))
+	if f.Filters.Lossy() {
+		s.say("Its filters (%s) are lossy: they change the values.", f.Filters)
 	}
 	s.WriteString(r.code)
 	if !s.needsCache(f) {
 		return
 	}
-	bytes, slots := f.cache()
-	s.say("Use it with a chunk cache of %s with %d slots.", units.Bytes(bytes), slots)
+	s.say("Use it with a chunk cache of %s with %d slots.", units.Bytes(f.CacheBytes), f.CacheSlots)
 	if s.form.open != nil && !s.rec.Explanation().Created() {
 		s.WriteString(s.form.open(f, f.output))
 	}
@@ -203,9 +197,9 @@ func (s *snippet) withNewLayout(f fix) {
 
 // needsCache reports whether a program in the snippet's form must ask for the new layout's cache.
 func (s *snippet) needsCache(f fix) bool {
-	if f.chunk == nil {
+	if f.Chunk == nil {
 		return false
 	}
-	otherLibrary := s.form.open != nil && s.form.library != f.Library
+	otherLibrary := s.form.open != nil && s.form.library != f.subject.Library
 	return !f.DefaultCache || f.Role == record.RechunkAndCache || otherLibrary
 }

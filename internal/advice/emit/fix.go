@@ -11,25 +11,18 @@ import (
 	"github.com/h5gauge/h5gauge/storage"
 )
 
-// A fix is a piece of advice with what it applies to.
+// A fix is a piece of advice with the dataset that it applies to.
 type fix struct {
 	*record.Candidate
-	record.Subject
-	chunk      []int64
-	filters    storage.Pipeline // with their creation values
-	oldFilters storage.Pipeline
-	unusable   error // why the filters cannot be written
-	writes     bool  // the workload does
-	output     string
+	subject record.Subject
+	writes  bool   // the workload writes to the dataset
+	output  string // the file that the advised command writes
 }
 
 func newFix(rec *record.Record, c *record.Candidate) fix {
 	explanation := rec.Explanation()
-	f := fix{Candidate: c, Subject: explanation.Subject, chunk: c.Chunk}
+	f := fix{Candidate: c, subject: explanation.Subject}
 	f.writes = slices.ContainsFunc(explanation.Patterns, func(p record.Pattern) bool { return p.Op != record.Read })
-	f.oldFilters = f.Subject.Filters
-	f.filters = slices.Clone(c.Filters)
-	f.unusable = c.Filters.Validate()
 	f.output = OutputName(f.input())
 	return f
 }
@@ -40,14 +33,15 @@ func OutputName(input string) string {
 	return strings.TrimSuffix(filepath.Base(input), suffix) + ".rechunked" + suffix
 }
 
+// input returns the user's file, or a stand-in name if the dataset has none.
 func (f fix) input() string {
-	if f.File == "" {
+	if f.subject.File == "" {
 		return "data.h5"
 	}
-	return f.File
+	return f.subject.File
 }
 
-// mode returns how a form says to open the file for the workload.
+// mode returns read or write, a form's two modes of opening a file, as the workload needs.
 func (f fix) mode(read, write string) string {
 	if f.writes {
 		return write
@@ -55,13 +49,10 @@ func (f fix) mode(read, write string) string {
 	return read
 }
 
-// cache returns the cache's bytes and slots.
-func (f fix) cache() (bytes, slots int64) { return f.Candidate.CacheBytes, f.Candidate.CacheSlots }
-
-// spell returns what each filter is called in a form. The table has a format for the
-// built-in filters that it knows; other gives that of any other.
+// spell returns the code for each filter in a form. The table has it for the built-in filters that the form knows,
+// with a verb for gzip's level. The function other returns it for the rest.
 func (f fix) spell(table map[int]string, other func(storage.Filter) string) (words []string) {
-	for _, filter := range f.filters {
+	for _, filter := range f.Filters {
 		format, ok := table[filter.ID]
 		switch {
 		case !ok:
@@ -84,6 +75,7 @@ func szipCoding(filter storage.Filter) string {
 	return "nn"
 }
 
+// spaced joins values with a comma and a space.
 func spaced[T int64 | uint32](values []T) string {
 	return strings.ReplaceAll(units.List(values), ",", ", ")
 }

@@ -11,7 +11,8 @@ import (
 	"github.com/h5gauge/h5gauge/storage"
 )
 
-// cString uses octal escapes, which end after three digits, and escapes ? against trigraphs.
+// cString returns text as a C literal. It uses octal escapes, which end after three digits, and escapes ? against
+// trigraphs.
 func cString(text string) string {
 	var literal strings.Builder
 	for _, b := range []byte(text) {
@@ -25,7 +26,6 @@ func cString(text string) string {
 }
 
 func cOpen(f fix, file string) string {
-	bytes, slots := f.cache()
 	prefix := ""
 	if file == f.output {
 		prefix = "new_"
@@ -34,7 +34,7 @@ func cOpen(f fix, file string) string {
 H5Pset_chunk_cache(%[1]sdapl, %[2]d, %[3]d, H5D_CHUNK_CACHE_W0_DEFAULT);
 hid_t %[1]sfile = H5Fopen(%[4]s, %[6]s, H5P_DEFAULT);
 hid_t %[1]sdata = H5Dopen2(%[1]sfile, %[5]s, %[1]sdapl);
-`, prefix, slots, bytes, cString(file), cString(f.Name), f.mode("H5F_ACC_RDONLY", "H5F_ACC_RDWR"))
+`, prefix, f.CacheSlots, f.CacheBytes, cString(file), cString(f.subject.Name), f.mode("H5F_ACC_RDONLY", "H5F_ACC_RDWR"))
 }
 
 var cFilters = map[int]string{
@@ -54,8 +54,8 @@ func cOtherFilter(filter storage.Filter) string {
 
 func cCreate(f fix) layoutCode {
 	layout := "H5Pset_layout(dcpl, H5D_CONTIGUOUS);"
-	if f.chunk != nil {
-		layout = fmt.Sprintf("H5Pset_chunk(dcpl, %d, (hsize_t[]){%s});", len(f.chunk), spaced(f.chunk))
+	if f.Chunk != nil {
+		layout = fmt.Sprintf("H5Pset_chunk(dcpl, %d, (hsize_t[]){%s});", len(f.Chunk), spaced(f.Chunk))
 	}
 	lines := []string{"hid_t dcpl = H5Pcreate(H5P_DATASET_CREATE); // for H5Dcreate2", layout}
 	lines = append(lines, f.spell(cFilters, cOtherFilter)...)
@@ -69,14 +69,13 @@ func reversed(extents []int64) []int64 {
 	return extents
 }
 
-func julia(text string) string { return strings.ReplaceAll(strconv.Quote(text), "$", `\$`) }
+func juliaString(text string) string { return strings.ReplaceAll(strconv.Quote(text), "$", `\$`) }
 
 func juliaOpen(f fix, file string) string {
-	bytes, slots := f.cache()
 	return fmt.Sprintf(`using HDF5
 file = h5open(%s, %q)
 data = open_dataset(file, %s; chunk_cache=(%d, %d, 0.75))
-`, julia(file), f.mode("r", "r+"), julia(f.Name), slots, bytes)
+`, juliaString(file), f.mode("r", "r+"), juliaString(f.subject.Name), f.CacheSlots, f.CacheBytes)
 }
 
 var juliaFilters = map[int]string{
@@ -94,24 +93,24 @@ func juliaOtherFilter(filter storage.Filter) string {
 
 func juliaCreate(f fix) layoutCode {
 	layout := "layout=:contiguous"
-	if f.chunk != nil {
-		layout = "chunk=" + tuple(reversed(f.chunk))
+	if f.Chunk != nil {
+		layout = "chunk=" + tuple(reversed(f.Chunk))
 	}
 	if filters := f.spell(juliaFilters, juliaOtherFilter); len(filters) > 0 {
 		layout += ", filters=[" + strings.Join(filters, ", ") + "]"
 	}
-	space := tuple(reversed(f.Shape))
-	if f.Extendable {
-		space = fmt.Sprintf("(%s, %s)", space, tuple(slices.Repeat([]int64{-1}, len(f.Shape))))
+	space := tuple(reversed(f.subject.Shape))
+	if f.subject.Extendable {
+		space = fmt.Sprintf("(%s, %s)", space, tuple(slices.Repeat([]int64{-1}, len(f.subject.Shape))))
 	}
 	return layoutCode{onlyTheLayout, fmt.Sprintf(`# Julia lists the axes in reverse. T is your element type.
 using HDF5, HDF5.Filters
 create_new(file, T) = create_dataset(file, %s, T, %s;
     %s)
-`, julia(f.Name), space, layout)}
+`, juliaString(f.subject.Name), space, layout)}
 }
 
-// rString avoids Go's escapes for a name that is not UTF-8, since R refuses \x beside \u.
+// rString returns text as an R literal. It uses octal escapes where Go would write \x, which R refuses beside \u.
 func rString(text string) string {
 	if !utf8.ValidString(text) || strings.Contains(strconv.Quote(text), `\x`) {
 		return cString(text)
@@ -120,14 +119,13 @@ func rString(text string) string {
 }
 
 func rOpen(f fix, file string) string {
-	bytes, slots := f.cache()
-	bytes = min(bytes, math.MaxInt32) // rhdf5 takes an integer
+	bytes := min(f.CacheBytes, math.MaxInt32) // rhdf5 takes an integer
 	return fmt.Sprintf(`library(rhdf5)
 dapl <- H5Pcreate("H5P_DATASET_ACCESS")
 H5Pset_chunk_cache(dapl, %d, %d, 0.75)
 file <- H5Fopen(%s, %q)
 data <- H5Dopen(file, %s, dapl)
-`, slots, bytes, rString(file), f.mode("H5F_ACC_RDONLY", "H5F_ACC_RDWR"), rString(f.Name))
+`, f.CacheSlots, bytes, rString(file), f.mode("H5F_ACC_RDONLY", "H5F_ACC_RDWR"), rString(f.subject.Name))
 }
 
 var rFilters = map[int]string{
@@ -138,7 +136,7 @@ var rFilters = map[int]string{
 
 // rOtherFilter returns "" for a filter that rhdf5 2.42 cannot set.
 func (f fix) rOtherFilter(filter storage.Filter) string {
-	size := f.Dataset().Type.Size
+	size := f.subject.Dataset().Type.Size
 	sized := slices.Contains([]int64{1, 2, 4, 8}, size)
 	element := fmt.Sprintf(`H5Tcopy("H5T_STD_U%dLE")`, 8*size) // only its size counts
 	switch p := filter.Params; {
@@ -158,15 +156,15 @@ func rCreate(f fix) layoutCode {
 	filters := f.spell(rFilters, f.rOtherFilter)
 	if i := slices.Index(filters, ""); i >= 0 {
 		return refuse("rhdf5 2.42 cannot set filter %s; use --emit h5py or rechunk.",
-			storage.FormatFilters(f.filters[i:i+1]))
+			f.Filters[i:i+1])
 	}
 	lines := []string{
 		"# R lists the axes in reverse. Pass dcpl to H5Dcreate.",
 		"library(rhdf5)",
 		`dcpl <- H5Pcreate("H5P_DATASET_CREATE")`,
 	}
-	if f.chunk != nil {
-		lines = append(lines, fmt.Sprintf("H5Pset_chunk(dcpl, c(%s))", spaced(reversed(f.chunk))))
+	if f.Chunk != nil {
+		lines = append(lines, fmt.Sprintf("H5Pset_chunk(dcpl, c(%s))", spaced(reversed(f.Chunk))))
 	}
 	return layoutCode{onlyTheLayout, strings.Join(append(lines, filters...), "\n") + "\n"}
 }

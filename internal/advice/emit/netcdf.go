@@ -10,41 +10,43 @@ import (
 	"github.com/h5gauge/h5gauge/storage"
 )
 
-// netCDFFile returns the arguments that name a file. netCDF4 takes no bytes, but Latin-1 spells any.
+// netCDFFile returns the arguments that name a file. netCDF4 takes no bytes for a name, but any bytes can be given
+// as Latin-1.
 func netCDFFile(file string) (name, encoding string) {
 	if utf8.ValidString(file) {
-		return python(file), ""
+		return pythonString(file), ""
 	}
 	return cString(file), `, encoding="latin-1"`
 }
 
+// notUTF8 returns the sentence for a library that cannot open a name with such bytes.
 func notUTF8(library string) string {
 	return library + " cannot open a name that is not UTF-8; use --emit h5py."
 }
 
 func netCDFOpen(f fix, file string) string {
-	if !utf8.ValidString(f.Name) {
+	if !utf8.ValidString(f.subject.Name) {
 		return "# " + notUTF8("netCDF4") + "\n"
 	}
 	name, encoding := netCDFFile(file)
-	bytes, slots := f.cache()
 	return f.netCDFRemark() + fmt.Sprintf(`import netCDF4
 file = netCDF4.Dataset(%s, %q%s)
 data = file[%s]
 size, slots, _ = data.get_var_chunk_cache()
 data.set_var_chunk_cache(size=%s, nelems=max(slots, %d))
-`, name, f.mode("r", "a"), encoding, python(f.Name), atLeast(bytes), slots)
+`, name, f.mode("r", "a"), encoding, pythonString(f.subject.Name), atLeast(f.CacheBytes), f.CacheSlots)
 }
 
-// netCDFRemark is for advice that was measured against another library's cache.
+// netCDFRemark returns a comment for advice that was measured against HDF5's cache, and otherwise "".
 func (f fix) netCDFRemark() string {
-	if f.Library == netCDF {
+	if f.subject.Library == netCDF {
 		return ""
 	}
 	return "# netCDF's default cache is larger than HDF5's. Where it is large enough, you have this gain already.\n"
 }
 
-// atLeast never lowers netCDF's cache, unless the advice is to have none.
+// atLeast returns an expression for the cache's size that never lowers netCDF's own, unless the advice is to have
+// none.
 func atLeast(bytes int64) string {
 	if bytes == 0 {
 		return "0"
@@ -76,11 +78,11 @@ func netCDFOtherFilter(filter storage.Filter) string {
 // netCDFLayout returns the arguments of createVariable, which are also xarray's encoding. It returns ""
 // for filters that they cannot say: they take one compressor, and shuffle only before gzip.
 func (f fix) netCDFLayout() string {
-	if f.chunk == nil {
+	if f.Chunk == nil {
 		return "layout = dict(contiguous=True, zlib=False, shuffle=False)\n"
 	}
 	arguments := f.spell(netCDFFilters, netCDFOtherFilter)
-	compressors := slices.DeleteFunc(slices.Clone(f.filters), func(filter storage.Filter) bool {
+	compressors := slices.DeleteFunc(slices.Clone(f.Filters), func(filter storage.Filter) bool {
 		return filter.ID == storage.Shuffle || filter.ID == storage.Fletcher32
 	})
 	shuffles := slices.Contains(arguments, "shuffle=True")
@@ -91,14 +93,14 @@ func (f fix) netCDFLayout() string {
 	if !shuffles { // it is on by default
 		arguments = append(arguments, "shuffle=False")
 	}
-	return fmt.Sprintf("layout = dict(chunksizes=%s, %s)\n", tuple(f.chunk), strings.Join(arguments, ", "))
+	return fmt.Sprintf("layout = dict(chunksizes=%s, %s)\n", tuple(f.Chunk), strings.Join(arguments, ", "))
 }
 
 // netCDFWriter returns the layout, with the call that takes it.
 func (f fix) netCDFWriter(call string) layoutCode {
 	layout := f.netCDFLayout()
 	if layout == "" {
-		return refuse("netCDF4 cannot set the filters %s; use --emit rechunk.", storage.FormatFilters(f.filters))
+		return refuse("netCDF4 cannot set the filters %s; use --emit rechunk.", f.Filters)
 	}
 	return layoutCode{onlyTheLayout, layout + "# Use it as " + call + "\n"}
 }
@@ -109,22 +111,21 @@ func netCDFCreate(f fix) layoutCode {
 
 // xarrayGroup returns the argument that names the dataset's group, if it is not the root.
 func (f fix) xarrayGroup() string {
-	if group := path.Dir(path.Join("/", f.Name)); group != "/" {
-		return ", group=" + python(group)
+	if group := path.Dir(path.Join("/", f.subject.Name)); group != "/" {
+		return ", group=" + pythonString(group)
 	}
 	return ""
 }
 
 func xarrayOpen(f fix, file string) string {
-	if !utf8.ValidString(file) || !utf8.ValidString(f.Name) {
+	if !utf8.ValidString(file) || !utf8.ValidString(f.subject.Name) {
 		return "# " + notUTF8("xarray") + "\n"
 	}
-	bytes, slots := f.cache()
 	return f.netCDFRemark() + fmt.Sprintf(`import netCDF4, xarray
 size, slots, _ = netCDF4.get_chunk_cache()
 netCDF4.set_chunk_cache(size=%s, nelems=max(slots, %d))
 data = xarray.open_dataset(%s%s, engine="netcdf4")[%s]
-`, atLeast(bytes), slots, python(file), f.xarrayGroup(), python(path.Base(f.Name)))
+`, atLeast(f.CacheBytes), f.CacheSlots, pythonString(file), f.xarrayGroup(), pythonString(path.Base(f.subject.Name)))
 }
 
 func xarrayCreate(f fix) layoutCode {

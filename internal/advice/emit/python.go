@@ -10,8 +10,8 @@ import (
 	"github.com/h5gauge/h5gauge/storage"
 )
 
-// python quotes a name, as bytes if it is not UTF-8. Go's escapes are a subset of Python's.
-func python(text string) string {
+// pythonString returns text as a Python literal, of bytes if it is not UTF-8. Go's escapes are a subset of Python's.
+func pythonString(text string) string {
 	if !utf8.ValidString(text) {
 		return "b" + cString(text)
 	}
@@ -25,7 +25,8 @@ func tuple[T int64 | uint32](values []T) string {
 	return "(" + spaced(values) + ")"
 }
 
-// pythonOutput wraps code that writes the file at partial. The file gets its name only once it is whole.
+// pythonOutput wraps code that writes a file at the path in the variable partial. The file gets its own name only
+// once it is whole.
 func (f fix) pythonOutput(code string) string {
 	return fmt.Sprintf(`target = %s
 if os.path.lexists(target):
@@ -33,7 +34,7 @@ if os.path.lexists(target):
 with tempfile.TemporaryDirectory(prefix="partial-", dir=".") as folder:
     partial = os.path.join(folder, "partial")
 %s    os.rename(partial, target)
-`, python(f.output), indent(code))
+`, pythonString(f.output), indent(code))
 }
 
 func indent(code string) string {
@@ -44,21 +45,20 @@ func indent(code string) string {
 	return indented.String()
 }
 
-// h5pyImport also loads hdf5plugin, if a filter needs a plugin and that package is there.
+// h5pyImport returns the import of modules, and of hdf5plugin if a filter needs a plugin and that package is there.
 func (f fix) h5pyImport(modules string) string {
 	code := "import " + modules + "\n"
 	isPlugin := func(filter storage.Filter) bool { return filter.ID > storage.ScaleOffset && filter.ID != storage.LZF }
-	if slices.ContainsFunc(slices.Concat(f.oldFilters, f.filters), isPlugin) {
+	if slices.ContainsFunc(slices.Concat(f.subject.Filters, f.Filters), isPlugin) {
 		code += "try:\n    import hdf5plugin\nexcept ImportError:\n    pass  # libhdf5 looks for the plugin itself\n"
 	}
 	return code
 }
 
 func h5pyOpen(f fix, file string) string {
-	bytes, slots := f.cache()
 	return f.h5pyImport("h5py") + fmt.Sprintf(`file = h5py.File(%s, %q, rdcc_nbytes=%d, rdcc_nslots=%d)
 data = file[%s]
-`, python(file), f.mode("r", "r+"), bytes, slots, python(f.Name))
+`, pythonString(file), f.mode("r", "r+"), f.CacheBytes, f.CacheSlots, pythonString(f.subject.Name))
 }
 
 var h5pyKeywords = map[int]string{
@@ -79,7 +79,7 @@ func h5pyOtherKeyword(filter storage.Filter) string {
 // shuffle, one compressor and fletcher32, in that order.
 func (f fix) fitsKeywords() bool {
 	last := 0
-	for _, filter := range f.filters {
+	for _, filter := range f.Filters {
 		place := 2
 		switch filter.ID {
 		case storage.Nbit, storage.ScaleOffset:
@@ -113,10 +113,10 @@ func h5pyOtherSetter(filter storage.Filter) string {
 
 // h5pyLayout returns arguments of create_dataset, and lines that put the rest in the property list dcpl.
 func (f fix) h5pyLayout() (arguments, setters string) {
-	if f.chunk == nil {
+	if f.Chunk == nil {
 		return "chunks=None", ""
 	}
-	words := []string{"chunks=" + tuple(f.chunk)}
+	words := []string{"chunks=" + tuple(f.Chunk)}
 	if !f.fitsKeywords() {
 		return words[0], strings.Join(f.spell(h5pySetters, h5pyOtherSetter), "")
 	}
@@ -129,19 +129,19 @@ func h5pyCreate(f fix) layoutCode {
 		setters = "dcpl = h5py.h5p.create(h5py.h5p.DATASET_CREATE)\n" + setters
 		arguments += ", dcpl=dcpl"
 	}
-	if f.File != "" { // the program that wrote it knows the rest of the arguments
+	if f.subject.File != "" { // the program that wrote it knows the rest of the arguments
 		return layoutCode{onlyTheLayout, f.h5pyImport("h5py") + setters + "layout = dict(" + arguments + ")\n" +
 			"# Use it as group.create_dataset(name, shape, dtype, **layout)\n"}
 	}
-	if f.Extendable {
-		arguments += fmt.Sprintf(", maxshape=(None,) * %d", len(f.Shape))
+	if f.subject.Extendable {
+		arguments += fmt.Sprintf(", maxshape=(None,) * %d", len(f.subject.Shape))
 	}
 	code := fmt.Sprintf(`with h5py.File(partial, "x") as new_file:
     new = new_file.create_dataset(
         %s, %s, %s,
         %s)
     # Write your data to new here.
-`, python(f.Name), tuple(f.Shape), python(f.Type), arguments)
+`, pythonString(f.subject.Name), tuple(f.subject.Shape), pythonString(f.subject.Type), arguments)
 	return layoutCode{
 		summary: "This copies no data and no metadata: it makes an empty dataset for you to fill.",
 		code:    f.h5pyImport("os, tempfile, h5py") + setters + f.pythonOutput(code),

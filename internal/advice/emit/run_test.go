@@ -88,7 +88,7 @@ with h5py.File("data.rechunked.h5") as f:
     assert d.shape == (100, 200) and d.chunks == (50, 4) and filters(d) == [32000]
 fails(paste, snippet)
 `, snippetFor("h5py", "d.h5", "/d", "none", "shuffle,gzip:1"), snippetFor("h5py", "d.h5", "/d", "none", "fletcher32,shuffle,gzip:1"),
-		snippetFor("h5py", "", name, "none", "lzf"), python(name))
+		snippetFor("h5py", "", name, "none", "lzf"), pythonString(name))
 }
 
 func TestNetCDFAndXarrayCreateTheLayoutAndCopyNothing(t *testing.T) {
@@ -114,7 +114,7 @@ os.rename("p.nc", %s)
 names = {}
 exec(%q, names)
 assert names["data"][3] == 7
-`, python(file), Snippet(advised(file, "/v", largerCache), "netcdf4"))
+`, pythonString(file), Snippet(advised(file, "/v", largerCache), "netcdf4"))
 
 	const refusal = "cannot open a name that is not UTF-8"
 	says(t, advised(file, "/v", largerCache), "xarray", refusal)
@@ -128,7 +128,7 @@ func TestALayoutWithAPluginKeepsValuesAndCompresses(t *testing.T) {
 	}
 	var snippets []string
 	for _, filters := range []string{"zfp:reversible", "bitshuffle:codec=lz4", "lz4", "scaleoffset:bits=0"} {
-		snippets = append(snippets, python(snippetFor("h5py", "d.h5", "/d", filters, filters)))
+		snippets = append(snippets, pythonString(snippetFor("h5py", "d.h5", "/d", filters, filters)))
 	}
 	newFolder(t).python(`
 values = np.arange(20000, dtype="i4").reshape(100, 200) // 3000
@@ -165,7 +165,7 @@ for i, want in enumerate([[2, 1], [4], [32000], [32001], [307]]):
     pipeline = [d.id.get_create_plist().get_filter(i) for i in range(len(want))]
     assert d.chunks == (50, 4) and [stage[0] for stage in pipeline] == want, pipeline
     assert want != [32001] or pipeline[0][2][2:] == (4, 800, 3, 1, 4), pipeline
-`, python(name))
+`, pythonString(name))
 }
 
 func (f folder) must(err error) {

@@ -20,7 +20,7 @@ type Bars struct {
 type Bar struct {
 	Label, Text string
 	Values      []float64 // stacked
-	Ink         int       // of the first value
+	Color       int       // that of the first value; the others take the next ones
 	Low, High   float64   // an interval, if High is not 0
 	Mark        float64   // a reference value, if not 0
 }
@@ -28,12 +28,12 @@ type Bar struct {
 // end returns how far the bar, its interval and its mark reach.
 func (b Bar) end() (end float64) {
 	for _, v := range b.Values {
-		if usable(v) {
+		if drawable(v) {
 			end += v
 		}
 	}
 	for _, v := range []float64{b.High, b.Mark} {
-		if usable(v) {
+		if drawable(v) {
 			end = max(end, v)
 		}
 	}
@@ -47,7 +47,7 @@ func (b Bars) SVG() string {
 
 	p := newPlot(b.Unit, "")
 	p.X.Min, p.X.Max = 0, top
-	p.X.Tick.Marker = roundTicks(top, plain)
+	p.X.Tick.Marker = roundTicks(top, formatNumber)
 	p.Y.Min, p.Y.Max = 0.4-float64(len(b.Rows)), 0.6 // row i is at -i
 	p.Y.Tick.Marker = labels
 	p.Y.Tick.Length = 0
@@ -63,39 +63,39 @@ func (b Bars) labels() (ticks plot.ConstantTicks, widest vg.Length) {
 		if row.Values == nil {
 			continue
 		}
-		label := fit(row.Label, 140) + "  "
+		label := shorten(row.Label, 140) + "  "
 		ticks = append(ticks, plot.Tick{Value: -float64(i), Label: label})
-		widest = max(widest, lettering().Width(label))
+		widest = max(widest, textStyle().Width(label))
 	}
 	return ticks, widest
 }
 
-// top returns where an axis of that length must end for each bar to leave room for its text.
+// top returns the value at which an axis of the given length must end, so that each bar leaves room for its text.
 func (b Bars) top(length vg.Length) float64 {
-	top := leastUsable
+	top := leastDrawable
 	for _, row := range b.Rows {
-		barLength := max(length-lettering().Width(row.Text)-5, length/4)
+		barLength := max(length-textStyle().Width(row.Text)-5, length/4)
 		top = max(top, row.end()*float64(length/barLength))
 	}
 	return top
 }
 
-// legend has a key for each thing that some row shows.
-func (b Bars) legend() []key {
-	var legend []key
+// legend returns an entry for each part, interval and mark that some row shows.
+func (b Bars) legend() []legendEntry {
+	var legend []legendEntry
 	for i, name := range b.Parts {
 		hasPart := func(row Bar) bool { return i < len(row.Values) && row.Values[i] > 0 }
 		if slices.ContainsFunc(b.Rows, hasPart) {
-			legend = append(legend, swatch(name, ink(i)))
+			legend = append(legend, swatch(name, colorOf(i)))
 		}
 	}
-	if slices.ContainsFunc(b.Rows, func(row Bar) bool { return usable(row.High) }) {
-		legend = append(legend, key{"95% interval", func(c draw.Canvas, at vg.Point) {
+	if slices.ContainsFunc(b.Rows, func(row Bar) bool { return drawable(row.High) }) {
+		legend = append(legend, legendEntry{"95% interval", func(c draw.Canvas, at vg.Point) {
 			whisker(c, at.Sub(vg.Point{X: 8}), at.Add(vg.Point{X: 8}))
 		}})
 	}
-	if slices.ContainsFunc(b.Rows, func(row Bar) bool { return usable(row.Mark) }) {
-		legend = append(legend, key{b.Mark, mark})
+	if slices.ContainsFunc(b.Rows, func(row Bar) bool { return drawable(row.Mark) }) {
+		legend = append(legend, legendEntry{b.Mark, mark})
 	}
 	return legend
 }
@@ -104,26 +104,27 @@ func (b Bars) paint(c draw.Canvas, at func(x, y float64) vg.Point) {
 	for i, row := range b.Rows {
 		y := -float64(i)
 		if row.Values == nil {
-			c.FillText(lettering(), at(0, y-0.1).Add(vg.Point{X: 3}), fit(row.Label, c.Size().X+10))
+			c.FillText(textStyle(), at(0, y-0.1).Add(vg.Point{X: 3}), shorten(row.Label, c.Size().X+10))
 			continue
 		}
 		from := 0.0
 		for part, v := range row.Values {
-			if usable(v) {
-				c.FillPolygon(ink(row.Ink+part), corners(at(from, y-0.36), at(from+v, y+0.36)))
+			if drawable(v) {
+				c.FillPolygon(colorOf(row.Color+part), corners(at(from, y-0.36), at(from+v, y+0.36)))
 				from += v
 			}
 		}
-		if usable(row.Low) && usable(row.High) {
+		if drawable(row.Low) && drawable(row.High) {
 			whisker(c, at(row.Low, y), at(row.High, y))
 		}
-		if usable(row.Mark) {
+		if drawable(row.Mark) {
 			mark(c, at(row.Mark, y))
 		}
-		c.FillText(lettering(), at(row.end(), y).Add(vg.Point{X: 4}), row.Text)
+		c.FillText(textStyle(), at(row.end(), y).Add(vg.Point{X: 4}), row.Text)
 	}
 }
 
+// whisker draws an interval as a line with a tick at each end.
 func whisker(c draw.Canvas, from, to vg.Point) {
 	tip := vg.Point{Y: 2.5}
 	if from.X == to.X {
@@ -134,6 +135,7 @@ func whisker(c draw.Canvas, from, to vg.Point) {
 	segment(c, thin, to.Sub(tip), to.Add(tip))
 }
 
+// mark draws a row's reference value.
 func mark(c draw.Canvas, at vg.Point) {
-	segment(c, draw.LineStyle{Color: ink(3), Width: 1.8}, at.Sub(vg.Point{Y: 9}), at.Add(vg.Point{Y: 9}))
+	segment(c, draw.LineStyle{Color: colorOf(3), Width: 1.8}, at.Sub(vg.Point{Y: 9}), at.Add(vg.Point{Y: 9}))
 }

@@ -27,7 +27,7 @@ type Chart interface {
 const (
 	width      vg.Length = 360
 	lineHeight vg.Length = 15
-	// Neutral is the ink for a baseline. Inks from 0 up are the palette's.
+	// Neutral is the Color of a baseline. Colors from 0 up are indices into the palette.
 	Neutral = -1
 )
 
@@ -47,14 +47,14 @@ var (
 	thin  = draw.LineStyle{Color: dark, Width: 0.9}
 )
 
-func ink(i int) color.NRGBA {
+func colorOf(i int) color.NRGBA {
 	if i == Neutral {
 		return grey
 	}
 	return palette[i%len(palette)]
 }
 
-func lettering() text.Style {
+func textStyle() text.Style {
 	return text.Style{
 		Color:   dark,
 		Font:    font.Font{Typeface: "Liberation", Variant: "Sans", Size: 11},
@@ -63,11 +63,11 @@ func lettering() text.Style {
 	}
 }
 
-// fit shortens a label to a width.
-func fit(label string, room vg.Length) string {
+// shorten cuts a label to a width, and ends it with an ellipsis if it did.
+func shorten(label string, room vg.Length) string {
 	runes := []rune(doc.Printable(label))
 	runes = runes[:min(len(runes), 80)] // measuring is slow
-	for len(runes) > 2 && lettering().Width(string(runes)) > room {
+	for len(runes) > 2 && textStyle().Width(string(runes)) > room {
 		runes = append(runes[:len(runes)-2], '…')
 	}
 	return string(runes)
@@ -76,14 +76,14 @@ func fit(label string, room vg.Length) string {
 func newPlot(xTitle, yTitle string) *plot.Plot {
 	p := plot.New()
 	p.BackgroundColor = color.Transparent
-	p.X.Label.Text = fit(xTitle, width-60)
-	p.Y.Label.Text = fit(yTitle, 150)
+	p.X.Label.Text = shorten(xTitle, width-60)
+	p.Y.Label.Text = shorten(yTitle, 150)
 	for _, axis := range []*plot.Axis{&p.X, &p.Y} {
 		axis.Color = grey
 		axis.Padding = 0
-		axis.Label.TextStyle.Font = lettering().Font
+		axis.Label.TextStyle.Font = textStyle().Font
 		axis.Label.Padding = 4
-		axis.Tick.Label.Font = lettering().Font
+		axis.Tick.Label.Font = textStyle().Font
 		axis.Tick.Color = grey
 		axis.Tick.Length = 4
 	}
@@ -100,29 +100,30 @@ func (paint painter) Plot(c draw.Canvas, p *plot.Plot) {
 
 func segment(c draw.Canvas, style draw.LineStyle, points ...vg.Point) { c.StrokeLines(style, points) }
 
+// corners returns the closed outline of the rectangle between two opposite corners.
 func corners(a, b vg.Point) []vg.Point {
 	return []vg.Point{a, {X: b.X, Y: a.Y}, b, {X: a.X, Y: b.Y}, a}
 }
 
-// A key is an entry of a legend, with a function that draws its sample around a point.
-type key struct {
+// A legendEntry is a name, with a function that draws its sample around a point.
+type legendEntry struct {
 	name   string
 	sample func(c draw.Canvas, at vg.Point)
 }
 
-func swatch(name string, fill color.Color) key {
-	return key{name, func(c draw.Canvas, at vg.Point) {
+func swatch(name string, fill color.Color) legendEntry {
+	return legendEntry{name, func(c draw.Canvas, at vg.Point) {
 		c.FillPolygon(fill, corners(at.Sub(vg.Point{X: 8, Y: 4}), at.Add(vg.Point{X: 8, Y: 4})))
 	}}
 }
 
 // render draws the plot, and under it the legend in as many lines as it needs.
-func render(p *plot.Plot, height vg.Length, legend []key) string {
+func render(p *plot.Plot, height vg.Length, legend []legendEntry) string {
 	places := make([]vg.Point, len(legend))
 	var next vg.Point // from the legend's top left corner, downwards
 	for i := range legend {
-		legend[i].name = fit(legend[i].name, width-40)
-		length := 36 + lettering().Width(legend[i].name)
+		legend[i].name = shorten(legend[i].name, width-40)
+		length := 36 + textStyle().Width(legend[i].name)
 		if i == 0 || next.X+length > width {
 			next = vg.Point{Y: next.Y + lineHeight}
 		}
@@ -135,7 +136,7 @@ func render(p *plot.Plot, height vg.Length, legend []key) string {
 	for i, k := range legend {
 		at := vg.Point{X: places[i].X + 13, Y: next.Y - places[i].Y + lineHeight/2}
 		k.sample(whole, at)
-		whole.FillText(lettering(), at.Add(vg.Point{X: 14}), k.name)
+		whole.FillText(textStyle(), at.Add(vg.Point{X: 14}), k.name)
 	}
 	var out strings.Builder
 	_, _ = canvas.WriteTo(&out) // a Builder takes everything
@@ -145,12 +146,12 @@ func render(p *plot.Plot, height vg.Length, legend []key) string {
 
 // The bounds of the values that are drawn.
 const (
-	leastUsable = 1e-30
-	mostUsable  = 1e30
+	leastDrawable = 1e-30
+	mostDrawable  = 1e30
 )
 
-// usable reports whether a value can be placed on any axis.
-func usable(v float64) bool { return v > leastUsable && v < mostUsable }
+// drawable reports whether a value can be placed on any axis.
+func drawable(v float64) bool { return v > leastDrawable && v < mostDrawable }
 
 // roundTicks returns about four ticks from 0, at multiples of 1, 2 or 5 times a power of ten.
 func roundTicks(top float64, format func(float64) string) (ticks plot.ConstantTicks) {
@@ -166,4 +167,4 @@ func roundTicks(top float64, format func(float64) string) (ticks plot.ConstantTi
 	return ticks
 }
 
-func plain(v float64) string { return humanize.Commaf(math.Round(v*1e9) / 1e9) }
+func formatNumber(v float64) string { return humanize.Commaf(math.Round(v*1e9) / 1e9) }

@@ -87,10 +87,10 @@ func TestTicks(t *testing.T) {
 }
 
 func TestFitShortensOnlyWhatIsTooWide(t *testing.T) {
-	if got := fit("short", 100); got != "short" {
+	if got := shorten("short", 100); got != "short" {
 		t.Errorf("got %q", got)
 	}
-	if got := fit(strings.Repeat("é", 500), 100); !strings.HasSuffix(got, "éé…") || lettering().Width(got) > 100 {
+	if got := shorten(strings.Repeat("é", 500), 100); !strings.HasSuffix(got, "éé…") || textStyle().Width(got) > 100 {
 		t.Errorf("got %q", got)
 	}
 }

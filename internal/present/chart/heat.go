@@ -5,12 +5,11 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 )
 
-// Heat is counts over two axes, across and then down, under the lines of a grid of tiles.
+// Heat is a heat map of counts over two axes, across and then down, with the lines of a grid of tiles on it.
 type Heat struct {
 	Axes   [2]TileAxis // From and To are not used
 	Counts [][]int64   // rows of equal cells, which together span the axes
@@ -22,13 +21,13 @@ const heatLevels = 4
 // LinesApart returns how many tiles lie between two lines of a Heat's grid.
 func (a TileAxis) LinesApart() int64 { return (a.tilesBelow(a.Length) + mostLines - 1) / mostLines }
 
-func heatInk(level int) color.NRGBA {
-	shaded := ink(0)
+func heatColor(level int) color.NRGBA {
+	shaded := colorOf(0)
 	shaded.A = uint8(255 * (level + 1) / (heatLevels + 1))
 	return shaded
 }
 
-// bounds returns the largest count of each level from 1 on. They grow by a factor.
+// bounds returns the largest count of each level of color, from level 1. They grow geometrically.
 func (h Heat) bounds() (bounds []int64) {
 	var most int64 = 1
 	for _, row := range h.Counts {
@@ -43,41 +42,25 @@ func (h Heat) bounds() (bounds []int64) {
 // SVG implements Chart.
 func (h Heat) SVG() string {
 	across, down := h.Axes[0], h.Axes[1]
-	p := newPlot(across.Title, down.Title)
-	across.apply(&p.X, 0)
-	down.apply(&p.Y, 0)
-	p.Y.Scale = plot.InvertedScale{Normalizer: plot.LinearScale{}}
-	height := vg.Length(230)
-	if down.Title == "" {
-		p.HideY()
-		height = 90
-	}
+	p, height := newGridPlot(across, down, 0, 0)
 	bounds := h.bounds()
 	levelOf := func(count int64) int {
 		i, _ := slices.BinarySearch(bounds, count)
 		return min(int(count), 1) * (heatLevels - len(bounds) + i + 1)
 	}
-	p.Add(painter(func(c draw.Canvas, at func(x, y float64) vg.Point) {
-		h.paintCells(c, at, levelOf)
-		line := draw.LineStyle{Color: dark, Width: 0.3}
-		across.Tile *= across.LinesApart()
-		down.Tile *= down.LinesApart()
-		for _, x := range across.edges(0) {
-			segment(c, line, at(x, p.Y.Min), at(x, p.Y.Max))
-		}
-		for _, y := range down.edges(0) {
-			segment(c, line, at(p.X.Min, y), at(p.X.Max, y))
-		}
-	}))
-	var legend []key
+	p.Add(painter(func(c draw.Canvas, at func(x, y float64) vg.Point) { h.paintCells(c, at, levelOf) }))
+	across.Tile *= across.LinesApart()
+	down.Tile *= down.LinesApart()
+	p.Add(gridLines(p, draw.LineStyle{Color: dark, Width: 0.3}, across.edges(0), down.edges(0)))
+	var legend []legendEntry
 	for _, bound := range bounds {
-		legend = append(legend, swatch("≤ "+plain(float64(bound)), heatInk(levelOf(bound))))
+		legend = append(legend, swatch("≤ "+formatNumber(float64(bound)), heatColor(levelOf(bound))))
 	}
 	legend[len(legend)-1].name += " " + h.Unit
 	return render(p, height, legend)
 }
 
-// paintCells joins neighbours of one level, which keeps the picture small.
+// paintCells fills the cells. It joins neighbours of one level, which keeps the SVG small.
 func (h Heat) paintCells(c draw.Canvas, at func(x, y float64) vg.Point, levelOf func(int64) int) {
 	for y, row := range h.Counts {
 		corner := func(x, y int) vg.Point {
@@ -90,7 +73,7 @@ func (h Heat) paintCells(c draw.Canvas, at func(x, y float64) vg.Point, levelOf 
 				continue
 			}
 			if level > 0 {
-				c.FillPolygon(heatInk(level), corners(corner(from, y), corner(to, y+1)))
+				c.FillPolygon(heatColor(level), corners(corner(from, y), corner(to, y+1)))
 			}
 			from = to
 		}

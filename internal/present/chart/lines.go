@@ -9,7 +9,7 @@ import (
 	"gonum.org/v1/plot/vg/draw"
 )
 
-// Lines is series of points, each in its own ink, glyph and dashes.
+// Lines is series of points, each in its own color, glyph and dashes.
 type Lines struct {
 	X, Y   Axis
 	Series []Series
@@ -18,15 +18,15 @@ type Lines struct {
 // An Axis starts at zero, unless it has a base.
 type Axis struct {
 	Title  string
-	Base   float64 // of a logarithmic axis
-	Reach  float64 // a value that it includes, though no point may
+	Base   float64 // the base of a logarithmic axis, or 0
+	Reach  float64 // a value that the axis includes even if no point does
 	Format func(float64) string
 }
 
 // A Series is drawn as a line with glyphs, unless one of the two is left out.
 type Series struct {
 	Name             string
-	Ink              int
+	Color            int
 	Points           []Point
 	NoLine, NoGlyphs bool
 }
@@ -40,27 +40,27 @@ var glyphs = []draw.GlyphDrawer{
 	draw.CrossGlyph{}, // the last is also Neutral's
 }
 
-// dashes tell apart the lines whose inks are alike or repeat.
-func dashes(ink int) []vg.Length {
+// dashes returns the dash pattern for a Color. It tells apart the lines whose colors are alike or repeat.
+func dashes(index int) []vg.Length {
 	switch {
-	case ink == Neutral:
+	case index == Neutral:
 		return []vg.Length{5, 3}
-	case ink < 3:
+	case index < 3:
 		return nil
-	case ink < len(palette):
+	case index < len(palette):
 		return []vg.Length{7, 2}
 	}
 	return []vg.Length{2, 2}
 }
 
 func (s Series) styles() (draw.LineStyle, draw.GlyphStyle) {
-	line := draw.LineStyle{Color: ink(s.Ink), Width: 1.5, Dashes: dashes(s.Ink)}
-	glyph := draw.GlyphStyle{Color: ink(s.Ink), Radius: 3, Shape: glyphs[(s.Ink+len(glyphs))%len(glyphs)]}
+	line := draw.LineStyle{Color: colorOf(s.Color), Width: 1.5, Dashes: dashes(s.Color)}
+	glyph := draw.GlyphStyle{Color: colorOf(s.Color), Radius: 3, Shape: glyphs[(s.Color+len(glyphs))%len(glyphs)]}
 	if s.NoLine {
 		line.Width = 0
 		glyph.Radius = 4.5
 	}
-	if s.Ink == Neutral && !s.NoLine {
+	if s.Color == Neutral && !s.NoLine {
 		line.Color, glyph.Color = dark, dark
 	}
 	if s.NoGlyphs {
@@ -71,12 +71,12 @@ func (s Series) styles() (draw.LineStyle, draw.GlyphStyle) {
 
 // apply sets up a plot's axis for the values, and returns its ticks.
 func (a Axis) apply(axis *plot.Axis, values []float64) plot.ConstantTicks {
-	values = slices.DeleteFunc(append(values, a.Reach), func(v float64) bool { return !usable(v) })
+	values = slices.DeleteFunc(append(values, a.Reach), func(v float64) bool { return !drawable(v) })
 	if len(values) == 0 {
 		values = []float64{1}
 	}
 	if a.Format == nil {
-		a.Format = plain
+		a.Format = formatNumber
 	}
 	var ticks plot.ConstantTicks
 	if a.Base > 0 {
@@ -112,14 +112,14 @@ func (a Axis) applyLogarithmic(axis *plot.Axis, least, most float64) (ticks plot
 // SVG implements Chart.
 func (l Lines) SVG() string {
 	var xs, ys []float64
-	var legend []key
+	var legend []legendEntry
 	for _, s := range l.Series {
 		for _, point := range s.Points {
 			xs = append(xs, point.X)
 			ys = append(ys, point.Y, point.Low, point.High)
 		}
 		line, glyph := s.styles()
-		legend = append(legend, key{s.Name, func(c draw.Canvas, at vg.Point) {
+		legend = append(legend, legendEntry{s.Name, func(c draw.Canvas, at vg.Point) {
 			segment(c, line, at.Sub(vg.Point{X: 11}), at.Add(vg.Point{X: 11}))
 			c.DrawGlyphNoClip(glyph, at)
 		}})
@@ -142,11 +142,11 @@ func (s Series) paint(c draw.Canvas, at func(x, y float64) vg.Point) {
 	line, glyph := s.styles()
 	var path []vg.Point
 	for _, point := range s.Points {
-		if !usable(point.X) || !usable(point.Y) {
+		if !drawable(point.X) || !drawable(point.Y) {
 			continue
 		}
 		path = append(path, at(point.X, point.Y))
-		if usable(point.Low) && usable(point.High) {
+		if drawable(point.Low) && drawable(point.High) {
 			interval := draw.LineStyle{Color: line.Color, Width: 0.7}
 			segment(c, interval, at(point.X, point.Low), at(point.X, point.High))
 		}

@@ -15,7 +15,7 @@ type Tiles struct {
 	BoxName, TileName string // for the legend
 }
 
-// A TileAxis has whole indices. The box goes from From up to To.
+// A TileAxis has Length indices, in tiles of Tile. The box covers From up to, but not including, To.
 type TileAxis struct {
 	Title                  string
 	Length, Tile, From, To int64
@@ -59,8 +59,34 @@ func (a TileAxis) apply(axis *plot.Axis, start int64) {
 	axis.Min = float64(start)
 	axis.Max = max(float64(a.Length), axis.Min*(1+1e-12)) // huge indices can round to the same number
 	axis.Tick.Marker = plot.ConstantTicks{
-		{Value: axis.Min, Label: plain(axis.Min)},
-		{Value: axis.Max, Label: plain(axis.Max)},
+		{Value: axis.Min, Label: formatNumber(axis.Min)},
+		{Value: axis.Max, Label: formatNumber(axis.Max)},
+	}
+}
+
+// newGridPlot returns a plot whose axes begin at firstX and firstY, with the second pointing down, and its
+// height. A second axis without a title is hidden.
+func newGridPlot(across, down TileAxis, firstX, firstY int64) (*plot.Plot, vg.Length) {
+	p := newPlot(across.Title, down.Title)
+	across.apply(&p.X, firstX)
+	down.apply(&p.Y, firstY)
+	p.Y.Scale = plot.InvertedScale{Normalizer: plot.LinearScale{}}
+	if down.Title == "" {
+		p.HideY()
+		return p, 90
+	}
+	return p, 230
+}
+
+// gridLines draws the edges of the tiles on a plot from newGridPlot.
+func gridLines(p *plot.Plot, line draw.LineStyle, xs, ys []float64) painter {
+	return func(c draw.Canvas, at func(x, y float64) vg.Point) {
+		for _, x := range xs {
+			segment(c, line, at(x, p.Y.Min), at(x, p.Y.Max))
+		}
+		for _, y := range ys {
+			segment(c, line, at(p.X.Min, y), at(p.X.Max, y))
+		}
 	}
 }
 
@@ -76,29 +102,15 @@ func (a TileAxis) edges(start int64) (edges []float64) {
 func (t Tiles) SVG() string {
 	across, firstX := t.Axes[0].zoomed()
 	down, firstY := t.Axes[1].zoomed()
-	p := newPlot(across.Title, down.Title)
-	across.apply(&p.X, firstX)
-	down.apply(&p.Y, firstY)
-	p.Y.Scale = plot.InvertedScale{Normalizer: plot.LinearScale{}}
-	height := vg.Length(230)
-	if down.Title == "" {
-		p.HideY()
-		height = 90
-	}
+	p, height := newGridPlot(across, down, firstX, firstY)
 	p.Add(painter(func(c draw.Canvas, at func(x, y float64) vg.Point) {
 		left, right := across.touched()
 		top, bottom := down.touched()
 		c.FillPolygon(shade, corners(at(left, top), at(right, bottom)))
-		line := draw.LineStyle{Color: grey, Width: 0.4}
-		for _, x := range across.edges(firstX) {
-			segment(c, line, at(x, p.Y.Min), at(x, p.Y.Max))
-		}
-		for _, y := range down.edges(firstY) {
-			segment(c, line, at(p.X.Min, y), at(p.X.Max, y))
-		}
+		gridLines(p, draw.LineStyle{Color: grey, Width: 0.4}, across.edges(firstX), down.edges(firstY))(c, at)
 		box := corners(at(float64(across.From), float64(down.From)), at(float64(across.To), float64(down.To)))
-		c.FillPolygon(ink(0), box)
-		segment(c, draw.LineStyle{Color: ink(0), Width: 2.5}, box...) // so that a thin box shows
+		c.FillPolygon(colorOf(0), box)
+		segment(c, draw.LineStyle{Color: colorOf(0), Width: 2.5}, box...) // so that a thin box shows
 	}))
-	return render(p, height, []key{swatch(t.BoxName, ink(0)), swatch(t.TileName, shade)})
+	return render(p, height, []legendEntry{swatch(t.BoxName, colorOf(0)), swatch(t.TileName, shade)})
 }

@@ -9,17 +9,17 @@ import (
 	"github.com/h5gauge/h5gauge/internal/base/quote"
 )
 
-// A Kind is a kind of block.
-type Kind int
+// A Kind is a kind of block. The HTML template knows the kinds by their values.
+type Kind string
 
 // The kinds.
 const (
-	Heading Kind = iota
-	Text
-	Finding // text that answers the user's question
-	Item    // text in a list
-	Code    // lines to be shown, and pasted, exactly as they are
-	Grid    // a table
+	Heading Kind = "heading"
+	Text    Kind = "text"
+	Finding Kind = "finding" // text that answers the user's question
+	Item    Kind = "item"    // text in a list
+	Code    Kind = "code"    // lines to be shown, and pasted, exactly as they are
+	Grid    Kind = "grid"    // a table
 )
 
 // A Block is one part of a document.
@@ -65,7 +65,7 @@ func (t *Table) Add(cells ...string) {
 	t.Rows = append(t.Rows, row)
 }
 
-// Narrow keeps only the first columns.
+// Narrow drops all columns after the given number.
 func (t *Table) Narrow(columns int) {
 	t.Header = t.Header[:columns]
 	for i, row := range t.Rows {

@@ -8,7 +8,7 @@ import (
 )
 
 var (
-	// Markup anywhere in a line, and what makes a link of a bare address or a list of a line.
+	// markup matches what Markdown would interpret: punctuation, a bare address, and the start of a list item.
 	markup    = regexp.MustCompile("[\\\\`*_\\[\\]<>|~&#$!@]|://|\\bwww\\.|^[-+=]|^\\d+[.)] ")
 	backticks = regexp.MustCompile("`+")
 )

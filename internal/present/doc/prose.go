@@ -6,10 +6,10 @@ import (
 	"strings"
 )
 
-// Prose tells code from text in sentences. Ours put code between backticks, but they also quote users'
-// text, whose backticks mean nothing. The zero Prose knows of no such text.
+// Prose tells code from text in a report's sentences. Those put code between backticks, but they also quote
+// users' text, whose backticks mean nothing. The zero Prose knows of no such text.
 type Prose struct {
-	Theirs []string // users' texts that have a backtick
+	UserTexts []string // users' texts that have a backtick
 }
 
 // A Span is a part of a sentence.
@@ -18,7 +18,7 @@ type Span struct {
 	Code bool
 }
 
-// Code begins and ends with a word, and is not inside one.
+// codeSpan matches code between backticks. It has no space at either end, and is not inside a word.
 var codeSpan = regexp.MustCompile("(?:^|[ (])(`[^` ](?:[^`]*[^` ])?`)\\B")
 
 // Spans splits a sentence, and drops the backticks around code.
@@ -27,15 +27,15 @@ func (p Prose) Spans(sentence string) (spans []Span) {
 		return []Span{{Text: sentence}}
 	}
 	masked := []byte(sentence)
-	for _, text := range p.Theirs {
+	for _, text := range p.UserTexts {
 		mask(masked, sentence, text)
 	}
 	done := 0
 	for _, found := range codeSpan.FindAllSubmatchIndex(masked, -1) {
 		start, end := found[2], found[3]
-		// A sentence may have only a part of their text, such as the last name of a path.
+		// A sentence may have only a part of a user's text, such as the last name of a path.
 		quoted := func(text string) bool { return strings.Contains(text, sentence[start:end]) }
-		if !slices.ContainsFunc(p.Theirs, quoted) {
+		if !slices.ContainsFunc(p.UserTexts, quoted) {
 			spans = append(spans, Span{Text: sentence[done:start]}, Span{Text: sentence[start+1 : end-1], Code: true})
 			done = end
 		}
@@ -43,7 +43,7 @@ func (p Prose) Spans(sentence string) (spans []Span) {
 	return append(spans, Span{Text: sentence[done:]})
 }
 
-// mask blots out, in a copy of the sentence, each place where it has the text.
+// mask overwrites each occurrence of text in masked, which is a copy of the sentence.
 func mask(masked []byte, sentence, text string) {
 	for from := 0; text != ""; from += len(text) {
 		skipped := strings.Index(sentence[from:], text)

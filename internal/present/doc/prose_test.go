@@ -7,7 +7,7 @@ import (
 )
 
 func TestOnlyOurBackticksMarkCode(t *testing.T) {
-	prose := doc.Prose{Theirs: []string{"/my `x` data", "/odd `name"}}
+	prose := doc.Prose{UserTexts: []string{"/my `x` data", "/odd `name"}}
 	for sentence, want := range map[string]string{
 		"`a` and (`b -c`), `d`.":       "[a] and ([b -c]), [d].",
 		"Using /my `x` data; `tune`":   "Using /my `x` data; [tune]",

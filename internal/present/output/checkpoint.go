@@ -7,7 +7,7 @@ import (
 	"github.com/h5gauge/h5gauge/internal/record"
 )
 
-// A save is costly past either of these.
+// Saves are spaced out once one takes longer than slowSave, or the record has more than manyRepeats.
 const (
 	slowSave    = 250 * time.Millisecond
 	manyRepeats = 100
@@ -20,9 +20,8 @@ type Checkpoints struct {
 	saved atomic.Pointer[[]string]
 }
 
-// Save saves after a round. So that the time for many short rounds stays linear, it skips
-// rounds while a large record would take over a tenth of the time. It reports no error,
-// because the last save of the command does.
+// Save is called after each round. So that the time for many short rounds stays linear, it skips rounds while saving
+// a large record would take over a tenth of the time. It reports no error, because the command's last save does.
 func (c *Checkpoints) Save(to Destination, rec *record.Record) {
 	began := time.Now()
 	if began.Before(c.next) {

@@ -1,11 +1,6 @@
 package output
 
 import (
-	"fmt"
-	"maps"
-	"slices"
-	"strings"
-
 	"github.com/h5gauge/h5gauge/cube"
 	"github.com/h5gauge/h5gauge/internal/present/doc"
 	"github.com/h5gauge/h5gauge/internal/present/page"
@@ -29,7 +24,7 @@ var commands = map[string]command{
 		headline: view.TraceHeadline,
 		page:     page.Trace,
 		json:     traceKeys,
-		csv:      tracedDatasets,
+		csv:      tracedDatasetRows,
 		cube:     tracedCalls,
 	},
 	"explain": {
@@ -38,16 +33,15 @@ var commands = map[string]command{
 		headline: view.ExplainHeadline,
 		page:     page.Explain,
 		json:     explainKeys,
-		csv:      observationsOrPredictions,
+		csv:      observationOrPredictionRows,
 	},
 	"tune": {
 		section:  &record.Tuning{},
 		report:   view.Tune,
 		headline: view.TuneHeadline,
-		fix:      view.TuneFix,
 		page:     page.Tune,
 		json:     tuneKeys,
-		csv:      observationsOrPredictions,
+		csv:      observationOrPredictionRows,
 	},
 	"meta": {
 		section:  &record.Meta{},
@@ -79,8 +73,6 @@ type command struct {
 	report func(*record.Record, view.Options) doc.Document
 	// headline is the finding in one sentence.
 	headline func(*record.Record) string
-	// fix is what --emit prints in place of the report. Most commands have none.
-	fix func(*record.Record, view.Options) doc.Document
 	// page adds the charts.
 	page page.Layout
 	// json returns a struct whose keys follow those of the common head. By default it is the section.
@@ -107,7 +99,7 @@ func commandOf(rec *record.Record) command {
 		c.json = func(rec *record.Record) any { return rec.Section }
 	}
 	if c.csv == nil {
-		c.csv = observations
+		c.csv = observationRows
 	}
 	if c.cube == nil {
 		c.cube = measuredCalls
@@ -127,18 +119,4 @@ func Sections() map[string]record.Section {
 // Load reads a result that any command saved.
 func Load(path string) (*record.Record, error) {
 	return resultfile.Load(path, Sections())
-}
-
-// CheckEmit says why a record has no fix for view.Options.Emit to choose the forms of.
-func CheckEmit(rec *record.Record) error {
-	if commandOf(rec).fix != nil {
-		return nil
-	}
-	var able []string
-	for _, name := range slices.Sorted(maps.Keys(commands)) {
-		if commands[name].fix != nil {
-			able = append(able, name)
-		}
-	}
-	return fmt.Errorf("only %s gives a fix, and this result is from %s", strings.Join(able, " or "), rec.Command)
 }

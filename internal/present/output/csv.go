@@ -28,7 +28,7 @@ func writeCSV(w io.Writer, rec *record.Record, _ Options) error {
 	return table.Error()
 }
 
-// cell keeps a spreadsheet from taking text for a formula, or extents for a number.
+// cell formats a value so that a spreadsheet takes no text for a formula, and no extents for a number.
 func cell(value any) string {
 	switch v := value.(type) {
 	case record.Extents:
@@ -45,8 +45,8 @@ func cell(value any) string {
 	return fmt.Sprint(value)
 }
 
-// observations gives a row for each.
-func observations(rec *record.Record, row rowFunc) {
+// observationRows writes a row for each worker in each repeat of each phase.
+func observationRows(rec *record.Record, row rowFunc) {
 	row("case", "backend", "label", "shape", "type", "chunk", "filters", "workers", "shared",
 		"phase", "op", "pattern", "box_bytes", "page_cache",
 		"repeat", "worker", "host", "seconds", "bytes", "transfers", "mib_per_s",
@@ -66,11 +66,12 @@ func observations(rec *record.Record, row rowFunc) {
 	}
 }
 
-// observationsOrPredictions gives a row for each prediction where nothing was measured.
-func observationsOrPredictions(rec *record.Record, row rowFunc) {
+// observationOrPredictionRows writes the observations or, if nothing was measured, a row for each predicted pattern.
+// Only a record with a title, which is one from a trace, has the column "dataset".
+func observationOrPredictionRows(rec *record.Record, row rowFunc) {
 	patterns := rec.Explanation().Patterns
 	if len(rec.Cases) > 0 || len(patterns) == 0 {
-		observations(rec, row)
+		observationRows(rec, row)
 		return
 	}
 	header := []any{"op", "pattern", "transfers", "wanted_bytes",
@@ -88,5 +89,38 @@ func observationsOrPredictions(rec *record.Record, row rowFunc) {
 				f.ReadBytes, f.ReadCalls, f.WrittenBytes, f.WriteCalls,
 				f.ChunkLoads, part.Title}[:columns]...)
 		}
+	}
+}
+
+// overviewRows writes a row for each figure in each result.
+func overviewRows(rec *record.Record, row rowFunc) {
+	o := record.SectionOf[record.Overview](rec)
+	row("figure", "unit", "file", "host", "started", "median", "low", "high")
+	for _, f := range o.Figures {
+		for _, level := range f.Rates {
+			r := o.Results[level.Result]
+			var low, high any = "", ""
+			if level.High > 0 {
+				low, high = level.Low, level.High
+			}
+			row(f.Name, f.Unit, r.File, r.Host, r.Started, level.Median, low, high)
+		}
+	}
+}
+
+// tracedDatasetRows writes the CSV of a trace, with a row for each dataset.
+func tracedDatasetRows(rec *record.Record, row rowFunc) {
+	row("file", "name", "shape", "type", "chunk", "filters", "seconds", "reads", "writes", "bytes_read", "bytes_written",
+		"opens", "cache_bytes", "cache_slots", "page_cache", "pattern", "cause")
+	for _, d := range rec.Trace().Datasets {
+		var pattern, cause string
+		if len(d.Patterns) > 0 {
+			pattern = d.Patterns[0].Pattern
+		}
+		if len(d.Findings) > 0 {
+			cause = string(d.Findings[0].Cause)
+		}
+		row(d.File, d.Name, d.Shape, d.Type, d.Chunk, d.Filters, d.Seconds, d.Reads, d.Writes, d.BytesRead, d.BytesWritten,
+			d.Opens, d.CacheBytes, d.CacheSlots, d.PageCache, pattern, cause)
 	}
 }

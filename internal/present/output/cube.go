@@ -12,6 +12,7 @@ import (
 
 	"github.com/h5gauge/h5gauge/cube"
 	"github.com/h5gauge/h5gauge/internal/record"
+	"github.com/h5gauge/h5gauge/internal/trace"
 )
 
 var cubeMetrics = []cube.Metric{
@@ -36,11 +37,13 @@ var cubeMetrics = []cube.Metric{
 	},
 }
 
+// counter returns a metric that counts in whole numbers.
 func counter(name, title, unit, description string) cube.Metric {
 	return cube.Metric{Name: name, Title: title, Unit: unit, Description: description, Integer: true}
 }
 
-// Dividing by time, which readers sum over locations, would give a rate per worker.
+// derivedMetrics give the bandwidth. They need a wall time, because readers sum "time" over the locations, and
+// dividing by that would give a rate per worker.
 var derivedMetrics = []cube.Metric{
 	{
 		Name: "wall_time", Title: "Wall time", Unit: "sec", Aggregation: cube.Maximum,
@@ -70,6 +73,7 @@ func writeCube(w io.Writer, rec *record.Record, o Options) error {
 	return cubeReport(rec.Joined(), o.CubeDerived).Write(w)
 }
 
+// cubeReport returns the profile of a record, with derivedMetrics if derived is set.
 func cubeReport(rec *record.Record, derived bool) *cube.Report {
 	env := rec.Environment
 	nodes := systemTree(rec)
@@ -98,7 +102,7 @@ func cubeReport(rec *record.Record, derived bool) *cube.Report {
 	}
 }
 
-// measuredCalls is a tree of the cases, their phases and their scopes.
+// measuredCalls returns the Cube tree of the cases, their phases and their scopes.
 func measuredCalls(rec *record.Record, p profile) (calls []*cube.Call) {
 	caseNames := uniqueNames{}
 	for i, name := range rec.Names() {
@@ -164,7 +168,7 @@ func newProfile(nodes []cube.Node) profile {
 	return profile{location}
 }
 
-// row returns a call's values of a metric, by location, which start as initial.
+// row returns a call's values of a metric by location. If the call has none yet, they are made and set to initial.
 func (p profile) row(c *cube.Call, metric string, initial float64) []float64 {
 	if c.Values == nil {
 		c.Values = map[string][]float64{}
@@ -178,7 +182,7 @@ func (p profile) row(c *cube.Call, metric string, initial float64) []float64 {
 // A scopeTree has the calls of one phase by their scope's path, and the phase itself at ".".
 type scopeTree map[string]*cube.Call
 
-// at makes the call and those around it, if they are new.
+// at returns the call of a scope. It makes that call and those around it if they are new.
 func (t scopeTree) at(scope string) *cube.Call {
 	if t[scope] == nil {
 		t[scope] = &cube.Call{Name: path.Base(scope)}
@@ -188,6 +192,7 @@ func (t scopeTree) at(scope string) *cube.Call {
 	return t[scope]
 }
 
+// phase returns the call of a phase, with its scopes as callees.
 func (p profile) phase(name string, phase *record.Phase) *cube.Call {
 	tree := scopeTree{".": {Name: name}}
 	for _, o := range phase.Observations {
@@ -196,6 +201,7 @@ func (p profile) phase(name string, phase *record.Phase) *cube.Call {
 	return tree["."]
 }
 
+// observe adds an observation to the calls of its phase, at its worker's location.
 func (p profile) observe(tree scopeTree, o record.Observation) {
 	where := p.location[o.Worker]
 	add := func(scope, metric string, value float64) {
@@ -245,9 +251,35 @@ func (p profile) include(c *cube.Call) {
 	}
 }
 
+// addWallTime gives a call and all under it their time as the metric wall_time.
 func (p profile) addWallTime(c *cube.Call) {
 	copy(p.row(c, "wall_time", 0), c.Values["time"])
 	for _, callee := range c.Callees {
 		p.addWallTime(callee)
 	}
+}
+
+// tracedCalls returns the Cube tree of a trace: a call for each dataset, and one for the time that belongs to none.
+// The locations are the processes.
+func tracedCalls(rec *record.Record, p profile) (calls []*cube.Call) {
+	t := rec.Trace()
+	names := uniqueNames{}
+	others := &cube.Call{Name: names.take("other calls")}
+	rest := p.row(others, "time", 0)
+	for i, process := range t.Processes {
+		rest[p.location[i]] = process.CallSeconds
+	}
+	for i := range t.Datasets {
+		call := &cube.Call{Name: names.take(trace.Name(t, &t.Datasets[i]))}
+		for _, s := range t.Datasets[i].Sequences {
+			where := p.location[s.Process]
+			p.row(call, "time", 0)[where] += s.Seconds
+			p.row(call, "visits", 0)[where] += float64(s.Transfers)
+			p.row(call, "bytes_read", 0)[where] += float64(s.Bytes - s.BytesWritten)
+			p.row(call, "bytes_written", 0)[where] += float64(s.BytesWritten)
+			rest[where] = max(rest[where]-s.Seconds, 0)
+		}
+		calls = append(calls, call)
+	}
+	return slices.Concat(calls, []*cube.Call{others})
 }

@@ -113,7 +113,7 @@ func (d Destination) Save(rec *record.Record) (saved []string, first error) {
 	return saved, first
 }
 
-// Check says why a record could not, or must not, be saved at path.
+// Check returns an error if a record could not, or must not, be saved at path.
 func Check(path string) error {
 	if formats[suffix(path)] == nil {
 		return fmt.Errorf("the suffix names no format; use one of %s", Suffixes())
@@ -141,8 +141,8 @@ func Check(path string) error {
 	return CheckReplaceable(path, info)
 }
 
-// CheckReplaceable refuses an existing file that is read-only. Renaming would replace it all the same,
-// and root may write to any.
+// CheckReplaceable refuses an existing file that is read-only, or that is another user's in a sticky folder. It
+// looks at the mode, because a rename would replace a read-only file all the same and root may write to any.
 func CheckReplaceable(path string, info os.FileInfo) error {
 	if info.Mode().Perm()&0o222 == 0 || unix.Access(path, unix.W_OK) != nil {
 		return errors.New("this file is read-only, so it will not be replaced; " +
@@ -155,6 +155,7 @@ func CheckReplaceable(path string, info os.FileInfo) error {
 	return errors.New("this file is another user's, in a folder where only they can replace it; choose another name")
 }
 
+// owned reports whether a file belongs to the user who runs this program.
 func owned(info os.FileInfo) bool { return int(info.Sys().(*syscall.Stat_t).Uid) == os.Geteuid() }
 
 // mayHoldData reports whether a file is HDF5, by its name or its contents, and is no result.
@@ -240,8 +241,8 @@ func (d Destination) privateInputs() (limits []publish.Permissions, err error) {
 	return limits, nil
 }
 
-// defaultPermissions returns what the umask and the folder give a new file. The file that shows them stays
-// empty, since someone may open it.
+// defaultPermissions returns what the umask and the folder give a new file. It makes a file to find out, and leaves
+// that empty, since someone may open it.
 func defaultPermissions(target *publish.Target) (publish.Permissions, error) {
 	file, err := target.Create(0o666)
 	if err != nil {

@@ -4,10 +4,9 @@ import (
 	"slices"
 
 	"github.com/h5gauge/h5gauge/internal/record"
-	"github.com/h5gauge/h5gauge/storage"
 )
 
-// The JSON keys of the commands that add to their section, or reshape it.
+// These are the JSON keys of the commands that add to their section, or reshape it.
 type (
 	jsonExplanation struct {
 		*record.Explanation
@@ -23,21 +22,18 @@ type (
 		Patterns   []record.Pattern          `json:"patterns,omitempty"`
 		Candidates []jsonCandidate           `json:"candidates,omitempty"`
 		Advice     map[string]*jsonCandidate `json:"advice"` // by role; null where nothing helps
-		Rejections []record.Rejection        `json:"rejections"`
-		Pipelines  []storage.Pipeline        `json:"pipelines"`
 	}
 	jsonCandidate struct {
 		*record.Candidate
-		Measured       bool                `json:"measured"`
-		Seconds        float64             `json:"seconds"`
-		SecondsLow     *float64            `json:"seconds_low"`
-		SecondsHigh    *float64            `json:"seconds_high"`
-		PatternSeconds []float64           `json:"pattern_seconds"`
-		Speedup        float64             `json:"speedup"`
-		Basis          string              `json:"speedup_basis"`
-		SpeedupLow     *float64            `json:"speedup_low"`
-		SpeedupHigh    *float64            `json:"speedup_high"`
-		OtherReaders   []record.ReaderGain `json:"other_readers"`
+		Measured       bool      `json:"measured"`
+		Seconds        float64   `json:"seconds"`
+		SecondsLow     *float64  `json:"seconds_low"`
+		SecondsHigh    *float64  `json:"seconds_high"`
+		PatternSeconds []float64 `json:"pattern_seconds"`
+		Speedup        float64   `json:"speedup"`
+		Basis          string    `json:"speedup_basis"`
+		SpeedupLow     *float64  `json:"speedup_low"`
+		SpeedupHigh    *float64  `json:"speedup_high"`
 	}
 	jsonEffective struct {
 		Rate *float64 `json:"beff_mib_per_s,omitempty"`
@@ -57,42 +53,27 @@ func explainKeys(rec *record.Record) any {
 	return jsonExplanation{
 		Explanation: e,
 		Subject:     listSubject(e),
-		Patterns:    listFindings(e.Patterns),
-		Datasets:    list(e.Datasets),
-		Findings:    list(e.Findings),
-		Unexamined:  list(e.Unexamined),
+		Patterns:    e.Patterns,
+		Datasets:    e.Datasets,
+		Findings:    e.Findings,
+		Unexamined:  e.Unexamined,
 	}
 }
 
 func listSubject(e *record.Explanation) []record.Subject {
 	if !e.HasSubject() {
-		return []record.Subject{}
+		return nil
 	}
-	s := e.Subject
-	s.Axes = list(s.Axes)
-	s.Fields = list(s.Fields)
-	return []record.Subject{s}
-}
-
-// listFindings gives a pattern with no findings an empty list of them.
-func listFindings(patterns []record.Pattern) []record.Pattern {
-	patterns = slices.Clone(patterns)
-	for i := range patterns {
-		patterns[i].Findings = list(patterns[i].Findings)
-		patterns[i].OtherVersions = list(patterns[i].OtherVersions)
-	}
-	return patterns
+	return []record.Subject{e.Subject}
 }
 
 func tuneKeys(rec *record.Record) any {
 	t := rec.Tuning()
 	out := jsonTuning{
-		Tuning:     t,
-		Subject:    listSubject(&t.Explanation),
-		Patterns:   listFindings(t.Patterns),
-		Advice:     map[string]*jsonCandidate{},
-		Rejections: list(t.Rejections),
-		Pipelines:  list(t.Pipelines),
+		Tuning:   t,
+		Subject:  listSubject(&t.Explanation),
+		Patterns: t.Patterns,
+		Advice:   map[string]*jsonCandidate{},
 	}
 	for _, role := range record.AdviceRoles {
 		out.Advice[role] = nil
@@ -111,19 +92,18 @@ func summariseCandidate(rec *record.Record, c *record.Candidate) jsonCandidate {
 	speedup := rec.Speedup(c, rec.Candidate(record.Current))
 	seconds := rec.WorkloadTime(c)
 	out := jsonCandidate{
-		Candidate:    c,
-		Measured:     c.Measured(),
-		Seconds:      seconds.Median,
-		SecondsLow:   seconds.Low,
-		SecondsHigh:  seconds.High,
-		Speedup:      speedup.Median,
-		Basis:        rec.Basis(c),
-		SpeedupLow:   speedup.Low,
-		SpeedupHigh:  speedup.High,
-		OtherReaders: list(c.OtherReaders),
+		Candidate:   c,
+		Measured:    c.Measured(),
+		Seconds:     seconds.Median,
+		SecondsLow:  seconds.Low,
+		SecondsHigh: seconds.High,
+		Speedup:     speedup.Median,
+		Basis:       rec.Basis(c),
+		SpeedupLow:  speedup.Low,
+		SpeedupHigh: speedup.High,
 	}
 	for pattern := range rec.Tuning().Patterns {
-		out.PatternSeconds = append(out.PatternSeconds, record.Estimated(rec.PatternSeconds(c, pattern)).Median)
+		out.PatternSeconds = append(out.PatternSeconds, record.Median(rec.PatternSeconds(c, pattern)))
 	}
 	return out
 }
@@ -136,7 +116,7 @@ func beffKeys(rec *record.Record) any {
 		return jsonEffective{Beff: b}
 	}
 	for method, name := range slices.Concat([]string{"all"}, b.Methods) {
-		part := record.Part{Method: method}
+		part := record.Subset{Method: method}
 		rates := map[string]float64{"all": record.Effective(tables, part)}
 		for phase, table := range tables {
 			rates[rec.Cases[0].Phases[phase].Op] = table.Effective(part)
@@ -144,4 +124,14 @@ func beffKeys(rec *record.Record) any {
 		b.Rates[name] = rates
 	}
 	return jsonEffective{Rate: new(b.Rates["all"]["all"]), Beff: b}
+}
+
+// traceKeys returns the section with a scalar's shape as [] and not null.
+func traceKeys(rec *record.Record) any {
+	t := *rec.Trace()
+	t.Datasets = slices.Clone(t.Datasets)
+	for i, d := range t.Datasets {
+		t.Datasets[i].Shape = append(record.Extents{}, d.Shape...)
+	}
+	return t
 }

@@ -3,6 +3,7 @@
 package output
 
 import (
+	"fmt"
 	"io"
 	"maps"
 	"path/filepath"
@@ -36,6 +37,7 @@ var formats = map[string]encoder{
 // Suffixes lists the known suffixes.
 func Suffixes() string { return strings.Join(slices.Sorted(maps.Keys(formats)), ", ") }
 
+// suffix returns the key in formats for a file's name.
 func suffix(path string) string {
 	ext := strings.ToLower(filepath.Ext(path))
 	if ext == ".hdf5" {
@@ -44,20 +46,27 @@ func suffix(path string) string {
 	return ext
 }
 
-// Terminal returns what the record's command prints on standard output and on standard error.
+// Terminal returns what the record's command prints on standard output (out) and on standard error (aside).
 func Terminal(rec *record.Record, o view.Options) (out, aside doc.Document) {
 	whole := report(rec, o)
-	c := commandOf(rec)
-	if c.fix == nil || len(o.Emit) == 0 {
+	if rec.Tuning() == nil || len(o.Emit) == 0 {
 		return whole, nil
 	}
-	fix := c.fix(rec, o)
+	fix := view.TuneFix(rec, o)
 	if len(fix) == 0 {
 		return whole, nil
 	}
 	// Only the fix is output, so that it can be piped to a file or a program.
 	_, rest := view.SplitFix(whole)
 	return fix, rest
+}
+
+// CheckEmit returns an error if the record has no fix for --emit to print.
+func CheckEmit(rec *record.Record) error {
+	if rec.Tuning() == nil {
+		return fmt.Errorf("only tune gives a fix, and this result is from %s", rec.Command)
+	}
+	return nil
 }
 
 func report(rec *record.Record, o view.Options) doc.Document {
@@ -84,4 +93,7 @@ func writeHTML(w io.Writer, rec *record.Record, o Options) error {
 	return page.Write(w, rec, c.headline(rec), report(rec, o.View), c.page, proseOf(rec))
 }
 
-func writeJSON(w io.Writer, rec *record.Record, o Options) error { return JSON(w, rec, o.View) }
+func writeJSON(w io.Writer, rec *record.Record, _ Options) error { return JSON(w, rec) }
+
+// Headline returns a record's finding in one sentence.
+func Headline(rec *record.Record) string { return commandOf(rec).headline(rec) }

@@ -31,10 +31,10 @@ var samples = map[string]func() *record.Record{
 	"report":  presenttest.Overview,
 }
 
-func encoded(t *testing.T, suffix string, rec *record.Record, o view.Options) string {
+func encoded(t *testing.T, suffix string, rec *record.Record) string {
 	t.Helper()
 	var out strings.Builder
-	must(t, formats[suffix](&out, rec, Options{View: o}))
+	must(t, formats[suffix](&out, rec, Options{}))
 	return out.String()
 }
 
@@ -77,7 +77,7 @@ func TestEveryCommandIsSavedShownAndLoaded(t *testing.T) {
 			loaded, err := Load(filepath.Join(dir, "r.h5"))
 			must(t, err)
 			want := contents(t, filepath.Join(dir, "r.json"))
-			if got := encoded(t, ".json", loaded, view.Options{}); got != want {
+			if got := encoded(t, ".json", loaded); got != want {
 				t.Errorf("loaded, the JSON is\n%s\nwant\n%s", got, want)
 			}
 			keys := slices.Sorted(slices.Values(topKey.FindAllString(want, -1)))
@@ -100,10 +100,10 @@ func TestEachCommandIsShownItsOwnWay(t *testing.T) {
 		if out, _ := Terminal(rec, view.Options{}); !strings.Contains(out.Terminal(false), want.report) {
 			t.Errorf("%s prints\n%s", name, out.Terminal(false))
 		}
-		if got := encoded(t, ".md", rec, view.Options{}); !strings.HasPrefix(got, "## "+want.headline) {
+		if got := encoded(t, ".md", rec); !strings.HasPrefix(got, "## "+want.headline) {
 			t.Errorf("%s: the Markdown is\n%s", name, got)
 		}
-		if !strings.Contains(encoded(t, ".html", rec, view.Options{}), "<h2>"+want.section) {
+		if !strings.Contains(encoded(t, ".html", rec), "<h2>"+want.section) {
 			t.Errorf("%s: the page lacks %q", name, want.section)
 		}
 	}
@@ -126,7 +126,7 @@ func TestANewCommandNeedsOnlyItsSection(t *testing.T) {
 	must(t, err)
 	loaded, err := Load(path)
 	must(t, err)
-	if got := at(t, encoded(t, ".json", loaded, view.Options{}), "spins"); got != "7" {
+	if got := at(t, encoded(t, ".json", loaded), "spins"); got != "7" {
 		t.Errorf("spins is %q", got)
 	}
 }
@@ -160,7 +160,7 @@ func TestJSONKeys(t *testing.T) {
 		{"tune", []any{"advice", "current"}, ``},
 		{"beff", []any{"beff", "lmax_bytes"}, `1048576`},
 	} {
-		if got := at(t, encoded(t, ".json", samples[c.command](), view.Options{}), c.path...); got != c.want {
+		if got := at(t, encoded(t, ".json", samples[c.command]()), c.path...); got != c.want {
 			t.Errorf("%s %v is %s, want %s", c.command, c.path, got, c.want)
 		}
 	}
@@ -168,14 +168,14 @@ func TestJSONKeys(t *testing.T) {
 
 func TestJSONOfBeff(t *testing.T) {
 	rec := presenttest.Beff()
-	text := encoded(t, ".json", rec, view.Options{})
+	text := encoded(t, ".json", rec)
 	for want, path := range map[float64][]any{200: {"beff_mib_per_s"}, 100: {"beff", "mib_per_s", "two", "read"}} {
 		if got, _ := strconv.ParseFloat(at(t, text, path...), 64); math.Abs(got-want) > 1e-6 {
 			t.Errorf("%v is %v, want %v", path, got, want)
 		}
 	}
 	rec.Complete = false
-	if got := at(t, encoded(t, ".json", rec, view.Options{}), "beff_mib_per_s"); got != "" {
+	if got := at(t, encoded(t, ".json", rec), "beff_mib_per_s"); got != "" {
 		t.Errorf("cut short, b_eff is %s", got)
 	}
 }
@@ -184,7 +184,7 @@ func TestJSONSaysWhatIsAbsent(t *testing.T) {
 	rec := presenttest.Tune()
 	rec.Candidate(record.Rechunk).Role = record.RunnerUp
 	rec.Tuning().Patterns[0].Findings = nil
-	text := encoded(t, ".json", rec, view.Options{})
+	text := encoded(t, ".json", rec)
 	if at(t, text, "advice", "rechunk") != "null" || at(t, text, "patterns", 0, "findings") != "[]" {
 		t.Errorf("the JSON is\n%s", text)
 	}
@@ -220,6 +220,8 @@ func TestCSVCells(t *testing.T) {
 func TestCSVRows(t *testing.T) {
 	run := presenttest.Pair()
 	run.Cases[1].Label = presenttest.Hostile
+	twoHosts := presenttest.Run(presenttest.WithWorkers(presenttest.Pair().Cases[0], 2))
+	twoHosts.Hosts = []string{"x", "y"}
 	for _, c := range []struct {
 		rec  *record.Record
 		rows int
@@ -230,9 +232,10 @@ func TestCSVRows(t *testing.T) {
 			"host": "node", "mib_per_s": "408", "os_read_calls": "8",
 		}},
 		{presenttest.Explain(), 1, map[string]string{"pattern": "1,:", "predicted_read_calls": "500", "predicted_chunk_loads": "65536"}},
+		{twoHosts, 2 * 2 * 6, map[string]string{"worker": "1", "host": "y"}},
 		{presenttest.Tune(), 4 * 6, map[string]string{"case": "3", "transfers": "4"}},
 	} {
-		table, err := csv.NewReader(strings.NewReader(encoded(t, ".csv", c.rec, view.Options{}))).ReadAll()
+		table, err := csv.NewReader(strings.NewReader(encoded(t, ".csv", c.rec))).ReadAll()
 		must(t, err)
 		if len(table) != 1+c.rows {
 			t.Fatalf("%s has %d rows, want %d", c.rec.Command, len(table)-1, c.rows)
@@ -290,5 +293,20 @@ func TestCubeTree(t *testing.T) {
 	isDerived := func(m cube.Metric) bool { return m.Formula != "" }
 	if !slices.ContainsFunc(report.Metrics, isDerived) || slices.ContainsFunc(cubeReport(rec, false).Metrics, isDerived) {
 		t.Error("the derived metric does not follow the option")
+	}
+}
+
+func TestCubeCountsEachDirectionApart(t *testing.T) {
+	phase := presenttest.Phase(record.Write, "1,:", 1)
+	phase.Observations = phase.Observations[:1]
+	phase.Observations[0].OS = record.Traffic{ReadBytes: 1, ReadCalls: 2, WrittenBytes: 3, WriteCalls: 4}
+	root := cubeReport(presenttest.Run(presenttest.Plain("p", phase)), false).Root
+	for metric, want := range map[string]float64{
+		"kernel_read_bytes": 1, "kernel_read_calls": 2, "kernel_written_bytes": 3, "kernel_write_calls": 4,
+		"bytes_written": 1 << 20,
+	} {
+		if got := root.Values[metric]; !slices.Equal(got, []float64{want}) {
+			t.Errorf("%s is %v, want %v", metric, got, want)
+		}
 	}
 }

@@ -14,110 +14,79 @@ import (
 	"github.com/h5gauge/h5gauge/internal/record"
 )
 
-// A textMap is given each string of a value, with the name of its field, and returns what it becomes.
-type textMap func(field, text string) string
+// A copier makes a deep copy of a value, with changes. It shares unexported fields, lists of integers, and
+// observations, which are most of a large record and hold no user's text.
+type copier struct {
+	// text is given each string with the name of its field, and returns what the copy gets.
+	text func(field, text string) string
+	// noNull makes nil slices and maps empty, so that JSON has [] and {} for them. Lists of integers, such as
+	// the chunk of contiguous storage, and fields with the tag empty:"null" stay nil.
+	noNull bool
+}
 
-// apply returns v with its strings mapped, and whether that is a copy. It never changes v.
-func (m textMap) apply(field string, v reflect.Value) (mapped reflect.Value, changed bool) {
+// copy returns the copy of v, which is in the given field, or in a list or map there.
+func (c copier) copy(field reflect.StructField, v reflect.Value) reflect.Value {
+	out := reflect.New(v.Type()).Elem()
+	out.Set(v)
+	if v.IsZero() && (!c.noNull || field.Tag.Get("empty") == "null") {
+		return out
+	}
 	switch v.Kind() {
 	case reflect.String:
-		if text := m(field, v.String()); text != v.String() {
-			return reflect.ValueOf(text).Convert(v.Type()), true
-		}
+		out.SetString(c.text(field.Name, v.String()))
 	case reflect.Interface:
 		if !v.IsNil() {
-			return m.apply(field, v.Elem())
+			out.Set(c.copy(field, v.Elem()))
 		}
 	case reflect.Pointer:
-		if target, changed := m.apply(field, v.Elem()); changed {
-			mapped = reflect.New(target.Type())
-			mapped.Elem().Set(target)
-			return mapped, true
+		if !v.IsNil() {
+			out.Set(c.copy(field, v.Elem()).Addr())
 		}
 	case reflect.Struct:
-		return m.applyToStruct(v)
+		for field, value := range out.Fields() {
+			if field.IsExported() {
+				value.Set(c.copy(field, value))
+			}
+		}
 	case reflect.Slice:
-		return m.applyToSlice(field, v)
+		if v.Type().Elem().Kind() <= reflect.Uint64 || v.Type() == reflect.TypeFor[[]record.Observation]() {
+			break
+		}
+		out.Set(reflect.MakeSlice(v.Type(), v.Len(), v.Len()))
+		for i := range v.Len() {
+			out.Index(i).Set(c.copy(field, v.Index(i)))
+		}
 	case reflect.Map:
-		return m.applyToMap(field, v)
+		out.Set(reflect.MakeMap(v.Type()))
+		for key, value := range v.Seq2() {
+			out.SetMapIndex(c.copy(field, key), c.copy(field, value))
+		}
 	}
-	return v, false
+	return out
 }
 
-func (m textMap) applyToStruct(v reflect.Value) (mapped reflect.Value, changed bool) {
-	mapped = v
-	for i := range v.NumField() {
-		if !v.Field(i).CanInterface() {
-			continue
-		}
-		value, differs := m.apply(v.Type().Field(i).Name, v.Field(i))
-		if differs && !changed {
-			changed = true
-			mapped = reflect.New(v.Type()).Elem()
-			mapped.Set(v)
-		}
-		if differs {
-			mapped.Field(i).Set(value)
-		}
-	}
-	return mapped, changed
-}
-
-// observations are most of a large record, and have no text of a user's.
-var observationsType = reflect.TypeFor[[]record.Observation]()
-
-func (m textMap) applyToSlice(field string, v reflect.Value) (mapped reflect.Value, changed bool) {
-	mapped = v
-	if v.Type() == observationsType || v.Type().Elem().Kind() <= reflect.Float64 {
-		return v, false
-	}
-	for i := range v.Len() {
-		value, differs := m.apply(field, v.Index(i))
-		if differs && !changed {
-			changed = true
-			mapped = reflect.AppendSlice(reflect.Zero(v.Type()), v)
-		}
-		if differs {
-			mapped.Index(i).Set(value)
-		}
-	}
-	return mapped, changed
-}
-
-func (m textMap) applyToMap(field string, v reflect.Value) (mapped reflect.Value, changed bool) {
-	mapped = reflect.MakeMap(v.Type())
-	for key, value := range v.Seq2() {
-		key, keyDiffers := m.apply(field, key)
-		value, valueDiffers := m.apply(field, value)
-		mapped.SetMapIndex(key, value)
-		changed = changed || keyDiffers || valueDiffers
-	}
-	if !changed {
-		return v, false
-	}
-	return mapped, true
-}
-
-// sentenceFields end the names of the record's fields that hold our own sentences.
+// sentenceFields are the endings of the names of the record's fields that hold our own sentences.
 var sentenceFields = []string{"Note", "Notes", "Warnings", "Text", "Reason"}
 
-// proseOf takes every text of a record for the user's, except its sentences.
+// proseOf collects the user's texts that have a backtick, so that those are not shown as code. Every text
+// of a record counts as the user's, except its sentences.
 func proseOf(rec *record.Record) (prose doc.Prose) {
-	collect := textMap(func(field, text string) string {
+	collect := func(field, text string) string {
 		ours := func(suffix string) bool { return strings.HasSuffix(field, suffix) }
 		if strings.Contains(text, "`") && !slices.ContainsFunc(sentenceFields, ours) {
-			prose.Theirs = append(prose.Theirs, text)
+			prose.UserTexts = append(prose.UserTexts, text)
 		}
 		return text
-	})
-	collect.apply("", reflect.ValueOf(rec))
-	slices.Sort(prose.Theirs)
-	prose.Theirs = slices.Compact(prose.Theirs)
+	}
+	copier{text: collect}.copy(reflect.StructField{}, reflect.ValueOf(rec))
+	slices.Sort(prose.UserTexts)
+	prose.UserTexts = slices.Compact(prose.UserTexts)
 	return prose
 }
 
-// The encoder would turn a byte that is not UTF-8 into U+FFFD. So it is given a NUL and two digits,
-// and what it makes of those is replaced.
+// The JSON encoder would turn a byte that is not UTF-8 into U+FFFD. So markBytes gives it a NUL and two hex
+// digits in place of the byte, and markedByte finds those in its output. It also matches an escaped backslash,
+// so that a text which spells out \u0000 is left alone.
 var markedByte = regexp.MustCompile(`\\\\|\\u0000[0-9a-f]{2}`)
 
 func markBytes(_, text string) string {
@@ -125,14 +94,15 @@ func markBytes(_, text string) string {
 	return quote.Invalid(text, func(b byte) string { return fmt.Sprintf("\x00%02x", b) })
 }
 
-// marshal writes a byte that is not UTF-8 as a lone surrogate, \udcNN, as Python does for the names of files.
-func marshal(value any) ([]byte, error) {
-	marked, changed := textMap(markBytes).apply("", reflect.ValueOf(&value))
+// marshal returns a value as JSON, in which a byte that is not UTF-8 is a lone surrogate, \udcNN, as Python
+// writes the names of files. See copier for noNull.
+func marshal(value any, noNull bool) ([]byte, error) {
+	marked := copier{markBytes, noNull}.copy(reflect.StructField{}, reflect.ValueOf(&value))
 	var encoded bytes.Buffer
 	encoder := json.NewEncoder(&encoded)
 	encoder.SetEscapeHTML(false)
 	err := encoder.Encode(marked.Interface())
-	if !changed {
+	if !bytes.Contains(encoded.Bytes(), []byte(`\u0000`)) {
 		return encoded.Bytes(), err
 	}
 	return markedByte.ReplaceAllFunc(encoded.Bytes(), func(found []byte) []byte {

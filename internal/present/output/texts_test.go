@@ -10,7 +10,7 @@ func TestJSONKeepsEveryByte(t *testing.T) {
 	}{&inner{[]string{"caf\xe9", "\ufffd", `\u0000e9`, "\x00e9", "\\\xff"}}, map[string]any{"\x80": "\x81", "none": nil}}
 	const want = `{"Inner":{"Names":["caf\udce9","` + "\ufffd" + `","\\u0000e9","\u0000e9","\\\udcff"]},` +
 		`"Keys":{"\udc80":"\udc81","none":null}}` + "\n"
-	if got, err := marshal(value); err != nil || string(got) != want {
+	if got, err := marshal(value, false); err != nil || string(got) != want {
 		t.Errorf("got %s, %v", got, err)
 	}
 	if value.Inner.Names[0] != "caf\xe9" {

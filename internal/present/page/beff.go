@@ -25,17 +25,18 @@ func Beff(d *Draft, rec *record.Record) {
 
 const perProcessUnit = "MiB/s per process"
 
-func perProcess(rec *record.Record, table record.Bandwidths, part record.Part) float64 {
+func perProcess(rec *record.Record, table record.Bandwidths, part record.Subset) float64 {
 	return table.Effective(part) / float64(len(rec.Hosts))
 }
 
+// methodLines charts each method's bandwidth against the size.
 func methodLines(rec *record.Record, table record.Bandwidths) chart.Lines {
 	b := rec.Beff()
 	lines := chart.Lines{X: sizeAxis("size"), Y: chart.Axis{Title: perProcessUnit}}
 	for method, name := range b.Methods {
-		series := chart.Series{Name: name, Ink: method}
+		series := chart.Series{Name: name, Color: method}
 		for size, bytes := range b.Sizes {
-			rate := perProcess(rec, table, record.Part{Size: size + 1, Method: method + 1})
+			rate := perProcess(rec, table, record.Subset{Size: size + 1, Method: method + 1})
 			series.Points = append(series.Points, chart.Point{X: float64(bytes), Y: rate})
 		}
 		lines.Series = append(lines.Series, series)
@@ -43,11 +44,12 @@ func methodLines(rec *record.Record, table record.Bandwidths) chart.Lines {
 	return lines
 }
 
+// patternBars charts each pattern's bandwidth, with b_eff as the mark.
 func patternBars(rec *record.Record, table record.Bandwidths) chart.Bars {
 	bars := chart.Bars{Unit: perProcessUnit, Mark: "b_eff"}
-	overall := perProcess(rec, table, record.Part{})
+	overall := perProcess(rec, table, record.Subset{})
 	for pattern, p := range rec.Beff().Patterns {
-		rate := perProcess(rec, table, record.Part{Pattern: pattern + 1})
+		rate := perProcess(rec, table, record.Subset{Pattern: pattern + 1})
 		bar := chart.Bar{Label: p.Name, Values: []float64{rate}, Text: units.Figure(rate), Mark: overall}
 		bars.Rows = append(bars.Rows, bar)
 	}

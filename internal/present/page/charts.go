@@ -11,7 +11,7 @@ import (
 	"github.com/h5gauge/h5gauge/internal/record"
 )
 
-// Charts show so much of a large result; the tables have all of it.
+// These limit how much of a large result the charts show. The tables have all of it.
 const (
 	mostRows   = 60
 	mostSeries = 12
@@ -20,18 +20,18 @@ const (
 
 func atMost[T any](list []T, n int) []T { return list[:min(len(list), n)] }
 
-// A subject is a case with the name and the ink that a chart gives it.
-type subject struct {
+// A namedCase is a case with the name and the color that a chart gives it.
+type namedCase struct {
 	name string
 	*record.Case
-	ink int
+	color int
 }
 
-// eachPhase draws a chart for each phase, from the subjects that have measured it.
-func eachPhase(subjects []subject, draw func(subjects []subject, phase int) chart.Chart) []figure {
+// eachPhase draws a chart for each phase, from the cases that have measured it.
+func eachPhase(cases []namedCase, draw func(cases []namedCase, phase int) chart.Chart) []figure {
 	var figures []figure
 	for phase := range mostCharts {
-		measured := slices.DeleteFunc(slices.Clone(subjects), func(s subject) bool { return s.Phase(phase) == nil })
+		measured := slices.DeleteFunc(slices.Clone(cases), func(s namedCase) bool { return s.Phase(phase) == nil })
 		if len(measured) > 0 {
 			figures = append(figures, figure{view.PhaseTitle(measured[0].Case, phase), draw(measured, phase)})
 		}
@@ -39,7 +39,7 @@ func eachPhase(subjects []subject, draw func(subjects []subject, phase int) char
 	return figures
 }
 
-// bounds returns zeros, which charts do not draw, if there is no interval.
+// bounds returns the ends of an interval, or zeros, which charts do not draw, if there is none.
 func bounds(e record.Estimate) (low, high float64) {
 	if e.Low == nil {
 		return 0, 0
@@ -89,20 +89,20 @@ func partOf(scope string) int {
 	return partOpen
 }
 
-func scopeTimes(subjects []subject, phase int) chart.Chart {
+// scopeTimes charts where each case's time went in a phase.
+func scopeTimes(cases []namedCase, phase int) chart.Chart {
 	bars := chart.Bars{Unit: "ms, mean of a repeat", Parts: partNames}
-	for _, c := range subjects {
+	for _, c := range cases {
 		milliseconds := make([]float64, len(partNames))
 		var total float64
 		for _, b := range c.Phases[phase].Breakdown(c.Workers) {
-			seconds, _, _ := b.Times()
 			switch {
 			case b.Depth() == 0:
-				milliseconds[partOf(b.Path)] += 1000 * seconds
-				total += seconds
+				milliseconds[partOf(b.Path)] += 1000 * b.Seconds
+				total += b.Seconds
 			case b.Name() == record.Exchange: // which is inside the transfer
-				milliseconds[partTransfer] -= 1000 * seconds
-				milliseconds[partExchange] += 1000 * seconds
+				milliseconds[partTransfer] -= 1000 * b.Seconds
+				milliseconds[partExchange] += 1000 * b.Seconds
 			}
 		}
 		bars.Rows = append(bars.Rows, chart.Bar{Label: c.name, Values: milliseconds, Text: units.Seconds(total)})
@@ -110,10 +110,11 @@ func scopeTimes(subjects []subject, phase int) chart.Chart {
 	return bars
 }
 
-func latencies(subjects []subject, phase int) chart.Chart {
+// latencies charts the cumulative distribution of the time of one transfer.
+func latencies(cases []namedCase, phase int) chart.Chart {
 	lines := chart.Lines{X: timeAxis("time of one transfer"), Y: chart.Axis{Title: "% of transfers done by then"}}
-	for _, c := range subjects {
-		series := chart.Series{Name: c.name, Ink: c.ink, NoGlyphs: true}
+	for _, c := range cases {
+		series := chart.Series{Name: c.name, Color: c.color, NoGlyphs: true}
 		for percent := 0.0; percent <= 100; percent++ {
 			share := max(percent/100, 1e-9)
 			seconds := latency.Quantile(c.Phases[phase].Latency, share)
@@ -124,6 +125,7 @@ func latencies(subjects []subject, phase int) chart.Chart {
 	return lines
 }
 
+// trafficBar returns a bar of the bytes moved for each byte wanted.
 func trafficBar(label string, moved, wanted int64) chart.Bar {
 	return chart.Bar{
 		Label:  label,
@@ -137,11 +139,44 @@ func trafficBars(rows []chart.Bar) chart.Bars {
 	return chart.Bars{Unit: "bytes moved for each byte wanted", Mark: "only what was wanted", Rows: rows}
 }
 
-func traffic(subjects []subject, phase int) chart.Chart {
+// traffic charts the bytes that the kernel moved for each byte that was wanted.
+func traffic(cases []namedCase, phase int) chart.Chart {
 	var rows []chart.Bar
-	for _, c := range subjects {
+	for _, c := range cases {
 		s := c.Phases[phase].Summary()
 		rows = append(rows, trafficBar(c.name, s.OS.ReadBytes+s.OS.WrittenBytes, s.Bytes))
 	}
 	return trafficBars(rows)
+}
+
+// aboveZero stands for 0, which charts leave out.
+const aboveZero = 1e-9
+
+// step returns the points of a level line between two places on the X axis, either of which may be 0.
+func step(from, to, level float64) []chart.Point {
+	level = max(level, aboveZero)
+	return []chart.Point{{X: max(from, aboveZero), Y: level}, {X: to, Y: level}}
+}
+
+// ratePoint returns a phase's median rate with its interval, at x.
+func ratePoint(x float64, p *record.Phase) chart.Point {
+	rate := p.Summary().Rate
+	low, high := bounds(rate)
+	return chart.Point{X: x, Y: rate.Median, Low: low, High: high}
+}
+
+func rateOverTime(cases []namedCase, phase int) chart.Chart {
+	lines := chart.Lines{X: chart.Axis{Title: "seconds"}, Y: chart.Axis{Title: "MiB/s"}}
+	for _, c := range cases {
+		series := chart.Series{Name: c.name, Color: c.color, NoGlyphs: true}
+		p := &c.Phases[phase]
+		from := 0.0
+		for _, interval := range p.TimelineOf(p.Summary().Middle) {
+			rate := float64(interval.Bytes) / units.MiB / (interval.Seconds - from)
+			series.Points = append(series.Points, step(from, interval.Seconds, rate)...)
+			from = interval.Seconds
+		}
+		lines.Series = append(lines.Series, series)
+	}
+	return lines
 }

@@ -24,6 +24,7 @@ func explainPart(d *Draft, rec *record.Record) {
 	Run(d, rec)
 }
 
+// gridSection draws each pattern's first box on the chunk grid, and lists the findings.
 func gridSection(e *record.Explanation) section {
 	s := section{Title: "The box on the chunk grid"}
 	if e.Subject.Chunk == nil {
@@ -52,7 +53,8 @@ func gridSection(e *record.Explanation) section {
 	return s
 }
 
-// firstBox returns false for the name of an explicit sequence, whose boxes a record does not hold.
+// firstBox returns the first box of a pattern. It returns false for the name of an explicit sequence, whose boxes a
+// record does not hold.
 func firstBox(d storage.Dataset, text string) (storage.Selection, bool) {
 	pattern, err := plan.Parse(text)
 	if err != nil {
@@ -105,6 +107,7 @@ func boxOnGrid(d storage.Dataset, box storage.Selection) chart.Tiles {
 	return tiles
 }
 
+// movesSection charts the bytes that each pattern moves at the kernel, as predicted and as measured.
 func movesSection(rec *record.Record) section {
 	var rows []chart.Bar
 	for _, p := range rec.Explanation().Patterns {

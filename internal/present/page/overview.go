@@ -41,7 +41,7 @@ func sideBySide(o *record.Overview, f record.Figure) chart.Chart {
 
 func overTime(o *record.Overview, f record.Figure) chart.Chart {
 	started := func(result int) time.Time {
-		when, _ := time.Parse(time.RFC3339, o.Results[result].Started) // results are sorted by the same reading
+		when, _ := time.Parse(time.RFC3339, o.Results[result].Started) // a time that is not valid is zero, and was sorted first
 		return when
 	}
 	span := started(len(o.Results) - 1).Sub(started(0))

@@ -21,11 +21,11 @@ var source string
 // A Layout adds a command's charts to its page. It may move parts of the report among them.
 type Layout func(*Draft, *record.Record)
 
-// A Draft is a page before its layout.
+// A Draft is a page that a Layout is filling in.
 type Draft struct {
 	context  []string // lines under the headline
 	sections []section
-	report   doc.Document // what is left for the section after them
+	report   doc.Document // the blocks that no section has taken, which go in the last one
 }
 
 type section struct {
@@ -46,7 +46,6 @@ type page struct {
 	Headline string
 	Context  []string
 	Sections []section
-	Facts    [][2]string
 }
 
 // Write writes the page: the headline, the charts that show it, the report's tables, and the environment.
@@ -60,6 +59,8 @@ func Write(
 	return t.Execute(w, compose(rec, headline, report, layout))
 }
 
+// compose lays out a page. The report's opening text goes under the headline, its findings and the warnings into the
+// first section, and whatever the layout leaves into the last.
 func compose(rec *record.Record, headline string, report doc.Document, layout Layout) page {
 	var draft Draft
 	for len(report) > 0 && report[0].Kind == doc.Text {
@@ -76,7 +77,7 @@ func compose(rec *record.Record, headline string, report doc.Document, layout La
 	}
 	layout(&draft, rec)
 	draft.add(section{Title: "The figures", Body: draft.report})
-	if len(draft.sections) > 0 { // the words follow the first picture
+	if len(draft.sections) > 0 {
 		first := &draft.sections[0]
 		first.Warnings = rec.Warnings
 		first.Body = slices.Concat(findings, first.Body)
@@ -86,7 +87,6 @@ func compose(rec *record.Record, headline string, report doc.Document, layout La
 		Headline: headline,
 		Context:  draft.context,
 		Sections: draft.sections,
-		Facts:    rec.Environment.Facts(),
 	}
 }
 
@@ -99,7 +99,8 @@ func (d *Draft) add(sections ...section) {
 	}
 }
 
-// eachPart lays out a record and then its parts, whose sections get their titles.
+// eachPart lays out a record and then its parts. If there are parts, each section's title starts with that of its
+// part.
 func (d *Draft) eachPart(rec *record.Record, layout Layout) {
 	for _, part := range rec.WithParts() {
 		first := len(d.sections)
@@ -110,20 +111,11 @@ func (d *Draft) eachPart(rec *record.Record, layout Layout) {
 	}
 }
 
-// kindNames are what the template calls the kinds of block.
-var kindNames = map[doc.Kind]string{
-	doc.Heading: "heading",
-	doc.Finding: "finding",
-	doc.Item:    "item",
-	doc.Code:    "code",
-}
-
-// The charts, the tables and the sentences escape their own text.
+// functions returns the template's functions. Those that return template.HTML escape their own text.
 func functions(prose doc.Prose) template.FuncMap {
 	return template.FuncMap{
 		"svg":      func(c chart.Chart) template.HTML { return template.HTML(c.SVG()) },
 		"table":    table,
-		"is":       func(b doc.Block, kind string) bool { return kindNames[b.Kind] == kind },
 		"sentence": func(text string) template.HTML { return sentence(prose.Spans(text)) },
 		"text":     quote.Exact,
 		"code":     quote.Valid,
@@ -132,6 +124,7 @@ func functions(prose doc.Prose) template.FuncMap {
 
 func escape(text string) string { return html.EscapeString(quote.Exact(text)) }
 
+// sentence returns the spans as HTML, with code marked as such.
 func sentence(spans []doc.Span) template.HTML {
 	var out strings.Builder
 	for _, span := range spans {
@@ -144,7 +137,7 @@ func sentence(spans []doc.Span) template.HTML {
 	return template.HTML(out.String())
 }
 
-// table is not in the template, which would take seconds over the cells of a large result.
+// table returns a table as HTML. The template would take seconds over the cells of a large result.
 func table(t *doc.Table) template.HTML {
 	var out strings.Builder
 	row := func(tag string, cells []string) {

@@ -44,7 +44,7 @@ func TestRunPage(t *testing.T) {
 		t.Errorf("the context is %q, and the first section has %q and %v", p.Context, first.Warnings, first.Body)
 	}
 	rates := first.Figures[0].Chart.(chart.Bars).Rows
-	if rates[0].Ink != chart.Neutral || rates[1].Ink == chart.Neutral || !near(rates[1].Values[0], 50) || !near(rates[1].Mark, 100) {
+	if rates[0].Color != chart.Neutral || rates[1].Color == chart.Neutral || !near(rates[1].Values[0], 50) || !near(rates[1].Mark, 100) {
 		t.Errorf("the rates are %+v", rates)
 	}
 	times := p.Sections[1].Figures[0].Chart.(chart.Bars).Rows[0].Values
@@ -76,7 +76,7 @@ func TestTheSweepLeadsUnlessContiguousWins(t *testing.T) {
 func TestInks(t *testing.T) {
 	skipped := presenttest.Plain("skipped")
 	skipped.Status = record.Skipped
-	got := inks([]record.Case{
+	got := backendColors([]record.Case{
 		skipped, presenttest.HDF5("a", -1), presenttest.Plain("mine"), presenttest.Plain("yours"), presenttest.HDF5("a", -1),
 	})
 	if want := map[string]int{"mine": chart.Neutral, "a": 0, "yours": 1}; !maps.Equal(got, want) {

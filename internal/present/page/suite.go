@@ -9,10 +9,11 @@ import (
 	"github.com/h5gauge/h5gauge/internal/record"
 )
 
-// Suite lays out the verdicts, and then the first charts of each job, whose Layout layoutOf gives.
+// Suite lays out the verdicts, and then the first charts of each job. The function layoutOf returns a job's own
+// Layout.
 func Suite(d *Draft, rec *record.Record, layoutOf func(*record.Record) Layout) {
 	for i, block := range slices.Backward(d.report) {
-		if block.Kind == doc.Heading { // the last
+		if block.Kind == doc.Heading { // the last heading is that of the verdicts
 			d.add(section{Title: block.Text, Body: d.report[i+1:]})
 			d.report = d.report[:i]
 			break
@@ -37,7 +38,7 @@ func Suite(d *Draft, rec *record.Record, layoutOf func(*record.Record) Layout) {
 	}
 }
 
-// sectionsOfJob keeps the rates and their course in time, and leaves out where the time goes.
+// sectionsOfJob is how many of a job's sections a suite's page shows: its rates, and its rate over time.
 const sectionsOfJob = 2
 
 func requirementBars(r record.Requirement) chart.Bars {

@@ -35,20 +35,19 @@ func Trace(d *Draft, rec *record.Record) {
 			"most. Lines are the chunks' edges. The library reads a filtered chunk whole, however little of it is wanted.",
 	}
 	for _, used := range view.NotableDatasets(t) {
-		if boxes := boxesOf(used); len(boxes) > 0 {
+		if boxes := boxesOf(used); len(boxes) > 0 && len(used.Shape) > 0 {
 			maps.Figures = append(maps.Figures, figure{trace.Name(t, used), heatOf(used, boxes)})
 		}
 	}
 	d.add(first, maps)
 }
 
+// timeline charts the share of the program's time that was inside HDF5, from its start to its end.
 func timeline(t *record.Trace) chart.Chart {
 	series := chart.Series{Name: "inside HDF5", NoGlyphs: true}
 	part := t.Seconds / float64(max(len(t.Timeline), 1))
 	for i, share := range t.Timeline {
-		level := max(100*share, aboveZero)
-		series.Points = append(series.Points,
-			chart.Point{X: float64(i)*part + aboveZero, Y: level}, chart.Point{X: float64(i+1) * part, Y: level})
+		series.Points = append(series.Points, step(float64(i)*part, float64(i+1)*part, 100*share)...)
 	}
 	return chart.Lines{
 		X: chart.Axis{Title: "seconds from the start"}, Y: chart.Axis{Title: "% of the time"}, Series: []chart.Series{series},
@@ -67,7 +66,7 @@ func datasetTimes(t *record.Trace) chart.Chart {
 	return bars
 }
 
-// boxesOf returns those of all reads and writes in a dataset's sequences.
+// boxesOf returns the boxes of all reads and writes in a dataset's sequences.
 func boxesOf(d *record.TracedDataset) (boxes []storage.Selection) {
 	for i := range d.Sequences {
 		calls, _ := trace.Calls(d, &d.Sequences[i]) // a damaged sequence has no picture
@@ -75,15 +74,13 @@ func boxesOf(d *record.TracedDataset) (boxes []storage.Selection) {
 			boxes = append(boxes, call.Boxes...)
 		}
 	}
-	if len(d.Shape) == 0 {
-		return nil
-	}
 	return boxes
 }
 
-// The cells of a map, across and down.
+// mapCells is the most cells that a heat map has, across and down.
 var mapCells = [2]int64{96, 60}
 
+// heatOf counts how many boxes touch each cell of a map of the dataset.
 func heatOf(d *record.TracedDataset, boxes []storage.Selection) chart.Heat {
 	heat := chart.Heat{Unit: "boxes"}
 	axes := mappedAxes(d, boxes)
@@ -126,6 +123,7 @@ func heatOf(d *record.TracedDataset, boxes []storage.Selection) chart.Heat {
 	return heat
 }
 
+// tileOf returns the dataset's chunk, or its whole shape if it is contiguous.
 func tileOf(d *record.TracedDataset) []int64 {
 	if d.Chunk == nil {
 		return d.Shape

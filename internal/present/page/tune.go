@@ -11,10 +11,10 @@ import (
 	"github.com/h5gauge/h5gauge/internal/record"
 )
 
-// mainRoles are those that the charts name, in order.
+// mainRoles are the roles of the candidates that the charts name, in order.
 var mainRoles = []string{record.Current, record.NoRewrite, record.Rechunk, record.RechunkAndCache, record.H5py}
 
-var roleInks = map[string]int{
+var roleColors = map[string]int{
 	record.Rechunk: 0, record.Current: 1, record.NoRewrite: 2, record.RechunkAndCache: 3, record.H5py: 5,
 }
 
@@ -59,12 +59,12 @@ func speedups(rec *record.Record, main []*record.Candidate) chart.Bars {
 	bars := chart.Bars{Unit: "times as fast as now"}
 	for _, c := range main {
 		speedup := rec.Speedup(c, current)
-		seconds := record.Estimated(rec.WorkloadSeconds(c)).Median
+		seconds := record.Median(rec.WorkloadSeconds(c))
 		bar := chart.Bar{
 			Label:  " ",
 			Text:   units.Times(speedup.Median) + ", " + units.Seconds(seconds),
 			Values: []float64{speedup.Median},
-			Ink:    roleInks[c.Role],
+			Color:  roleColors[c.Role],
 		}
 		if c != current {
 			bar.Low, bar.High = bounds(speedup)
@@ -96,12 +96,13 @@ var fileSize = cost{
 	of:   func(c *record.Candidate) float64 { return float64(c.FileBytes) / units.MiB },
 }
 
+// timeOf returns the cost that is a candidate's time for one pattern.
 func timeOf(rec *record.Record, pattern int) cost {
 	p := rec.Tuning().Patterns[pattern]
 	box, _, _ := strings.Cut(strings.TrimSpace(p.Pattern), " ") // the options would not fit
 	return cost{
 		axis: timeAxis("time to " + p.Op + " '" + box + "'"),
-		of:   func(c *record.Candidate) float64 { return record.Estimated(rec.PatternSeconds(c, pattern)).Median },
+		of:   func(c *record.Candidate) float64 { return record.Median(rec.PatternSeconds(c, pattern)) },
 	}
 }
 
@@ -110,11 +111,11 @@ func tradeOff(rec *record.Record, main []*record.Candidate, x, y cost) figure {
 	place := func(c *record.Candidate) chart.Point { return chart.Point{X: x.of(c), Y: y.of(c)} }
 	lines := chart.Lines{X: x.axis, Y: y.axis}
 	for _, c := range main {
-		series := chart.Series{Name: view.RoleName(c.Role), Ink: roleInks[c.Role], NoLine: true}
+		series := chart.Series{Name: view.RoleName(c.Role), Color: roleColors[c.Role], NoLine: true}
 		series.Points = []chart.Point{place(c)}
 		lines.Series = append(lines.Series, series)
 	}
-	rest := chart.Series{Name: "others tried", Ink: chart.Neutral, NoLine: true}
+	rest := chart.Series{Name: "others tried", Color: chart.Neutral, NoLine: true}
 	candidates := rec.Tuning().Candidates
 	for i := range candidates {
 		if !slices.Contains(main, &candidates[i]) {
@@ -135,15 +136,15 @@ func trialsSection(rec *record.Record, main []*record.Candidate) section {
 		times := chart.Bars{Unit: "ms"}
 		for _, c := range main {
 			name := view.RoleName(c.Role)
-			if i < len(c.MovedBytes) { // older results lack it
+			if i < len(c.MovedBytes) { // a result need not have them
 				moved = append(moved, trafficBar(name, c.MovedBytes[i], p.WantedBytes))
 			}
-			seconds := record.Estimated(rec.PatternSeconds(c, i)).Median
+			seconds := record.Median(rec.PatternSeconds(c, i))
 			times.Rows = append(times.Rows, chart.Bar{
 				Label:  name,
 				Text:   units.Seconds(seconds),
 				Values: []float64{1000 * seconds},
-				Ink:    roleInks[c.Role],
+				Color:  roleColors[c.Role],
 			})
 		}
 		if len(moved) > 0 {

@@ -222,7 +222,7 @@ func Suite() *record.Record {
 
 // Overview has one figure in two results.
 func Overview() *record.Record {
-	levels := []record.Level{{Result: 0, Median: 100, Low: 90, High: 110}, {Result: 1, Median: 200}}
+	levels := []record.ResultRate{{Result: 0, Median: 100, Low: 90, High: 110}, {Result: 1, Median: 200}}
 	return head("report", &record.Overview{
 		Results: []record.Result{{File: "a.h5", Label: "a"}, {File: "b.h5", Label: "b"}},
 		Figures: []record.Figure{{Name: "posix write", Unit: "MiB/s", Rates: levels}},

@@ -33,7 +33,7 @@ func TuneHeadline(rec *record.Record) string {
 	rechunk := cmp.Or(rec.Candidate(record.Rechunk), rec.Candidate(record.RechunkAndCache))
 	switch {
 	case rechunk == nil && quick == nil:
-		return withoutAdvice(rec)
+		return whyNoAdvice(rec)
 	case rechunk == nil:
 		return fmt.Sprintf("With no rewrite, %s makes this workload %s.", cacheChange(quick), gain(quick))
 	}
@@ -51,6 +51,7 @@ func TuneHeadline(rec *record.Record) string {
 	return text + "."
 }
 
+// cacheChange names what a program must do to get a candidate's cache.
 func cacheChange(c *record.Candidate) string {
 	text := "a chunk cache of " + units.Bytes(c.CacheBytes)
 	if c.CacheBytes == 0 {
@@ -62,9 +63,9 @@ func cacheChange(c *record.Candidate) string {
 	return text
 }
 
-// withoutAdvice says why there is none.
-func withoutAdvice(rec *record.Record) string {
-	flags := liftingFlags(rec)
+// whyNoAdvice returns a sentence on why tune advises nothing.
+func whyNoAdvice(rec *record.Record) string {
+	flags := limitFlags(rec)
 	switch {
 	case rec.Tuning().InProgram:
 		return fixInProgram
@@ -76,15 +77,15 @@ func withoutAdvice(rec *record.Record) string {
 	return "No other cache or layout clearly helps."
 }
 
-func advises(rec *record.Record) bool {
+func hasAdvice(rec *record.Record) bool {
 	return slices.ContainsFunc(record.AdviceRoles, func(role string) bool { return rec.Candidate(role) != nil })
 }
 
-// advice adds the answer, what qualifies it, and what it assumes.
-func advice(d *doc.Document, rec *record.Record, current *record.Candidate) {
+// addAdvice adds tune's answers, each with its caveats and rejected candidates, and what they assume.
+func addAdvice(d *doc.Document, rec *record.Record, current *record.Candidate) {
 	if rec.Tuning().InProgram {
 		d.Add(doc.Finding, fixInProgram+" No other layout clearly helps.")
-		programCauses(d, rec)
+		addProgramCauses(d, rec)
 	}
 	for _, part := range adviceParts(rec, current) {
 		d.Add(doc.Finding, part.text)
@@ -99,16 +100,16 @@ func advice(d *doc.Document, rec *record.Record, current *record.Candidate) {
 		d.Add(doc.Item, remark)
 	}
 	if !rec.Tuning().InProgram {
-		programCauses(d, rec)
+		addProgramCauses(d, rec)
 	}
 	if !isTraced(rec) {
 		d.Add(doc.Text, assumptions(rec))
 	}
 }
 
-// programCauses lists what no change to this dataset's layout or cache removes.
-func programCauses(d *doc.Document, rec *record.Record) {
-	fileFindings(d, rec.Explanation())
+// addProgramCauses lists the causes that no change to this dataset's layout or cache removes.
+func addProgramCauses(d *doc.Document, rec *record.Record) {
+	addFileFindings(d, rec.Explanation())
 	for _, p := range rec.Tuning().Patterns {
 		for _, f := range p.Findings {
 			if f.InProgram() {
@@ -128,15 +129,16 @@ type advicePart struct {
 // worthRewriting is the speed-up over the best cache from which a rewrite is the better answer.
 const worthRewriting = 1.1
 
-// adviceParts returns the advice with and without a rewrite, the better one first, and that with both changes.
+// adviceParts returns the advice with a rewrite and that without, the better one first, and then any advice that
+// changes both layout and cache.
 func adviceParts(rec *record.Record, current *record.Candidate) []advicePart {
 	rejections := rec.Tuning().Rejections
 	switch {
-	case advises(rec):
+	case hasAdvice(rec):
 	case rec.Tuning().InProgram:
 		return []advicePart{{rejections: rejections}}
 	default:
-		return []advicePart{{text: withoutAdvice(rec), rejections: rejections}}
+		return []advicePart{{text: whyNoAdvice(rec), rejections: rejections}}
 	}
 	var caches, layouts []record.Rejection
 	for _, r := range rejections {
@@ -163,10 +165,10 @@ func adviceParts(rec *record.Record, current *record.Candidate) []advicePart {
 	return parts
 }
 
-// layoutAdvice takes a nil candidate for no advice.
+// layoutAdvice describes a new layout and its gain or, if c is nil, says why there is none.
 func layoutAdvice(rec *record.Record, c, current *record.Candidate) string {
 	if c == nil {
-		return withoutLayout(rec)
+		return whyNoLayout(rec)
 	}
 	layout := describeNewLayout(c.Layout, current)
 	switch {
@@ -185,7 +187,7 @@ func layoutAdvice(rec *record.Record, c, current *record.Candidate) string {
 		units.Bytes(c.MemoryBytes), rewriteTime(rec, c))
 }
 
-// rewriteTime ends a sentence with the time of rechunk, if it is known.
+// rewriteTime returns the end of a sentence, with the time that rechunk takes, or "" if that is not known.
 func rewriteTime(rec *record.Record, c *record.Candidate) string {
 	if rec.Explanation().Created() || !c.RechunkTimed {
 		return ""
@@ -193,8 +195,8 @@ func rewriteTime(rec *record.Record, c *record.Candidate) string {
 	return ", and `h5gauge rechunk` takes " + units.Seconds(c.RewriteSeconds)
 }
 
-func withoutLayout(rec *record.Record) string {
-	flags := slices.DeleteFunc(liftingFlags(rec), func(flag string) bool { return flag == record.MaxCacheFlag })
+func whyNoLayout(rec *record.Record) string {
+	flags := slices.DeleteFunc(limitFlags(rec), func(flag string) bool { return flag == record.MaxCacheFlag })
 	switch {
 	case len(flags) > 0:
 		return "the layouts that would help are ruled out by " + describeLimits(flags) + "."
@@ -204,6 +206,7 @@ func withoutLayout(rec *record.Record) string {
 	return "no other layout clearly helps."
 }
 
+// describeNewLayout names a layout, with its filters only where they differ from the current ones.
 func describeNewLayout(l storage.Layout, current *record.Candidate) string {
 	switch {
 	case l.Chunk == nil && len(current.Filters) == 0:
@@ -218,9 +221,9 @@ func describeNewLayout(l storage.Layout, current *record.Candidate) string {
 	return fmt.Sprintf("chunk %s with filters %s", l.Chunk, l.Filters)
 }
 
-// cacheAdvice takes a nil candidate for no advice.
+// cacheAdvice describes a new cache and its gain or, if c is nil, says why there is none.
 func cacheAdvice(rec *record.Record, c, current *record.Candidate) string {
-	if c == nil && slices.Contains(liftingFlags(rec), record.MaxCacheFlag) {
+	if c == nil && slices.Contains(limitFlags(rec), record.MaxCacheFlag) {
 		return "the cache that would help is ruled out by " + record.MaxCacheFlag + "."
 	}
 	if c == nil {
@@ -245,12 +248,13 @@ func describeGain(rec *record.Record, c, current *record.Candidate) string {
 	speedup := rec.Speedup(c, current)
 	spread := "too few repeats for an interval"
 	if speedup.Low != nil {
-		spread = "interval " + interval(speedup)
+		spread = "interval " + formatInterval(speedup)
 	}
 	return fmt.Sprintf("%s as fast (%s; %s)", units.Times(speedup.Median), rec.Basis(c), spread)
 }
 
-// describeLimits names the flags that lift limits. Two of them describe the reader, and set no limit themselves.
+// describeLimits names the limits that the flags lift. Two of the flags describe the reader and set no limit, so
+// those are given in words.
 func describeLimits(flags []string) string {
 	words := map[string]string{"--chunk-cache": "the reader's cache", "--library": "other versions of the reader"}
 	var names []string

@@ -25,7 +25,7 @@ type beffReport struct {
 var beffSections = []struct {
 	name   string
 	write  func(beffReport)
-	always bool // and not only in the full report
+	always bool // printed without --full too
 }{
 	{name: "HEAD", write: beffReport.head},
 	{name: "LOOP", write: beffReport.loop},
@@ -48,7 +48,7 @@ func Beff(rec *record.Record, o Options) doc.Document {
 	var d doc.Document
 	r := beffReport{Document: &d, Beff: rec.Beff(), rec: rec, tables: rec.Bandwidths()}
 	if r.tables == nil {
-		exceptions(&d, rec)
+		addProblems(&d, rec)
 		d.Add(doc.Finding, noBeff)
 		return d
 	}
@@ -58,7 +58,7 @@ func Beff(rec *record.Record, o Options) doc.Document {
 			section.write(r)
 		}
 	}
-	total := record.Effective(r.tables, record.Part{})
+	total := record.Effective(r.tables, record.Subset{})
 	d.Addf(doc.Code, "b_eff = %s = %s x %s, Lmax = %s, %s on %s", units.Rate(total),
 		units.Rate(total/float64(len(rec.Hosts))), processes(rec), exactBytes(r.Lmax), r.Subject, rec.Environment.Host)
 	return d
@@ -72,7 +72,7 @@ func BeffHeadline(rec *record.Record) string {
 	}
 	b := rec.Beff()
 	return fmt.Sprintf("The effective %s bandwidth is %s with %s, at Lmax = %s.",
-		b.Subject, units.Rate(record.Effective(tables, record.Part{})), processes(rec), exactBytes(b.Lmax))
+		b.Subject, units.Rate(record.Effective(tables, record.Subset{})), processes(rec), exactBytes(b.Lmax))
 }
 
 func processes(rec *record.Record) string { return units.Plural(len(rec.Hosts), "process") }
@@ -81,6 +81,7 @@ func (r beffReport) perProcess(total float64) string {
 	return units.Figure(total / float64(len(r.rec.Hosts)))
 }
 
+// op returns the operation of a phase: write, read or exchange.
 func (r beffReport) op(phase int) string { return r.rec.Cases[0].Phases[phase].Op }
 
 // phaseTable adds the table for writing, reading or exchanging.
@@ -88,6 +89,7 @@ func (r beffReport) phaseTable(phase int, caption string, labels int, header []s
 	return r.AddTable(r.op(phase)+": "+caption, labels, header...)
 }
 
+// head adds the section HEAD: the processes, their grids and the sizes.
 func (r beffReport) head() {
 	preposition := "of rank"
 	if r.Subject == record.Network {
@@ -108,7 +110,7 @@ func (r beffReport) head() {
 	r.Add(doc.Text, "Sizes in bytes: "+strings.Join(sizes, ", "))
 }
 
-// times returns a process's time in a size's loops in one phase, and the part of it spent in fsync.
+// times returns a process's mean time in the loops of one size and phase, and the part of it spent in fsync.
 func (r beffReport) times(size, phase int) (total, sync float64) {
 	n := float64(len(r.rec.Hosts))
 	for pattern := range r.Patterns {
@@ -122,6 +124,7 @@ func (r beffReport) times(size, phase int) (total, sync float64) {
 	return total, sync
 }
 
+// loop adds the section LOOP: the time spent at each size.
 func (r beffReport) loop() {
 	header := []string{"size"}
 	for phase := range r.tables {
@@ -165,6 +168,7 @@ func (r beffReport) loopLengths() {
 	}
 }
 
+// values adds the section VALUES: the rates of every repetition.
 func (r beffReport) values() {
 	const caption = "MiB/s of the process with the most messages, from the slowest, average and fastest process's time"
 	header := []string{"size", "method", "pattern", "repetition", "min", "avg", "max", "best", "its time"}
@@ -181,7 +185,7 @@ func (r beffReport) values() {
 	}
 }
 
-// repetitions adds a row for each. Only the first has the labels and the best.
+// repetitions adds a row for each repetition of a phase. Only the first row has the labels and the best rate.
 func (r beffReport) repetitions(t *doc.Table, labels []string, p *record.Phase) {
 	s := p.Summary()
 	for i, workers := range p.Repeats() {
@@ -207,6 +211,7 @@ func (r beffReport) repetitions(t *doc.Table, labels []string, p *record.Phase) 
 	}
 }
 
+// elapsed adds the section ELAPSED, which tells whether other work disturbed the measurement.
 func (r beffReport) elapsed() {
 	spent, rebuilt := r.rec.Elapsed()
 	judgement := "within 5%"

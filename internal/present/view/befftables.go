@@ -9,29 +9,29 @@ import (
 	"github.com/h5gauge/h5gauge/internal/record"
 )
 
-// The sections of a beffReport that reduce its bandwidths. In a record.Part, indices count from 1.
+// This file has the sections of a beffReport that reduce its bandwidths. In a record.Subset, indices count from 1.
 
-// rate returns a part's bandwidth per process in one phase.
-func (r beffReport) rate(phase int, part record.Part) string {
-	return r.perProcess(r.tables[phase].Effective(part))
+// rate returns a subset's bandwidth per process in one phase.
+func (r beffReport) rate(phase int, subset record.Subset) string {
+	return r.perProcess(r.tables[phase].Effective(subset))
 }
 
-// methodRates returns a part's rate with each method alone.
-func (r beffReport) methodRates(phase int, part record.Part) []string {
+// methodRates returns a subset's rate with each method alone.
+func (r beffReport) methodRates(phase int, subset record.Subset) []string {
 	var cells []string
 	for method := range r.Methods {
-		part.Method = method + 1
-		cells = append(cells, r.rate(phase, part))
+		subset.Method = method + 1
+		cells = append(cells, r.rate(phase, subset))
 	}
 	return cells
 }
 
 type beffColumn struct {
-	name string
-	part record.Part
+	name   string
+	subset record.Subset
 }
 
-// byPattern has a row for each pattern and a last one for all.
+// byPattern adds a table for each phase, with a row for each pattern and a last one for all.
 func (r beffReport) byPattern(caption string, columns []beffColumn) {
 	header := []string{"pattern"}
 	for _, column := range columns {
@@ -42,8 +42,8 @@ func (r beffReport) byPattern(caption string, columns []beffColumn) {
 		addRow := func(name string, pattern int) {
 			row := []string{name}
 			for _, column := range columns {
-				column.part.Pattern = pattern
-				row = append(row, r.rate(phase, column.part))
+				column.subset.Pattern = pattern
+				row = append(row, r.rate(phase, column.subset))
 			}
 			table.Add(row...)
 		}
@@ -57,7 +57,7 @@ func (r beffReport) byPattern(caption string, columns []beffColumn) {
 func (r beffReport) byMethods() {
 	var columns []beffColumn
 	for i, name := range r.Methods {
-		columns = append(columns, beffColumn{name, record.Part{Method: i + 1}})
+		columns = append(columns, beffColumn{name, record.Subset{Method: i + 1}})
 	}
 	columns = append(columns, beffColumn{name: "best at\neach size"})
 	r.byPattern("MiB/s per process, mean over the sizes", columns)
@@ -66,7 +66,7 @@ func (r beffReport) byMethods() {
 func (r beffReport) byRepetitions() {
 	var columns []beffColumn
 	for i := range r.rec.Cases[0].Phases[0].Repeats() {
-		columns = append(columns, beffColumn{fmt.Sprintf("repetition %d", i+1), record.Part{Repetition: i + 1}})
+		columns = append(columns, beffColumn{fmt.Sprintf("repetition %d", i+1), record.Subset{Repetition: i + 1}})
 	}
 	columns = append(columns, beffColumn{name: "best at\neach size"})
 	r.byPattern("MiB/s per process, mean over the sizes", columns)
@@ -76,7 +76,7 @@ func (r beffReport) byRepetitions() {
 func (r beffReport) byPatternAndSize() {
 	var columns []beffColumn
 	for i := 0; i < len(r.Sizes); i += 4 {
-		columns = append(columns, beffColumn{units.Bytes(r.Sizes[i]), record.Part{Size: i + 1}})
+		columns = append(columns, beffColumn{units.Bytes(r.Sizes[i]), record.Subset{Size: i + 1}})
 	}
 	columns = append(columns, beffColumn{name: "mean of\nall sizes"})
 	r.byPattern("MiB/s per process", columns)
@@ -89,10 +89,10 @@ func (r beffReport) byMethodAndSize() {
 		for pattern, p := range r.Patterns {
 			label := p.Name
 			for size, bytes := range r.Sizes {
-				part := record.Part{Pattern: pattern + 1, Size: size + 1}
+				subset := record.Subset{Pattern: pattern + 1, Size: size + 1}
 				row := []string{label, units.Bytes(bytes)}
-				row = append(row, r.methodRates(phase, part)...)
-				row = append(row, r.rate(phase, part))
+				row = append(row, r.methodRates(phase, subset)...)
+				row = append(row, r.rate(phase, subset))
 				table.Add(row...)
 				label = ""
 			}
@@ -106,15 +106,15 @@ func (r beffReport) bySize() {
 	for phase, bandwidths := range r.tables {
 		table := r.phaseTable(phase, "MiB/s, accumulated over the processes and then per process", 0, header)
 		for i, bytes := range r.Sizes {
-			part := record.Part{Size: i + 1}
+			subset := record.Subset{Size: i + 1}
 			row := []string{
 				units.Bytes(bytes),
-				units.Figure(bandwidths.Effective(part)),
-				r.rate(phase, part),
-				r.rate(phase, record.Part{Size: i + 1, OnlyCartesian: true}),
-				r.rate(phase, record.Part{Size: i + 1, OnlyRandom: true}),
+				units.Figure(bandwidths.Effective(subset)),
+				r.rate(phase, subset),
+				r.rate(phase, record.Subset{Size: i + 1, OnlyCartesian: true}),
+				r.rate(phase, record.Subset{Size: i + 1, OnlyRandom: true}),
 			}
-			row = append(row, r.methodRates(phase, part)...)
+			row = append(row, r.methodRates(phase, subset)...)
 			if total, sync := r.times(i, phase); sync > 0 {
 				table.Header = withSync
 				row = append(row, percent(sync/total))
@@ -124,14 +124,15 @@ func (r beffReport) bySize() {
 	}
 }
 
+// figure adds the section BEFF: the effective bandwidth, and the conditions that it was measured under.
 func (r beffReport) figure() {
 	header := slices.Concat([]string{"", "accumulated", "per process"}, r.Methods)
 	table := r.AddTable("MiB/s at Lmax = "+exactBytes(r.Lmax), 1, header...)
 	addRow := func(name string, tables ...record.Bandwidths) {
-		total := record.Effective(tables, record.Part{})
+		total := record.Effective(tables, record.Subset{})
 		row := []string{name, units.Figure(total), r.perProcess(total)}
 		for method := range r.Methods {
-			row = append(row, r.perProcess(record.Effective(tables, record.Part{Method: method + 1})))
+			row = append(row, r.perProcess(record.Effective(tables, record.Subset{Method: method + 1})))
 		}
 		table.Add(row...)
 	}
@@ -148,7 +149,7 @@ func (r beffReport) figure() {
 	if r.Subject == record.Network {
 		r.Add(doc.Text, env.MPI+"; received data checked")
 	} else {
-		r.Addf(doc.Text, "%s (%s), HDF5 %s; %s", env.Dir, env.FileSystem, env.HDF5, conditions(r.rec))
+		r.Addf(doc.Text, "%s (%s), HDF5 %s; %s", env.Dir, env.FileSystem, env.HDF5, describeConditions(r.rec))
 	}
-	notes(r.Document, r.rec)
+	addNotes(r.Document, r.rec)
 }

@@ -13,16 +13,16 @@ import (
 	"github.com/h5gauge/h5gauge/internal/record"
 )
 
-// breakdown adds each phase's scopes, calls and latency.
-func breakdown(d *doc.Document, rec *record.Record) {
+// addBreakdown adds each phase's scopes, calls and latency.
+func addBreakdown(d *doc.Document, rec *record.Record) {
 	for i, name := range rec.Names() {
 		c := &rec.Cases[i]
 		for phase := 0; c.Phase(phase) != nil; phase++ {
 			p := c.Phase(phase)
 			s := p.Summary()
-			branches := p.Breakdown(c.Workers)
-			scopes(d, fmt.Sprintf("%s, %s '%s': mean of a repeat", name, p.Op, p.Pattern), branches, c.Workers)
-			levels(d, branches, s.Bytes)
+			scopes := p.Breakdown(c.Workers)
+			addScopeTable(d, fmt.Sprintf("%s, %s '%s': mean of a repeat", name, p.Op, p.Pattern), scopes, c.Workers)
+			addTwoPhaseRates(d, scopes, s.Bytes)
 			d.Addf(doc.Item, "Time per transfer: median %s, p99 %s, p99.9 %s, max %s. CPU: %s user, %s system.",
 				units.Seconds(s.Latency.Median), units.Seconds(s.Latency.P99),
 				units.Seconds(s.Latency.P999), units.Seconds(s.Latency.Max),
@@ -31,7 +31,7 @@ func breakdown(d *doc.Document, rec *record.Record) {
 	}
 }
 
-func scopes(d *doc.Document, caption string, branches []record.Branch, workers int) {
+func addScopeTable(d *doc.Document, caption string, scopes []record.ScopeSummary, workers int) {
 	header := []string{"scope", "operation", "calls", "average\nvolume", "visits"}
 	if workers > 1 {
 		header = append(header, "average\ntime", "maximum\ntime", "slowest\nrank")
@@ -39,14 +39,13 @@ func scopes(d *doc.Document, caption string, branches []record.Branch, workers i
 		header = append(header, "time")
 	}
 	table := d.AddTable(caption, 2, header...)
-	for _, b := range branches {
-		average, maximum, slowest := b.Times()
-		times := []string{whole(b.Workers[slowest].Visits), units.Seconds(average)}
+	for _, s := range scopes {
+		times := []string{roundedCount(s.Visits), units.Seconds(s.Seconds)}
 		if workers > 1 {
-			times = append(times, units.Seconds(maximum), strconv.Itoa(slowest))
+			times = append(times, units.Seconds(s.MaxSeconds), strconv.Itoa(s.Slowest))
 		}
-		operations := operationCells(b)
-		name := strings.Repeat("  ", b.Depth()) + b.Name()
+		operations := operationCells(s)
+		name := strings.Repeat("  ", s.Depth()) + s.Name()
 		table.Add(slices.Concat([]string{name}, operations[0], times)...)
 		for _, cells := range operations[1:] {
 			table.Add(slices.Concat([]string{""}, cells)...)
@@ -56,15 +55,15 @@ func scopes(d *doc.Document, caption string, branches []record.Branch, workers i
 
 // operationCells returns the name, calls and average volume of each of a scope's operations,
 // or one row of blanks if it has none.
-func operationCells(b record.Branch) [][]string {
+func operationCells(s record.ScopeSummary) [][]string {
 	var rows [][]string
-	for _, op := range b.Operations() {
+	for _, op := range s.Operations {
 		if op.Calls < 0.5 {
 			continue
 		}
 		name, _, _ := strings.Cut(op.Name, ":") // a reason would not fit
 		volume := int64(math.Round(op.Bytes / op.Calls))
-		rows = append(rows, []string{name, whole(op.Calls), units.Bytes(volume)})
+		rows = append(rows, []string{name, roundedCount(op.Calls), units.Bytes(volume)})
 	}
 	if rows == nil {
 		return [][]string{{"", "", ""}}
@@ -72,7 +71,7 @@ func operationCells(b record.Branch) [][]string {
 	return rows
 }
 
-func whole(mean float64) string { return units.Count(int64(math.Round(mean))) }
+func roundedCount(mean float64) string { return units.Count(int64(math.Round(mean))) }
 
 // twoPhaseLevels are the scopes of two-phase I/O that have a bandwidth, from the innermost.
 var twoPhaseLevels = []struct{ scope, words string }{
@@ -81,14 +80,13 @@ var twoPhaseLevels = []struct{ scope, words string }{
 	{scope.CollectiveCall, "the whole collective call"},
 }
 
-// levels gives the bandwidth at each level of two-phase I/O.
-func levels(d *doc.Document, branches []record.Branch, bytes int64) {
+// addTwoPhaseRates adds the bandwidth at each level of two-phase I/O, if the phase used it.
+func addTwoPhaseRates(d *doc.Document, scopes []record.ScopeSummary, bytes int64) {
 	var rates []string
 	for _, level := range twoPhaseLevels {
-		for _, b := range branches {
-			_, maximum, _ := b.Times()
-			if b.Name() == level.scope && maximum > 0 {
-				rates = append(rates, units.Rate(float64(bytes)/units.MiB/maximum)+" in "+level.words)
+		for _, s := range scopes {
+			if s.Name() == level.scope && s.MaxSeconds > 0 {
+				rates = append(rates, units.Rate(float64(bytes)/units.MiB/s.MaxSeconds)+" in "+level.words)
 			}
 		}
 	}
@@ -97,7 +95,7 @@ func levels(d *doc.Document, branches []record.Branch, bytes int64) {
 	}
 }
 
-// secondsIn returns the time that an observation spent in some scopes.
+// secondsIn returns the time that an observation spent in the scopes with the given paths.
 func secondsIn(o record.Observation, paths ...string) float64 {
 	var seconds float64
 	for _, s := range o.Scopes {

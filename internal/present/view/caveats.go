@@ -10,19 +10,19 @@ import (
 	"github.com/h5gauge/h5gauge/internal/record"
 )
 
-// Factors from which a difference is worth telling.
+// The least factors at which a caveat is reported: for a slowdown, and for a gain that differs between readers.
 const (
 	clearlySlower = 1.1
 	anotherGain   = 1.25
 )
 
-// caveats returns where advice gains less, more or nothing. The candidate may be nil.
+// caveats returns sentences on where a piece of advice gains less, more or nothing. It returns none if c is nil.
 func caveats(rec *record.Record, c, current *record.Candidate) []string {
 	if c == nil {
 		return nil
 	}
 	lines := slowerPatterns(rec, c, current)
-	if c.Role != record.NoRewrite && appendsUnweighed(rec.Tuning()) {
+	if c.Role != record.NoRewrite && ignoresAppends(rec.Tuning()) {
 		text := "The dataset can grow, and appending was not weighed: it may be far slower with this chunk."
 		if !isTraced(rec) {
 			text += " If the file is still being written, describe that with --write."
@@ -56,18 +56,18 @@ func caveats(rec *record.Record, c, current *record.Candidate) []string {
 	return lines
 }
 
-// appendsUnweighed reports whether the dataset can grow, while no pattern writes it.
-func appendsUnweighed(t *record.Tuning) bool {
+// ignoresAppends reports whether the dataset can grow, while no pattern writes to it.
+func ignoresAppends(t *record.Tuning) bool {
 	writes := func(p record.Pattern) bool { return p.Op == record.Write }
 	return t.Subject.Extendable && !slices.ContainsFunc(t.Patterns, writes)
 }
 
-// slowerPatterns names the patterns that pay for the gain of the others.
+// slowerPatterns returns a sentence that names the patterns which the advice makes slower, if there are any.
 func slowerPatterns(rec *record.Record, c, current *record.Candidate) []string {
 	var slower []string
 	for i, p := range rec.Tuning().Patterns {
-		before := median(rec.PatternSeconds(current, i))
-		after := median(rec.PatternSeconds(c, i))
+		before := record.Median(rec.PatternSeconds(current, i))
+		after := record.Median(rec.PatternSeconds(c, i))
 		if after >= clearlySlower*before {
 			slower = append(slower, fmt.Sprintf("%s (from %s to %s)",
 				PatternName(p), units.Seconds(before), units.Seconds(after)))
@@ -83,8 +83,8 @@ func slowerPatterns(rec *record.Record, c, current *record.Candidate) []string {
 	return []string{text}
 }
 
-// readerCaveats tells of what the reader does that trials do not: netCDF's own work to open the file and,
-// unless a new layout settles it, what other versions make of the current one.
+// readerCaveats returns sentences on what the trials leave out: netCDF's own work to open the file and, unless a new
+// layout is advised, how other versions of the reader fare on the current one.
 func readerCaveats(rec *record.Record) []string {
 	var lines []string
 	for _, p := range rec.Tuning().Patterns {
@@ -98,6 +98,7 @@ func readerCaveats(rec *record.Record) []string {
 	return lines
 }
 
+// asFast words a speed-up as "2x as fast" or, if it is a clear slowdown, as "2x as slow".
 func asFast(speedup float64) string {
 	if speedup*clearlySlower < 1 {
 		return units.Times(1/speedup) + " as slow"
@@ -105,8 +106,8 @@ func asFast(speedup float64) string {
 	return units.Times(speedup) + " as fast"
 }
 
-// liftingFlags returns the flags of the limits that refused a winner.
-func liftingFlags(rec *record.Record) []string {
+// limitFlags returns the flags of the limits that ruled out a candidate which would have won.
+func limitFlags(rec *record.Record) []string {
 	var flags []string
 	for _, r := range rec.Tuning().Rejections {
 		if r.Flag != "" {
@@ -135,7 +136,7 @@ func describeRejection(r record.Rejection, current *record.Candidate) string {
 		layout, units.Times(r.Speedup), basis, r.Reason)
 }
 
-// assumptions says for whom the advice holds.
+// assumptions returns a sentence on the program and the cache for which the advice holds.
 func assumptions(rec *record.Record) string {
 	s := rec.Tuning().Subject
 	program := "a program"

@@ -38,7 +38,7 @@ func Comparison(c *compare.Comparison) doc.Document {
 	return d
 }
 
-// PairName names a pair and its change.
+// PairName returns a pair's case, phase and change, for a sentence.
 func PairName(p compare.Pair) string { return fmt.Sprintf("%s %s (%s)", p.Case, p.Phase, change(p)) }
 
 func change(p compare.Pair) string { return fmt.Sprintf("%+.1f%%", 100*p.Change) }

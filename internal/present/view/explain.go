@@ -19,17 +19,17 @@ func explainPart(rec *record.Record) doc.Document {
 	var d doc.Document
 	e := rec.Explanation()
 	if e.HasSubject() {
-		subject(&d, rec)
+		addSubject(&d, rec)
 	} else {
 		d.Addf(doc.Text, "%s: %s", rec.Input.File, units.Plural(len(e.Datasets), "dataset"))
 	}
-	datasetTable(&d, e)
-	fileFindings(&d, e)
+	addDatasets(&d, e)
+	addFileFindings(&d, e)
 	for _, p := range e.Patterns {
-		prediction(&d, p, e.Subject.Chunk != nil, MeasuredPhase(rec, p))
-		causes(&d, p)
+		addPrediction(&d, p, e.Subject.Chunk != nil, MeasuredPhase(rec, p))
+		addCauses(&d, p)
 	}
-	exceptions(&d, rec)
+	addProblems(&d, rec)
 	d.Add(doc.Finding, explainVerdict(e))
 	return d
 }
@@ -40,17 +40,17 @@ func ExplainHeadline(rec *record.Record) string {
 	if len(troubled) == 0 {
 		return explainVerdict(rec.Explanation())
 	}
-	worst := slices.MaxFunc(troubled, func(a, b record.Pattern) int { return cmp.Compare(waste(a), waste(b)) })
+	worst := slices.MaxFunc(troubled, func(a, b record.Pattern) int { return cmp.Compare(amplification(a), amplification(b)) })
 	symptom := "is slow"
-	if waste(worst) >= 2 {
-		symptom = "moves " + units.Times(waste(worst)) + " the bytes that it wants"
+	if amplification(worst) >= 2 {
+		symptom = "moves " + units.Times(amplification(worst)) + " the bytes that it wants"
 	}
 	return fmt.Sprintf("%s '%s' %s; the main cause: %s.",
 		verbs[worst.Op].doing, worst.Pattern, symptom, mainCause(worst))
 }
 
-// waste is the bytes moved for each byte wanted.
-func waste(p record.Pattern) float64 {
+// amplification returns the bytes that a pattern is predicted to move for each byte that it wants.
+func amplification(p record.Pattern) float64 {
 	return float64(p.Predicted.ReadBytes+p.Predicted.WrittenBytes+1) / float64(p.WantedBytes)
 }
 
@@ -74,8 +74,8 @@ func MeasuredPhase(rec *record.Record, p record.Pattern) *record.Phase {
 	return nil
 }
 
-// subject describes the dataset that explain or tune was asked about.
-func subject(d *doc.Document, rec *record.Record) {
+// addSubject describes the dataset that explain or tune was asked about.
+func addSubject(d *doc.Document, rec *record.Record) {
 	s := rec.Explanation().Subject
 	name := "Dataset"
 	if s.File != "" {
@@ -86,13 +86,13 @@ func subject(d *doc.Document, rec *record.Record) {
 	d.Addf(doc.Text, "%s: %s %s (%s)", name, s.Shape, s.TypeName, units.Bytes(s.Dataset().Bytes()))
 	d.Add(doc.Text, describeNames(s))
 	d.Addf(doc.Text, "%s; HDF5 %s", describeLayout(s), rec.Environment.HDF5)
-	notes(d, rec)
+	addNotes(d, rec)
 }
 
 // shownFields is how many fields of a compound type are named.
 const shownFields = 8
 
-// describeNames gives the names that a pattern can use.
+// describeNames lists the names of the axes and fields, which a pattern can use.
 func describeNames(s record.Subject) string {
 	var parts []string
 	if len(s.Axes) > 0 {
@@ -127,10 +127,11 @@ func describeLayout(s record.Subject) string {
 		s.Chunk, units.Bytes(s.Dataset().ChunkBytes()), filters, units.Bytes(s.CacheBytes), s.CacheSlots)
 }
 
+// notableMemory is the least memory of one call that the table of predictions shows.
 const notableMemory = 16 * units.MiB
 
-// transfers counts a pattern's calls by what each one moves.
-func transfers(p record.Pattern) string {
+// describeTransfers counts a pattern's calls, as boxes or as lists of boxes.
+func describeTransfers(p record.Pattern) string {
 	pattern, err := plan.Parse(p.Pattern) // the name of a sequence is no pattern
 	if err == nil && pattern.Batch > 1 {
 		return units.Plural(p.Transfers, "list") + " of boxes"
@@ -138,9 +139,9 @@ func transfers(p record.Pattern) string {
 	return units.Plural(p.Transfers, "box")
 }
 
-// prediction adds the table of a pattern's figures. The phase is nil if it was not measured.
-func prediction(d *doc.Document, p record.Pattern, chunked bool, phase *record.Phase) {
-	caption := fmt.Sprintf("%s: %s, %s wanted", PatternName(p), transfers(p), units.Bytes(p.WantedBytes))
+// addPrediction adds the table of a pattern's figures. The phase is nil if it was not measured.
+func addPrediction(d *doc.Document, p record.Pattern, chunked bool, phase *record.Phase) {
+	caption := fmt.Sprintf("%s: %s, %s wanted", PatternName(p), describeTransfers(p), units.Bytes(p.WantedBytes))
 	table := d.AddTable(caption, 1, "", "predicted", "x wanted")
 	var seen record.Summary
 	if phase != nil {
@@ -182,12 +183,12 @@ func prediction(d *doc.Document, p record.Pattern, chunked bool, phase *record.P
 	}
 	if phase != nil {
 		name := fmt.Sprintf("time (%s, median of %d)", phase.CacheLabel(), len(seen.Seconds))
-		table.Add(name, "", "", units.Seconds(median(seen.Seconds)))
+		table.Add(name, "", "", units.Seconds(record.Median(seen.Seconds)))
 	}
 }
 
-// causes lists a pattern's findings, after how sure its figures are.
-func causes(d *doc.Document, p record.Pattern) {
+// addCauses lists a pattern's findings, after a note if its figures come from sampling.
+func addCauses(d *doc.Document, p record.Pattern) {
 	if p.Predicted.Simulated < 1 {
 		d.Addf(doc.Item, "These figures come from sampling: "+
 			"%s%% of the pattern was simulated, and the rest extrapolated.", units.Figure(100*p.Predicted.Simulated))
@@ -223,7 +224,7 @@ func explainVerdict(e *record.Explanation) string {
 		sentences = append(sentences, "No dataset has a layout to examine: scalars, empty datasets and data in "+
 			"external raw files have none. Only the numbers of datasets and attributes were looked at.")
 	case len(troubled) > 0:
-		sentences = append(sentences, patternTroubles(troubled, e.Subject)+versionVerdict(e.Patterns))
+		sentences = append(sentences, describeSlowPatterns(troubled, e.Subject)+versionVerdict(e.Patterns))
 	case len(e.Findings) == 0:
 		sentences = append(sentences, "No cause found in this dataset's layout, cache and type, or in the calls."+
 			versionVerdict(e.Patterns), "The speed of the storage, the filters and your own code was not examined.")
@@ -235,7 +236,7 @@ func explainVerdict(e *record.Explanation) string {
 	return strings.Join(sentences, " ")
 }
 
-func patternTroubles(troubled []record.Pattern, s record.Subject) string {
+func describeSlowPatterns(troubled []record.Pattern, s record.Subject) string {
 	var troubles []string
 	remedy := "The fix is in the program, not in the file."
 	for _, p := range troubled {

@@ -11,23 +11,24 @@ import (
 	"github.com/h5gauge/h5gauge/internal/record"
 )
 
-// runFindings gives a sentence for each phase: which group is fastest if there are several,
+// runFindings returns a sentence for each phase: which group is fastest if there are several,
 // and how the back ends compare in that one.
 func runFindings(rec *record.Record, groups []record.Group) []string {
 	var findings []string
 	first := groups[0].Cases[0]
 	for phase := range first.Phases {
-		list := rateGroups(rivals(groups), phase)
+		list := rankGroups(groups, func(c *record.Case) []float64 { return phaseRates(c, phase) })
 		if len(list) == 0 {
 			continue
 		}
-		fastest, _ := extremes(list)
+		fastest, slowest := list[0], list[len(list)-1]
 		var sentence string
 		if len(list) == 1 {
 			sentence = compareBackends(rec, fastest.group, phase)
 		} else {
-			sentence = compareGroups(rec, list)
-			if versus, _ := likeForLike(rec, fastest.group, phase); versus != "" {
+			sentence = fmt.Sprintf("%s reaches its highest rate with %s (%s); against its lowest, with %s: %s.",
+				fastest.name, fastest.group.Variant, fastest.rate(), slowest.group.Variant, fastest.against(rec, slowest))
+			if versus, _ := compareWithPOSIX(rec, fastest.group, phase); versus != "" {
 				sentence += " There, " + versus
 			}
 		}
@@ -36,42 +37,40 @@ func runFindings(rec *record.Record, groups []record.Group) []string {
 	return findings
 }
 
-// A rated is one phase of a case, in its group.
-type rated struct {
+// phaseRates returns a case's rate in each repeat of a phase, or nil if that was not measured.
+func phaseRates(c *record.Case, phase int) []float64 {
+	if c.Phase(phase) == nil {
+		return nil
+	}
+	return c.Phases[phase].Summary().Rates
+}
+
+// A ratedCase is a case with its rate in each repeat, for ranking it among others.
+type ratedCase struct {
+	*record.Case
 	name  string
 	group record.Group
-	record.Summary
+	rates []float64
 }
 
-func (r rated) rate() string { return units.Rate(r.Rate.Median) }
+func (r ratedCase) rate() string { return units.Rate(record.Median(r.rates)) }
 
-func extremes(list []rated) (fastest, slowest rated) {
-	sorted := slices.SortedStableFunc(slices.Values(list), func(a, b rated) int { return cmp.Compare(b.Rate.Median, a.Rate.Median) })
-	return sorted[0], sorted[len(sorted)-1]
-}
-
-// rateGroups returns the representative of each group that measured a phase.
-func rateGroups(groups []record.Group, phase int) []rated {
-	var list []rated
-	representative := representatives(groups)
-	for _, g := range groups {
-		c := representative(g)
-		if c != nil && c.Phase(phase) != nil {
-			list = append(list, rated{c.Name(), g, c.Phases[phase].Summary()})
-		}
-	}
+// fastestFirst sorts cases by their median rates, in place, and returns them.
+func fastestFirst(list []ratedCase) []ratedCase {
+	slices.SortStableFunc(list, func(a, b ratedCase) int {
+		return cmp.Compare(record.Median(b.rates), record.Median(a.rates))
+	})
 	return list
 }
 
-func compareGroups(rec *record.Record, list []rated) string {
-	fastest, slowest := extremes(list)
-	return fmt.Sprintf("%s reaches its highest rate with %s (%s); against its lowest, with %s: %s.", fastest.name,
-		fastest.group.Variant, fastest.rate(), slowest.group.Variant, judged(rec.Contrast(fastest.Rates, slowest.Rates)))
+// against returns the verdict on r's rate over other's, for a sentence.
+func (r ratedCase) against(rec *record.Record, other ratedCase) string {
+	return describeContrast(rec.Contrast(r.rates, other.rates))
 }
 
-// compareBackends holds a group's cases against POSIX, and ranks them unless that covers them all.
+// compareBackends compares a group's cases with POSIX, and ranks them too unless that covers them all.
 func compareBackends(rec *record.Record, g record.Group, phase int) string {
-	var list []rated
+	var list []ratedCase
 	for _, c := range g.Cases {
 		p := c.Phase(phase)
 		if p == nil {
@@ -82,9 +81,9 @@ func compareBackends(rec *record.Record, g record.Group, phase int) string {
 		if !p.BeganCold() && slices.ContainsFunc(g.Cases, cold) {
 			name = "warm " + name
 		}
-		list = append(list, rated{name, g, p.Summary()})
+		list = append(list, ratedCase{c, name, g, p.Summary().Rates})
 	}
-	versus, covered := likeForLike(rec, g, phase)
+	versus, covered := compareWithPOSIX(rec, g, phase)
 	switch {
 	case covered == 0:
 		return rankBackends(rec, list)
@@ -94,16 +93,13 @@ func compareBackends(rec *record.Record, g record.Group, phase int) string {
 	return versus
 }
 
-// likeForLike holds cases against the group's first baseline. It returns how many cases the
-// sentence covers, the baseline included, and "" and 0 if there is none.
-func likeForLike(rec *record.Record, g record.Group, phase int) (sentence string, covered int) {
+// compareWithPOSIX returns a sentence on the cases that share the group's first baseline, and the number of cases
+// that it covers, the baseline included. It returns "" and 0 if no case has a baseline.
+func compareWithPOSIX(rec *record.Record, g record.Group, phase int) (sentence string, covered int) {
 	byVerdict := map[string][]string{}
 	needed := 0
 	var baseline *record.Case
 	for _, c := range g.Cases {
-		if c.Phase(phase) == nil {
-			continue
-		}
 		versus := rec.VersusPOSIX(c, phase)
 		if versus == nil {
 			continue
@@ -136,11 +132,12 @@ func likeForLike(rec *record.Record, g record.Group, phase int) (sentence string
 	return sentence, covered + 1
 }
 
-func rankBackends(rec *record.Record, list []rated) string {
-	fastest, slowest := extremes(list)
+func rankBackends(rec *record.Record, list []ratedCase) string {
+	fastestFirst(list)
+	fastest, slowest := list[0], list[len(list)-1]
 	if len(list) == 1 {
 		return fmt.Sprintf("%s reaches %s.", fastest.name, fastest.rate())
 	}
 	return fmt.Sprintf("%s has the highest rate (%s); against the lowest, of %s (%s): %s.",
-		fastest.name, fastest.rate(), slowest.name, slowest.rate(), judged(rec.Contrast(fastest.Rates, slowest.Rates)))
+		fastest.name, fastest.rate(), slowest.name, slowest.rate(), fastest.against(rec, slowest))
 }

@@ -24,7 +24,7 @@ const (
 	debugTimerDetails = 4
 )
 
-// H5perfReport returns the report of the h5perf command, which is H5perf as one block.
+// H5perfReport returns the report of the h5perf command, which is the text of H5perf as one block.
 func H5perfReport(rec *record.Record, _ Options) doc.Document {
 	var d doc.Document
 	d.Add(doc.Code, H5perf(rec))
@@ -47,13 +47,14 @@ func H5perf(rec *record.Record) string {
 	return r.text.String()
 }
 
+// line prints a line, indented by depth steps.
 func (r *h5perfReport) line(depth int, format string, args ...any) {
 	r.text.WriteString(strings.Repeat("    ", depth))
 	fmt.Fprintf(&r.text, format, args...)
 	r.text.WriteByte('\n')
 }
 
-// sizeList ends each size with a space, and gives exact multiples a unit.
+// sizeList prints sizes as h5perf_serial does: each followed by a space, and with a unit if it is an exact multiple.
 func sizeList(sizes []int64) string {
 	suffixes := []string{"", "KB", "MB", "GB"}
 	var text strings.Builder
@@ -121,6 +122,7 @@ func (r *h5perfReport) sizes(shape []int64) {
 	r.line(0, "File Size(MB): %.2f", fileBytes/units.MiB)
 }
 
+// api prints the results of one case, which h5perf_serial calls an IO API.
 func (r *h5perfReport) api(c *record.Case) {
 	api := "POSIX"
 	file := r.params.POSIXFile
@@ -165,6 +167,7 @@ func (r *h5perfReport) phase(p *record.Phase) {
 	r.timer(name+" Open-Close", bytes, openToClose)
 }
 
+// timer prints the throughputs of one of h5perf_serial's timers, from its time in each iteration.
 func (r *h5perfReport) timer(name string, bytes int64, times []float64) {
 	if r.params.DebugLevel >= debugIterations {
 		r.line(3, "%s details:", name)

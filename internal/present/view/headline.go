@@ -12,20 +12,20 @@ import (
 
 // RunHeadline returns the finding of a record's cases in one sentence.
 func RunHeadline(rec *record.Record) string {
-	list := scores(rec)
+	list := rankGroups(rec.Groups(), overallRates)
 	if len(list) == 0 {
 		return "Nothing was measured."
 	}
-	if seeksAWay(rec) {
-		return waysHeadline(rec)
+	if comparesSetups(rec) {
+		return bestSetupHeadline(rec)
 	}
 	best, worst := list[0], list[len(list)-1]
-	rates := describeRates(rec, best.representative)
+	rates := describeRates(rec, best.Case)
 	if len(list) == 1 {
 		return rates
 	}
 	return fmt.Sprintf("The highest rate overall is with %s; against %s: %s. There, %s",
-		best.group.Variant, worst.group.Variant, judged(rec.Contrast(best.rates, worst.rates)), rates)
+		best.group.Variant, worst.group.Variant, best.against(rec, worst), rates)
 }
 
 // headlinePhases is how many phases a headline has room for.
@@ -38,7 +38,7 @@ func describeRates(rec *record.Record, c *record.Case) string {
 		p := c.Phase(phase)
 		rates = append(rates, verbs[p.Op].does+whichPattern(c, phase)+" at "+units.Rate(p.Summary().Rate.Median))
 		if versus := rec.VersusPOSIX(c, phase); versus != nil {
-			verdicts = append(verdicts, phaseName(c, phase)+" "+judged(*versus))
+			verdicts = append(verdicts, phaseName(c, phase)+" "+describeContrast(*versus))
 		}
 	}
 	name := c.Backend
@@ -57,37 +57,31 @@ func describeRates(rec *record.Record, c *record.Case) string {
 
 // BestGroup returns the group that is fastest over all its phases, or nil if nothing was measured.
 func BestGroup(rec *record.Record) *record.Group {
-	list := scores(rec)
+	list := rankGroups(rec.Groups(), overallRates)
 	if len(list) == 0 {
 		return nil
 	}
 	return &list[0].group
 }
 
-// A score is a group's rate in each repeat over all its phases together.
-type score struct {
-	group          record.Group
-	representative *record.Case
-	rates          []float64
-}
-
-// scores returns those of the groups that were measured, from the fastest.
-func scores(rec *record.Record) []score {
-	var list []score
-	groups := rivals(rec.Groups())
-	representative := representatives(groups)
-	for _, g := range groups {
-		if c := representative(g); c != nil {
-			list = append(list, score{g, c, overallRates(c)})
+// rankGroups returns the representative of each comparable group, from the fastest by ratesOf. It leaves
+// out those for which ratesOf returns nil.
+func rankGroups(groups []record.Group, ratesOf func(*record.Case) []float64) (list []ratedCase) {
+	groups = comparableGroups(groups)
+	for i, c := range representatives(groups) {
+		if c == nil {
+			continue
+		}
+		if rates := ratesOf(c); rates != nil {
+			list = append(list, ratedCase{c, c.Name(), groups[i], rates})
 		}
 	}
-	slices.SortStableFunc(list, func(a, b score) int { return cmp.Compare(median(b.rates), median(a.rates)) })
-	return list
+	return fastestFirst(list)
 }
 
-// rivals returns the groups that can be held against each other. One that was only measured
-// uncompressed stands beside the filtered ones, and is no choice among them.
-func rivals(groups []record.Group) []record.Group {
+// comparableGroups returns the groups that can be ranked against each other. A group that was only measured
+// uncompressed is a baseline for the filtered ones, and is left out unless there is no other.
+func comparableGroups(groups []record.Group) []record.Group {
 	others := slices.DeleteFunc(slices.Clone(groups), func(g record.Group) bool {
 		c := firstMeasured(g.Cases)
 		return c == nil || c.Uncompressed
@@ -98,6 +92,7 @@ func rivals(groups []record.Group) []record.Group {
 	return others
 }
 
+// overallRates returns a case's rate in each repeat over all its phases together, in bytes a second.
 func overallRates(c *record.Case) []float64 {
 	seconds := make([]float64, len(c.Phases[0].Repeats()))
 	var bytes float64
@@ -115,9 +110,9 @@ func overallRates(c *record.Case) []float64 {
 	return rates
 }
 
-// representatives returns what picks the case that stands for a group when groups are compared. It is the
-// same back end in all, if there is one that all have measured.
-func representatives(groups []record.Group) func(record.Group) *record.Case {
+// representatives returns, for each group, the case that stands for it when groups are compared, or nil if it has no
+// measured case. They are all of one back end, if there is one that every group has measured.
+func representatives(groups []record.Group) (cases []*record.Case) {
 	groupsWith := map[string]int{}
 	measured := 0
 	for _, g := range groups {
@@ -130,13 +125,15 @@ func representatives(groups []record.Group) func(record.Group) *record.Case {
 			measured++
 		}
 	}
-	return func(g record.Group) *record.Case {
+	for _, g := range groups {
 		common := slices.DeleteFunc(slices.Clone(g.Cases), func(c *record.Case) bool { return groupsWith[c.Name()] < measured })
-		return cmp.Or(firstMeasured(common), firstMeasured(g.Cases))
+		cases = append(cases, cmp.Or(firstMeasured(common), firstMeasured(g.Cases)))
 	}
+	return cases
 }
 
-// firstMeasured returns the first case through HDF5 that has figures, or else the first that has, or else nil.
+// firstMeasured returns the first measured case that goes through HDF5, or else the first measured case, or else
+// nil.
 func firstMeasured(cases []*record.Case) *record.Case {
 	var first *record.Case
 	for _, c := range cases {

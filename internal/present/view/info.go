@@ -22,7 +22,7 @@ func Capabilities(c targets.Capabilities) doc.Document {
 	return d
 }
 
-// listAvailable gives a line to those that are available, and one to each reason for the rest.
+// listAvailable adds one line for all that is available, and one for each reason why something is not.
 func listAvailable(d *doc.Document, all []targets.Availability) {
 	var reasons []string
 	names := map[string][]string{}

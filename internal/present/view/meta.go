@@ -17,8 +17,8 @@ func Meta(rec *record.Record, _ Options) doc.Document {
 	m, env := record.SectionOf[record.Meta](rec), rec.Environment
 	d.Addf(doc.Text, "%s of each kind in %s (%s), with %s in each file or dataset; HDF5 %s",
 		units.Plural(m.Count, "item"), env.Dir, env.FileSystem, units.Bytes(m.ItemBytes), env.HDF5)
-	d.Addf(doc.Text, "Median of %s; %s, %s", units.Plural(repeats(rec), "repeat"), syncing(rec), verification(rec))
-	notes(&d, rec)
+	d.Addf(doc.Text, "Median of %s; %s, %s", units.Plural(completedRepeats(rec), "repeat"), describeSyncing(rec), describeVerified(rec))
+	addNotes(&d, rec)
 	rates := d.AddTable("Operations a second", 1, append([]string{""}, record.MetadataOps...)...)
 	var spreads [][]string
 	for i, name := range MetaNames(rec) {
@@ -38,8 +38,8 @@ func Meta(rec *record.Record, _ Options) doc.Document {
 	if len(spreads) > 0 {
 		d.AddTable("Their 95% intervals", 1, rates.Header...).Rows = spreads
 	}
-	notCold(&d, rec)
-	exceptions(&d, rec)
+	addPageCacheNotes(&d, rec)
+	addProblems(&d, rec)
 	d.Add(doc.Finding, MetaHeadline(rec))
 	return d
 }
@@ -55,8 +55,8 @@ func MetaNames(rec *record.Record) []string {
 	return names
 }
 
-// notCold says what could not be made cold, and why.
-func notCold(d *doc.Document, rec *record.Record) {
+// addPageCacheNotes says which kinds of item could not be made cold, and why.
+func addPageCacheNotes(d *doc.Document, rec *record.Record) {
 	if rec.Method.PageCache == record.Warm {
 		d.Add(doc.Item, "Nothing was evicted from the page cache.")
 	}
@@ -75,9 +75,10 @@ func notCold(d *doc.Document, rec *record.Record) {
 	}
 }
 
-// MetaHeadline holds many files against many datasets in one file, each in its better format, on the most workers.
+// MetaHeadline compares many files with many datasets in one file, each in its faster format and on the most
+// workers.
 func MetaHeadline(rec *record.Record) string {
-	files, datasets := quickestOf(rec, record.HDF5Files), quickestOf(rec, record.Datasets)
+	files, datasets := fastestOfKind(rec, record.HDF5Files), fastestOfKind(rec, record.Datasets)
 	if files == nil || datasets == nil {
 		return metaRates(rec)
 	}
@@ -100,12 +101,14 @@ func MetaHeadline(rec *record.Record) string {
 		answer = "Many files"
 	}
 	return fmt.Sprintf("Many files, or many datasets in one file? %s. Datasets (%s format) against HDF5 files (%s format): "+
-		"create %s, open %s.", answer, datasets.Settings["format"], files.Settings["format"], judged(creating), judged(opening))
+		"create %s, open %s.", answer, datasets.Settings["format"], files.Settings["format"], describeContrast(creating), describeContrast(opening))
 }
 
-func quickestOf(rec *record.Record, kind string) (best *record.Case) {
+// fastestOfKind returns, of a kind's complete cases with the most workers, the one that creates and opens fastest,
+// or nil.
+func fastestOfKind(rec *record.Record, kind string) (best *record.Case) {
 	seconds := func(c *record.Case) float64 {
-		return median(c.Phases[0].Summary().Seconds) + median(c.Phases[slices.Index(record.MetadataOps, record.Open)].Summary().Seconds)
+		return record.Median(c.Phases[0].Summary().Seconds) + record.Median(c.Phases[slices.Index(record.MetadataOps, record.Open)].Summary().Seconds)
 	}
 	for i := range rec.Cases {
 		c := &rec.Cases[i]
@@ -119,6 +122,7 @@ func quickestOf(rec *record.Record, kind string) (best *record.Case) {
 	return best
 }
 
+// metaRates returns a headline for a result that lacks one of the two kinds which MetaHeadline compares.
 func metaRates(rec *record.Record) string {
 	for i, name := range MetaNames(rec) {
 		if p := rec.Cases[i].Phase(0); p != nil {

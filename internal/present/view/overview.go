@@ -19,7 +19,7 @@ func Overview(rec *record.Record, _ Options) doc.Document {
 	o := record.SectionOf[record.Overview](rec)
 	d.Add(doc.Text, "Median rates with their 95% intervals. A row holds only cases that did the same work in the same way.")
 	for from := 0; from < len(o.Results); from += resultsAcross {
-		overviewTable(&d, o, from, min(from+resultsAcross, len(o.Results)))
+		addOverviewTable(&d, o, from, min(from+resultsAcross, len(o.Results)))
 	}
 	d.Add(doc.Heading, "The results")
 	for _, r := range o.Results {
@@ -40,7 +40,7 @@ func Overview(rec *record.Record, _ Options) doc.Document {
 	return d
 }
 
-func overviewTable(d *doc.Document, o *record.Overview, from, to int) {
+func addOverviewTable(d *doc.Document, o *record.Overview, from, to int) {
 	header := []string{"", "unit"}
 	for _, r := range o.Results[from:to] {
 		header = append(header, r.Label)
@@ -61,7 +61,8 @@ func overviewTable(d *doc.Document, o *record.Overview, from, to int) {
 	}
 }
 
-// OverviewHeadline names the widest gap between two intervals of a row. It tests nothing; compare does.
+// OverviewHeadline names the widest gap between two intervals of one figure. It is no statistical test; compare
+// makes those.
 func OverviewHeadline(rec *record.Record) string {
 	o := record.SectionOf[record.Overview](rec)
 	opening := units.Plural(len(o.Results), "result") + " side by side"
@@ -78,12 +79,12 @@ func widestGap(o *record.Overview) string {
 	finding := "no case has an interval in two of them, so no gap can be told from noise."
 	widest := 1.0
 	for _, f := range o.Figures {
-		levels := slices.DeleteFunc(slices.Clone(f.Rates), func(l record.Level) bool { return l.High == 0 })
+		levels := slices.DeleteFunc(slices.Clone(f.Rates), func(l record.ResultRate) bool { return l.High == 0 })
 		if len(levels) < 2 {
 			continue
 		}
-		low := slices.MinFunc(levels, func(a, b record.Level) int { return cmp.Compare(a.High, b.High) })
-		high := slices.MaxFunc(levels, func(a, b record.Level) int { return cmp.Compare(a.Low, b.Low) })
+		low := slices.MinFunc(levels, func(a, b record.ResultRate) int { return cmp.Compare(a.High, b.High) })
+		high := slices.MaxFunc(levels, func(a, b record.ResultRate) int { return cmp.Compare(a.Low, b.Low) })
 		if widest == 1 {
 			finding = "no two intervals of a case lie apart."
 		}

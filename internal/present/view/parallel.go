@@ -10,8 +10,8 @@ import (
 	"github.com/h5gauge/h5gauge/internal/record"
 )
 
-// sharing says who did the work and which files they had.
-func sharing(d *doc.Document, rec *record.Record) {
+// addWorkers says which workers or ranks did the work, which files they had, and on which disks.
+func addWorkers(d *doc.Document, rec *record.Record) {
 	if len(rec.Hosts) < 2 {
 		return
 	}
@@ -55,8 +55,8 @@ func describeFiles(cases []record.Case) string {
 	return "one shared file for " + doc.List(shared) + ", and a file each for " + doc.List(private)
 }
 
-// collectiveness says whether the phases that the library was asked to make collective really were.
-func collectiveness(d *doc.Document, rec *record.Record) {
+// addCollectiveNotes says whether the phases that the library was asked to make collective really were.
+func addCollectiveNotes(d *doc.Document, rec *record.Record) {
 	var asked []string
 	confirmed := true
 	for i, name := range rec.Names() {
@@ -81,8 +81,8 @@ func collectiveness(d *doc.Document, rec *record.Record) {
 	}
 }
 
-// scaling adds the table of rates against the number of workers.
-func scaling(d *doc.Document, rec *record.Record, sweep record.Sweep) {
+// addScaling adds the table of rates against the number of workers.
+func addScaling(d *doc.Document, rec *record.Record, sweep record.Sweep) {
 	header := slices.Concat([]string{"back end", "phase", "workers", "MiB/s", "speed-up"}, contrastHeader, []string{"efficiency"})
 	table := d.AddTable("Scaling", 2, header...)
 	for _, series := range sweep.Series {

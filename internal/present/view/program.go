@@ -26,9 +26,10 @@ func eachPart(rec *record.Record, report func(*record.Record) doc.Document) doc.
 	return d
 }
 
-// programGains says what following each kind of advice does for the whole program. It is "" if there is none.
+// programGains returns a sentence on what each kind of advice gains for the whole traced program, or "" if there is
+// none.
 func programGains(rec *record.Record) string {
-	ways := []struct {
+	kinds := []struct {
 		role    string
 		created bool
 		words   string
@@ -41,14 +42,14 @@ func programGains(rec *record.Record) string {
 		{record.NoRewrite, true, "with the new cache for what it creates"},
 	}
 	var gains []string
-	for _, way := range ways {
+	for _, kind := range kinds {
 		parts := rec.WithParts()
 		i := slices.IndexFunc(parts, func(part *record.Record) bool {
-			c := part.Candidate(way.role)
-			return c != nil && c.Program > 0 && part.Explanation().Created() == way.created
+			c := part.Candidate(kind.role)
+			return c != nil && c.Program > 0 && part.Explanation().Created() == kind.created
 		})
 		if i >= 0 {
-			gains = append(gains, describeProgramGain(parts[i].Candidate(way.role))+" "+way.words)
+			gains = append(gains, describeProgramGain(parts[i].Candidate(kind.role))+" "+kind.words)
 		}
 	}
 	if len(gains) == 0 {
@@ -65,8 +66,8 @@ func describeProgramGain(c *record.Candidate) string {
 	return fmt.Sprintf("%s to %s as fast", units.Times(c.ProgramLow), units.Times(c.ProgramHigh))
 }
 
-// programVerdict adds the gains, and what they rest on.
-func programVerdict(d *doc.Document, rec *record.Record) {
+// addProgramGains adds those gains, and what they rest on.
+func addProgramGains(d *doc.Document, rec *record.Record) {
 	gains := programGains(rec)
 	if gains == "" {
 		return

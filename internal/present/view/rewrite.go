@@ -1,6 +1,7 @@
 package view
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -18,7 +19,7 @@ const shownRewrites = 40
 // Rewrite returns the report of rechunk on one file.
 func Rewrite(r rewrite.Result) doc.Document {
 	var d doc.Document
-	rewrittenDatasets(&d, r)
+	addRewrittenDatasets(&d, r)
 	for i, note := range r.Notes {
 		if i == shownRewrites {
 			d.Addf(doc.Item, "--json has %s.", units.Plural(len(r.Notes)-i, "more note"))
@@ -31,16 +32,16 @@ func Rewrite(r rewrite.Result) doc.Document {
 		return d
 	}
 	d.Addf(doc.Finding, "Wrote %s in %s: %s, from %s. %s",
-		r.Out, units.Seconds(r.Seconds), units.Bytes(r.OutBytes), units.Bytes(r.InBytes), fidelity(r))
+		r.Out, units.Seconds(r.Seconds), units.Bytes(r.OutBytes), units.Bytes(r.InBytes), describeVerification(r))
 	for _, o := range r.Datasets {
 		if o.Loss != nil {
-			d.Add(doc.Item, describeLoss(o))
+			d.Addf(doc.Item, "%s: the largest error is %.4g.", o.Name, o.MaxError)
 		}
 	}
 	return d
 }
 
-func rewrittenDatasets(d *doc.Document, r rewrite.Result) {
+func addRewrittenDatasets(d *doc.Document, r rewrite.Result) {
 	after := "after"
 	if r.DryRun {
 		after = "after\n(estimate)"
@@ -63,13 +64,14 @@ func chunkOrContiguous(chunk []int64) string {
 	return units.List(chunk)
 }
 
+// rewritePlan returns the finding of a dry run.
 func rewritePlan(r rewrite.Result) string {
 	text := fmt.Sprintf("Nothing was written. %s would take about %s and have about %s, from %s.",
 		r.Out, units.Seconds(r.Seconds), units.Bytes(r.OutBytes), units.Bytes(r.InBytes))
 	if len(r.Datasets) == 0 {
 		return text
 	}
-	largest := slices.MaxFunc(r.Datasets, func(a, b rewrite.Outcome) int { return int(a.InBytes - b.InBytes) })
+	largest := slices.MaxFunc(r.Datasets, func(a, b rewrite.Outcome) int { return cmp.Compare(a.InBytes, b.InBytes) })
 	if largest.Block != nil {
 		text += fmt.Sprintf(" %s goes in blocks of %s on %s. The buffers take up to %s of memory.",
 			largest.Name, units.List(largest.Block), units.Plural(largest.Threads, "thread"),
@@ -81,20 +83,20 @@ func rewritePlan(r rewrite.Result) string {
 	return text + " It needs no temporary file."
 }
 
-func fidelity(r rewrite.Result) string {
+func describeVerification(r rewrite.Result) string {
 	if len(r.LeftOut) == 0 {
-		return verdict(r)
+		return verificationVerdict(r)
 	}
 	shown := strings.Join(r.LeftOut[:min(len(r.LeftOut), shownLeftOut)], "; ")
 	if more := len(r.LeftOut) - shownLeftOut; more > 0 {
 		shown += fmt.Sprintf("; and %d more, which --json names", more)
 	}
-	return fmt.Sprintf("%s It leaves out what no reader can reach: %s.", verdict(r), shown)
+	return fmt.Sprintf("%s It leaves out what no reader can reach: %s.", verificationVerdict(r), shown)
 }
 
 const shownLeftOut = 3
 
-func verdict(r rewrite.Result) string {
+func verificationVerdict(r rewrite.Result) string {
 	switch {
 	case r.Verified:
 		return "Verified: its values, structure and attributes equal the input's."
@@ -106,11 +108,7 @@ func verdict(r rewrite.Result) string {
 	return "It was not verified."
 }
 
-func describeLoss(o rewrite.Outcome) string {
-	return fmt.Sprintf("%s: the largest error is %.4g.", o.Name, o.MaxError)
-}
-
-// Rewrites sums up rechunk on several files.
+// Rewrites returns the summary of rechunk on several files.
 func Rewrites(b *rewrite.Batch) doc.Document {
 	files := units.Plural(len(b.Files)-b.Failed, "file")
 	sizes := fmt.Sprintf("%s, from %s", units.Bytes(b.OutBytes), units.Bytes(b.InBytes))

@@ -26,33 +26,33 @@ func Run(rec *record.Record, _ Options) doc.Document {
 	if rec.Method.DurationSeconds > 0 {
 		span += ", with transfers for " + units.Seconds(rec.Method.DurationSeconds)
 	}
-	d.Addf(doc.Text, "Median of %s, %s; %s", units.Plural(repeats(rec), "repeat"), span, conditions(rec))
-	sharing(&d, rec)
-	notes(&d, rec)
+	d.Addf(doc.Text, "Median of %s, %s; %s", units.Plural(completedRepeats(rec), "repeat"), span, describeConditions(rec))
+	addWorkers(&d, rec)
+	addNotes(&d, rec)
 
 	groups := rec.Groups()
 	judgedAny := false
 	for _, g := range groups {
-		judgedAny = rates(&d, rec, g) || judgedAny
-		smallTransfers(&d, g)
+		judgedAny = addRates(&d, rec, g) || judgedAny
+		addSmallTransfers(&d, g)
 	}
 	sweeps := rec.Sweeps()
 	byWorkers := slices.IndexFunc(sweeps, func(s record.Sweep) bool { return s.Setting == record.ByWorkers })
 	if byWorkers >= 0 {
-		scaling(&d, rec, sweeps[byWorkers])
-	} else if len(groups) > 1 && !codecs(&d, groups) {
-		costs(&d, groups)
+		addScaling(&d, rec, sweeps[byWorkers])
+	} else if len(groups) > 1 && !addCodecs(&d, groups) {
+		addCosts(&d, groups)
 	}
 	if judgedAny || byWorkers >= 0 {
 		d.Add(doc.Text, verdictLegend(rec.Margin()))
 	}
 
-	storageShares(&d, rec)
-	queues(&d, rec)
-	collectiveness(&d, rec)
-	exceptions(&d, rec)
-	if seeksAWay(rec) {
-		bestWays(&d, rec)
+	addStorageShares(&d, rec)
+	addQueues(&d, rec)
+	addCollectiveNotes(&d, rec)
+	addProblems(&d, rec)
+	if comparesSetups(rec) {
+		addBestSetups(&d, rec)
 		return d
 	}
 	for _, finding := range runFindings(rec, groups) {
@@ -61,8 +61,8 @@ func Run(rec *record.Record, _ Options) doc.Document {
 	return d
 }
 
-// repeats returns the most that any case completed.
-func repeats(rec *record.Record) int {
+// completedRepeats returns the most repeats that any case completed.
+func completedRepeats(rec *record.Record) int {
 	most := 0
 	for _, c := range rec.Cases {
 		if len(c.Phases) > 0 {
@@ -72,15 +72,14 @@ func repeats(rec *record.Record) int {
 	return most
 }
 
-// conditions tells about syncing, the page cache and verification, as they really were.
-func conditions(rec *record.Record) string {
-	wrote := false
+// describeConditions says how syncing, the page cache and verification really were, whatever was asked for.
+func describeConditions(rec *record.Record) string {
+	var wrote, partlyCached bool
 	var states []string
 	for _, c := range rec.Cases {
 		for _, p := range c.Phases {
-			if writes(p.Op) {
-				wrote = true
-			}
+			wrote = wrote || writes(p.Op)
+			partlyCached = partlyCached || p.PartlyCached()
 			if reads(p.Op) && p.PageCache != "" {
 				states = appendOnce(states, p.PageCache)
 			}
@@ -88,9 +87,9 @@ func conditions(rec *record.Record) string {
 	}
 	var facts []string
 	if wrote {
-		facts = append(facts, syncing(rec))
+		facts = append(facts, describeSyncing(rec))
 	}
-	if len(states) == 1 && states[0] == record.Warm && anyPartlyCached(rec) {
+	if len(states) == 1 && states[0] == record.Warm && partlyCached {
 		facts = append(facts, "reads warm (evicted first, but mostly cached)")
 	} else if len(states) == 1 {
 		facts = append(facts, "reads "+states[0])
@@ -98,19 +97,13 @@ func conditions(rec *record.Record) string {
 		facts = append(facts, "reads cold unless marked warm")
 	}
 	if wrote {
-		facts = append(facts, verification(rec))
+		facts = append(facts, describeVerified(rec))
 	}
 	return strings.Join(facts, ", ")
 }
 
-func anyPartlyCached(rec *record.Record) bool {
-	return slices.ContainsFunc(rec.Cases, func(c record.Case) bool {
-		return slices.ContainsFunc(c.Phases, func(p record.Phase) bool { return p.PartlyCached() })
-	})
-}
-
-// storageShares tells of the reads that were evicted, and yet came in part from a cache.
-func storageShares(d *doc.Document, rec *record.Record) {
+// addStorageShares lists the reads that began cold, and yet came in part from a cache.
+func addStorageShares(d *doc.Document, rec *record.Record) {
 	var subjects []string
 	names := map[string][]string{} // by subject
 	variants := rec.Variants()
@@ -135,7 +128,7 @@ func storageShares(d *doc.Document, rec *record.Record) {
 	}
 }
 
-func syncing(rec *record.Record) string {
+func describeSyncing(rec *record.Record) string {
 	if rec.Method.SyncEach {
 		return "each write synced"
 	}
@@ -145,7 +138,7 @@ func syncing(rec *record.Record) string {
 	return "writes not synced"
 }
 
-func verification(rec *record.Record) string {
+func describeVerified(rec *record.Record) string {
 	unverified := func(c record.Case) bool { return !c.Verified && c.Status != record.Skipped }
 	switch {
 	case !slices.ContainsFunc(rec.Cases, unverified):
@@ -156,99 +149,22 @@ func verification(rec *record.Record) string {
 	return "data not verified"
 }
 
-// rates adds a group's table, and reports whether it has any ratio.
-func rates(d *doc.Document, rec *record.Record, g record.Group) (anyRatio bool) {
-	header := slices.Concat([]string{"phase", "back end", "MiB/s", "95%\ninterval", "kernel\ncalls", "vs\nPOSIX"}, contrastHeader)
-	table := d.AddTable(ratesCaption(rec, g, g.Cases[0].Phases), 2, header...)
-	for phase := range g.Cases[0].Phases {
-		name := phaseName(g.Cases[0], phase)
-		for _, c := range g.Cases {
-			p := c.Phase(phase)
-			if p == nil && phase > 0 {
-				continue
+// addQueues says what kept several transfers in flight, if any phase did.
+func addQueues(d *doc.Document, rec *record.Record) {
+	var kinds []string
+	for _, c := range rec.Cases {
+		for _, p := range c.Phases {
+			if p.Queue != "" {
+				kinds = appendOnce(kinds, p.Queue)
 			}
-			row := []string{name, g.Name(c), "-", c.Status}
-			name = ""
-			if p != nil {
-				row = append(row[:2], rateCells(p, allWarm(g, phase))...)
-			}
-			if versus := rec.VersusPOSIX(c, phase); versus != nil {
-				row = append(row, contrastCells(*versus)...)
-				anyRatio = true
-			}
-			table.Add(row...)
 		}
 	}
-	if !anyRatio {
-		table.Narrow(len(header) - 1 - len(contrastHeader))
+	if len(kinds) == 0 {
+		return
 	}
-	return anyRatio
-}
-
-func rateCells(p *record.Phase, allWarm bool) []string {
-	s := p.Summary()
-	rate := units.Figure(s.Rate.Median)
-	if reads(p.Op) && p.PageCache == record.Warm && !allWarm {
-		rate = "warm " + rate
+	text := "Transfers were kept in flight by " + strings.Join(kinds, ", or ") + "."
+	if slices.ContainsFunc(kinds, func(kind string) bool { return kind != record.Threads }) {
+		text += " The kernel calls of io_uring are counted at submission."
 	}
-	return []string{rate, interval(s.Rate), shortCount(s.OS.ReadCalls + s.OS.WriteCalls)}
-}
-
-func ratesCaption(rec *record.Record, g record.Group, phases []record.Phase) string {
-	first := g.Cases[0]
-	parts := []string{first.ChunkInWords()}
-	if filters := g.Filters(); filters != "" {
-		parts = append(parts, filters)
-	}
-	if len(rec.Hosts) > 1 {
-		noun := "worker"
-		if rec.Environment.MPI != "" {
-			noun = "rank"
-		}
-		parts = append(parts, units.Plural(first.Workers, noun))
-	}
-	if first.Grid != nil && first.Workers > 1 {
-		parts = append(parts, fmt.Sprintf("grid %s over %s", first.Grid, first.Shape))
-	}
-	if first.Depth > 1 {
-		parts = append(parts, fmt.Sprintf("depth %d", first.Depth))
-	}
-	for _, p := range phases {
-		parts = append(parts, fmt.Sprintf("%s '%s' (%s)", p.Op, p.Pattern, units.Bytes(p.BoxBytes)))
-	}
-	return strings.Join(parts, "; ")
-}
-
-// allWarm reports whether every case that measured a phase found the page cache warm.
-func allWarm(g record.Group, phase int) bool {
-	for _, c := range g.Cases {
-		if p := c.Phase(phase); p != nil && p.PageCache != record.Warm {
-			return false
-		}
-	}
-	return true
-}
-
-// costs sets the groups side by side.
-func costs(d *doc.Document, groups []record.Group) {
-	table := d.AddTable("What each choice costs", 3,
-		"choice", "back end", "phase", "MiB/s", "time", "wanted", "kernel\nmoved", "file")
-	representative := representatives(groups)
-	for _, g := range groups {
-		c := representative(g)
-		if c == nil {
-			continue
-		}
-		for i := 0; c.Phase(i) != nil; i++ {
-			var choice, backend, file string
-			if i == 0 {
-				choice = g.Variant
-				backend = g.Name(c)
-				file = units.Bytes(c.FileBytes)
-			}
-			s := c.Phases[i].Summary()
-			table.Add(choice, backend, phaseName(c, i), units.Figure(s.Rate.Median), units.Seconds(median(s.Seconds)),
-				units.Bytes(s.Bytes), units.Bytes(s.OS.ReadBytes+s.OS.WrittenBytes), file)
-		}
-	}
+	d.Add(doc.Item, text)
 }

@@ -146,18 +146,18 @@ func TestConditionsAreAsTheyReallyWere(t *testing.T) {
 	rec.Method.Sync = false
 	rec.Cases[1].Verified = false
 	rec.Cases[1].Phases[1].PageCache = record.Warm
-	equal(t, conditions(rec), "writes not synced, reads cold unless marked warm, not all data verified")
+	equal(t, describeConditions(rec), "writes not synced, reads cold unless marked warm, not all data verified")
 	says(t, Run(rec, Options{}), "|sec2|warm 400|392-408|8|||",
 		"Reading: plain has the highest rate (400 MiB/s); against the lowest, of warm sec2 (400 MiB/s): same (1.00x).")
 
 	rec.Method.Verify = false
 	rec.Cases[0].Phases[1].PageCache = record.Warm
-	equal(t, conditions(rec), "writes not synced, reads warm, data not verified")
+	equal(t, describeConditions(rec), "writes not synced, reads warm, data not verified")
 	omits(t, Run(rec, Options{}), "warm 400")
 
-	equal(t, conditions(presenttest.Run(presenttest.Plain("p", read(1)))), "reads cold")
+	equal(t, describeConditions(presenttest.Run(presenttest.Plain("p", read(1)))), "reads cold")
 	update := presenttest.Plain("p", presenttest.Phase(record.Update, "1,:", 1))
-	equal(t, conditions(presenttest.Run(update)), "writes synced, reads cold, data verified")
+	equal(t, describeConditions(presenttest.Run(update)), "writes synced, reads cold, data verified")
 }
 
 func TestExceptions(t *testing.T) {

@@ -10,7 +10,7 @@ import (
 	"github.com/h5gauge/h5gauge/internal/record"
 )
 
-// Suite returns a suite's report: that of each job, which reportOf gives, and then the verdicts.
+// Suite returns a suite's report: that of each job, from reportOf, and then the verdicts.
 func Suite(rec *record.Record, reportOf func(*record.Record) doc.Document) doc.Document {
 	var d doc.Document
 	s, env := record.SectionOf[record.Suite](rec), rec.Environment
@@ -19,19 +19,19 @@ func Suite(rec *record.Record, reportOf func(*record.Record) doc.Document) doc.D
 	for _, part := range rec.Parts {
 		d.Add(doc.Heading, part.Title)
 		for _, block := range reportOf(part) {
-			if block.Kind == doc.Finding { // the suite has its own
+			if block.Kind == doc.Finding { // only the suite's own finding is emphasised
 				block.Kind = doc.Text
 			}
 			d = append(d, block)
 		}
 	}
 	d.Add(doc.Heading, "Verdicts")
-	verdicts(&d, s)
+	addVerdicts(&d, s)
 	d.Add(doc.Finding, SuiteHeadline(rec))
 	return d
 }
 
-func verdicts(d *doc.Document, s *record.Suite) {
+func addVerdicts(d *doc.Document, s *record.Suite) {
 	table := d.AddTable("", 4, "job", "requirement", "status", "deciding case", "median", "95%\ninterval")
 	var remarks []string
 	for _, job := range s.Jobs {
@@ -58,6 +58,7 @@ func verdicts(d *doc.Document, s *record.Suite) {
 	}
 }
 
+// checkCells returns the case, the median and the interval of a requirement's deciding check, as far as it has them.
 func checkCells(r record.Requirement) []string {
 	check := r.Deciding()
 	switch {

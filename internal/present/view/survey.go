@@ -12,11 +12,11 @@ import (
 
 const (
 	shownDatasets = 8
-	shownHelpers  = 2 // beyond those, if they are larger
+	shownHelpers  = 2 // further datasets, such as indices, that are shown if they are larger than the first
 )
 
-// datasetTable lists the datasets that matter, unless the subject is the only one.
-func datasetTable(d *doc.Document, e *record.Explanation) {
+// addDatasets lists the datasets that matter, unless the subject is the only one.
+func addDatasets(d *doc.Document, e *record.Explanation) {
 	if len(e.Datasets) == 0 || len(e.Datasets) == 1 && e.HasSubject() {
 		return
 	}
@@ -35,7 +35,8 @@ func datasetTable(d *doc.Document, e *record.Explanation) {
 	}
 }
 
-// datasetsThatMatter returns the first datasets, and any later ones that outweigh the first.
+// datasetsThatMatter splits the datasets into those to show and the rest. It shows the first ones that are no index
+// or dimension, and up to shownHelpers others that are larger than the very first.
 func datasetsThatMatter(all []record.Listed) (shown, rest []record.Listed) {
 	if len(all) <= shownDatasets+shownHelpers {
 		return all, nil
@@ -84,8 +85,8 @@ func listedCells(l record.Listed) []string {
 	return []string{name, shape, l.TypeName, chunk, l.Filters.String(), stored}
 }
 
-// fileFindings lists the causes that belong to the file.
-func fileFindings(d *doc.Document, e *record.Explanation) {
+// addFileFindings lists the causes that belong to the file.
+func addFileFindings(d *doc.Document, e *record.Explanation) {
 	for _, f := range e.Findings {
 		d.Add(doc.Item, f.Text)
 	}

@@ -19,15 +19,15 @@ import (
 func Trace(rec *record.Record, o Options) doc.Document {
 	d := TraceSummary(rec)
 	t := rec.Trace()
-	nextStep(&d, t, o.Result)
-	tracedDatasets(&d, t)
-	tracedCalls(&d, t)
-	tracedDetails(&d, t)
-	notes(&d, rec)
+	addNextStep(&d, t, o.Result)
+	addTracedDatasets(&d, t)
+	addTracedCalls(&d, t)
+	addTracedDetails(&d, t)
+	addNotes(&d, rec)
 	return d
 }
 
-// TraceSummary returns the first lines of that report.
+// TraceSummary returns the first lines of the trace command's report.
 func TraceSummary(rec *record.Record) doc.Document {
 	var d doc.Document
 	t := rec.Trace()
@@ -68,6 +68,7 @@ func TraceHeadline(rec *record.Record) string {
 	return text + "."
 }
 
+// describeEnd says how a program that failed came to its end.
 func describeEnd(t *record.Trace) string {
 	if t.Signal != "" {
 		return fmt.Sprintf("A signal ended it (%s); this is what it did until then.", t.Signal)
@@ -75,7 +76,7 @@ func describeEnd(t *record.Trace) string {
 	return fmt.Sprintf("It failed with status %d; this is what it did until then.", t.ExitStatus)
 }
 
-// callSeconds is the time of all calls, which processes may have spent side by side.
+// callSeconds returns the time of all calls, summed over the processes. It is never 0, so that it can be divided by.
 func callSeconds(t *record.Trace) (sum float64) {
 	for _, p := range t.Processes {
 		sum += p.CallSeconds
@@ -83,7 +84,8 @@ func callSeconds(t *record.Trace) (sum float64) {
 	return max(sum, 1e-9)
 }
 
-// costliestOtherCalls returns the costliest kind of call that moves no data, if it outweighs every dataset's transfers.
+// costliestOtherCalls returns the costliest kind of call that moves no data, and whether it took longer than all
+// transfers together.
 func costliestOtherCalls(t *record.Trace) (calls record.CallCount, outweighs bool) {
 	for _, kind := range record.BookkeepingCalls {
 		if other := t.Count(kind); other.Seconds > calls.Seconds {
@@ -140,7 +142,8 @@ func describePattern(d *record.TracedDataset, p record.TracedPattern) string {
 	return text
 }
 
-// mainFinding returns that of the costliest dataset or, where other calls cost more, of the program.
+// mainFinding returns the first finding of the costliest dataset or, if calls that move no data cost more, of the
+// program. It is nil if there is none.
 func mainFinding(t *record.Trace) *record.Finding {
 	var findings []record.Finding
 	if len(t.Datasets) > 0 {
@@ -172,7 +175,8 @@ func describeCause(t *record.Trace) string {
 	return fmt.Sprintf("Its layout was not examined, since %s.", reason)
 }
 
-func nextStep(d *doc.Document, t *record.Trace, result string) {
+// addNextStep adds the command to run next. The parameter result is the file in which the trace is saved, or "".
+func addNextStep(d *doc.Document, t *record.Trace, result string) {
 	const worthAStep = 0.05 // of the program's time
 	if len(t.Datasets) == 0 || traced.Unusable(&t.Datasets[0]) != "" {
 		return

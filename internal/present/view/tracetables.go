@@ -11,7 +11,7 @@ import (
 	"github.com/h5gauge/h5gauge/internal/trace"
 )
 
-// How much of a trace its report shows. The JSON has all.
+// These limit how much of a trace its report shows. The JSON has all of it.
 const (
 	shownTraced   = 10
 	shownInDetail = 5
@@ -19,7 +19,7 @@ const (
 	notableShare  = 0.02
 )
 
-func tracedDatasets(d *doc.Document, t *record.Trace) {
+func addTracedDatasets(d *doc.Document, t *record.Trace) {
 	if len(t.Datasets) == 0 {
 		return
 	}
@@ -39,7 +39,7 @@ func tracedDatasets(d *doc.Document, t *record.Trace) {
 	}
 }
 
-func tracedCalls(d *doc.Document, t *record.Trace) {
+func addTracedCalls(d *doc.Document, t *record.Trace) {
 	if len(t.Calls) == 0 {
 		return
 	}
@@ -61,8 +61,9 @@ func NotableDatasets(t *record.Trace) (notable []*record.TracedDataset) {
 	return notable
 }
 
-// tracedDetails tells each finding once.
-func tracedDetails(d *doc.Document, t *record.Trace) {
+// addTracedDetails adds the layout, the patterns and the findings of each notable dataset. It gives no finding
+// twice.
+func addTracedDetails(d *doc.Document, t *record.Trace) {
 	told := map[string]bool{}
 	if f := mainFinding(t); f != nil {
 		told[f.Text] = true

@@ -12,8 +12,8 @@ import (
 // Tune returns the report of the tune command.
 func Tune(rec *record.Record, o Options) doc.Document {
 	d := eachPart(rec, tunePart)
-	programVerdict(&d, rec)
-	if fix := TuneFix(rec, o); len(fix) > 0 && slices.ContainsFunc(rec.WithParts(), advises) {
+	addProgramGains(&d, rec)
+	if fix := TuneFix(rec, o); len(fix) > 0 && slices.ContainsFunc(rec.WithParts(), hasAdvice) {
 		d.Add(doc.Heading, "The fix to paste; --emit gives it for "+doc.List(emit.Forms()))
 		d = append(d, fix...)
 	}
@@ -22,19 +22,19 @@ func Tune(rec *record.Record, o Options) doc.Document {
 
 func tunePart(rec *record.Record) doc.Document {
 	var d doc.Document
-	subject(&d, rec)
+	addSubject(&d, rec)
 	current := rec.Candidate(record.Current)
 	if current == nil {
-		exceptions(&d, rec)
+		addProblems(&d, rec)
 		return d
 	}
-	workloadTimes(&d, rec, current)
+	addWorkloadTimes(&d, rec, current)
 	if !isTraced(rec) || len(rec.Tuning().Patterns) > 1 {
-		patternTimes(&d, rec)
+		addPatternTimes(&d, rec)
 	}
-	pipelineTimes(&d, rec, current)
-	d.Add(doc.Text, legend(rec))
-	advice(&d, rec, current)
+	addPipelineTimes(&d, rec, current)
+	d.Add(doc.Text, tuneLegend(rec))
+	addAdvice(&d, rec, current)
 	return d
 }
 
@@ -51,7 +51,9 @@ func TuneFix(rec *record.Record, o Options) doc.Document {
 	case len(o.Emit) == 0:
 		snippets = emit.Default(rec)
 	default:
-		snippets = emit.Snippets(rec, o.Emit)
+		for _, form := range o.Emit {
+			snippets = append(snippets, emit.Snippet(rec, form))
+		}
 	}
 	var d doc.Document
 	for _, snippet := range snippets {
@@ -60,7 +62,7 @@ func TuneFix(rec *record.Record, o Options) doc.Document {
 	return d
 }
 
-// SplitFix parts a report that ends in a fix into the code and the rest. The fix's heading is dropped.
+// SplitFix splits tune's report into its code and the rest. It drops the headings.
 func SplitFix(report doc.Document) (fix, rest doc.Document) {
 	for _, b := range report {
 		switch b.Kind {
@@ -91,15 +93,15 @@ func RoleName(role string) string {
 	return role
 }
 
-// mark follows a figure, to say whether it was measured or extrapolated.
-func mark(measured bool) string {
+// basisMark returns the letter that follows a figure, to say whether it was measured or extrapolated.
+func basisMark(measured bool) string {
 	if measured {
 		return " m"
 	}
 	return " e"
 }
 
-func legend(rec *record.Record) string {
+func tuneLegend(rec *record.Record) string {
 	text := "m: measured on the whole workload. e: extrapolated from a measured part of it."
 	if slices.ContainsFunc(rec.Tuning().Candidates, func(c record.Candidate) bool { return c.KeepOpen }) {
 		text += " open: with the file kept open."
@@ -113,13 +115,13 @@ func legend(rec *record.Record) string {
 	return text
 }
 
-func workloadTimes(d *doc.Document, rec *record.Record, current *record.Candidate) {
+func addWorkloadTimes(d *doc.Document, rec *record.Record, current *record.Candidate) {
 	candidates := rec.Tuning().Candidates
 	filtersVary := slices.ContainsFunc(candidates, func(c record.Candidate) bool {
 		return !c.Filters.Equal(current.Filters)
 	})
 	caption := "The workload, median of " + units.Plural(len(rec.WorkloadSeconds(current)), "repeat")
-	if state := trialCache(rec); state != "" {
+	if state := trialPageCache(rec); state != "" {
 		caption += " with " + state + " reads"
 	}
 	table := d.AddTable(caption, 2, "", "chunk", "cache", "time", "speed-up", "95%\ninterval", "file")
@@ -129,10 +131,10 @@ func workloadTimes(d *doc.Document, rec *record.Record, current *record.Candidat
 		if c != current {
 			speedup := rec.Speedup(c, current)
 			gain = units.Times(speedup.Median)
-			spread = interval(speedup)
+			spread = formatInterval(speedup)
 		}
-		seconds := units.Seconds(median(rec.WorkloadSeconds(c))) + mark(c.Measured())
-		file := units.Bytes(c.FileBytes) + mark(c.FileMeasured)
+		seconds := units.Seconds(record.Median(rec.WorkloadSeconds(c))) + basisMark(c.Measured())
+		file := units.Bytes(c.FileBytes) + basisMark(c.FileMeasured)
 		table.Add(RoleName(c.Role), chunkCell(c, filtersVary), cacheCell(c), seconds, gain, spread, file)
 	}
 }
@@ -158,9 +160,9 @@ func cacheCell(c *record.Candidate) string {
 	return cell
 }
 
-// trialCache returns the state in which reads really found the page cache: warm if any did,
+// trialPageCache returns the state in which reads really found the page cache: warm if any did,
 // and "" if there were none.
-func trialCache(rec *record.Record) string {
+func trialPageCache(rec *record.Record) string {
 	state := ""
 	for _, c := range rec.Cases {
 		p := c.Phase(0)
@@ -175,17 +177,17 @@ func trialCache(rec *record.Record) string {
 	return state
 }
 
-// pipelineTimes shows the current layout, and the fastest of each pipeline at the default cache.
-func pipelineTimes(d *doc.Document, rec *record.Record, current *record.Candidate) {
+// addPipelineTimes adds a table of the current layout, and of the fastest of each pipeline at the default cache.
+func addPipelineTimes(d *doc.Document, rec *record.Record, current *record.Candidate) {
 	pipelines := rec.Tuning().Pipelines
 	if len(pipelines) == 0 {
 		return
 	}
 	table := d.AddTable("Each pipeline", 2, "filters", "chunk", "file", "write all", "read all", "workload")
 	add := func(name string, c *record.Candidate) {
-		table.Add(name, chunkCell(c, false), units.Bytes(c.FileBytes)+mark(c.FileMeasured),
-			units.Seconds(c.WriteSeconds)+mark(false), units.Seconds(c.ReadSeconds)+mark(false),
-			units.Seconds(median(rec.WorkloadSeconds(c)))+mark(c.Measured()))
+		table.Add(name, chunkCell(c, false), units.Bytes(c.FileBytes)+basisMark(c.FileMeasured),
+			units.Seconds(c.WriteSeconds)+basisMark(false), units.Seconds(c.ReadSeconds)+basisMark(false),
+			units.Seconds(record.Median(rec.WorkloadSeconds(c)))+basisMark(c.Measured()))
 	}
 	add(current.Filters.String()+" (current)", current)
 	candidates := rec.Tuning().Candidates // finalists come first, by their speed
@@ -201,22 +203,23 @@ func pipelineTimes(d *doc.Document, rec *record.Record, current *record.Candidat
 	}
 }
 
-// patternTimes holds the advice against the first candidate, which is the current one.
-func patternTimes(d *doc.Document, rec *record.Record) {
+// addPatternTimes adds a table of each pattern's time under the main candidates, against the first, which is the
+// current one.
+func addPatternTimes(d *doc.Document, rec *record.Record) {
 	shown := slices.DeleteFunc(slices.Clone(rec.Tuning().Candidates), func(c record.Candidate) bool {
 		return c.Role == record.Screened || c.Role == record.RunnerUp
 	})
 	table := d.AddTable("Each pattern", 2, "pattern", "", "time", "speed-up")
 	for i, p := range rec.Tuning().Patterns {
 		name := PatternName(p)
-		before := median(rec.PatternSeconds(&shown[0], i))
+		before := record.Median(rec.PatternSeconds(&shown[0], i))
 		for _, c := range shown {
-			seconds := median(rec.PatternSeconds(&c, i))
+			seconds := record.Median(rec.PatternSeconds(&c, i))
 			gain := ""
 			if c.Role != record.Current {
 				gain = units.Times(before / seconds)
 			}
-			table.Add(name, RoleName(c.Role), units.Seconds(seconds)+mark(c.Trials[i].Whole), gain)
+			table.Add(name, RoleName(c.Role), units.Seconds(seconds)+basisMark(c.Trials[i].Whole), gain)
 			name = ""
 		}
 	}

@@ -7,7 +7,7 @@ import (
 	"github.com/h5gauge/h5gauge/internal/record"
 )
 
-// contrastHeader names the cells of a contrast after its ratio.
+// contrastHeader names the columns of contrastCells after the first, which is the ratio.
 var contrastHeader = []string{"its 95%\ninterval", "verdict"}
 
 func contrastCells(c record.Contrast) []string {
@@ -27,6 +27,7 @@ func ratioInterval(c record.Contrast) string {
 	return digits(*c.Low) + "-" + digits(*c.High)
 }
 
+// verdictCell returns a verdict for a table. An unknown one is followed by the repeats that would settle it.
 func verdictCell(verdict string, needed int) string {
 	switch {
 	case verdict != record.Unknown:
@@ -37,14 +38,14 @@ func verdictCell(verdict string, needed int) string {
 	return fmt.Sprintf("%s (%d)", verdict, needed)
 }
 
-// verdictLegend explains the cells.
+// verdictLegend returns the sentence that explains the verdicts in a table.
 func verdictLegend(margin float64) string {
 	return fmt.Sprintf("Verdicts: same if the interval is within %.3g%%; else slower or faster if it excludes 1; "+
 		"else unknown, with about how many repeats would settle it.", 100*margin)
 }
 
-// judged gives a contrast in a sentence: "slower (0.48x)".
-func judged(c record.Contrast) string {
+// describeContrast returns a contrast for use in a sentence, such as "slower (0.48x)".
+func describeContrast(c record.Contrast) string {
 	if c.Verdict == record.Unknown {
 		return fmt.Sprintf("%s (%s; %s)", c.Verdict, units.Times(c.Ratio), wouldSettle(c.Needed))
 	}

@@ -10,7 +10,7 @@ import (
 	"github.com/h5gauge/h5gauge/internal/record"
 )
 
-// opensMatter reports whether netCDF's opens read enough to be told of.
+// opensMatter reports whether netCDF reads enough, to open the file, for the report to mention it.
 func opensMatter(f record.Prediction) bool {
 	return f.OpenBytes > max(f.ReadBytes/20, 64*units.KiB)
 }
@@ -35,7 +35,8 @@ func ReaderRemarks(p record.Pattern) []string {
 	return remarks
 }
 
-// versionTraffic gives another version's figures, with those of its opens where they are its own.
+// versionTraffic describes what another version reads and writes, and its opens if those differ from the assumed
+// version's.
 func versionTraffic(f, assumed record.Prediction) string {
 	parts := []string{fmt.Sprintf("reads %s in %s", units.Bytes(f.ReadBytes), units.Plural(f.ReadCalls, "call"))}
 	if f.OpenBytes != assumed.OpenBytes && (opensMatter(f) || opensMatter(assumed)) {
@@ -54,16 +55,14 @@ func versionCause(other record.OtherVersion) string {
 	return "the main cause is " + causeInWords(other.Cause)
 }
 
-// versionVerdict continues a verdict on the patterns with the versions that it holds for. It is
-// empty for a record that does not tell.
+// versionVerdict returns a sentence on the reader's versions for which the verdict holds, or "" if the patterns name
+// none.
 func versionVerdict(patterns []record.Pattern) string {
 	var holds, others []string
 	for _, p := range patterns {
 		holds = append(holds, p.HoldsFor)
 		for _, other := range p.OtherVersions {
-			if !slices.Contains(others, other.Versions) {
-				others = append(others, other.Versions)
-			}
+			others = appendOnce(others, other.Versions)
 		}
 	}
 	holds = slices.Compact(holds)

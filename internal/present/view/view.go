@@ -17,15 +17,15 @@ type Options struct {
 	Breakdown bool     // each phase's scopes, calls and latency
 	Full      bool     // every section of beff's report
 	Emit      []string // the forms of tune's fix; if any, only the fix is standard output
-	Result    string   // the file in which the record is saved, for the commands that take it; may be empty
+	Result    string   // the file in which the record is saved, for suggested commands to name; may be empty
 	Applying  bool     // the advised rewrite is about to be done
 }
 
-// Closing returns what follows the report of any command.
+// Closing returns the blocks that follow the report of any command: the breakdown, and a note if it was cut short.
 func Closing(rec *record.Record, o Options) doc.Document {
 	var d doc.Document
 	if o.Breakdown {
-		breakdown(&d, rec)
+		addBreakdown(&d, rec)
 	}
 	if !rec.Complete {
 		d.Add(doc.Text, "The command was cut short; the figures are from the repeats that it completed.")
@@ -33,7 +33,8 @@ func Closing(rec *record.Record, o Options) doc.Document {
 	return d
 }
 
-// Standalone returns a report with what a reader who did not run the command needs too.
+// Standalone returns a report for a reader who did not run the command: with its headline, warnings, environment and
+// command line.
 func Standalone(rec *record.Record, headline string, report doc.Document) doc.Document {
 	d := doc.Document{{Kind: doc.Heading, Text: headline}}
 	d = append(d, report...)
@@ -49,14 +50,14 @@ func Standalone(rec *record.Record, headline string, report doc.Document) doc.Do
 	return d
 }
 
-func notes(d *doc.Document, rec *record.Record) {
+func addNotes(d *doc.Document, rec *record.Record) {
 	for _, note := range rec.Notes {
 		d.Add(doc.Text, note)
 	}
 }
 
-// exceptions lists what did not go as planned, and what was kept.
-func exceptions(d *doc.Document, rec *record.Record) {
+// addProblems lists the cases that failed or were skipped, and says where files were kept.
+func addProblems(d *doc.Document, rec *record.Record) {
 	var reasons []string
 	skipped := map[string][]string{} // back ends, by reason
 	kept := ""
@@ -78,6 +79,7 @@ func exceptions(d *doc.Document, rec *record.Record) {
 	d.Add(doc.Item, kept)
 }
 
+// appendOnce appends an item unless the list has it already.
 func appendOnce(list []string, item string) []string {
 	if slices.Contains(list, item) {
 		return list

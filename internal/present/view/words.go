@@ -27,8 +27,8 @@ var verbs = map[string]struct{ doing, does string }{
 func reads(op string) bool  { return op == record.Read || op == record.Update }
 func writes(op string) bool { return op == record.Write || op == record.Update }
 
-// phaseNumber counts a case's phases of one operation from 1. It is 0 where the operation alone
-// tells the phase from the others.
+// phaseNumber numbers, from 1, a case's phases that have the same operation. It is 0 if the operation alone tells
+// the phase from the others.
 func phaseNumber(c *record.Case, index int) int {
 	var number, all int
 	for i, p := range c.Phases {
@@ -76,14 +76,13 @@ func describeDataset(shape record.Extents, typeName string) string {
 	return fmt.Sprintf("%s %s (%s)", shape, typeName, units.Bytes(bytes))
 }
 
+// hostCount returns the number of different hosts in words, such as "2 hosts".
 func hostCount(rec *record.Record) string {
 	distinct := slices.Compact(slices.Sorted(slices.Values(rec.Hosts)))
 	return units.Plural(len(distinct), "host")
 }
 
-func median(values []float64) float64 { return record.Estimated(values).Median }
-
-func interval(e record.Estimate) string {
+func formatInterval(e record.Estimate) string {
 	if e.Low == nil {
 		return "-"
 	}
@@ -92,7 +91,7 @@ func interval(e record.Estimate) string {
 
 func percent(share float64) string { return fmt.Sprintf("%.0f%%", 100*share) }
 
-// shortCount fits any count in six columns.
+// shortCount prints any count in at most six columns.
 func shortCount(n int64) string {
 	switch {
 	case n < 1e6:
@@ -103,7 +102,7 @@ func shortCount(n int64) string {
 	return units.Figure(float64(n)/1e9) + "G"
 }
 
-// exactBytes is a size in the largest unit that divides it.
+// exactBytes prints a size in the largest unit that divides it.
 func exactBytes(n int64) string {
 	size := units.Size(n)
 	number := strings.TrimRight(size, "KMGT")

@@ -9,7 +9,7 @@ import (
 	"github.com/h5gauge/h5gauge/internal/record"
 )
 
-// pairBeff pairs the figures: overall and by method, for each operation.
+// pairBeff pairs two effective bandwidths: overall and by method, for each operation.
 func (c *Comparison) pairBeff(before, after *record.Record) error {
 	old := before.Bandwidths()
 	recent := after.Bandwidths()
@@ -38,33 +38,31 @@ func (c *Comparison) pairBeff(before, after *record.Record) error {
 	return nil
 }
 
-// beffPair pairs the figure of a method, or of all for 0. Three repetitions are too few to
-// test, so each pattern gives its own, relative to its level in both records.
+// beffPair pairs the figure of one method, counted from 1, or of all methods for 0. Three repetitions are too few to
+// test, so the sample has the repetitions of every pattern, each divided by that pattern's mean in both records.
 func beffPair(name, op string, method int, old, recent []record.Bandwidths) Pair {
-	part := record.Part{Method: method}
-	pair := Pair{Case: name, Phase: op, Old: record.Effective(old, part), New: record.Effective(recent, part)}
+	subset := record.Subset{Method: method}
+	pair := Pair{Case: name, Phase: op, Old: record.Effective(old, subset), New: record.Effective(recent, subset)}
 	for pattern := range old[0].Random {
-		part.Pattern = pattern + 1
-		before := repetitions(old, part)
-		after := repetitions(recent, part)
+		subset.Pattern = pattern + 1
+		before := repetitions(old, subset)
+		after := repetitions(recent, subset)
 		level := record.GeometricMean(slices.Concat(before, after))
-		pair.before = append(pair.before, scaled(before, level)...)
-		pair.after = append(pair.after, scaled(after, level)...)
+		for _, figure := range before {
+			pair.before = append(pair.before, figure/level)
+		}
+		for _, figure := range after {
+			pair.after = append(pair.after, figure/level)
+		}
 	}
 	return pair
 }
 
-func repetitions(tables []record.Bandwidths, part record.Part) (figures []float64) {
+// repetitions returns the effective bandwidth of a subset in each repetition.
+func repetitions(tables []record.Bandwidths, subset record.Subset) (figures []float64) {
 	for i := range tables[0].Rates[0][0][0] {
-		part.Repetition = i + 1
-		figures = append(figures, record.Effective(tables, part))
+		subset.Repetition = i + 1
+		figures = append(figures, record.Effective(tables, subset))
 	}
 	return figures
-}
-
-func scaled(values []float64, unit float64) []float64 {
-	for i := range values {
-		values[i] /= unit
-	}
-	return values
 }

@@ -8,24 +8,24 @@ import (
 	"github.com/h5gauge/h5gauge/internal/record"
 )
 
-// A key is what must be equal for two phases to be paired. The library's settings stay out,
+// A pairKey is what must be equal for two phases to be paired. The library's settings stay out,
 // because its defaults change with its version.
-type key struct {
+type pairKey struct {
 	backend, label                     string
 	shape, elementType, chunk, filters string
 	extendable                         bool
 	workers, depth                     int
 	timed, syncedEach                  bool
 	shared                             bool
-	condition                          string // the section's
-	firstPattern                       string // which wrote the file
+	condition                          string // from a section that is record.Conditioned
+	firstPattern                       string // the pattern that wrote the file
 	op, pattern, pageCache             string
 	synced                             bool
 	use                                int // how many equal phases came before
 }
 
-func keyOf(rec *record.Record, c *record.Case, p *record.Phase) key {
-	k := key{
+func keyOf(rec *record.Record, c *record.Case, p *record.Phase) pairKey {
+	k := pairKey{
 		backend:      c.Name(),
 		label:        c.Label,
 		shape:        c.Shape.String(),
@@ -50,16 +50,17 @@ func keyOf(rec *record.Record, c *record.Case, p *record.Phase) key {
 	return k
 }
 
-// A measurement is a phase with figures.
+// A measurement is a measured phase, with its case and that case's name.
 type measurement struct {
-	key   key
+	key   pairKey
 	name  string
 	owner *record.Case
 	phase *record.Phase
 }
 
+// measurements returns the measured phases of a record's own cases.
 func measurements(rec *record.Record) (list []measurement) {
-	uses := map[key]int{}
+	uses := map[pairKey]int{}
 	for i, name := range rec.Names() {
 		c := &rec.Cases[i]
 		for phase := 0; c.Phase(phase) != nil; phase++ {
@@ -81,7 +82,7 @@ func (m measurement) phaseName() string {
 	return m.phase.Op
 }
 
-// describe tells a measurement from its neighbours even where its record has no variants.
+// describe names a measurement in full, so that it can be told from those of another record.
 func (m measurement) describe() string {
 	c := m.owner
 	if m.phase.CountsOperations() {
@@ -91,13 +92,13 @@ func (m measurement) describe() string {
 		units.Plural(c.Workers, "worker"), m.key.pageCache, m.phase.Op, m.phase.Pattern)
 }
 
+// pairCases pairs the measurements that have equal keys, and lists the others.
 func (c *Comparison) pairCases(before, after *record.Record) {
 	old := measurements(before)
-	unpaired := map[key]measurement{}
+	unpaired := map[pairKey]measurement{}
 	for _, m := range old {
 		unpaired[m.key] = m
 	}
-	noted := map[Difference]bool{}
 	for _, m := range measurements(after) {
 		partner, ok := unpaired[m.key]
 		if !ok {
@@ -106,12 +107,7 @@ func (c *Comparison) pairCases(before, after *record.Record) {
 		}
 		delete(unpaired, m.key)
 		c.Pairs = append(c.Pairs, casePair(partner, m))
-		for _, d := range differing(partner.owner.Settings, m.owner.Settings) {
-			if !noted[d] {
-				noted[d] = true
-				c.Differences = append(c.Differences, d)
-			}
-		}
+		c.addDifferences(differing(partner.owner.Settings, m.owner.Settings))
 	}
 	for _, m := range old {
 		if _, ok := unpaired[m.key]; ok {
@@ -121,6 +117,7 @@ func (c *Comparison) pairCases(before, after *record.Record) {
 	c.Failed = append(c.Failed, failures(after)...)
 }
 
+// failures returns a sentence for each case that failed.
 func failures(rec *record.Record) (texts []string) {
 	for i, name := range rec.Names() {
 		if c := rec.Cases[i]; c.Status == record.Failed {
@@ -138,7 +135,7 @@ func casePair(before, after measurement) Pair {
 		before: before.phase.Summary().Rates,
 		after:  after.phase.Summary().Rates,
 	}
-	pair.Old = record.Estimated(pair.before).Median
-	pair.New = record.Estimated(pair.after).Median
+	pair.Old = record.Median(pair.before)
+	pair.New = record.Median(pair.after)
 	return pair
 }

@@ -30,6 +30,8 @@ func TestOnlyLikePhasesArePaired(t *testing.T) {
 		"shared":     {func(_ *record.Record, c *record.Case) { c.Shared = true }, 0},
 		"page cache": {func(_ *record.Record, c *record.Case) { c.Phases[0].PageCache = record.Warm }, 0},
 		"sync":       {func(r *record.Record, _ *record.Case) { r.Method.Sync = true }, 0},
+		"sync each":  {func(r *record.Record, _ *record.Case) { r.Method.SyncEach = true }, 0},
+		"duration":   {func(r *record.Record, _ *record.Case) { r.Method.DurationSeconds = 1 }, 0},
 		"cyclic":     {func(r *record.Record, _ *record.Case) { r.Section = &record.Run{Decompose: "cyclic"} }, 0},
 		"h5perf":     {func(r *record.Record, _ *record.Case) { r.Section = &record.H5perf{} }, 0},
 	} {

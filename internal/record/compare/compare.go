@@ -3,10 +3,8 @@ package compare
 
 import "github.com/h5gauge/h5gauge/internal/record"
 
-// Alpha is the chance of any false alarm in a comparison, however many pairs it has.
-const Alpha = record.Alpha
-
-// A Comparison is how a new record differs from an old one.
+// A Comparison is how a new record differs from an old one. The chance that it has any false alarm is
+// record.Alpha, however many pairs it has.
 type Comparison struct {
 	Pairs       []Pair       `json:"pairs"`
 	OnlyOld     []string     `json:"only_old"`
@@ -15,8 +13,7 @@ type Comparison struct {
 	Differences []Difference `json:"differences"`
 	Warnings    []string     `json:"warnings"`
 
-	Margin    float64 `json:"margin"`
-	Powerless bool    `json:"-"` // some pair has too few repeats
+	Margin float64 `json:"margin"`
 }
 
 // A Pair is the same phase of the same case in both records.
@@ -28,14 +25,14 @@ type Pair struct {
 	New    float64 `json:"new_mib_per_s"`
 	Change float64 `json:"change"` // of the rate; -0.1 is a tenth slower
 	P      float64 `json:"p"`      // allowing for the number of pairs
-	Clear  bool    `json:"clear"`
+	Clear  bool    `json:"clear"`  // P is below record.Alpha
 
 	Low     *float64 `json:"change_low"`
 	High    *float64 `json:"change_high"`
 	Verdict string   `json:"verdict"`
-	Needed  int      `json:"repeats_needed,omitempty"` // about, on each side, to settle an unknown
+	Needed  int      `json:"repeats_needed,omitempty"` // roughly how many on each side would settle an unknown
 
-	before, after []float64
+	before, after []float64 // the rate in each repeat
 }
 
 // Records compares two records. It refuses those whose figures mean different things.
@@ -55,11 +52,12 @@ func Records(before, after *record.Record, margin float64) (*Comparison, error) 
 		c.Warnings = append(c.Warnings, "in the old result, "+text)
 	}
 	c.judge(margin)
-	c.reviewPower()
+	c.warnOfFewRepeats()
 	c.inheritWarnings(before, after)
 	return c, nil
 }
 
+// pair adds the pairs of two records, without their parts.
 func (c *Comparison) pair(before, after *record.Record) error {
 	if before.Beff() != nil || after.Beff() != nil {
 		return c.pairBeff(before, after)

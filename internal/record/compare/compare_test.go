@@ -45,7 +45,7 @@ func TestFalseAlarmsAreRare(t *testing.T) {
 			}
 		}
 		t.Logf("%d cases of %d repeats: %d alarms", size[0], size[1], alarms)
-		if alarms >= trials*Alpha {
+		if alarms >= trials*record.Alpha {
 			t.Errorf("%d false alarms in %d trials", alarms, trials)
 		}
 	}

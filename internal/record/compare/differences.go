@@ -72,6 +72,16 @@ func formatSetting(value reflect.Value, unit string) string {
 	return fmt.Sprint(value)
 }
 
+// addDifferences adds those that the comparison does not have yet.
+func (c *Comparison) addDifferences(differences []Difference) {
+	for _, d := range differences {
+		if !slices.Contains(c.Differences, d) {
+			c.Differences = append(c.Differences, d)
+		}
+	}
+}
+
+// differing returns the names whose values differ, in order. A name that one side lacks has the value "" there.
 func differing(before, after map[string]string) []Difference {
 	list := []Difference{}
 	names := slices.AppendSeq(slices.Collect(maps.Keys(before)), maps.Keys(after))

@@ -6,7 +6,7 @@ import (
 	"github.com/h5gauge/h5gauge/internal/base/units"
 )
 
-// Slower returns the pairs whose rate clearly fell by at least a share.
+// Slower returns the pairs whose rate clearly fell by at least the given share.
 func (c *Comparison) Slower(share float64) (slower []Pair) {
 	for _, p := range c.Pairs {
 		if p.fell(share) {
@@ -16,10 +16,12 @@ func (c *Comparison) Slower(share float64) (slower []Pair) {
 	return slower
 }
 
+// fell reports whether the rate clearly fell by at least the share.
 func (p Pair) fell(share float64) bool { return p.Clear && p.Change < 0 && p.Change <= -share }
 
-// BlindSpots says what a gate cannot vouch for. With a threshold above 0, that includes the pairs whose
-// intervals leave open a fall of that share.
+// BlindSpots lists what keeps a gate from vouching for the new result: cases that failed or have no partner, and
+// pairs with too few repeats. With a threshold above 0, that includes the pairs whose intervals leave open a fall by
+// that share.
 func (c *Comparison) BlindSpots(threshold float64) (spots []string) {
 	add := func(count int, noun, text string) {
 		if count > 0 {
@@ -29,17 +31,17 @@ func (c *Comparison) BlindSpots(threshold float64) (spots []string) {
 	add(len(c.Failed), "case", "failed")
 	add(len(c.OnlyOld), "measurement", "missing from the new result")
 	add(len(c.OnlyNew), "measurement", "missing from the old result")
-	var powerless, open int
+	var tooFew, open int
 	for _, p := range c.Pairs {
 		switch {
 		case threshold > 0 && p.fell(threshold):
 		case p.Low == nil || !p.Clear && c.tooFew(len(p.before), len(p.after)):
-			powerless++
+			tooFew++
 		case threshold > 0 && *p.Low <= -threshold:
 			open++
 		}
 	}
-	add(powerless, "pair", "with too few repeats to show any change")
+	add(tooFew, "pair", "with too few repeats to show any change")
 	add(open, "pair", fmt.Sprintf("with too few repeats to rule out a fall of %.3g%%", 100*threshold))
 	if len(c.Pairs) == 0 && spots == nil {
 		return []string{"no pair of cases"}

@@ -1,7 +1,6 @@
 package compare
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"path/filepath"
@@ -13,18 +12,18 @@ import (
 	"github.com/h5gauge/h5gauge/internal/record"
 )
 
-// A Saved is a record with its file and its finding.
+// A Saved is a loaded record with the name of its file and its headline.
 type Saved struct {
 	*record.Record
 	File, Headline string
 }
 
 func (s Saved) started() time.Time {
-	when, _ := time.Parse(time.RFC3339, s.Started) // without one, it comes first
+	when, _ := time.Parse(time.RFC3339, s.Started) // a result without a valid time sorts first
 	return when
 }
 
-// Overview sets results side by side in rec, or in the order of time if all are from one place.
+// Overview makes rec an overview of the results. If all are from one host and file system, it sorts them by time.
 // Phases share a row only where Records would pair them.
 func Overview(results []Saved, rec *record.Record) error {
 	o := &record.Overview{Trend: true}
@@ -35,7 +34,7 @@ func Overview(results []Saved, rec *record.Record) error {
 	if o.Trend {
 		slices.SortStableFunc(results, func(a, b Saved) int { return a.started().Compare(b.started()) })
 	}
-	rows := map[key]int{}
+	rows := map[pairKey]int{}
 	for i, label := range labels(results) {
 		r := results[i]
 		o.Results = append(o.Results,
@@ -53,35 +52,32 @@ func Overview(results []Saved, rec *record.Record) error {
 	return nil
 }
 
-// labels names the results by their hosts if those differ, and else by their files.
+// labels names the results by their hosts if those all differ, else by their files' base names if those
+// do, and else by their paths.
 func labels(results []Saved) []string {
-	for _, name := range []func(Saved) string{
-		func(s Saved) string { return s.Environment.Host },
-		func(s Saved) string { return filepath.Base(s.File) },
-	} {
-		var names []string
-		for _, r := range results {
-			names = append(names, name(r))
-		}
+	var hosts, bases, paths []string
+	for _, r := range results {
+		hosts = append(hosts, r.Environment.Host)
+		bases = append(bases, filepath.Base(r.File))
+		paths = append(paths, r.File)
+	}
+	for _, names := range [][]string{hosts, bases} {
 		if len(slices.Compact(slices.Sorted(slices.Values(names)))) == len(names) {
 			return names
 		}
 	}
-	var paths []string
-	for _, r := range results {
-		paths = append(paths, r.File)
-	}
 	return paths
 }
 
-// addFigures reports whether the record has any.
-func addFigures(o *record.Overview, rows map[key]int, rec *record.Record, result int) (found bool) {
-	add := func(k key, name, unit string, e record.Estimate) {
+// addFigures adds the rates of rec, which is the result with that index, and reports whether it has any. The map
+// rows gives each key its index in o.Figures.
+func addFigures(o *record.Overview, rows map[pairKey]int, rec *record.Record, result int) (found bool) {
+	add := func(k pairKey, name, unit string, e record.Estimate) {
 		if _, ok := rows[k]; !ok {
 			rows[k] = len(o.Figures)
 			o.Figures = append(o.Figures, record.Figure{Name: name, Unit: unit})
 		}
-		level := record.Level{Result: result, Median: e.Median}
+		level := record.ResultRate{Result: result, Median: e.Median}
 		if e.Low != nil {
 			level.Low, level.High = *e.Low, *e.High
 		}
@@ -93,7 +89,7 @@ func addFigures(o *record.Overview, rows map[key]int, rec *record.Record, result
 		if tables := part.Bandwidths(); tables != nil {
 			b := part.Beff()
 			name := fmt.Sprintf("%sb_eff of %s, Lmax %s, %s", prefix, b.Subject, units.Size(b.Lmax), units.Plural(len(part.Hosts), "worker"))
-			add(key{label: name}, name, "MiB/s", record.Estimate{Median: record.Effective(tables, record.Part{})})
+			add(pairKey{label: name}, name, "MiB/s", record.Estimate{Median: record.Effective(tables, record.Subset{})})
 		}
 		if part.Beff() != nil {
 			continue
@@ -110,6 +106,7 @@ func addFigures(o *record.Overview, rows map[key]int, rec *record.Record, result
 	return found
 }
 
+// varyingFacts returns the settings and the facts of the environment that are not the same in all results.
 func varyingFacts(results []Saved) []record.Fact {
 	values := map[string][]string{}
 	for i, r := range results {
@@ -123,7 +120,7 @@ func varyingFacts(results []Saved) []record.Fact {
 		}
 	}
 	var facts []record.Fact
-	for _, name := range slices.SortedFunc(maps.Keys(values), cmp.Compare) {
+	for _, name := range slices.Sorted(maps.Keys(values)) {
 		if slices.ContainsFunc(values[name], func(v string) bool { return v != values[name][0] }) {
 			facts = append(facts, record.Fact{Name: name, Values: values[name]})
 		}

@@ -2,12 +2,11 @@ package compare
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/h5gauge/h5gauge/internal/record"
 )
 
-// prefixOf goes before the names of a part's cases.
+// prefixOf returns what goes before the names of a part's cases: its title, or nothing for the record itself.
 func prefixOf(whole, part *record.Record) string {
 	if part == whole {
 		return ""
@@ -41,6 +40,7 @@ func (c *Comparison) pairParts(before, after *record.Record) {
 	}
 }
 
+// addPart adds the comparison of two parts, with the prefix before each name.
 func (c *Comparison) addPart(before, after *record.Record, prefix string) {
 	var own Comparison
 	if err := own.pair(before, after); err != nil {
@@ -56,9 +56,6 @@ func (c *Comparison) addPart(before, after *record.Record, prefix string) {
 			*all = append(*all, prefix+text)
 		}
 	}
-	for _, d := range append(differing(settingsOf(before), settingsOf(after)), own.Differences...) {
-		if !slices.Contains(c.Differences, d) {
-			c.Differences = append(c.Differences, d)
-		}
-	}
+	c.addDifferences(differing(settingsOf(before), settingsOf(after)))
+	c.addDifferences(own.Differences)
 }

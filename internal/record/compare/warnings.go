@@ -7,14 +7,14 @@ import (
 	"github.com/h5gauge/h5gauge/internal/record"
 )
 
-// beside are phrases of the warnings that say nothing about a comparison's figures, or that
-// reviewPower says better. Saved results have only the words.
-var beside = []string{"left its scratch folder", "repeats give no 95% interval"}
+// irrelevantWarnings has phrases of the warnings that say nothing about a comparison's figures, or that
+// warnOfFewRepeats says better. They are matched as text, since a saved warning has nothing else.
+var irrelevantWarnings = []string{"left its scratch folder", "repeats give no 95% interval"}
 
 // doubtsOf returns the reasons to doubt a record's figures.
 func doubtsOf(rec *record.Record) []string {
 	doubts := slices.DeleteFunc(slices.Clone(rec.Warnings), func(text string) bool {
-		return slices.ContainsFunc(beside, func(phrase string) bool { return strings.Contains(text, phrase) })
+		return slices.ContainsFunc(irrelevantWarnings, func(phrase string) bool { return strings.Contains(text, phrase) })
 	})
 	if !rec.Complete {
 		doubts = append(doubts, "the command was cut short, and the figures are from the repeats that it completed")

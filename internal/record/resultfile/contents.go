@@ -3,19 +3,21 @@ package resultfile
 import (
 	"fmt"
 	"reflect"
+
+	"github.com/h5gauge/h5gauge/internal/record"
 )
 
-// listTable is where a file lists its items.
+// listTable is the table in which a file lists the attributes and columns that it holds.
 const listTable = "contents"
 
-// attributes is the name under which the attributes count as a table of one row.
+// attributes is the name of a table of one row that stands for a file's attributes.
 const attributes = ""
 
 // An item is an attribute or a column.
 type item struct{ table, name, storedAs string }
 
-// contents are a file's values before they have a meaning. They need no type of the record's,
-// so a migration outlives the types of its day.
+// contents are a file's values as plain tables. They use none of the record's types, so a migration
+// keeps working when those change.
 type contents struct {
 	Format    int64
 	FileBytes int64
@@ -73,7 +75,7 @@ func (c *contents) takeSettings(table string) map[string]string {
 
 func (c *contents) command() string { return c.firstText(attributes, "command") }
 
-// pathOf names an item in a message.
+// pathOf returns an item's name for a message.
 func pathOf(table, name string) string {
 	if table == attributes {
 		return name
@@ -82,3 +84,20 @@ func pathOf(table, name string) string {
 }
 
 func damaged(cause error) error { return fmt.Errorf("the result is damaged: %w", cause) }
+
+// migrations has, for each earlier format, the step to the next. A step spells out the names
+// that it uses, so that it stays right when the record's types change.
+var migrations = [record.Format]func(*contents) error{
+	1: fromFormat1,
+	2: fromFormat2,
+}
+
+// migrate brings the tables up to record.Format. The contents keep their file's Format.
+func migrate(c *contents) error {
+	for _, step := range migrations[c.Format:] {
+		if err := step(c); err != nil {
+			return err
+		}
+	}
+	return nil
+}

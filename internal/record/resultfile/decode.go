@@ -10,7 +10,7 @@ import (
 	"github.com/h5gauge/h5gauge/internal/record"
 )
 
-// decode makes a valid record of a file's contents, which it uses up.
+// decode makes a valid record of a file's contents. It removes each column from c as it reads it.
 func decode(c *contents, blank map[string]record.Section) (*record.Record, error) {
 	if err := migrate(c); err != nil {
 		return nil, damaged(err)
@@ -31,13 +31,13 @@ func decode(c *contents, blank map[string]record.Section) (*record.Record, error
 
 	var stored head
 	rec := &stored.Record
-	if err := c.fill(schema.Head, one(reflect.ValueOf(&stored).Elem())); err != nil {
+	if err := c.fill(schema.Head, singleRow(reflect.ValueOf(&stored).Elem())); err != nil {
 		return nil, damaged(err)
 	}
 	if example != nil {
 		section := reflect.New(reflect.TypeOf(example).Elem())
 		rec.Section = section.Interface().(record.Section)
-		if err := c.fill(schema.Section, one(section.Elem())); err != nil {
+		if err := c.fill(schema.Section, singleRow(section.Elem())); err != nil {
 			return nil, damaged(err)
 		}
 	}
@@ -65,13 +65,13 @@ func decode(c *contents, blank map[string]record.Section) (*record.Record, error
 	return rec, nil
 }
 
-// A rowSet is the settable rows of a table.
+// A rowSet gives access to the structs that a table's rows are read into.
 type rowSet struct {
 	count int
 	at    func(int) reflect.Value
 }
 
-func one(row reflect.Value) rowSet {
+func singleRow(row reflect.Value) rowSet {
 	return rowSet{1, func(int) reflect.Value { return row }}
 }
 
@@ -82,7 +82,7 @@ func (c *contents) take(table, name string) any {
 	return values
 }
 
-// leftOver names what has not been taken.
+// leftOver lists the columns that have not been taken, or returns "" if there are none.
 func (c *contents) leftOver() string {
 	var paths []string
 	for table, columns := range c.Tables {
@@ -109,13 +109,14 @@ func (c *contents) fill(t *Table, rows rowSet) error {
 	return nil
 }
 
+// fillChild reads a table, and gives each of the parents the rows that refer to it.
 func (c *contents) fillChild(t *Table, parents rowSet) error {
 	count := c.Tables[t.Name].rows()
 	switch {
 	case t.Single && count > 1:
 		return fmt.Errorf("/%s has %d rows, and should have one", t.Name, count)
 	case t.Single:
-		return c.fill(t, one(parents.at(0).FieldByIndex(t.field)))
+		return c.fill(t, singleRow(parents.at(0).FieldByIndex(t.field)))
 	case count == 0:
 		return c.fill(t, rowSet{}) // which refuses any rows under it
 	case int64(count)*int64(len(t.Columns)) > c.FileBytes: // one narrow column must not make room for many wide ones
@@ -136,14 +137,14 @@ func (c *contents) fillChild(t *Table, parents rowSet) error {
 	for from := 0; from < count; {
 		n, _ := slices.BinarySearch(owners[from:], owners[from]+1)
 		list := parents.at(int(owners[from])).FieldByIndex(t.field)
-		adopt(list, rows.Slice3(from, from+n, from+n))
+		setList(list, rows.Slice3(from, from+n, from+n))
 		from += n
 	}
 	return nil
 }
 
-// adopt makes rows the elements of a list field.
-func adopt(list, rows reflect.Value) {
+// setList sets a slice field to the rows, or a map field to the pairs in them.
+func setList(list, rows reflect.Value) {
 	if pairs, ok := rows.Interface().([]pair); ok {
 		settings := map[string]string{}
 		for _, p := range pairs {
@@ -154,15 +155,16 @@ func adopt(list, rows reflect.Value) {
 	list.Set(rows)
 }
 
-// fill sets the column in each row to its value, or with nil values to its default.
-func (c Column) fill(rows rowSet, values any) error {
-	if values == nil {
-		for i := range rows.count {
-			if err := c.setDefault(c.of(rows.at(i))); err != nil {
-				return err
-			}
-		}
+// fill sets the column's field in each row. If values is nil, the file lacks the column, and its default applies.
+func (c Column) fill(rows rowSet, values any) (err error) {
+	if values == nil && c.Default == "" {
 		return nil
+	}
+	if values == nil {
+		values, err = c.defaults(rows.count)
+		if err != nil {
+			return err
+		}
 	}
 	switch c.Type {
 	case text:
@@ -173,6 +175,7 @@ func (c Column) fill(rows rowSet, values any) error {
 	return setAll(c, rows, values, setInteger)
 }
 
+// setAll sets the column's field in each row, if values is a []T with one value for each.
 func setAll[T any](c Column, rows rowSet, values any, set func(reflect.Value, T) error) error {
 	typed, ok := values.([]T)
 	if !ok || len(typed) != rows.count {
@@ -184,4 +187,17 @@ func setAll[T any](c Column, rows rowSet, values any, set func(reflect.Value, T)
 		}
 	}
 	return nil
+}
+
+// Load returns the valid record in a result of any format up to record.Format. For each
+// command's name, blank has a section of the type to make; Load does not change it. Fields that
+// only a later h5gauge knows are named in the record's warnings.
+//
+// libhdf5 can crash or spin on a damaged file, so a command that calls this runs under package guard.
+func Load(path string, blank map[string]record.Section) (*record.Record, error) {
+	c, err := read(path)
+	if err != nil {
+		return nil, err
+	}
+	return decode(c, blank)
 }

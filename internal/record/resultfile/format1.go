@@ -12,7 +12,8 @@ import (
 	"github.com/h5gauge/h5gauge/internal/base/units"
 )
 
-// format1 is what every file of format 1 holds, since it has no list of its own. Parents come first.
+// format1 lists what every file of format 1 holds, since such a file has no listTable. A table comes after its
+// parent.
 var format1 = []struct{ table, parent, texts, integers, floats string }{
 	{
 		table: attributes,
@@ -76,6 +77,7 @@ var format1 = []struct{ table, parent, texts, integers, floats string }{
 	{table: "beff_methods", parent: "beff", texts: "value"},
 }
 
+// listFormat1 returns the items of format1 whose tables have rows in this file.
 func (r *reader) listFormat1() (items []item, err error) {
 	hasRows := map[string]bool{}
 	for _, t := range format1 {
@@ -204,6 +206,8 @@ func moveSettings(c *contents) error {
 	}
 	return nil
 }
+
+// These parse a setting's text into a column of one row.
 
 func asText(s string) (any, error) { return []string{s}, nil }
 

@@ -75,12 +75,14 @@ func read(filename string) (*contents, error) {
 	return c, nil
 }
 
+// A reader reads the values of one file, and refuses more of them than the file could hold.
 type reader struct {
 	file   *h5.File
 	root   string // the group in which all paths begin
 	budget int64  // bytes that values may still take
 }
 
+// fill reads every item that the file lists into c.
 func (r *reader) fill(c *contents) error {
 	list := r.list
 	if c.Format == 1 {
@@ -103,7 +105,7 @@ func (r *reader) fill(c *contents) error {
 	return nil
 }
 
-// list returns what the file says that it holds.
+// list returns the items in the file's listTable.
 func (r *reader) list() ([]item, error) {
 	tables, err := readColumn[string](r, listTable, "table")
 	if err != nil {
@@ -124,6 +126,7 @@ func (r *reader) list() ([]item, error) {
 	return items, nil
 }
 
+// values reads an item as a column of its stored type. An attribute has one row.
 func (r *reader) values(it item) (any, error) {
 	switch it.storedAs {
 	case text:

@@ -99,8 +99,8 @@ func TestEveryFieldComesBack(t *testing.T) {
 		var got head
 		section = reflect.New(section.Elem().Type())
 		got.Section = section.Interface().(record.Section)
-		must(t, c.fill(schema.Head, one(reflect.ValueOf(&got).Elem())))
-		must(t, c.fill(schema.Section, one(section.Elem())))
+		must(t, c.fill(schema.Head, singleRow(reflect.ValueOf(&got).Elem())))
+		must(t, c.fill(schema.Section, singleRow(section.Elem())))
 		if diff := cmp.Diff(head{want, 0}, got); diff != "" || c.leftOver() != "" {
 			t.Errorf("%s leaves %q, and differs:\n%s", command, c.leftOver(), diff)
 		}

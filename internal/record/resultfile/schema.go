@@ -22,7 +22,7 @@ type Table struct {
 	Columns   []Column
 	Children  []*Table
 
-	field []int        // of the list or struct, in the parent's row
+	field []int        // the index of the list or struct in the parent's row
 	row   reflect.Type // what the elements are stored as
 }
 
@@ -32,7 +32,7 @@ type Column struct {
 	Type            string // in the file: text, int64 or float64
 	Default         string // what a file without the column means, where that is not zero
 
-	field []int // in the row; empty if the row is the value itself
+	field []int // the field's index in the row; empty if the row is the value itself
 }
 
 // A head is the record as it is stored, without its section and with the number of its parts.
@@ -41,7 +41,7 @@ type head struct {
 	Count int `json:"parts" doc:"How many further records lie in the groups /part_1 and so on"`
 }
 
-// partGroup returns the group that holds a part, counted from 0, as the root holds the record.
+// partGroup returns the group that holds the part with an index from 0. It is laid out as the root group is.
 func partGroup(index int) string { return fmt.Sprintf("/part_%d/", index+1) }
 
 // A pair is how a map's element is stored.
@@ -112,6 +112,8 @@ func (f field) isList() bool {
 	return f.Type == mapType || f.Type.Kind() == reflect.Slice && storedType(f.Type) == ""
 }
 
+// addFields adds a column for each plain field of row and a child table for each list. The fields of a nested struct
+// get its name as a prefix.
 func (t *Table) addFields(row reflect.Type, path []int, prefix string) error {
 	for _, f := range fieldsOf(row, path) {
 		var err error
@@ -132,6 +134,8 @@ func (t *Table) addFields(row reflect.Type, path []int, prefix string) error {
 	return nil
 }
 
+// addSection adds the tables of a section: one for each list, one for each struct, and one named after the command
+// for the plain fields.
 func (t *Table) addSection(command string, section reflect.Type) error {
 	if section.Kind() != reflect.Pointer || section.Elem().Kind() != reflect.Struct {
 		return errors.New("a section must be a pointer to a struct")
@@ -180,7 +184,8 @@ func (t *Table) addColumn(f field, prefix string) error {
 		return fmt.Errorf("field %s is a %v; use a string, bool, signed integer, float64, Extents or Pipeline, "+
 			"a struct or slice of those, or a map[string]string", f.Name, f.Type)
 	}
-	if err := c.setDefault(reflect.New(f.Type).Elem()); err != nil {
+	trial := Column{Type: c.Type, Default: c.Default}
+	if err := trial.fill(singleRow(reflect.New(f.Type).Elem()), nil); err != nil {
 		return fmt.Errorf("the default of field %s: %w", f.Name, err)
 	}
 	t.Columns = append(t.Columns, c)
@@ -216,6 +221,7 @@ func (t *Table) Descendants() (tables []*Table) {
 	return tables
 }
 
+// of returns the column's field in a row.
 func (c Column) of(row reflect.Value) reflect.Value {
 	if len(c.field) == 0 {
 		return row

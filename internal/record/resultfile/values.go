@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"reflect"
+	"slices"
 	"strconv"
 
 	"github.com/h5gauge/h5gauge/internal/base/units"
@@ -12,7 +13,7 @@ import (
 	"github.com/h5gauge/h5gauge/storage"
 )
 
-// The types in a file. One more would be a new format.
+// The types of the values in a file. Adding one would need a new format.
 const (
 	text    = "text"
 	integer = "int64"
@@ -97,23 +98,15 @@ func setFloat(v reflect.Value, value float64) error {
 	return nil
 }
 
-// setDefault gives a zero field the column's default, which is written as the file would hold it.
-func (c Column) setDefault(v reflect.Value) error {
-	switch {
-	case c.Default == "":
-		return nil
-	case c.Type == text:
-		return setText(v, c.Default)
-	case c.Type == float:
+// defaults returns count copies of the column's default, as a file would hold them.
+func (c Column) defaults(count int) (any, error) {
+	switch c.Type {
+	case text:
+		return slices.Repeat([]string{c.Default}, count), nil
+	case float:
 		value, err := strconv.ParseFloat(c.Default, 64)
-		if err != nil {
-			return err
-		}
-		return setFloat(v, value)
+		return slices.Repeat([]float64{value}, count), err
 	}
 	value, err := strconv.ParseInt(c.Default, 10, 64)
-	if err != nil {
-		return err
-	}
-	return setInteger(v, value)
+	return slices.Repeat([]int64{value}, count), err
 }

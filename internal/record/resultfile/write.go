@@ -57,6 +57,7 @@ func Encode(rec *record.Record) (image []byte, err error) {
 	return file.Image()
 }
 
+// record writes a record's head, its section, and the list of both.
 func (w *writer) record(rec *record.Record) {
 	schema, err := SchemaOf(rec.Command, rec.Section)
 	if err != nil {
@@ -72,7 +73,7 @@ func (w *writer) record(rec *record.Record) {
 	w.list()
 }
 
-// A writer does nothing after its first error.
+// A writer writes one record or part. It keeps its first error, and does nothing after that.
 type writer struct {
 	file    *h5.File
 	root    string // the group in which all paths begin
@@ -103,6 +104,7 @@ func (w *writer) createGroup(name string) {
 	}
 }
 
+// attributes writes the columns of a root table as attributes.
 func (w *writer) attributes(root *Table, row reflect.Value) {
 	groups := map[string]bool{"/": true}
 	for _, c := range root.Columns {
@@ -180,6 +182,7 @@ func (w *writer) table(t *Table, rows []reflect.Value, owners []int64) {
 	}
 }
 
+// collect returns a column's value in each row.
 func collect[T any](c Column, rows []reflect.Value, get func(reflect.Value) T) []T {
 	values := make([]T, len(rows))
 	for i, row := range rows {
@@ -188,7 +191,7 @@ func collect[T any](c Column, rows []reflect.Value, get func(reflect.Value) T) [
 	return values
 }
 
-// list writes the table of all that has been written.
+// list writes the listTable, which names all that has been written.
 func (w *writer) list() {
 	var tables, names, types []string
 	for _, it := range w.written {

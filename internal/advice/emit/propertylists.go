@@ -12,7 +12,7 @@ import (
 
 // PropertyLists returns the C statements that set libhdf5 up as it was for a phase of a measured case.
 func PropertyLists(rec *record.Record, c *record.Case, phase int) string {
-	l := lists{Case: c, defaults: rec.Environment}
+	l := propertyLists{Case: c, defaults: rec.Environment}
 	l.fileAccess()
 	if c.Phases[phase].Op == record.Write {
 		l.creation()
@@ -29,27 +29,30 @@ func PropertyLists(rec *record.Record, c *record.Case, phase int) string {
 	return strings.Join(l.lines, "\n") + "\n"
 }
 
-type lists struct {
+// propertyLists collects the C statements for one case.
+type propertyLists struct {
 	*record.Case
 	defaults record.Environment
 	lines    []string
 }
 
-func (l *lists) add(format string, args ...any) {
+func (l *propertyLists) add(format string, args ...any) {
 	l.lines = append(l.lines, fmt.Sprintf(format, args...))
 }
 
-func (l *lists) begin(name, class, use string) {
+// begin adds the statement that creates a property list, with a comment on the calls that use it.
+func (l *propertyLists) begin(name, class, use string) {
 	l.add("hid_t %s = H5Pcreate(H5P_%s); // for %s", name, class, use)
 }
 
-// size returns a setting, or 0 if the case has none.
-func (l *lists) size(setting string) int64 {
+// size returns a setting of the case as a number, or 0 if the case lacks it.
+func (l *propertyLists) size(setting string) int64 {
 	size, _ := units.ParseSize(l.Settings[setting])
 	return size
 }
 
-func (l *lists) fileAccess() {
+// fileAccess adds the file access list: the driver, the alignment and the buffers.
+func (l *propertyLists) fileAccess() {
 	l.begin("fapl", "FILE_ACCESS", "H5Fcreate and H5Fopen")
 	switch l.Backend {
 	case "mpio", "mpio-collective":
@@ -83,8 +86,8 @@ func (l *lists) fileAccess() {
 	}
 }
 
-// hints returns the name of the info that holds them.
-func (l *lists) hints() (info string) {
+// hints adds the statements that set the case's MPI-IO hints, and returns the MPI_Info to pass.
+func (l *propertyLists) hints() (info string) {
 	info = "MPI_INFO_NULL"
 	for _, setting := range slices.Sorted(maps.Keys(l.Settings)) {
 		key, isHint := strings.CutPrefix(setting, "hint ")
@@ -101,7 +104,8 @@ func (l *lists) hints() (info string) {
 	return info
 }
 
-func (l *lists) creation() {
+// creation adds the lists that create the file and the dataset, where the defaults would not do.
+func (l *propertyLists) creation() {
 	if page := l.size("page-size"); page > 0 {
 		l.begin("fcpl", "FILE_CREATE", "H5Fcreate")
 		l.add("H5Pset_file_space_strategy(fcpl, H5F_FSPACE_STRATEGY_PAGE, false, 1);")
@@ -111,7 +115,7 @@ func (l *lists) creation() {
 	if l.Chunk == nil && fill == "" {
 		return
 	}
-	l.lines = append(l.lines, strings.TrimSuffix(cCreate(fix{chunk: l.Chunk, filters: l.Filters}).code, "\n"))
+	l.lines = append(l.lines, strings.TrimSuffix(cCreate(fix{Candidate: &record.Candidate{Layout: l.Layout}}).code, "\n"))
 	if fill != "" {
 		l.add("H5Pset_fill_time(dcpl, %s);", fill)
 	}

@@ -10,7 +10,8 @@ import (
 	"github.com/h5gauge/h5gauge/internal/record"
 )
 
-// A suite shows each job as its own command would, so its entry cannot be in the table's literal.
+// A suite shows each job as its own command would, so its entry refers to the table of commands. In the
+// table's literal, that would be an initialization cycle.
 func init() {
 	commands["suite"] = command{
 		section: &record.Suite{},
@@ -24,32 +25,26 @@ func init() {
 	}
 }
 
-// Headline returns a record's finding in one sentence.
-func Headline(rec *record.Record) string { return commandOf(rec).headline(rec) }
-
 type (
 	jsonSuite struct {
 		File  string            `json:"file"`
 		Jobs  []json.RawMessage `json:"jobs"`
-		Parts []json.RawMessage `json:"parts,omitempty"` // further ones of the jobs
+		Parts []json.RawMessage `json:"parts,omitempty"` // the parts that are no job, such as a job's further datasets
 	}
 	jsonJob struct {
 		Name         string               `json:"name"`
-		Command      string               `json:"command,omitempty"` // unless its record has it
+		Command      string               `json:"command,omitempty"` // only if the job has no record, which would have this key
 		Status       string               `json:"status"`
 		Reason       string               `json:"reason"`
 		Requirements []record.Requirement `json:"requirements"`
 	}
 )
 
-// suiteKeys joins each job with the keys of its record, which parts has in the order of the record's.
+// suiteKeys joins each job's verdict with the keys of its record. The slice parts has the JSON of each of rec.Parts.
 func suiteKeys(rec *record.Record, suite *record.Suite, parts []json.RawMessage) (jsonSuite, error) {
 	out := jsonSuite{File: suite.File}
 	for _, job := range suite.Jobs {
-		verdict := jsonJob{job.Name, job.Command, job.Status, job.Reason, list(job.Requirements)}
-		for i, r := range verdict.Requirements {
-			verdict.Requirements[i].Checks = list(r.Checks)
-		}
+		verdict := jsonJob{job.Name, job.Command, job.Status, job.Reason, job.Requirements}
 		own := json.RawMessage(`{"cases":[]}`)
 		if i := slices.Index(rec.Parts, rec.Part(job.Name)); i >= 0 {
 			verdict.Command = ""
@@ -63,19 +58,4 @@ func suiteKeys(rec *record.Record, suite *record.Suite, parts []json.RawMessage)
 	}
 	out.Parts = slices.DeleteFunc(parts, func(part json.RawMessage) bool { return part == nil })
 	return out, nil
-}
-
-func overviewRows(rec *record.Record, row rowFunc) {
-	o := record.SectionOf[record.Overview](rec)
-	row("figure", "unit", "file", "host", "started", "median", "low", "high")
-	for _, f := range o.Figures {
-		for _, level := range f.Rates {
-			r := o.Results[level.Result]
-			var low, high any = "", ""
-			if level.High > 0 {
-				low, high = level.Low, level.High
-			}
-			row(f.Name, f.Unit, r.File, r.Host, r.Started, level.Median, low, high)
-		}
-	}
 }

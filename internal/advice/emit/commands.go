@@ -1,7 +1,9 @@
 package emit
 
 import (
+	"cmp"
 	"fmt"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -11,11 +13,11 @@ import (
 	"github.com/h5gauge/h5gauge/internal/record"
 )
 
-// Rewrites of several traced files go to this folder.
+// outputFolder is where the rewrites of several traced files go.
 const outputFolder = "rechunked"
 
 // TracedRewrite returns the command that rewrites a traced program's files, and the one that then shows its real
-// gain. Either may be "". The result is the file in which the record is saved, if there is one.
+// gain. Either may be "". The parameter result is the file in which the record is saved, or "".
 func TracedRewrite(rec *record.Record, result string) (rewrite, check string) {
 	uses := rec.RewritableUses()
 	if len(uses) == 0 {
@@ -69,6 +71,7 @@ func RealGain(rec *record.Record, outputs []string) string {
 	return "# This shows the real gain, before you replace anything:\n" + retrace(rec, files...)
 }
 
+// retrace returns the command that traces the program again with the flags.
 func retrace(rec *record.Record, flags ...string) string {
 	return fmt.Sprintf("h5gauge trace %s -- %s\n", quote.Command(flags), rec.Explanation().Program)
 }
@@ -100,14 +103,14 @@ func TracedCache(rec *record.Record) string {
 func InProgram(part *record.Record) string {
 	code := newSnippet(part, languageOf(part))
 	if part.Explanation().Created() {
-		code.layout()
+		code.addLayout()
 	}
-	code.cache()
+	code.addCache()
 	return code.String()
 }
 
-// TuneCommand returns the command that follows a trace: on its saved result, or else on its program.
-// It applies the advice to a copy of the files, unless there are none.
+// TuneCommand returns the tune command to run after a trace: on the saved result, or on the program if result is "".
+// The command applies the advice to a copy of the files, if there are any.
 func TuneCommand(t *record.Trace, result string, files []string) string {
 	var flags []string
 	if result != "" {
@@ -134,4 +137,29 @@ func namesClash(files []string) bool {
 		names[filepath.Base(file)] = true
 	}
 	return len(names) < len(files)
+}
+
+// rechunk returns the command that writes the new layout.
+func rechunk(f fix) layoutCode {
+	flags := f.RechunkFlags
+	if len(flags) == 0 {
+		flags = []string{"--chunk", cmp.Or(units.List(f.Chunk), "none"), "--filter", f.Filters.String()}
+		if f.subject.File != "" {
+			flags = append([]string{"--dataset", path.Join("/", f.subject.Name)}, flags...)
+		}
+	}
+	summary := "This copies the whole file, changes only that dataset, and verifies the copy."
+	if strings.Contains(flags[1], "=") && flags[0] == "--chunk" {
+		summary = "This copies the whole file, changes every variable that has these axes, and verifies the copy."
+	}
+	words := []string{"h5gauge", OwnCommand, operand(f.input()), operand(f.output), quote.Command(flags)}
+	return layoutCode{summary, strings.Join(words, " ") + "\n"}
+}
+
+// operand quotes a file's name for the shell, with ./ before one that could pass for an option.
+func operand(file string) string {
+	if strings.HasPrefix(file, "-") {
+		file = "./" + file
+	}
+	return quote.Word(file)
 }

@@ -1,0 +1,182 @@
+package view
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/h5gauge/h5gauge/internal/base/units"
+	"github.com/h5gauge/h5gauge/internal/present/doc"
+	"github.com/h5gauge/h5gauge/internal/record"
+)
+
+// smallTransfer is the largest transfer for which the report adds IOPS and latencies.
+const smallTransfer = 64 * units.KiB
+
+// addSmallTransfers adds the table of a group's phases that have small transfers, or a mix of directions.
+func addSmallTransfers(d *doc.Document, g record.Group) {
+	var rows [][]string
+	for phase := range g.Cases[0].Phases {
+		for _, c := range g.Cases {
+			p := c.Phase(phase)
+			if p == nil || p.BoxBytes > smallTransfer && !p.Mixed() {
+				continue
+			}
+			all := p.Summary().Latency
+			rows = append(rows, callRow(phaseName(c, phase), g.Name(c), p.Samples(""), all.Median, all.P99, all.P999))
+			if !p.Mixed() {
+				continue
+			}
+			for _, direction := range []string{record.Read, record.Write} {
+				s := p.Samples(direction)
+				rows = append(rows, callRow("  its "+direction+"s", "", s, record.Median(s.P50), record.Median(s.P99), record.Median(s.P999)))
+			}
+		}
+	}
+	if len(rows) > 0 {
+		d.AddTable("", 2, "phase", "back end", "MiB/s", "IOPS", "95%\ninterval", "p50", "p99", "p99.9").Rows = rows
+	}
+}
+
+// callRow returns a row of the table of small transfers. The latencies are in seconds.
+func callRow(phase, backend string, s record.Samples, p50, p99, p999 float64) []string {
+	iops := record.Estimated(s.PerSecond)
+	return []string{
+		phase, backend, units.Figure(record.Median(s.MiBPerSecond)), units.Figure(iops.Median), formatInterval(iops),
+		units.Seconds(p50), units.Seconds(p99), units.Seconds(p999),
+	}
+}
+
+// Codecs returns a case through HDF5 for each group, and its name. It returns none unless their filters differ.
+func Codecs(groups []record.Group) (cases []*record.Case, names []string) {
+	for _, g := range comparableGroups(groups) {
+		if c := firstMeasured(g.Cases); c != nil && c.HDF5() {
+			cases = append(cases, c)
+			names = append(names, strings.TrimPrefix(g.Variant, "filter "))
+		}
+	}
+	if !slices.ContainsFunc(cases, func(c *record.Case) bool { return !c.Filters.Equal(cases[0].Filters) }) {
+		return nil, nil
+	}
+	return cases, names
+}
+
+// addCodecs adds a table that sets the filter pipelines side by side, and reports whether there are several.
+func addCodecs(d *doc.Document, groups []record.Group) bool {
+	cases, names := Codecs(groups)
+	if cases == nil {
+		return false
+	}
+	header := []string{"", "back end", "file", "ratio"}
+	for i := range cases[0].Phases {
+		header = append(header, phaseName(cases[0], i)+"\nMiB/s")
+	}
+	table := d.AddTable("Codecs", 2, header...)
+	for i, c := range cases {
+		plain := record.Subject{Shape: c.Shape, Type: c.Type}.Dataset().Bytes()
+		row := []string{names[i], c.Backend, units.Bytes(c.FileBytes), units.Times(float64(plain) / float64(max(c.FileBytes, 1)))}
+		for phase := 0; c.Phase(phase) != nil; phase++ {
+			row = append(row, units.Figure(c.Phases[phase].Summary().Rate.Median))
+		}
+		table.Add(row...)
+	}
+	return true
+}
+
+// addRates adds a group's table of rates, and reports whether it has any ratio to POSIX.
+func addRates(d *doc.Document, rec *record.Record, g record.Group) (anyRatio bool) {
+	header := slices.Concat([]string{"phase", "back end", "MiB/s", "95%\ninterval", "kernel\ncalls", "vs\nPOSIX"}, contrastHeader)
+	table := d.AddTable(ratesCaption(rec, g, g.Cases[0].Phases), 2, header...)
+	for phase := range g.Cases[0].Phases {
+		name := phaseName(g.Cases[0], phase)
+		for _, c := range g.Cases {
+			p := c.Phase(phase)
+			if p == nil && phase > 0 {
+				continue
+			}
+			row := []string{name, g.Name(c), "-", c.Status}
+			name = ""
+			if p != nil {
+				row = append(row[:2], rateCells(p, allWarm(g, phase))...)
+			}
+			if versus := rec.VersusPOSIX(c, phase); versus != nil {
+				row = append(row, contrastCells(*versus)...)
+				anyRatio = true
+			}
+			table.Add(row...)
+		}
+	}
+	if !anyRatio {
+		table.Narrow(len(header) - 1 - len(contrastHeader))
+	}
+	return anyRatio
+}
+
+// rateCells returns a phase's rate, interval and kernel calls. It marks a warm read, unless all in its table are
+// warm.
+func rateCells(p *record.Phase, allWarm bool) []string {
+	s := p.Summary()
+	rate := units.Figure(s.Rate.Median)
+	if reads(p.Op) && p.PageCache == record.Warm && !allWarm {
+		rate = "warm " + rate
+	}
+	return []string{rate, formatInterval(s.Rate), shortCount(s.OS.ReadCalls + s.OS.WriteCalls)}
+}
+
+func ratesCaption(rec *record.Record, g record.Group, phases []record.Phase) string {
+	first := g.Cases[0]
+	parts := []string{first.ChunkInWords()}
+	if filters := g.Filters(); filters != "" {
+		parts = append(parts, filters)
+	}
+	if len(rec.Hosts) > 1 {
+		noun := "worker"
+		if rec.Environment.MPI != "" {
+			noun = "rank"
+		}
+		parts = append(parts, units.Plural(first.Workers, noun))
+	}
+	if first.Grid != nil && first.Workers > 1 {
+		parts = append(parts, fmt.Sprintf("grid %s over %s", first.Grid, first.Shape))
+	}
+	if first.Depth > 1 {
+		parts = append(parts, fmt.Sprintf("depth %d", first.Depth))
+	}
+	for _, p := range phases {
+		parts = append(parts, fmt.Sprintf("%s '%s' (%s)", p.Op, p.Pattern, units.Bytes(p.BoxBytes)))
+	}
+	return strings.Join(parts, "; ")
+}
+
+// allWarm reports whether every case that measured a phase found the page cache warm.
+func allWarm(g record.Group, phase int) bool {
+	for _, c := range g.Cases {
+		if p := c.Phase(phase); p != nil && p.PageCache != record.Warm {
+			return false
+		}
+	}
+	return true
+}
+
+// addCosts adds a table that sets the groups side by side, each by its representative.
+func addCosts(d *doc.Document, groups []record.Group) {
+	table := d.AddTable("What each choice costs", 3,
+		"choice", "back end", "phase", "MiB/s", "time", "wanted", "kernel\nmoved", "file")
+	for group, c := range representatives(groups) {
+		if c == nil {
+			continue
+		}
+		g := groups[group]
+		for i := 0; c.Phase(i) != nil; i++ {
+			var choice, backend, file string
+			if i == 0 {
+				choice = g.Variant
+				backend = g.Name(c)
+				file = units.Bytes(c.FileBytes)
+			}
+			s := c.Phases[i].Summary()
+			table.Add(choice, backend, phaseName(c, i), units.Figure(s.Rate.Median), units.Seconds(record.Median(s.Seconds)),
+				units.Bytes(s.Bytes), units.Bytes(s.OS.ReadBytes+s.OS.WrittenBytes), file)
+		}
+	}
+}
