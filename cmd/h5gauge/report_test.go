@@ -110,6 +110,22 @@ func TestFormat2ResultsKeepOpening(t *testing.T) {
 	}
 }
 
+func TestArgumentsThatWereSavedUnaskedDoNotPassIntoANewFile(t *testing.T) {
+	folder, _ := filepath.Abs(filepath.Join("testdata", "format2"))
+	for _, name := range []string{"trace", "explain-trace", "tune-trace"} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorkplace(t)
+			w.must(os.WriteFile(filepath.Join(w.dir, "old.h5"), w.unzip(filepath.Join(folder, name+".h5.gz")), 0o666))
+			w.run(0, "h5gauge report old.h5 --keep-arguments --out kept.h5")
+			w.requireSecret("kept.h5", true)
+			for _, saved := range []string{"old.h5", "kept.h5"} {
+				w.run(0, "h5gauge report "+saved+everyFormat)
+				w.requireSecret("new.*", false)
+			}
+		})
+	}
+}
+
 func (w workplace) unzip(path string) []byte {
 	unzipped, err := gzip.NewReader(bytes.NewReader(w.read(path)))
 	w.must(err)
