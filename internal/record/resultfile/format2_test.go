@@ -61,10 +61,10 @@ func TestAdviceWithoutALibraryIsForHDF5(t *testing.T) {
 
 func TestAdviceNeverRepeatsAFilesStoredFilterValues(t *testing.T) {
 	for stored, want := range map[string]string{
-		"shuffle,gzip:1":  "shuffle,gzip:1",
+		"shuffle,gzip:1":           "shuffle,gzip:1",
 		"scaleoffset:0:2:4096:1:4": "shuffle,gzip:4", // lossy
-		"bitshuffle:0:3:2:0:2": "bitshuffle:codec=lz4",
-		"12345:1:2":       "",               // unknown, so there is no advice
+		"bitshuffle:0:3:2:0:2":     "bitshuffle:codec=lz4",
+		"12345:1:2":                "", // unknown, so there is no advice
 	} {
 		c := format2Contents(t, "tune")
 		c.put("subject", "filters", []string{stored})
