@@ -81,7 +81,6 @@ func (p *Pattern) setIndex(text string, shape []int64) (warnings []string, err e
 		if s.stop-s.start < shape[a] {
 			p.Box[a] = s.stop - s.start
 		}
-		warnings = append(warnings, suffixWarnings(strings.ReplaceAll(item, ":", " "))...)
 	}
 	if slices.Max(p.At) > 0 && p.Walk.Scatters() {
 		warnings = append(warnings, "with walk="+walkNames[p.Walk]+", the index gives the box's extents and not its place")

@@ -12,7 +12,7 @@ import (
 )
 
 // ParseFor reads a pattern for a dataset. Beside the box that Parse reads, it takes a NumPy
-// index ("tas[:,10,20]"), axes by name ("time=:,lat=1") and a size in bytes ("4KiB"). The
+// index ("tas[:,10,20]"), axes by name ("time=:,lat=1") and a size in bytes ("4K"). The
 // pattern's String is plain text for Parse. The warnings tell of text that may not mean what
 // its author thinks.
 func ParseFor(text string, d storage.Dataset) (p Pattern, warnings []string, err error) {
@@ -29,21 +29,16 @@ func ParseFor(text string, d storage.Dataset) (p Pattern, warnings []string, err
 	case named != nil && strings.Trim(box, ", ") != "":
 		err = fmt.Errorf("%q follows the axes and is no option; name every axis that you give", box)
 	case named != nil:
-		p.Box, warnings, err = namedExtents(named, d, make([]int64, len(d.Shape)))
+		p.Box, err = namedExtents(named, d, make([]int64, len(d.Shape)))
 	case isIndex(box):
 		warnings, err = p.setIndex(box, d.Shape)
 	case units.InBytes(box):
 		err = p.setBytes(box, d)
 	default:
-		warnings, err = p.setBox(box, d.Shape)
+		err = p.setBox(box)
 	}
 	if err != nil {
 		return Pattern{}, nil, err
-	}
-	for _, o := range options {
-		if o.name != "field" {
-			warnings = append(warnings, suffixWarnings(o.value)...)
-		}
 	}
 	return p, warnings, nil
 }
@@ -69,25 +64,21 @@ func Sized(text string) bool {
 	return units.InBytes(box)
 }
 
-// setBox reads a plain box. In square brackets it may have been meant as an index.
-func (p *Pattern) setBox(text string, shape []int64) (warnings []string, err error) {
-	err = p.parseBox(text)
-	warnings = suffixWarnings(text)
-	var index Pattern
-	if !strings.HasPrefix(text, "[") || !strings.ContainsAny(text, "0123456789") {
-		return warnings, err
+// setBox reads a plain box. It refuses numbers in square brackets, which could also be a NumPy index.
+func (p *Pattern) setBox(text string) error {
+	text = strings.TrimSpace(text)
+	if units.InBytes(text) {
+		return fmt.Errorf("%s is a size in bytes, which becomes a box only on a dataset", text)
 	}
-	if _, notIndex := index.setIndex(text, shape); notIndex != nil {
-		return warnings, err
+	if strings.HasPrefix(text, "[") && strings.ContainsAny(text, "0123456789") {
+		items, err := units.SplitList(text)
+		if err != nil {
+			return err
+		}
+		return fmt.Errorf("%s could be a box or a NumPy index; write '%s' for a box with those extents, "+
+			"or 'd[%[2]s]' for the index", text, strings.Join(items, ","))
 	}
-	if err == nil {
-		err = Pattern{Box: p.Box}.check(shape)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("%w; for a NumPy index, put a name before the bracket: d%s", err, text)
-	}
-	return append(warnings, fmt.Sprintf("%s is taken as the extents of a box, '%s', and not as a place; "+
-		"for the NumPy index, which is '%s', write d%s", text, Pattern{Box: p.Box}, index, text)), nil
+	return p.parseBox(text)
 }
 
 // setBytes makes the box at most a size, in storage order.
@@ -123,31 +114,12 @@ func spelledOut(extents, shape []int64) []int64 {
 	return extents
 }
 
-// suffixWarnings tells of each item of a list that is written as bytes, and is a count.
-func suffixWarnings(list string) []string {
-	items, _ := units.SplitList(list) // whoever reads the list reports its errors
-	var warnings []string
-	for _, item := range items {
-		count, err := units.ParseCount(item)
-		if err != nil || !units.InBytes(item) {
-			continue
-		}
-		at := strings.Index(strings.ToLower(list), item)
-		if at >= 0 && at+len(item) <= len(list) {
-			item = list[at : at+len(item)] // as it was typed
-		}
-		warnings = append(warnings, fmt.Sprintf("%s counts %s here, and is not a size in bytes; "+
-			"only a shape, chunk or box that is one lone value is. Write %s",
-			item, units.Count(count), units.Size(count)))
-	}
-	return slices.Compact(warnings)
-}
-
 // ParseShape reads the extents of a dataset with d's type: a list, a size in bytes, which is one
 // axis, or some of d's axes by name, while the others keep their length.
 func ParseShape(text string, d storage.Dataset) (shape []int64, warnings []string, err error) {
 	if !units.InBytes(text) {
-		return parseExtents(text, d, d.Shape)
+		shape, err = parseExtents(text, d, d.Shape)
+		return shape, nil, err
 	}
 	bytes, err := parseBytes(text, d.Type)
 	if err != nil {
@@ -173,13 +145,15 @@ func ParseChunk(text string, d storage.Dataset) (chunk []int64, warnings []strin
 func ParseChunkWithin(text string, d storage.Dataset, limits []int64) (chunk []int64, warnings []string, err error) {
 	var whole Pattern
 	if strings.Contains(text, ":") && whole.parseBox(text) == nil && len(whole.Box) == len(d.Shape) {
-		return spelledOut(whole.Box, d.Shape), suffixWarnings(text), nil
+		return spelledOut(whole.Box, d.Shape), nil, nil
 	}
 	if !units.InBytes(text) {
+		base := d.Chunk
 		if len(d.Chunk) != len(d.Shape) {
-			return parseExtents(text, d, d.Shape)
+			base = d.Shape
 		}
-		return parseExtents(text, d, d.Chunk)
+		chunk, err = parseExtents(text, d, base)
+		return chunk, nil, err
 	}
 	bytes, err := parseBytes(text, d.Type)
 	if err != nil {
@@ -216,17 +190,16 @@ func chunkOfSize(d storage.Dataset, limits []int64, bytes int64) []int64 {
 }
 
 // parseExtents reads a list, or axes by name with the others as they are in base.
-func parseExtents(text string, d storage.Dataset, base []int64) (extents []int64, warnings []string, err error) {
+func parseExtents(text string, d storage.Dataset, base []int64) ([]int64, error) {
 	if !strings.Contains(text, "=") {
-		extents, err = units.ParseList(text, 1)
-		return extents, suffixWarnings(text), err
+		return units.ParseList(text, 1)
 	}
 	named, err := parseNamed(text)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	extents, warnings, err = namedExtents(named, d, slices.Clone(base))
-	return spelledOut(extents, d.Shape), warnings, err
+	extents, err := namedExtents(named, d, slices.Clone(base))
+	return spelledOut(extents, d.Shape), err
 }
 
 func parseNamed(text string) (named []option, err error) {
@@ -278,20 +251,20 @@ func cutNamed(text string, axes []string) (named []option, rest string) {
 }
 
 // namedExtents sets the named axes in extents. A colon gives Whole.
-func namedExtents(named []option, d storage.Dataset, extents []int64) (_ []int64, warnings []string, err error) {
+func namedExtents(named []option, d storage.Dataset, extents []int64) (_ []int64, err error) {
 	for i, axis := range named {
 		if !slices.Contains(d.Axes, axis.name) || len(d.Axes) != len(extents) {
-			return nil, nil, unknownAxis(axis.name, d.Axes)
+			return nil, unknownAxis(axis.name, d.Axes)
 		}
 		if slices.ContainsFunc(named[:i], func(o option) bool { return o.name == axis.name }) {
-			return nil, nil, fmt.Errorf("%s is given twice; keep one", axis.name)
+			return nil, fmt.Errorf("%s is given twice; keep one", axis.name)
 		}
 		extent := int64(Whole)
 		if axis.value != ":" {
 			extent, err = parsePositive(axis.value)
 		}
 		if err != nil {
-			return nil, nil, fmt.Errorf("%s=%s: %w; an axis takes an extent, or : for all of it, and not a place",
+			return nil, fmt.Errorf("%s=%s: %w; an axis takes an extent, or : for all of it, and not a place",
 				axis.name, axis.value, err)
 		}
 		for a, name := range d.Axes {
@@ -299,9 +272,8 @@ func namedExtents(named []option, d storage.Dataset, extents []int64) (_ []int64
 				extents[a] = extent
 			}
 		}
-		warnings = append(warnings, suffixWarnings(axis.value)...)
 	}
-	return extents, warnings, nil
+	return extents, nil
 }
 
 func unknownAxis(name string, axes []string) error {

@@ -36,6 +36,8 @@ func TestNotationsBecomePlainPatterns(t *testing.T) {
 		"lon=2 Lat=1 flush reopen":          ":,1,2 flush reopen",
 		"Lat=1 flush count=2":               ":,1,: count=2 flush",
 		"4KiB":                              "1,2,:",
+		"4K":                                "1,2,:",
+		"1g":                                ":,:,:",
 		"1 kb walk=random":                  "1,1,256 walk=random step=1,1,256",
 		"1.5MiB walk=random":                "6,:,: walk=random step=6,180,360",
 		"512B walk=random step=1,1,1":       "1,1,128 walk=random step=1,1,1",
@@ -56,25 +58,17 @@ func TestNotationsBecomePlainPatterns(t *testing.T) {
 }
 
 func TestDoubtfulNotationsAreWarnedOf(t *testing.T) {
-	for text, want := range map[string][]string{
-		"[:,10,20]":              {":,10,20", "':,10,20'", "':,1,1 at=0,10,20 count=1'", "d[:,10,20]"},
-		"1,1,4KiB":               {"1,1,4096", "4KiB counts 4,096", "4K"},
-		"1,1,1 count=1MB":        {"1,1,1 count=1048576", "1MB counts"},
-		"lon=1KiB":               {":,:,1024", "1KiB counts"},
-		"d[:,10,20] walk=random": {":,1,1 walk=random count=1", "not its place"},
-	} {
-		p, warnings, err := plan.ParseFor(text, climate)
-		if err != nil || len(warnings) != 1 || p.String() != want[0] {
-			t.Fatalf("%q gives %q, %q, %v", text, p, warnings, err)
-		}
-		for _, part := range want[1:] {
-			if !strings.Contains(warnings[0], part) {
-				t.Errorf("the warning for %q lacks %q: %s", text, part, warnings[0])
-			}
-		}
+	p, warnings, err := plan.ParseFor("d[:,10,20] walk=random", climate)
+	if err != nil || p.String() != ":,1,1 walk=random count=1" || !strings.Contains(fmt.Sprint(warnings), "not its place") {
+		t.Errorf("got %q, %q, %v", p, warnings, err)
 	}
-	if p, err := plan.Parse("4KiB"); err != nil || p.Box[0] != 4096 {
-		t.Errorf("Parse counts elements, and gives %v, %v", p, err)
+}
+
+func TestParseRefusesWhatNeedsADataset(t *testing.T) {
+	for _, text := range []string{"4K", "4KiB walk=random", "[1,2]"} {
+		if p, err := plan.Parse(text); err == nil {
+			t.Errorf("%q gives %q", text, p)
+		}
 	}
 }
 
@@ -93,6 +87,11 @@ func TestBadNotationsAreRefusedWithTheCause(t *testing.T) {
 		"d[0:5":           "bracket",
 		"d[1] at=1,1,1":   "leave out at=",
 		"[:,0,0]":         "d[:,0,0]",
+		"[:,10,20]":       "':,10,20' for a box with those extents, or 'd[:,10,20]'",
+		"[1, 180, 360]":   "'1,180,360'",
+		"1,1,4KiB":        "write 4K",
+		"1,1,1 count=1MB": "write 1M",
+		"lon=1KiB":        "write 1K",
 		"[5]":             "d[5]",
 		"lat=1":           "choose from step, Lat, lon",
 		"Lat=1,Lat=2":     "twice",
@@ -117,9 +116,11 @@ func TestShapesAndChunks(t *testing.T) {
 	}
 	for text, want := range map[string]string{
 		"1GiB":           "[268435456] 0 <nil>",
-		"1G":             "[1073741824] 0 <nil>",
-		"2,1KiB":         "[2 1024] 1 <nil>",
-		"(1KiB,)":        "[1024] 1 <nil>",
+		"1G":             "[268435456] 0 <nil>",
+		"1024":           "[1024] 0 <nil>",
+		"2,1K":           "[2 1024] 0 <nil>",
+		"(1K,)":          "[1024] 0 <nil>",
+		"2,1KiB":         "[] 0 1kib is a size in bytes, but a count is needed here; write 1K to count 1,024",
 		"step=10, lon=:": "[10 180 360] 0 <nil>",
 	} {
 		if got := spell(plan.ParseShape(text, climate)); got != want {
@@ -132,7 +133,7 @@ func TestShapesAndChunks(t *testing.T) {
 		"step=365,lon=8": {"[365 90 8] 0 <nil>", "[365 180 8] 0 <nil>"},
 		"{Lat=:}":        {"[1 180 360] 0 <nil>", "[730 180 360] 0 <nil>"},
 		"64,:,:":         {"[64 180 360] 0 <nil>", "[64 180 360] 0 <nil>"},
-		"4KiB":           {"[1 2 360] 0 <nil>", "[1 2 360] 0 <nil>"},
+		"4K":             {"[1 2 360] 0 <nil>", "[1 2 360] 0 <nil>"},
 	} {
 		got := [2]string{spell(plan.ParseChunk(text, climate)), spell(plan.ParseChunk(text, contiguous))}
 		if got != want {

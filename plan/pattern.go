@@ -81,11 +81,11 @@ func splitOptions(text string) (box string, options []option) {
 }
 
 // Parse reads a box followed by options, such as ":,1,1 walk=random count=100". Every number
-// counts elements. ParseFor also reads the forms that depend on a dataset.
+// counts elements. It refuses the forms that depend on a dataset, such as "4K", which ParseFor reads.
 func Parse(text string) (Pattern, error) {
 	box, options := splitOptions(text)
 	var p Pattern
-	if err := p.parseBox(box); err != nil {
+	if err := p.setBox(box); err != nil {
 		return Pattern{}, err
 	}
 	if err := p.parseOptions(options); err != nil {

@@ -296,7 +296,7 @@ func TestParseTakesWhatPeopleType(t *testing.T) {
 	want := plan.Pattern{Box: []int64{plan.Whole, 1, 2048}, Walk: plan.Random, Stride: []int64{2, 1, 1}, Count: 100, Reopen: true}
 	for _, text := range []string{
 		":,1,2048 walk=random stride=2,1,1 count=100 reopen",
-		"  [:, 1, 2K]  REOPEN Walk = Random, stride=(2, 1, 1) count= 100",
+		"  (:, 1, 2K)  REOPEN Walk = Random, stride=(2, 1, 1) count= 100",
 		":x1x2048 stride=2x1x1 walk=random reopen count=100\r\n",
 	} {
 		got, err := plan.Parse(text)

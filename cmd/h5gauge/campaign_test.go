@@ -17,7 +17,7 @@ func shortJobs(w workplace) []string {
 		"explain --shape 512,1024 --chunk 64,64 --write 64,: --measure --repeat 1",
 		"tune --shape 512,1024 --chunk 512,1 --read '1,: count=4' --budget 2s",
 		"h5perf -e 2K,1K -x 256,1K -v core", "h5perf -e 2K,1K -x 256,1K -A posix",
-		"run --shape 512K --repeat 1 --workers 2 --backend posix,split",
+		"run --shape 2M --repeat 1 --workers 2 --backend posix,split",
 	}
 	backends := strings.Join(fileDrivers, ",")
 	if w.onDisk() {
@@ -26,7 +26,7 @@ func shortJobs(w workplace) []string {
 	if w.onDisk() && h5.Library().Direct {
 		backends += ",direct"
 	}
-	return append(jobs, "run --shape 512K --repeat 1 --backend "+backends)
+	return append(jobs, "run --shape 2M --repeat 1 --backend "+backends)
 }
 
 func TestAwkwardFoldersSharedByTwoRuns(t *testing.T) {
@@ -55,7 +55,7 @@ func TestAsAnOrdinaryUser(t *testing.T) {
 	for _, job := range shortJobs(w) {
 		w.run(0, as+"./h5gauge "+job+" --out r.json")
 	}
-	for _, job := range []string{"run --shape 1M --backend sec2", "explain theirs.h5 --measure"} {
+	for _, job := range []string{"run --shape 4M --backend sec2", "explain theirs.h5 --measure"} {
 		phases := w.summary(as + "./h5gauge " + job + " --repeat 1").Cases[0].Phases
 		if p := phases[len(phases)-1]; w.onDisk() && (p.PageCache != "cold" || p.OS.StorageReadBytes < p.Bytes) {
 			t.Errorf("%s: %+v", job, p)
@@ -85,7 +85,7 @@ func TestAFullDiskAtEachStep(t *testing.T) {
 	for _, backend := range fileDrivers {
 		t.Run(backend, func(t *testing.T) {
 			w := newWorkplace(t)
-			line := "h5gauge run --shape 128K --transfer 8K --chunk 32K --repeat 1 --read none --no-save --backend " + backend
+			line := "h5gauge run --shape 512K --transfer 32K --chunk 128K --repeat 1 --read none --no-save --backend " + backend
 			calls := strings.Split(w.run(0, "strace -y -e trace=write,pwrite64,fsync -o trace "+line+" >/dev/null && grep -E "+
 				"'^(p?write|fsync)' trace").stdout.String(), "\n")
 			numbers, steps := map[string]int{}, []string{}
@@ -116,11 +116,11 @@ func TestSignalsInEachPhase(t *testing.T) {
 	for signal, status := range map[string]int{"INT": 130, "TERM": 143} {
 		for _, phase := range []string{"mkdirat:when=1", "pwrite64:when=2", "fsync:when=1", "fadvise64:when=1",
 			"mincore:when=1", "pread64:when=40", "unlinkat:when=1", "renameat:when=1"} {
-			w.run(status, "strace -o /dev/null -e inject="+phase+":signal="+signal+" h5gauge run --shape 1M --backend "+
+			w.run(status, "strace -o /dev/null -e inject="+phase+":signal="+signal+" h5gauge run --shape 4M --backend "+
 				"posix,family --repeat 10000 --out r.h5").says("stopped by a signal")
 		}
 		for _, job := range []string{"tune --shape 999,999 --chunk 1,999 --read :,1", "beff --loop 9", "h5perf -i 9999",
-			"explain --shape 1M --measure --repeat 9999"} {
+			"explain --shape 4M --measure --repeat 9999"} {
 			w.run(status, "strace -f -o /dev/null -e trace=pwrite64 -e inject=pwrite64:when=30:signal="+signal+
 				" h5gauge "+job+" --out r.h5 --out r.html")
 		}
@@ -146,7 +146,7 @@ func TestLikeInAContainer(t *testing.T) {
 	const overlay = "mkdir small/l small/u small/w small/m; mount -t overlay -o " +
 		"lowerdir=small/l,upperdir=small/u,workdir=small/w none small/m"
 	if probe := exec.Command("bash", "-c", "cd "+w.dir+"; "+w.onSmallDisk("1M", overlay)); probe.Run() == nil {
-		w.run(0, w.onSmallDisk("1M", overlay+"; h5gauge run --dir small/m --shape 1K --backend sec2 --no-save")).says("overlay " +
+		w.run(0, w.onSmallDisk("1M", overlay+"; h5gauge run --dir small/m --shape 4K --backend sec2 --no-save")).says("overlay " +
 			"file system and not on a volume")
 	}
 }

@@ -50,7 +50,7 @@ h5py.File('data.nc', 'w').create_dataset('temperature', data=values, chunks=(1, 
 		case strings.Contains(line, "beff"):
 			variables = "H5GAUGE_LOOP=1 H5GAUGE_DIR=/dev/shm H5GAUGE_MAX_SCRATCH=8M"
 		case strings.Contains(line, "h5gauge run") && !strings.Contains(line, "--like"):
-			variables += " H5GAUGE_SHAPE=2M"
+			variables += " H5GAUGE_SHAPE=8M"
 		}
 		w.run(0, "export "+variables+"; "+strings.Replace(line, "mpirun -n 2 ", mpitest.Launcher(2), 1))
 		ran++

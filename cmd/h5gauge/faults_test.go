@@ -9,7 +9,7 @@ import (
 
 var fileDrivers = []string{"posix", "sec2", "stdio", "core", "family", "split", "multi"}
 
-const endless = "exec h5gauge run --shape 1M --backend posix,sec2 --repeat 10000 --out result.json"
+const endless = "exec h5gauge run --shape 4M --backend posix,sec2 --repeat 10000 --out result.json"
 
 func TestSignalsKeepCompletedRepeats(t *testing.T) {
 	for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM} {
@@ -30,7 +30,7 @@ func TestTheNextRunRemovesWhatAKilledOneLeft(t *testing.T) {
 	w := newWorkplace(t)
 	running := w.start(endless)
 	w.awaitResult()
-	const second = "h5gauge run --shape 1K --backend posix"
+	const second = "h5gauge run --shape 4K --backend posix"
 	if s := w.summary(second); slices.ContainsFunc(s.Warnings, func(text string) bool { return strings.Contains(text, "killed") }) {
 		t.Errorf("a live run is called abandoned: %v", s.Warnings)
 	}
@@ -47,7 +47,7 @@ func TestTheNextRunRemovesWhatAKilledOneLeft(t *testing.T) {
 func (w workplace) fillingDisk(command string) string {
 	return w.onSmallDisk("8M", "rm -f result.json; (until [ -e result.json ]; do sleep 0.01; done; while :; do cat /dev/zero; "+
 		"done >small/other) 2>/dev/null &\n"+
-		command+" --dir small --shape 1M --transfer 1K --repeat 10000 --out result.json </dev/null; status=$?; kill $!; [ $(ls "+
+		command+" --dir small --shape 4M --transfer 4K --repeat 10000 --out result.json </dev/null; status=$?; kill $!; [ $(ls "+
 		"small) = other ] && exit $status; exit 9")
 }
 
@@ -63,7 +63,7 @@ func TestAFullDiskFailsTheCase(t *testing.T) {
 
 func TestAFileSizeLimitFailsOnlyTheCasesThatMeetIt(t *testing.T) {
 	w := newWorkplace(t)
-	w.run(1, "ulimit -f 2048; h5gauge run --shape 1M --family-size 1M --repeat 1 --out result.json --backend "+
+	w.run(1, "ulimit -f 2048; h5gauge run --shape 4M --family-size 1M --repeat 1 --out result.json --backend "+
 		""+strings.Join(fileDrivers, ","))
 	for _, c := range decode[summary](w, w.read("result.json")).Cases {
 		if c.Backend == "family" && !c.Verified || c.Backend != "family" && !strings.Contains(c.Reason, "file too large") {
@@ -75,7 +75,7 @@ func TestAFileSizeLimitFailsOnlyTheCasesThatMeetIt(t *testing.T) {
 
 func TestAFailedSaveLeavesTheEarlierResult(t *testing.T) {
 	w := newWorkplace(t)
-	const line = "h5gauge run --shape 1K --backend posix --out small/result.h5"
+	const line = "h5gauge run --shape 4K --backend posix --out small/result.h5"
 	w.run(0, w.onSmallDisk("1M", line+"; cp small/result.h5 before.h5; cat /dev/zero >small/other\n"+
 		line+"; [ $? = 1 ] && cmp before.h5 small/result.h5 && [ $(ls -A small | wc -l) = 2 ]")).says("cannot save " +
 		"small/result.h5: no space left")
@@ -83,7 +83,7 @@ func TestAFailedSaveLeavesTheEarlierResult(t *testing.T) {
 
 func TestAClosedPipeLosesNothing(t *testing.T) {
 	w := newWorkplace(t)
-	w.run(0, "set -o pipefail; (h5gauge run --shape 1K --out result.json 2>&1) | true")
+	w.run(0, "set -o pipefail; (h5gauge run --shape 4K --out result.json 2>&1) | true")
 	if !decode[summary](w, w.read("result.json")).Complete {
 		t.Error("the result is incomplete")
 	}

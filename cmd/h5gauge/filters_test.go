@@ -6,7 +6,7 @@ const oneRun = "h5gauge run --backend sec2 --repeat 1 --no-sync --page-cache war
 
 func TestLZFNeedsNoPluginInWorkers(t *testing.T) {
 	w := newWorkplace(t)
-	out := w.run(0, "HDF5_PLUGIN_PATH=$PWD "+oneRun+"--shape 64K --chunk 16K --filter shuffle,lzf --workers 2 --json")
+	out := w.run(0, "HDF5_PLUGIN_PATH=$PWD "+oneRun+"--shape 256K --chunk 64K --filter shuffle,lzf --workers 2 --json")
 	c := decode[summary](w, out.stdout.Bytes()).Cases[0]
 	if !c.Verified || c.Filters != "shuffle,lzf" || c.FileBytes >= 4*64<<10 {
 		t.Errorf("got %+v", c)
@@ -24,7 +24,7 @@ func TestAMissingPluginIsNamedAndExplainNeedsNone(t *testing.T) {
 	w.run(0, bare+"h5gauge explain d.h5 --no-save --chunk 8,8 --filter blosc:9").says("ignores", "level=0..9")
 	w.refuses(bare+"h5gauge tune d.h5", "d.h5: dataset /d", "hdf5plugin")
 	w.refuses(bare+oneRun+"--like d.h5", "d.h5", "hdf5plugin")
-	w.refuses(bare+oneRun+"--chunk 16K --filter zfp", "hdf5-filter-plugin-zfp-serial")
+	w.refuses(bare+oneRun+"--chunk 64K --filter zfp", "hdf5-filter-plugin-zfp-serial")
 }
 
 func TestRunMeasuresALossyFilterUnverified(t *testing.T) {

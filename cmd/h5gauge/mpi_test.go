@@ -50,7 +50,7 @@ func TestMPIBreakdownAndCube(t *testing.T) {
 		t.Errorf("more than one rank printed:\n%s%s", &out.stdout, &out.stderr)
 	}
 	w.run(0, "tar xOf r.cubex anchor.xml").says("<name>rank 0<", "<name>rank 1<", "<name>exchange<")
-	w.run(0, "HDF5_MPI_OPT_TYPES=0 "+mpirun(2)+"h5gauge run --shape 1K --transfer 100 --repeat 1 --backend mpio-collective "+
+	w.run(0, "HDF5_MPI_OPT_TYPES=0 "+mpirun(2)+"h5gauge run --shape 4K --transfer 100 --repeat 1 --backend mpio-collective "+
 		"--no-save").says("not all collective, because HDF5_MPI_OPT_TYPES")
 }
 
@@ -85,7 +85,7 @@ func TestMPIRefusals(t *testing.T) {
 		w.run(2, mpirun(2)+"h5gauge "+line).says(want)
 	}
 	// Rank 1 has a file system of its own on the folder.
-	const blind = `sh -c '[ $` + mpitest.RankVariable + ` = 0 ] || exec unshare -m sh -c "mount -t tmpfs none small; exec $*"; exec "$@"' - h5gauge run --dir small --shape 1K --transfer 100 --no-save --backend `
+	const blind = `sh -c '[ $` + mpitest.RankVariable + ` = 0 ] || exec unshare -m sh -c "mount -t tmpfs none small; exec $*"; exec "$@"' - h5gauge run --dir small --shape 4K --transfer 100 --no-save --backend `
 	w.run(2, w.onSmallDisk("1M", mpirun(2)+blind+"mpio </dev/null")).says("rank 1 on", "does not see --dir small")
 	w.run(0, w.onSmallDisk("8M", mpirun(2)+blind+"all </dev/null && [ -z \"$(ls -A small)\" ]")).says("data verified",
 		"mpio-collective skipped: it shares one file")
@@ -116,7 +116,7 @@ func TestMPIFaults(t *testing.T) {
 	for _, signal := range []syscall.Signal{syscall.SIGKILL, syscall.SIGTERM} {
 		t.Run(fmt.Sprint("a rank is ", signal), func(t *testing.T) {
 			w := newWorkplace(t)
-			running := w.start("! " + mpirun(3) + "h5gauge run --shape 1M --transfer 1K --repeat 10000 --out result.json " +
+			running := w.start("! " + mpirun(3) + "h5gauge run --shape 4M --transfer 4K --repeat 10000 --out result.json " +
 				"--backend mpio-collective,posix-collective")
 			w.awaitResult()
 			pid := w.processes()["2"]
@@ -130,7 +130,7 @@ func TestMPIFaults(t *testing.T) {
 			if mpitest.OpenMPI {
 				running.says("rank 2 ")
 			} else { // this launcher gives the others no time to clean up
-				w.run(0, "h5gauge run --shape 1K --repeat 1 --no-save")
+				w.run(0, "h5gauge run --shape 4K --repeat 1 --no-save")
 			}
 			w.requireNoScratch()
 		})
@@ -195,7 +195,7 @@ func TestMPIDurationsMetadataAndSuites(t *testing.T) {
 		}
 	}
 	w.requireMeta(mpirun(2)+"h5gauge meta --count 11 --shared", 9, 11)
-	w.suite("s.toml", "[[job]]\nshape = '1K'\nbackend = 'mpio'\n[[job]]\nshape = '100TiB'\n[[job]]\ncommand = 'meta'\ncount = 4\n")
+	w.suite("s.toml", "[[job]]\nshape = '4K'\nbackend = 'mpio'\n[[job]]\nshape = '100TiB'\n[[job]]\ncommand = 'meta'\ncount = 4\n")
 	w.run(1, mpirun(2)+"h5gauge suite s.toml --repeat 1 --out s.json")
 	if s := decode[suiteResult](w, w.read("s.json")); s.statuses() != "pass fail pass" {
 		t.Errorf("the jobs are %+v", s.Jobs)

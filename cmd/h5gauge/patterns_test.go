@@ -25,13 +25,10 @@ func TestNotationsReachEveryCommand(t *testing.T) {
 	w.refuses("h5gauge explain f.h5:big --read 'time[3]'", "/time", "one dataset at a time")
 	w.run(0, "h5gauge explain f.h5:big --read time=1 --chunk time=8 --no-save").says("is '1,:,:'", "is 8,10,10")
 	w.run(0, "h5gauge explain f.h5:big --no-save").says("read ':,30,:'")
-	s := w.summary("h5gauge explain f.h5:big --read '[:,10,20]'")
-	if len(s.Warnings) != 1 || !strings.Contains(s.Warnings[0], "write d[:,10,20]") {
-		t.Errorf("the warnings are %q", s.Warnings)
-	}
+	w.refuses("h5gauge explain f.h5:big --read '[:,10,20]'", "':,10,20'", "'d[:,10,20]'")
 
 	const run = "h5gauge run --repeat 1 --no-sync "
-	p := w.summary(run + "--backend posix --shape 64KiB --transfer 4KiB").Cases[0].Phases[0]
+	p := w.summary(run + "--backend posix --shape 64K --transfer 4K").Cases[0].Phases[0]
 	if p.Bytes != 65536 || p.Transfers != 16 {
 		t.Errorf("64 KiB in boxes of 4 KiB: %+v", p)
 	}

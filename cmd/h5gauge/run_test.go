@@ -176,7 +176,7 @@ func TestBadInputIsRefusedBeforeAnyFileExists(t *testing.T) {
 		"--backend sec3":                            {"--backend sec3", "sec2"},
 		"--type complex":                            {"--type complex", "float32"},
 		"--shape 4,4 --chunk 8,8":                   {"--chunk 8,8", "larger than the dataset"},
-		"--shape 1G --chunk 1G --backend sec2":      {"--chunk", "4 GiB"},
+		"--shape 4G --chunk 4G --backend sec2":      {"--chunk", "4 GiB"},
 		"--filter gzip":                             {"--filter", "--chunk"},
 		"--extendable":                              {"--extendable", "--chunk"},
 		"--chunk 8 --filter 40000":                  {"--filter 40000", "HDF5_PLUGIN_PATH"},
@@ -203,8 +203,8 @@ func TestBadInputIsRefusedBeforeAnyFileExists(t *testing.T) {
 	} {
 		w.refuses("h5gauge run "+flags, want...)
 	}
-	w.refuses("ulimit -d 1000000; h5gauge run --backend core --shape 512M", "core", "memory")
-	w.refuses("ulimit -d 1000000; h5gauge run --shape 512M --transfer :", "memory", "smaller box")
+	w.refuses("ulimit -d 1000000; h5gauge run --backend core --shape 2G", "core", "memory")
+	w.refuses("ulimit -d 1000000; h5gauge run --shape 2G --transfer :", "memory", "smaller box")
 	w.refuses("ulimit -n 64; h5gauge run --backend family --family-size 1M", "--family-size 1M", "ulimit -n")
 	w.refuses("h5gauge walk", "unknown command")
 }

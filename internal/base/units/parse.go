@@ -39,20 +39,25 @@ func ParseSize(text string) (int64, error) {
 	return whole.Int64(), nil
 }
 
-// InBytes reports whether text is one size that ends in B or iB, such as 512B or "4 KiB".
+// InBytes reports whether text is one size with a suffix, such as 4K, 512B or "4 KiB".
 func InBytes(text string) bool {
 	text = strings.ToLower(strings.TrimSpace(text))
-	return strings.HasSuffix(text, "b") && sizeSyntax.MatchString(text)
+	return sizeSyntax.MatchString(text) && strings.Trim(text, ".0123456789") != ""
 }
 
-// ParseCount reads a whole number, with an optional K, M, G or T.
+// ParseCount reads a whole number, with an optional K, M, G or T. It refuses a size in bytes, such as 4KiB.
 func ParseCount(text string) (int64, error) {
-	if !sizeSyntax.MatchString(strings.ToLower(strings.TrimSpace(text))) || strings.Contains(text, ".") {
+	lower := strings.ToLower(strings.TrimSpace(text))
+	if !sizeSyntax.MatchString(lower) || strings.Contains(text, ".") {
 		return 0, fmt.Errorf("%q is not a whole number such as 360 or 4K", text)
 	}
 	n, err := ParseSize(text)
 	if err != nil {
 		return 0, fmt.Errorf("%s is %w", text, err)
+	}
+	if strings.HasSuffix(lower, "b") {
+		return 0, fmt.Errorf("%s is a size in bytes, but a count is needed here; write %s to count %s",
+			text, Size(n), Count(n))
 	}
 	return n, nil
 }

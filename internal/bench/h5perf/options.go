@@ -168,18 +168,25 @@ func (o *Options) setIterations(text string) error {
 }
 
 func (o *Options) ignoreAlignment(text string) error {
-	_, err := units.ParseCount(text)
+	_, err := units.ParseSize(text)
 	o.Warnings = append(o.Warnings, "-a and -T have no effect, as in h5perf_serial; "+
 		"`h5gauge run --alignment` applies an alignment")
 	return err
 }
 
 // Scripts pad numbers with zeros, which would look like a thousands separator's.
-var padding = regexp.MustCompile(`\b0+(\d)`)
+var (
+	// Scripts pad numbers with zeros, which would look as if they followed a thousands separator.
+	padding = regexp.MustCompile(`\b0+(\d)`)
+	// The elements of h5perf_serial are bytes, so 4KB counts as 4K does.
+	byteSuffix = regexp.MustCompile(`(?i)i?b\b`)
+)
 
+// listInto returns a flag's action that parses a list of extents into list.
 func listInto(list *[]int64) func(string) error {
 	return func(text string) (err error) {
-		*list, err = units.ParseList(padding.ReplaceAllString(text, "$1"), 1)
+		text = padding.ReplaceAllString(text, "$1")
+		*list, err = units.ParseList(byteSuffix.ReplaceAllString(text, ""), 1)
 		return err
 	}
 }

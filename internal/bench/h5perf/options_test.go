@@ -40,3 +40,11 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestEverySuffixCountsBytes(t *testing.T) {
+	for _, text := range []string{"4K,2", "4KB,2", "4kib,2B", "04096,002"} {
+		if o, err := Parse([]string{"-e", text, "-a", "4KB"}); err != nil || !slices.Equal(o.Shape, []int64{4096, 2}) {
+			t.Errorf("-e %s gives %+v, %v", text, o, err)
+		}
+	}
+}
