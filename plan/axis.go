@@ -1,6 +1,9 @@
 package plan
 
-import "github.com/h5gauge/h5gauge/storage"
+import (
+	"github.com/h5gauge/h5gauge/internal/base/arith"
+	"github.com/h5gauge/h5gauge/storage"
+)
 
 // An axis is a pattern's geometry along one dimension. Box k starts at at+k*step.
 type axis struct {
@@ -27,8 +30,8 @@ func newAxis(d storage.Dataset, p Pattern, index int) axis {
 	a.box = min(pick(p.Box, room), room)
 	a.stride = min(pick(p.Stride, 1), a.box)
 	a.step = min(pick(p.Step, a.box), room)
-	a.boxes = ceilDiv(room, a.step)
-	a.full = ceilDiv(a.box, a.stride)
+	a.boxes = arith.CeilDiv(room, a.step)
+	a.full = arith.CeilDiv(a.box, a.stride)
 	a.grid = min(pick(p.Step, 1), room)
 	a.places = (room-a.box)/a.grid + 1
 	return a
@@ -45,7 +48,7 @@ func (a *axis) set(s *storage.Selection, start, count int64) {
 // selected returns how many elements box k selects.
 func (a *axis) selected(k int64) int64 {
 	if room := a.size - a.at - k*a.step; room < a.box {
-		return ceilDiv(room, a.stride)
+		return arith.CeilDiv(room, a.stride)
 	}
 	return a.full
 }
@@ -63,12 +66,10 @@ func (a *axis) selectedIn(first, end int64) int64 {
 // tile returns the boxes [first, end) that start in the same chunk as box k.
 func (a *axis) tile(k int64) (first, end int64) {
 	origin := (a.at + k*a.step) / a.chunk * a.chunk
-	first = ceilDiv(max(origin-a.at, 0), a.step)
-	end = min(ceilDiv(origin+a.chunk-a.at, a.step), a.boxes)
+	first = arith.CeilDiv(max(origin-a.at, 0), a.step)
+	end = min(arith.CeilDiv(origin+a.chunk-a.at, a.step), a.boxes)
 	return first, end
 }
-
-func ceilDiv(n, d int64) int64 { return (n + d - 1) / d }
 
 // floorSum returns the sum of (slope*i+offset)/divisor for i in [0, n), in logarithmic time.
 func floorSum(n, divisor, slope, offset int64) (sum int64) {

@@ -25,7 +25,7 @@ func On(s Sequence, d storage.Dataset) (Sequence, error) {
 		moved.from.Layout = d
 		return &moved, nil
 	}
-	ops := collect(s)
+	ops := Collect(s)
 	if !d.Extendable {
 		ops = slices.DeleteFunc(ops, func(op Op) bool { return op.Kind == Extend })
 	}
@@ -40,6 +40,7 @@ func On(s Sequence, d storage.Dataset) (Sequence, error) {
 	return asSequence(NewList(d, s.String(), ops))
 }
 
+// on is On for a pattern, which stays a pattern.
 func (p *Patterned) on(d storage.Dataset) (Sequence, error) {
 	pattern := p.from.Source
 	if slices.Equal(d.Shape, p.from.Layout.Shape) {
@@ -61,6 +62,7 @@ func (p *Patterned) on(d storage.Dataset) (Sequence, error) {
 	return p.with(d, pattern)
 }
 
+// with applies another pattern to d, with p's direction and seed.
 func (p *Patterned) with(d storage.Dataset, pattern Pattern) (Sequence, error) {
 	return asSequence(Apply(d, pattern, p.from.Kind, p.from.Seed))
 }
@@ -76,48 +78,6 @@ func wrap(box storage.Selection, shape []int64) {
 		span := box.End(a) - box.Start[a]
 		box.Start[a] = min(box.Start[a]%size, size-span)
 	}
-}
-
-// Head returns s as far as so many transfers, which must be at least one.
-func Head(s Sequence, transfers int64) (Sequence, error) {
-	if transfers < 1 {
-		return nil, fmt.Errorf("a sequence cannot be cut to %d transfers", transfers)
-	}
-	if transfers >= s.Totals().Transfers() {
-		return s, nil
-	}
-	if p, ok := s.(*Patterned); ok {
-		pattern := p.from.Source
-		pattern.Count = transfers * p.batch
-		return p.with(p.from.Layout, pattern)
-	}
-	var ops []Op
-	for i := int64(0); transfers > 0; i++ {
-		var op Op
-		s.Op(i, &op)
-		ops = append(ops, op)
-		if op.Kind.Transfers() {
-			transfers--
-		}
-	}
-	return asSequence(NewList(s.Dataset(), s.String(), ops))
-}
-
-// KeptOpen returns s as a program would have it that never reopens the file or the dataset.
-func KeptOpen(s Sequence) (Sequence, error) {
-	totals := s.Totals()
-	if totals.FileReopens+totals.DatasetReopens == 0 {
-		return s, nil
-	}
-	if p, ok := s.(*Patterned); ok {
-		pattern := p.from.Source
-		pattern.Reopen = false
-		return p.with(p.from.Layout, pattern)
-	}
-	ops := slices.DeleteFunc(collect(s), func(op Op) bool {
-		return op.Kind == ReopenFile || op.Kind == ReopenDataset
-	})
-	return asSequence(NewList(s.Dataset(), s.String(), ops))
 }
 
 // asSequence keeps a nil pointer from becoming a Sequence that is not nil.

@@ -44,9 +44,10 @@ func NewList(d storage.Dataset, name string, ops []Op) (*List, error) {
 	return list, nil
 }
 
+// checkOp returns an error if op is not valid in d.
 func checkOp(d storage.Dataset, op *Op) error {
 	switch {
-	case op.Kind > ReopenFile:
+	case op.Kind > Skip:
 		return fmt.Errorf("kind %d is unknown", op.Kind)
 	case op.Kind.Transfers() != (len(op.Boxes) > 0):
 		return errors.New("reads and writes have boxes, and no other operation has")
@@ -57,7 +58,7 @@ func checkOp(d storage.Dataset, op *Op) error {
 	}
 	var elements int64
 	for _, box := range op.Boxes {
-		elements += box.Elements() // unlike op.Elements, it bears a malformed box
+		elements += box.Elements() // unlike op.Elements, this does not panic on a malformed box
 	}
 	return d.CheckSlabs(op.Boxes, int(elements*d.Type.Size))
 }
@@ -91,7 +92,7 @@ func (l *List) Totals() Totals { return l.totals }
 // Bytes returns the size of operations [from, to) together, without walking them.
 func (l *List) Bytes(from, to int64) int64 { return l.before[to] - l.before[from] }
 
-// suits reports whether every operation is as valid in d, and as large.
+// suits reports whether every operation is valid in d too, and moves the same bytes there.
 func (l *List) suits(d storage.Dataset) bool {
 	own := l.from.Layout
 	sameElements := d.Type == own.Type && slices.Equal(d.Fields, own.Fields)
@@ -100,12 +101,3 @@ func (l *List) suits(d storage.Dataset) bool {
 
 // String returns the list's name.
 func (l *List) String() string { return l.from.Name }
-
-// collect copies the operations of a sequence.
-func collect(s Sequence) []Op {
-	ops := make([]Op, s.Len())
-	for i := range ops {
-		s.Op(int64(i), &ops[i])
-	}
-	return ops
-}

@@ -2,9 +2,9 @@ package plan
 
 import (
 	"fmt"
-	"math/big"
 	"slices"
 
+	"github.com/h5gauge/h5gauge/internal/base/arith"
 	"github.com/h5gauge/h5gauge/internal/base/units"
 	"github.com/h5gauge/h5gauge/storage"
 )
@@ -89,7 +89,7 @@ func (p *Plan) Cut(i int64) int64 {
 			continue
 		}
 		// Every period-th box starts on a chunk boundary.
-		period := a.chunk / gcd(a.chunk, a.step)
+		period := a.chunk / arith.GCD(a.chunk, a.step)
 		first := k[a.index] - k[a.index]%period
 		end := k[a.index] + 1
 		if p.walk == Chunks {
@@ -104,8 +104,4 @@ func (p *Plan) Cut(i int64) int64 {
 		tileBoxes *= end - first
 	}
 	return cut
-}
-
-func gcd(a, b int64) int64 {
-	return new(big.Int).GCD(nil, nil, big.NewInt(a), big.NewInt(b)).Int64()
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/h5gauge/h5gauge/internal/base/arith"
 	"github.com/h5gauge/h5gauge/internal/base/shuffle"
 	"github.com/h5gauge/h5gauge/internal/base/units"
 	"github.com/h5gauge/h5gauge/storage"
@@ -123,7 +124,7 @@ func (p *Patterned) Totals() Totals {
 		return p.mixedTotals()
 	}
 	boxes := p.plan.length
-	transfers := ceilDiv(boxes, p.batch)
+	transfers := arith.CeilDiv(boxes, p.batch)
 	bytes := p.wanted(p.plan.Bytes())
 	totals := Totals{LargestBytes: min(p.batch*p.wanted(p.plan.BoxBytes()), bytes), MostBoxes: p.batch}
 	totals.add(p.from.Kind, transfers, bytes)
@@ -137,12 +138,12 @@ func (p *Patterned) Totals() Totals {
 		totals.FieldReads = transfers
 	}
 	if p.from.Kind == Write && p.batch > 1 {
-		totals.BatchWrites = ceilDiv(boxes-1, p.batch) // a last box on its own is no batch
+		totals.BatchWrites = arith.CeilDiv(boxes-1, p.batch) // a last box on its own is no batch
 	}
 	return totals
 }
 
-// wanted returns how much the program takes of so many bytes of whole elements.
+// wanted returns how many bytes the program takes out of whole elements of the given total size.
 func (p *Patterned) wanted(bytes int64) int64 {
 	if p.field == nil {
 		return bytes
@@ -150,17 +151,17 @@ func (p *Patterned) wanted(bytes int64) int64 {
 	return bytes / p.plan.elementSize * p.field.Type.Size
 }
 
-// opsFor returns the number of operations that so many boxes take.
+// opsFor returns the number of operations that it takes to transfer a number of boxes.
 func (p *Patterned) opsFor(boxes int64) int64 {
-	ops := ceilDiv(boxes, p.batch) * int64(len(p.cycle))
+	ops := arith.CeilDiv(boxes, p.batch) * int64(len(p.cycle))
 	if p.from.Source.Reopen && boxes > 0 {
 		return ops - 1 // the file is not opened again after the last
 	}
 	return ops
 }
 
-// begin makes op operation i of those that so many boxes take, but for the places of its boxes.
-// It returns how many boxes come before them.
+// begin sets op to operation i of a sequence with the given number of boxes, but leaves the places of op's boxes
+// to the caller. It returns how many boxes come before them.
 func (p *Patterned) begin(i, boxes int64, op *Op) (first int64) {
 	if p.plain {
 		op.reset(p.from.Kind, 1)
@@ -168,7 +169,11 @@ func (p *Patterned) begin(i, boxes int64, op *Op) (first int64) {
 	}
 	period := int64(len(p.cycle))
 	if i%period != 0 {
-		op.reset(p.cycle[i%period], 0)
+		kind := p.cycle[i%period]
+		if kind == Flush && p.kindOf(i/period) == Read {
+			kind = Skip
+		}
+		op.reset(kind, 0)
 		return 0
 	}
 	first = i / period * p.batch
@@ -177,7 +182,8 @@ func (p *Patterned) begin(i, boxes int64, op *Op) (first int64) {
 	return first
 }
 
-// kindOf makes the pattern's share of each hundred transfers reads, in a seeded order.
+// kindOf returns the direction of a numbered transfer. Of each hundred, Pattern.Reads are reads, in a seeded
+// order.
 func (p *Patterned) kindOf(transfer int64) Kind {
 	reads := p.from.Source.Reads
 	if reads > 0 && shuffle.At(transfer%100, 100, mix(p.plan.seed+uint64(transfer/100))) < reads {
@@ -186,37 +192,17 @@ func (p *Patterned) kindOf(transfer int64) Kind {
 	return p.from.Kind
 }
 
-const (
-	patternSamples = 64      // enough transfers to meet the ways in which they lie on the chunks
-	sampledBoxes   = 1 << 14 // large batches meet them in fewer
-)
-
-// sample returns the first transfer, and then one at random from each equal stretch of the rest.
-func (p *Patterned) sample() Sequence {
-	samples := min(ceilDiv(sampledBoxes, p.batch), patternSamples)
-	if p.plan.length <= samples*p.batch {
-		return p
-	}
-	stretch := p.plan.length / p.batch / samples
-	return p.Subset(samples*p.batch, func(turn int64) int64 {
-		transfer := turn / p.batch
-		if transfer > 0 {
-			transfer = transfer*stretch + int64(mix(uint64(transfer))%uint64(stretch))
-		}
-		return transfer*p.batch + turn%p.batch
-	})
-}
-
 // NoBox makes a box of a Subset select nothing, as a collective call needs of a process
 // that has no box left.
 const NoBox = -1
 
-// Subset returns a sequence like p with so many boxes, in batches like p's. pick gives each its
-// number in the Plan, or NoBox.
+// Subset returns a sequence like p with the given number of boxes, in batches like p's. For each turn, pick
+// returns the number of a box in the Plan, or NoBox.
 func (p *Patterned) Subset(boxes int64, pick func(turn int64) int64) Sequence {
 	return &subset{Patterned: p, boxes: boxes, pick: pick}
 }
 
+// A subset is a Sequence of some of a pattern's boxes.
 type subset struct {
 	*Patterned
 	boxes int64

@@ -18,9 +18,10 @@ const (
 	Flush              // hands what is buffered to the kernel
 	ReopenDataset      // closes and opens the dataset, which empties its cache
 	ReopenFile         // closes and opens the file too
+	Skip               // does nothing; it replaces the flush after a read, in a pattern that mixes reads and writes
 )
 
-var kindNames = []string{"read", "write", "extend", "flush", "reopen the dataset", "reopen the file"}
+var kindNames = []string{"read", "write", "extend", "flush", "reopen the dataset", "reopen the file", "skip"}
 
 // String returns the kind in words, such as "read".
 func (k Kind) String() string { return kindNames[k] }
@@ -58,7 +59,7 @@ func (op *Op) Elements() int64 {
 	return count
 }
 
-// reset makes op one of a kind with so many boxes, and keeps the memory of those that it had.
+// reset gives op a kind and a number of boxes, and keeps the memory of the boxes that it had.
 func (op *Op) reset(kind Kind, boxes int) {
 	op.Kind = kind
 	op.Shape = op.Shape[:0]
@@ -103,7 +104,7 @@ func (t Totals) Transfers() int64 { return t.Reads + t.Writes }
 // Bytes returns the size of all transfers together.
 func (t Totals) Bytes() int64 { return t.ReadBytes + t.WrittenBytes }
 
-// add counts so many operations of a kind, with their bytes together.
+// add counts operations of one kind, which move the given bytes in all.
 func (t *Totals) add(kind Kind, count, bytes int64) {
 	switch kind {
 	case Read:
@@ -155,33 +156,11 @@ func Ops(s Sequence) iter.Seq[*Op] {
 	}
 }
 
-// Representatives yields transfers that stand for all, where the largest or the costliest is
-// wanted: those of a pattern at places spread over it, from the first on, and every one of any
-// other sequence. Each is valid until the next.
-func Representatives(s Sequence) iter.Seq[*Op] {
-	if p, ok := s.(*Patterned); ok {
-		s = p.sample()
+// Collect returns a copy of every operation.
+func Collect(s Sequence) []Op {
+	ops := make([]Op, s.Len())
+	for i := range ops {
+		s.Op(int64(i), &ops[i])
 	}
-	return func(yield func(*Op) bool) {
-		for op := range Ops(s) {
-			if op.Kind.Transfers() && !yield(op) {
-				return
-			}
-		}
-	}
-}
-
-// MostChunks returns the most chunks of the given shape that one of the Representatives touches.
-func MostChunks(s Sequence, chunk []int64) int64 {
-	grid := NewGrid(s.Dataset().Shape, chunk)
-	var most int64
-	chunks := grid.Touched(storage.Box(make([]int64, len(grid.shape)), grid.shape))
-	for op := range Representatives(s) {
-		var touched int64
-		for _, box := range op.Boxes {
-			touched += grid.Touched(box)
-		}
-		most = max(most, min(touched, chunks))
-	}
-	return most
+	return ops
 }

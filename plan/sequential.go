@@ -3,6 +3,7 @@ package plan
 import (
 	"slices"
 
+	"github.com/h5gauge/h5gauge/internal/base/arith"
 	"github.com/h5gauge/h5gauge/storage"
 )
 
@@ -38,7 +39,7 @@ func WholeChunks(d storage.Dataset, boxBytes int64) Pattern {
 		if d.Chunk != nil {
 			chunk = d.Chunk[a]
 		}
-		chunks := ceilDiv(size, chunk)
+		chunks := arith.CeilDiv(size, chunk)
 		if room < chunks {
 			box[a] = room * chunk
 		}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/h5gauge/h5gauge/internal/base/arith"
 	"github.com/h5gauge/h5gauge/internal/base/units"
 )
 
@@ -50,7 +51,7 @@ func (d Dataset) Field(name string) (Field, error) {
 }
 
 // Elements returns the number of elements.
-func (d Dataset) Elements() int64 { return product(d.Shape) }
+func (d Dataset) Elements() int64 { return arith.Product(d.Shape) }
 
 // Bytes returns the size of the data, before any filter.
 func (d Dataset) Bytes() int64 { return d.Elements() * d.Type.Size }
@@ -60,7 +61,7 @@ func (d Dataset) ChunkBytes() int64 {
 	if d.Chunk == nil {
 		return 0
 	}
-	return product(d.Chunk) * d.Type.Size
+	return arith.Product(d.Chunk) * d.Type.Size
 }
 
 // Validate says what makes the description unusable on any back end.
@@ -111,12 +112,4 @@ func checkExtents(what string, extents []int64, bytes int64) error {
 		bytes *= extent
 	}
 	return nil
-}
-
-func product(values []int64) int64 {
-	n := int64(1)
-	for _, v := range values {
-		n *= v
-	}
-	return n
 }

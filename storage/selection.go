@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"math/bits"
 	"slices"
+
+	"github.com/h5gauge/h5gauge/internal/base/arith"
 )
 
 // A Selection is a regular hyperslab. Along each axis it takes Count blocks of Block
@@ -25,11 +27,20 @@ func Box(start, extent []int64) Selection {
 }
 
 // Elements returns how many elements are selected.
-func (s Selection) Elements() int64 { return product(s.Count) * product(s.Block) }
+func (s Selection) Elements() int64 { return arith.Product(s.Count) * arith.Product(s.Block) }
 
 // End returns the index just past the last selected element along an axis.
 func (s Selection) End(axis int) int64 {
 	return s.Start[axis] + (s.Count[axis]-1)*s.Stride[axis] + s.Block[axis]
+}
+
+// Extents returns how far the selection spans along each axis, with the gaps of its strides.
+func (s Selection) Extents() []int64 {
+	extents := make([]int64, len(s.Start))
+	for a, start := range s.Start {
+		extents[a] = s.End(a) - start
+	}
+	return extents
 }
 
 // CheckSlab says why s and a buffer of bufferBytes are no valid transfer in d.

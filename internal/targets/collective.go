@@ -37,7 +37,7 @@ func (c Collective) exchangeMemory(s plan.Sequence, workers int) (runner.Need, e
 		list = max(list, float64(runsOf(op.Boxes[0], s.Dataset())*twophase.RequestBytes))
 	}
 	window := min(data, float64(c.Resolved().BufferBytes))
-	if mayCoincide(s) { // every rank may want the same window
+	if !plan.GeometryOf(s).Distinct { // every rank may want the same window
 		window *= float64(workers)
 	}
 	inbound := max(list*float64(workers), window) // at worst every rank sends its list to one aggregator
@@ -63,14 +63,4 @@ func runsOf(box storage.Selection, d storage.Dataset) int64 {
 		run = min(run, d.Chunk[last])
 	}
 	return box.Elements() / max(run, 1)
-}
-
-// mayCoincide reports whether two boxes of a sequence may have the same elements.
-func mayCoincide(s plan.Sequence) bool {
-	patterned, ok := s.(*plan.Patterned)
-	if !ok {
-		return true
-	}
-	p := patterned.Pattern()
-	return p.Walk == plan.Random || p.Step != nil || p.Count > 0
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/h5gauge/h5gauge/internal/advice/model"
 	"github.com/h5gauge/h5gauge/internal/base/units"
+	"github.com/h5gauge/h5gauge/plan"
 	"github.com/h5gauge/h5gauge/storage"
 )
 
@@ -81,7 +82,7 @@ func (d *diagnosis) withoutTheMemory() string {
 	if after := d.changed(d.kept, d.rechunk(chunk)); gains(d.kept, after) {
 		ways = append(ways, fmt.Sprintf("rechunk to %s, which moves %s", units.List(chunk), bytes(after.Moved())))
 	}
-	if after := d.changed(d.kept, d.edit(chunkByChunk)); gains(d.kept, after) {
+	if after := d.changed(d.kept, editing(plan.ChunkByChunk)); gains(d.kept, after) {
 		ways = append(ways, "finish each chunk before leaving it (walk=chunks), which moves "+bytes(after.Moved()))
 	}
 	if len(ways) == 0 {

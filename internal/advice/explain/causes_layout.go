@@ -62,7 +62,7 @@ func shapeAcrossAccess(d *diagnosis) *loss {
 		return nil
 	}
 	layouts := []change{d.rechunk(d.fittedChunk())}
-	if _, uniform := base.sequence.(*plan.Patterned); !uniform {
+	if !plan.GeometryOf(base.sequence).Uniform {
 		layouts = append(layouts, d.rechunk(d.balancedChunk()))
 	}
 	r := d.try(base, layouts...)

@@ -6,13 +6,14 @@ import (
 	"github.com/h5gauge/h5gauge/internal/advice/model"
 	"github.com/h5gauge/h5gauge/internal/base/units"
 	"github.com/h5gauge/h5gauge/internal/record"
+	"github.com/h5gauge/h5gauge/plan"
 )
 
 func strides(d *diagnosis) *loss {
 	if d.thinning == 1 {
 		return nil
 	}
-	r := d.try(d.eased, d.edit(wholeBoxes))
+	r := d.try(d.eased, editing(plan.WithoutStrides))
 	if r == nil {
 		return nil
 	}
@@ -65,7 +66,7 @@ func indexList(d *diagnosis) *loss {
 	if timeShare(d.eased, model.ListedBoxes, model.ListPairs, model.MappedIndices) <= worthTelling {
 		return nil
 	}
-	r := d.try(d.eased, d.atOnce, d.edit(shortLists))
+	r := d.try(d.eased, d.atOnce, editing(shortLists))
 	if r == nil {
 		return nil
 	}
@@ -90,7 +91,7 @@ func flushing(d *diagnosis) *loss {
 	if d.totals.Flushes < 2 {
 		return nil
 	}
-	r := d.try(d.cached, d.edit(neverFlush))
+	r := d.try(d.cached, editing(plan.WithoutFlushes))
 	if r == nil {
 		return nil
 	}

@@ -3,22 +3,25 @@ package explain
 import (
 	"slices"
 
-	"github.com/h5gauge/h5gauge/internal/advice/model"
+	"github.com/h5gauge/h5gauge/internal/base/arith"
 	"github.com/h5gauge/h5gauge/internal/base/units"
 	"github.com/h5gauge/h5gauge/plan"
 	"github.com/h5gauge/h5gauge/storage"
 )
-
-func keepOpen(s scenario) (_ scenario, err error) {
-	s.sequence, err = plan.KeptOpen(s.sequence)
-	return s, err
-}
 
 func withCache(bytes, slots int64) change {
 	return func(s scenario) (scenario, error) {
 		s.setup.CacheBytes = bytes
 		s.setup.CacheSlots = slots
 		return s, nil
+	}
+}
+
+// editing returns the change that edits the program's calls.
+func editing(edit func(plan.Sequence) (plan.Sequence, error)) change {
+	return func(s scenario) (_ scenario, err error) {
+		s.sequence, err = edit(s.sequence)
+		return s, err
 	}
 }
 
@@ -45,103 +48,25 @@ func (d *diagnosis) rechunk(chunk []int64) change {
 	}
 }
 
-// An edit is one change to a program's calls, for each kind of sequence.
-type edit struct {
-	pattern func(*plan.Pattern)
-	op      func(plan.Op) []plan.Op // what takes an operation's place
-}
-
-// edit returns the change that edits the calls, and lays them on the scenario's dataset.
-func (d *diagnosis) edit(e edit) change {
-	return func(s scenario) (_ scenario, err error) {
-		if patterned, ok := s.sequence.(*plan.Patterned); ok {
-			pattern := patterned.Pattern()
-			e.pattern(&pattern)
-			s.sequence, err = plan.Apply(s.setup.Dataset, pattern, d.kinds()[0], d.question.Seed)
-			return s, err
-		}
-		var ops []plan.Op
-		for i := range s.sequence.Len() {
-			var op plan.Op
-			s.sequence.Op(i, &op)
-			ops = append(ops, e.op(op)...)
-		}
-		s.sequence, err = plan.NewList(s.setup.Dataset, s.sequence.String(), ops)
-		return s, err
-	}
-}
-
-var (
-	neverFlush = edit{
-		pattern: func(p *plan.Pattern) { p.Flush = false },
-		op: func(op plan.Op) []plan.Op {
-			if op.Kind == plan.Flush {
-				return nil
-			}
-			return []plan.Op{op}
-		},
-	}
-	wholeBoxes = edit{
-		pattern: func(p *plan.Pattern) { p.Stride = nil },
-		op: func(op plan.Op) []plan.Op {
-			if len(op.Boxes) == 1 && op.Elements() > 0 { // several could come to overlap
-				op.Boxes[0] = spanOf(op.Boxes)
-			}
-			return []plan.Op{op}
-		},
-	}
-	wholeElements = edit{
-		pattern: func(p *plan.Pattern) { p.Field = "" },
-		op: func(op plan.Op) []plan.Op {
-			op.Field = nil
-			return []plan.Op{op}
-		},
-	}
-	shortLists = edit{
-		pattern: func(p *plan.Pattern) { p.Batch = min(p.Batch, shortList) },
-		op: func(op plan.Op) []plan.Op {
-			if len(op.Boxes) <= shortList {
-				return []plan.Op{op}
-			}
-			var parts []plan.Op
-			for boxes := range slices.Chunk(op.Boxes, shortList) {
-				parts = append(parts, plan.Op{Kind: op.Kind, Boxes: boxes, Field: op.Field})
-			}
-			return parts
-		},
-	}
-	chunkByChunk = edit{
-		pattern: func(p *plan.Pattern) {
-			if p.Walk == plan.Sweep {
-				p.Walk = plan.Chunks
-			}
-		},
-		op: func(op plan.Op) []plan.Op { return []plan.Op{op} }, // their order may matter
-	}
-)
-
-// shortList is so many boxes that merging them costs little.
+// shortList is a number of boxes that costs little to merge into one selection.
 const shortList = 100
 
-func spanOf(boxes []storage.Selection) storage.Selection {
-	var span model.Span
-	span.Add(boxes)
-	return span.Box()
-}
+func shortLists(s plan.Sequence) (plan.Sequence, error) { return plan.WithBatchLimit(s, shortList) }
 
 // fieldApart stores the field that the program reads as a dataset of its own.
-func (d *diagnosis) fieldApart(s scenario) (scenario, error) {
+func (d *diagnosis) fieldApart(s scenario) (_ scenario, err error) {
 	s.rewritten = true
 	s.setup.Dataset.Type = d.field.Type
 	s.setup.Dataset.Fields = nil
-	return d.edit(wholeElements)(s)
+	s.sequence, err = plan.WithoutFields(s.sequence, s.setup.Dataset)
+	return s, err
 }
 
 // atOnce transfers the box around all that the program wants, which then indexes it in memory.
 func (d *diagnosis) atOnce(s scenario) (_ scenario, err error) {
 	var ops []plan.Op
 	for _, kind := range d.kinds() {
-		op := plan.Op{Kind: kind, Boxes: []storage.Selection{d.span.Box()}}
+		op := plan.Op{Kind: kind, Boxes: []storage.Selection{plan.Bounds(d.current.sequence)}}
 		if kind == plan.Read {
 			op.Field = d.field
 		}
@@ -197,7 +122,5 @@ func (d *diagnosis) evenChunk() []int64 {
 	return chunk
 }
 
-func evenExtent(size, extent int64) int64 {
-	parts := (size + extent - 1) / extent
-	return (size + parts - 1) / parts
-}
+// evenExtent returns the least extent that divides an axis of the given size into as many parts as extent does.
+func evenExtent(size, extent int64) int64 { return arith.CeilDiv(size, arith.CeilDiv(size, extent)) }

@@ -21,7 +21,6 @@ type diagnosis struct {
 	err      error            // the first that one of them met
 
 	box      []int64        // the extents of the largest box, with the gaps of its strides
-	span     model.Span     // around all boxes
 	thinning float64        // the elements in a box for each one that its strides select
 	field    *storage.Field // that every transfer takes, if any
 
@@ -52,7 +51,7 @@ func (q *Question) diagnose(setup model.Setup, s plan.Sequence, actual model.Pre
 
 	d.kept = d.current
 	if d.reopens() {
-		d.kept = d.changed(d.current, keepOpen)
+		d.kept = d.changed(d.current, editing(plan.KeptOpen))
 	}
 	d.slotted = d.kept
 	d.roomy = d.kept
@@ -67,7 +66,7 @@ func (q *Question) diagnose(setup model.Setup, s plan.Sequence, actual model.Pre
 	}
 	d.eased = d.cached
 	if d.totals.Flushes > 0 {
-		d.eased = better(d.cached, d.changed(d.cached, d.edit(neverFlush)))
+		d.eased = better(d.cached, d.changed(d.cached, editing(plan.WithoutFlushes)))
 	}
 	return d
 }
@@ -107,37 +106,23 @@ func (d *diagnosis) measureBoxes(s plan.Sequence) {
 	var spanned, selected float64
 	var largest int64
 	for op := range plan.Representatives(s) {
-		d.span.Add(op.Boxes)
 		if d.totals.FieldReads == d.totals.Transfers() {
 			d.field = op.Field
 		}
-		for i, box := range op.Boxes {
+		for _, box := range op.Boxes {
 			if box.Elements() == 0 {
 				continue
 			}
-			span := spanOf(op.Boxes[i : i+1])
+			span := plan.Around(box)
 			spanned += float64(span.Elements())
 			selected += float64(box.Elements())
 			if span.Elements() > largest {
 				largest = span.Elements()
-				d.box = extentsOf(span)
+				d.box = span.Count
 			}
 		}
 	}
 	d.thinning = spanned / selected
-	if pattern, ok := s.(*plan.Patterned); ok {
-		var last storage.Selection
-		pattern.Plan().Box(pattern.Plan().Len()-1, &last)
-		d.span.Add([]storage.Selection{last})
-	}
-}
-
-func extentsOf(box storage.Selection) []int64 {
-	extents := make([]int64, len(box.Start))
-	for a, start := range box.Start {
-		extents[a] = box.End(a) - start
-	}
-	return extents
 }
 
 func (d *diagnosis) chunked() bool { return d.dataset.Chunk != nil }
@@ -181,7 +166,7 @@ func (d *diagnosis) padding() float64 {
 	if !d.chunked() {
 		return 1
 	}
-	return model.ChunkCount(d.dataset) * float64(d.dataset.ChunkBytes()) / float64(d.dataset.Bytes())
+	return d.dataset.ChunkGrid().PaddedElements() / float64(d.dataset.Elements())
 }
 
 // traffic tells how often chunks are moved.

@@ -10,7 +10,6 @@ import (
 	"github.com/h5gauge/h5gauge/internal/engine/runner"
 	"github.com/h5gauge/h5gauge/internal/targets"
 	"github.com/h5gauge/h5gauge/plan"
-	"github.com/h5gauge/h5gauge/storage"
 )
 
 // DefaultNote tells the user of the workload that SetPatterns assumes when given none.
@@ -64,19 +63,12 @@ func (q *Question) apply(pattern plan.Pattern, kind plan.Kind) (plan.Sequence, e
 		return nil, fmt.Errorf("'%v': %s; leave out batch=, or give a count of at most %d",
 			pattern, why, mostSplitBoxes)
 	}
-	var calls []plan.Op
-	for i := range sequence.Len() {
-		var op plan.Op
-		sequence.Op(i, &op)
-		if !op.Kind.Transfers() {
-			calls = append(calls, plan.Op{Kind: op.Kind})
-		}
-		for _, box := range op.Boxes {
-			calls = append(calls, plan.Op{Kind: op.Kind, Field: op.Field, Boxes: []storage.Selection{box}})
-		}
-	}
 	q.remarks = append(q.remarks, fmt.Sprintf("In '%v', %s.", pattern, why))
-	return plan.NewList(q.Dataset, sequence.String(), calls)
+	calls, err := plan.NewList(q.Dataset, sequence.String(), plan.Collect(sequence))
+	if err != nil {
+		return nil, err
+	}
+	return plan.WithBatchLimit(calls, 1) // of a list, this keeps each batch's order and the calls between batches
 }
 
 // Cases returns what to run to hold the predictions against the library, and notes on what that

@@ -42,7 +42,7 @@ func newCache(setup Setup, scans *float64, evicted func(*entry)) *cache {
 		capacity:   setup.CacheBytes / d.ChunkBytes(),
 		slotCount:  setup.CacheSlots,
 		preemption: setup.Preemption,
-		grid:       Grid(d),
+		grid:       d.ChunkGrid().Counts(),
 		bits:       make([]int, len(d.Shape)),
 		slots:      map[int64]*entry{},
 		scans:      scans,
@@ -54,7 +54,7 @@ func newCache(setup Setup, scans *float64, evicted func(*entry)) *cache {
 // collisions or none: a prime, 100 for each chunk or else one for every hash value.
 func SlotsFor(d storage.Dataset, chunks, atLeast int64) int64 {
 	hashes := 1.0
-	for a, n := range Grid(d) {
+	for a, n := range d.ChunkGrid().Counts() {
 		if a > 0 {
 			n = 1 << hashBits(n)
 		}

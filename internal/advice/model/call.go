@@ -1,8 +1,6 @@
 package model
 
 import (
-	"slices"
-
 	"github.com/h5gauge/h5gauge/plan"
 	"github.com/h5gauge/h5gauge/storage"
 )
@@ -45,9 +43,7 @@ func ForeignOrder(t storage.Type) bool { return t.BigEndian && t.Size > 1 }
 // hasGaps reports whether a transfer leaves out elements of the box around its selection.
 func hasGaps(op *plan.Op) bool {
 	if len(op.Boxes) > 1 {
-		var span Span
-		span.Add(op.Boxes)
-		return op.Elements() < span.Box().Elements()
+		return op.Elements() < plan.Around(op.Boxes...).Elements()
 	}
 	box := &op.Boxes[0]
 	for a, blocks := range box.Count {
@@ -92,33 +88,4 @@ func (s *simulation) want(bytes, runs int64) {
 	if c.byElement {
 		s.cost[MappedIndices] += elements * float64(len(s.Dataset.Shape))
 	}
-}
-
-// A Span is the smallest box around some selections. The zero value holds none.
-type Span struct{ from, to []int64 }
-
-// Add widens the span to hold the boxes.
-func (s *Span) Add(boxes []storage.Selection) {
-	for _, box := range boxes {
-		if box.Elements() == 0 {
-			continue
-		}
-		if s.from == nil {
-			s.from = slices.Clone(box.Start)
-			s.to = slices.Clone(box.Start)
-		}
-		for a, start := range box.Start {
-			s.from[a] = min(s.from[a], start)
-			s.to[a] = max(s.to[a], box.End(a))
-		}
-	}
-}
-
-// Box returns the span as a selection.
-func (s *Span) Box() storage.Selection {
-	extents := make([]int64, len(s.from))
-	for a := range extents {
-		extents[a] = s.to[a] - s.from[a]
-	}
-	return storage.Box(s.from, extents)
 }

@@ -74,8 +74,7 @@ func (s *simulation) sawTypicalChunks() bool {
 	if !s.extrapolated {
 		return true
 	}
-	pattern, ok := s.sequence.(*plan.Patterned)
-	if ok && pattern.Pattern().Walk == plan.Random && s.cost[Transfers] >= manyDraws {
+	if s.boxes.Random && s.cost[Transfers] >= manyDraws {
 		return true
 	}
 	return s.knowsTotals() && float64(s.Totals.Chunks) == ChunkCount(s.Dataset) && !Compresses(s.Dataset)
@@ -146,40 +145,26 @@ func (s *simulation) takeCensus() census {
 // holdToTotals corrects a census by the index's totals. Where chunks are fetched again and again,
 // those give too much weight to the chunks at the edges, and only bound it.
 func (s *simulation) holdToTotals(found census, refetches bool) census {
-	pattern, ok := s.sequence.(*plan.Patterned)
-	if !ok || !s.knowsTotals() {
+	if s.boxes.LeastBytes == 0 || !s.knowsTotals() {
 		return found
 	}
 
 	chunks := float64(s.Totals.Chunks)
-	if pattern.Plan().Covers() && (!refetches || found.absent > 0.5) {
+	if s.boxes.Covers && (!refetches || found.absent > 0.5) {
 		found.absent = 1 - chunks/ChunkCount(s.Dataset)
 		found.meanBytes = float64(s.Totals.Bytes) / max(chunks, 1)
 		return found
 	}
-	found.absent = max(found.absent, 1-chunks/fewestChunks(pattern))
+	leastTouched := math.Ceil(float64(s.boxes.LeastBytes) / float64(s.Dataset.ChunkBytes()))
+	found.absent = max(found.absent, 1-chunks/leastTouched)
 	return found
-}
-
-// fewestChunks returns a number of different chunks that a pattern is sure to touch.
-func fewestChunks(pattern *plan.Patterned) float64 {
-	boxes := pattern.Plan()
-	sweep := 1.0
-	for _, count := range boxes.Loops() {
-		sweep *= float64(count)
-	}
-	bytes := float64(boxes.BoxBytes())
-	if pattern.Pattern().Walk != plan.Random && !boxes.Overlaps() && float64(boxes.Len()) <= sweep {
-		bytes = float64(boxes.Bytes())
-	}
-	return math.Ceil(bytes / float64(pattern.Dataset().ChunkBytes()))
 }
 
 // spreadChunks returns the origins of the chunks of so many visits: one at random from each equal
 // stretch of the sequence's visits.
 func (s *simulation) spreadChunks(count int64) [][]int64 {
 	random := rand.New(rand.NewPCG(1, 1))
-	boxes := s.spreadBoxes(count, random)
+	boxes := plan.SampleBoxes(s.sequence, count, random)
 	var visits float64
 	for _, box := range boxes {
 		visits += float64(s.pieces.Touched(box))
@@ -197,28 +182,6 @@ func (s *simulation) spreadChunks(count int64) [][]int64 {
 		before += touched
 	}
 	return origins
-}
-
-// spreadBoxes returns the boxes of a list, or so many of a pattern's from all along it.
-func (s *simulation) spreadBoxes(count int64, random *rand.Rand) []storage.Selection {
-	pattern, ok := s.sequence.(*plan.Patterned)
-	if !ok {
-		var boxes []storage.Selection
-		for i := range s.sequence.Len() {
-			var op plan.Op
-			s.sequence.Op(i, &op)
-			boxes = append(boxes, op.Boxes...)
-		}
-		return boxes
-	}
-	length := pattern.Plan().Len()
-	boxes := make([]storage.Selection, min(count, length))
-	stretch := float64(length) / float64(len(boxes))
-	for n := range boxes {
-		i := int64((float64(n) + random.Float64()) * stretch)
-		pattern.Plan().Box(min(i, length-1), &boxes[n])
-	}
-	return boxes
 }
 
 // chunkAt returns the origin of the chunk that lies a share of the way through those that a box touches.

@@ -1,6 +1,9 @@
 package model
 
-import "github.com/h5gauge/h5gauge/storage"
+import (
+	"github.com/h5gauge/h5gauge/internal/base/arith"
+	"github.com/h5gauge/h5gauge/storage"
+)
 
 // chunked simulates a chunked dataset.
 type chunked struct {
@@ -44,7 +47,7 @@ func (c *chunked) bypasses(v *visit) bool { return c.cache.capacity == 0 && !c.f
 
 func (c *chunked) openDataset() {
 	for a, chunk := range c.Dataset.Chunk {
-		c.cache.bits[a] = hashBits(ceilDiv(c.extent[a], chunk))
+		c.cache.bits[a] = hashBits(arith.CeilDiv(c.extent[a], chunk))
 	}
 }
 

@@ -41,7 +41,7 @@ func (c *chunked) commit() {
 	if len(changes.leaves) == 0 {
 		return
 	}
-	chunks := int64(ChunkCount(c.Dataset))
+	chunks := c.Dataset.ChunkGrid().Len()
 	if c.creates {
 		chunks = int64(len(c.stored))
 	}

@@ -1,6 +1,9 @@
 package model
 
-import "github.com/h5gauge/h5gauge/storage"
+import (
+	"github.com/h5gauge/h5gauge/internal/base/arith"
+	"github.com/h5gauge/h5gauge/storage"
+)
 
 // An Index is the chunk index of a real file.
 type Index interface {
@@ -32,7 +35,7 @@ func nodeBytes(d storage.Dataset) float64 { return float64(24 + 64*8 + 65*(16+8*
 func treeDepth(chunks int64) int {
 	depth := 1
 	for ; chunks > 64; depth++ {
-		chunks = ceilDiv(chunks, nodeEntries)
+		chunks = arith.CeilDiv(chunks, nodeEntries)
 	}
 	return depth
 }

@@ -85,8 +85,8 @@ func Predict(setup Setup, sequence plan.Sequence, effort float64) (Prediction, e
 func (s *simulation) run() (Prediction, error) {
 	s.openFile()
 	steady := s.cost
-	if pattern, ok := s.sequence.(*plan.Patterned); ok {
-		steady = s.runPattern(pattern)
+	if s.boxes.Uniform {
+		steady = s.runUniform()
 	} else {
 		s.runStretches()
 	}

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"sort"
 
+	"github.com/h5gauge/h5gauge/internal/base/arith"
 	"github.com/h5gauge/h5gauge/plan"
-	"github.com/h5gauge/h5gauge/storage"
 )
 
 // stretches is into how many parts a sequence is cut that may change as it goes on.
@@ -15,7 +15,7 @@ const stretches = 16
 // other half is dealt out to the stretches, so that each is extrapolated from its own start.
 func (s *simulation) runStretches() {
 	length := s.sequence.Len()
-	size := ceilDiv(length, stretches)
+	size := arith.CeilDiv(length, stretches)
 	for from := int64(0); from < length && s.err == nil; from += size {
 		to := min(from+size, length)
 		s.allowance = 0.5 + 0.5*float64(to)/float64(length)
@@ -28,19 +28,11 @@ func (s *simulation) runStretch(from, to int64) {
 	s.countIndexTraffic()
 	s.startBytes = s.simulatedBytes
 	before := s.cost
-	var wanted float64
-	list, listed := s.sequence.(*plan.List)
-	for i := from; i < to; i++ {
-		if listed && s.exhausted() {
-			wanted += float64(list.Bytes(i, to))
-			break
-		}
+	for i := from; i < to && !s.exhausted(); i++ {
 		s.sequence.Op(i, &s.op)
-		wanted += float64(s.op.Bytes(s.Dataset.Type))
-		if !s.exhausted() {
-			s.apply(&s.op)
-		}
+		s.apply(&s.op)
 	}
+	wanted := float64(plan.BytesBetween(s.sequence, from, to))
 	if covered := s.simulatedBytes - s.startBytes; 0 < covered && covered < wanted {
 		s.layout.writeDirty() // or the writes that are still cached would be free
 		s.countIndexTraffic()
@@ -49,46 +41,41 @@ func (s *simulation) runStretch(from, to int64) {
 	}
 }
 
-// A patternRun simulates a pattern, which is the same all the way through.
-type patternRun struct {
+// A uniformRun simulates a sequence that is the same all the way through.
+type uniformRun struct {
 	*simulation
-	boxes     *plan.Plan
 	transfers int64
 	period    int64 // operations for each transfer
 	lead      int64 // those of them that come before it
-	box       storage.Selection
 }
 
 // visitWork is about the effort of a visit to a chunk.
 const visitWork = 5
 
-// runPattern simulates a pattern for as long as the effort lasts. What is left should be
-// extrapolated from the work that was done after the cost that it returns.
-func (s *simulation) runPattern(pattern *plan.Patterned) (steady Cost) {
-	boxes := pattern.Plan()
-	r := &patternRun{
+// runUniform simulates a uniform sequence for as long as the effort lasts. It returns the cost up to the point
+// from which the work is typical, so that the rest is extrapolated from what came after.
+func (s *simulation) runUniform() (steady Cost) {
+	r := &uniformRun{
 		simulation: s,
-		boxes:      boxes,
 		transfers:  s.totals.Transfers(),
-		period:     ceilDiv(pattern.Len(), s.totals.Transfers()),
+		period:     arith.CeilDiv(s.sequence.Len(), s.totals.Transfers()),
 		lead:       min(s.totals.FileReopens, 1),
 	}
-	walk := pattern.Pattern().Walk
 	opened := s.cost
-	nested := walk == plan.Sweep && s.totals.MostBoxes == 1
+	nested := s.boxes.Loops != nil && s.totals.MostBoxes == 1
 	if nested && s.Dataset.Chunk != nil && visitWork*r.visits() > s.effort {
 		r.sweep()
 		return opened
 	}
 	halfway := r.walk()
-	if walk.Scatters() && halfway[WantedBytes] < s.cost[WantedBytes] {
+	if s.boxes.Scattered && halfway[WantedBytes] < s.cost[WantedBytes] {
 		return halfway // past the filling of the cache
 	}
 	return opened
 }
 
-// visits estimates how many visits to chunks the whole pattern makes.
-func (r *patternRun) visits() float64 {
+// visits estimates how many visits to chunks the whole sequence makes, if each transfer has one box.
+func (r *uniformRun) visits() float64 {
 	var touched, boxes float64
 	for op := range plan.Representatives(r.sequence) {
 		for _, box := range op.Boxes {
@@ -96,11 +83,11 @@ func (r *patternRun) visits() float64 {
 			boxes++
 		}
 	}
-	return touched / boxes * float64(r.boxes.Len())
+	return touched / boxes * float64(r.transfers)
 }
 
 // turn simulates transfer i, with the reopening before it and the flush after it.
-func (r *patternRun) turn(i int64) {
+func (r *uniformRun) turn(i int64) {
 	first := i*r.period - r.lead
 	for n := max(first, 0); n < first+r.period; n++ {
 		r.sequence.Op(n, &r.op)
@@ -110,7 +97,7 @@ func (r *patternRun) turn(i int64) {
 
 // walk simulates the transfers in order for as long as the effort lasts, and returns the cost
 // when half of the effort was spent.
-func (r *patternRun) walk() (halfway Cost) {
+func (r *uniformRun) walk() (halfway Cost) {
 	for i := range r.transfers {
 		if r.spent() < 0.5 {
 			halfway = r.cost
@@ -124,13 +111,10 @@ func (r *patternRun) walk() (halfway Cost) {
 }
 
 // sweep simulates a long sweep as the nested loops that it is.
-func (r *patternRun) sweep() {
-	loops := r.boxes.Loops()
-	size := int64(1)
-	for _, n := range loops {
-		size *= n
-	}
-	for first := int64(0); first < r.boxes.Len(); first += size {
+func (r *uniformRun) sweep() {
+	loops := r.boxes.Loops
+	size := arith.Product(loops)
+	for first := int64(0); first < r.transfers; first += size {
 		r.loop(loops, first, size, true)
 		if r.spent() >= 0.5 || r.err != nil {
 			return
@@ -143,13 +127,13 @@ const settle = 3
 
 // loop simulates the size boxes from first, which are loops[0] slices. Where a stretch of
 // slices touches the same chunks, it simulates the first few and repeats the cost of the last.
-func (r *patternRun) loop(loops []int64, first, size int64, outermost bool) {
+func (r *uniformRun) loop(loops []int64, first, size int64, outermost bool) {
 	if len(loops) == 0 {
 		r.turn(first)
 		return
 	}
 	sliceSize := size / loops[0]
-	count := min(loops[0], ceilDiv(r.boxes.Len()-first, sliceSize))
+	count := min(loops[0], arith.CeilDiv(r.transfers-first, sliceSize))
 	for k := int64(0); k < count && !r.exhausted(); {
 		start := first + k*sliceSize
 		stretch := r.alike(start, sliceSize, count-k)
@@ -170,24 +154,25 @@ func (r *patternRun) loop(loops []int64, first, size int64, outermost bool) {
 }
 
 // alike returns how many of the count slices from box start on touch the same chunks.
-func (r *patternRun) alike(start, sliceSize, count int64) int64 {
+func (r *uniformRun) alike(start, sliceSize, count int64) int64 {
 	footprint := r.footprint(start)
 	stretch := int64(sort.Search(int(count), func(n int) bool {
 		return !slices.Equal(footprint, r.footprint(start+int64(n)*sliceSize))
 	}))
-	if start+stretch*sliceSize > r.boxes.Len() && stretch > 1 { // the last slice is unfinished
+	if start+stretch*sliceSize > r.transfers && stretch > 1 { // the last slice is unfinished
 		stretch--
 	}
 	return stretch
 }
 
 // footprint is equal for boxes of equal size in the same chunks.
-func (r *patternRun) footprint(i int64) []int64 {
-	r.boxes.Box(i, &r.box)
+func (r *uniformRun) footprint(i int64) []int64 {
+	r.sequence.Op(i*r.period, &r.op)
+	box := &r.op.Boxes[0]
 	r.work += 3
 	var marks []int64
 	for a, chunk := range r.Dataset.Chunk {
-		marks = append(marks, r.box.Start[a]/chunk, (r.box.End(a)-1)/chunk, r.box.Count[a])
+		marks = append(marks, box.Start[a]/chunk, (box.End(a)-1)/chunk, box.Count[a])
 	}
 	return marks
 }

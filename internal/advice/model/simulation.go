@@ -24,6 +24,7 @@ type simulation struct {
 	Setup
 	sequence plan.Sequence
 	totals   plan.Totals
+	boxes    plan.Geometry
 	op       plan.Op
 	layout   layout
 	pieces   *plan.Grid
@@ -55,6 +56,7 @@ func newSimulation(setup Setup, sequence plan.Sequence, totals plan.Totals, effo
 		Setup:     setup,
 		sequence:  sequence,
 		totals:    totals,
+		boxes:     plan.GeometryOf(sequence),
 		pieces:    plan.NewGrid(d.Shape, d.Chunk),
 		creates:   totals.Reads == 0,
 		writable:  totals.Writes > 0,
@@ -69,7 +71,7 @@ func newSimulation(setup Setup, sequence plan.Sequence, totals plan.Totals, effo
 		s.layout = newContiguous(s)
 	} else {
 		s.layout = newChunked(s)
-		s.tree.depth = treeDepth(int64(ChunkCount(d)))
+		s.tree.depth = treeDepth(d.ChunkGrid().Len())
 	}
 	return s
 }

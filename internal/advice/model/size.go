@@ -7,25 +7,8 @@ import (
 	"github.com/h5gauge/h5gauge/storage"
 )
 
-func ceilDiv(n, d int64) int64 { return (n + d - 1) / d }
-
-// Grid returns the number of chunks along each axis.
-func Grid(d storage.Dataset) []int64 {
-	grid := make([]int64, len(d.Chunk))
-	for a, chunk := range d.Chunk {
-		grid[a] = ceilDiv(d.Shape[a], chunk)
-	}
-	return grid
-}
-
-// ChunkCount returns the number of chunks in the dataset.
-func ChunkCount(d storage.Dataset) float64 {
-	count := 1.0
-	for _, chunks := range Grid(d) {
-		count *= float64(chunks)
-	}
-	return count
-}
+// ChunkCount returns the number of chunks in the dataset, for the model's arithmetic.
+func ChunkCount(d storage.Dataset) float64 { return float64(d.ChunkGrid().Len()) }
 
 // Compresses reports whether the size of a dataset's chunks depends on their values.
 func Compresses(d storage.Dataset) bool {

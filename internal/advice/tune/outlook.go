@@ -47,7 +47,7 @@ func (s *study) newOutlook() (outlook, error) {
 	workload := s.workload()
 	effort := s.budget.effort(len(workload)) / 2
 	o := outlook{study: s, described: search.Remembered(s.prices.Func(workload, effort))}
-	reopened, changed, err := reopenedAtEachBox(workload, s.Seed)
+	reopened, changed, err := reopenedAtEachBox(workload)
 	if changed {
 		o.reopening = search.Remembered(s.prices.Func(reopened, effort))
 	}
@@ -55,20 +55,18 @@ func (s *study) newOutlook() (outlook, error) {
 }
 
 // reopenedAtEachBox returns the workload of a program that opens the file for each box that it reads.
-func reopenedAtEachBox(w price.Workload, seed uint64) (reopened price.Workload, changed bool, err error) {
+func reopenedAtEachBox(w price.Workload) (reopened price.Workload, changed bool, err error) {
 	reopened = slices.Clone(w)
 	for i, access := range w {
-		patterned, ok := access.Sequence.(*plan.Patterned)
-		if !ok || patterned.Pattern().Reopen || patterned.Totals().Writes > 0 || patterned.Totals().Reads < 2 {
+		totals := access.Sequence.Totals()
+		if totals.Writes > 0 {
 			continue
 		}
-		pattern := patterned.Pattern()
-		pattern.Reopen = true
-		reopened[i].Sequence, err = plan.Apply(patterned.Dataset(), pattern, plan.Read, seed)
+		reopened[i].Sequence, err = plan.Reopening(access.Sequence)
 		if err != nil {
 			return nil, false, err
 		}
-		changed = true
+		changed = changed || reopened[i].Sequence.Totals().FileReopens > totals.FileReopens
 	}
 	return reopened, changed, nil
 }

@@ -9,7 +9,6 @@ import (
 	"slices"
 
 	"github.com/h5gauge/h5gauge/internal/advice/source"
-	"github.com/h5gauge/h5gauge/internal/advice/tune/coverage"
 	"github.com/h5gauge/h5gauge/internal/engine/payload"
 	"github.com/h5gauge/h5gauge/internal/engine/runner"
 	"github.com/h5gauge/h5gauge/internal/native/h5"
@@ -31,7 +30,7 @@ func (f trialFile) withDataset(use func(*h5.Dataset) error) error {
 func (f trialFile) storedBytes(chunks []int64) (total int64, err error) {
 	err = f.withDataset(func(dataset *h5.Dataset) error {
 		for _, number := range chunks {
-			bytes, err := dataset.StoredBytes(coverage.Box(f.dataset, number).Start)
+			bytes, err := dataset.StoredBytes(f.dataset.ChunkGrid().Box(number).Start)
 			if err != nil {
 				return err
 			}
@@ -77,7 +76,7 @@ func (f trialFile) checkLossy(ctx context.Context, b runner.Build) error {
 func builtBoxes(b runner.Build) ([]storage.Selection, error) {
 	var boxes []storage.Selection
 	for _, number := range b.Chunks {
-		boxes = append(boxes, coverage.Box(b.Dataset, number))
+		boxes = append(boxes, b.Dataset.ChunkGrid().Box(number))
 	}
 	if b.Chunks != nil {
 		return boxes, nil

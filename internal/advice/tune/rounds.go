@@ -40,7 +40,6 @@ func (s *study) prepare(
 	planner := trial.Planner{
 		Prices:     s.prices,
 		Workload:   s.workload(),
-		Seed:       s.Seed,
 		Effort:     s.budget.effort(len(s.Accesses)) / 4,
 		Fills:      s.sample.Fills,
 		RealValues: s.sample.Whole,

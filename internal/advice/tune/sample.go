@@ -67,10 +67,9 @@ func writtenPart(file *source.Source) (coverage.Map, error) {
 	if file.Chunk == nil || !file.Stored.Counted || float64(file.Stored.Chunks) >= file.GridChunks() {
 		return coverage.Full(file.Dataset), nil
 	}
-	grid := model.Grid(file.Dataset)
 	var stored []int64
 	err := file.StoredChunks(func(c h5.Chunk) bool {
-		stored = append(stored, coverage.Number(c.Origin, file.Chunk, grid))
+		stored = append(stored, file.ChunkGrid().Number(c.Origin))
 		return true
 	})
 	if err != nil {
@@ -122,11 +121,11 @@ func (s *study) anchored(rec *record.Record, candidates []record.Candidate) []re
 func (s *study) fileOverSample() (float64, error) {
 	const looks = 2048
 	d := s.Dataset
-	grid := model.Grid(d)
+	grid := d.ChunkGrid()
 	var sampled, found float64
 	err := s.File.With(func(dataset *h5.Dataset) error {
 		for _, element := range s.sample.Elements(looks) {
-			chunk := coverage.Box(d, coverage.Number(element, d.Chunk, grid))
+			chunk := grid.Box(grid.Number(element))
 			stored, err := dataset.StoredBytes(chunk.Start)
 			if err != nil {
 				return err

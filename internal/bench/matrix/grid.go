@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/h5gauge/h5gauge/internal/base/arith"
 	"github.com/h5gauge/h5gauge/internal/base/factor"
 	"github.com/h5gauge/h5gauge/internal/base/units"
 	"github.com/h5gauge/h5gauge/internal/engine/runner"
@@ -60,7 +61,7 @@ func CheckGrid(grid []int64, workers int, shape []int64) error {
 func blockOf(shape, grid []int64) []int64 {
 	block := make([]int64, len(shape))
 	for a := range block {
-		block[a] = (shape[a] + grid[a] - 1) / grid[a]
+		block[a] = arith.CeilDiv(shape[a], grid[a])
 	}
 	return block
 }
@@ -72,7 +73,7 @@ func (m *Matrix) blockPattern(d storage.Dataset) plan.Pattern {
 
 // withinBlock cuts a sweep's box down to a worker's block.
 func (m *Matrix) withinBlock(p plan.Pattern) plan.Pattern {
-	if m.Grid == nil || !runner.FollowsGrid(p) {
+	if m.Grid == nil || !p.FollowsGrid() {
 		return p
 	}
 	p.Box = slices.Clone(p.Box)
@@ -92,18 +93,20 @@ func (m *Matrix) gridNotes(cases []runner.Case) (notes []string) {
 		return nil
 	}
 	block := blockOf(m.Layouts[0].Shape, m.Grid)
-	for _, c := range cases {
-		for _, s := range slices.Concat([]plan.Sequence{c.Write}, c.Reads, c.Updates) {
-			p := s.(*plan.Patterned).Pattern()
-			if !runner.FollowsGrid(p) {
-				notes = append(notes, fmt.Sprintf("'%s' is no sweep, so its boxes are dealt out whatever the grid.", p))
-				continue
-			}
-			for a, extent := range p.Box {
-				if m.Grid[a] > 1 && block[a]%extent != 0 {
-					note := fmt.Sprintf("'%s' does not divide a block of %s, so the workers' parts end between boxes.", p, units.List(block))
-					notes = append(notes, note)
-				}
+	var patterns []plan.Pattern
+	for _, w := range m.workloads(m.Layouts[0]) { // on a grid they are the same for every layout
+		patterns = slices.Concat(patterns, []plan.Pattern{w.write}, w.reads)
+	}
+	for _, p := range slices.Concat(patterns, m.Updates) {
+		p = m.withinBlock(p)
+		if !p.FollowsGrid() {
+			notes = append(notes, fmt.Sprintf("'%s' is no sweep, so its boxes are dealt out whatever the grid.", p))
+			continue
+		}
+		for a, extent := range p.Box {
+			if m.Grid[a] > 1 && block[a]%extent != 0 {
+				note := fmt.Sprintf("'%s' does not divide a block of %s, so the workers' parts end between boxes.", p, units.List(block))
+				notes = append(notes, note)
 			}
 		}
 	}

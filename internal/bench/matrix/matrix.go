@@ -105,9 +105,6 @@ func (w workload) on(layout storage.Dataset, seed uint64) (runner.Case, error) {
 
 // complete gives a case its updates, and puts a program's own calls in place.
 func (m *Matrix) complete(c *runner.Case) error {
-	if write := c.Write.(*plan.Patterned).Pattern(); m.Grid != nil && !runner.FollowsGrid(write) {
-		return fmt.Errorf("--write '%s': %w", write, errOffGrid)
-	}
 	for _, pattern := range m.Updates {
 		update, err := plan.Apply(c.Dataset, m.withinBlock(pattern), plan.Write, m.Seed+1) // not along the way that the reads took
 		if err != nil {
@@ -147,7 +144,11 @@ func (m *Matrix) Cases() ([]runner.Case, error) {
 	for index := range workloads {
 		first := len(alone)
 		for _, layout := range m.Layouts {
-			c, err := m.workloads(layout)[index].on(layout, m.Seed)
+			w := m.workloads(layout)[index]
+			if m.Grid != nil && !w.write.FollowsGrid() {
+				return nil, fmt.Errorf("--write '%s': %w", w.write, errOffGrid)
+			}
+			c, err := w.on(layout, m.Seed)
 			if err != nil {
 				return nil, err
 			}

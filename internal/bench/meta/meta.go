@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/h5gauge/h5gauge/internal/base/latency"
 	"github.com/h5gauge/h5gauge/internal/base/units"
 	"github.com/h5gauge/h5gauge/internal/engine/group"
 	"github.com/h5gauge/h5gauge/internal/engine/runner"
@@ -154,41 +153,26 @@ func (s *subject) once(ctx context.Context, r *runner.Runner, g group.Group) (ru
 // namesStayCached is why no phase on the files of a folder is called cold.
 const namesStayCached = "the kernel keeps names and inodes in caches that only root can empty, and only for the whole host"
 
+// measure times one operation on all workers, after evicting the files if it is to be cold.
 func (s *subject) measure(ctx context.Context, r *runner.Runner, g group.Group, op string) (record.Phase, error) {
-	phase := record.Phase{PageCache: record.Warm}
-	if s.Method.Cold {
-		phase.PageCache = record.Cold
-	}
+	var stillWarm string
 	if s.Method.Cold && (s.inFolder() && op == record.Open || !s.inFolder() && op != record.Create) {
 		replies, err := group.Do[outcome](ctx, g, s.Workers, task{Subject: *s, Step: stepEvict})
 		if err != nil {
-			return phase, err
+			return record.Phase{}, err
 		}
 		for _, reply := range replies {
-			phase.CacheNote = cmp.Or(phase.CacheNote, reply.StillWarm)
+			stillWarm = cmp.Or(stillWarm, reply.StillWarm)
 		}
 	}
 	if s.Method.Cold && s.inFolder() {
-		phase.CacheNote = cmp.Or(phase.CacheNote, namesStayCached)
+		stillWarm = cmp.Or(stillWarm, namesStayCached)
 	}
-	if phase.CacheNote != "" {
-		phase.PageCache = record.Warm
+	phase, _, err := r.Measure(ctx, s.Workers, task{Subject: *s, Step: op}, true)
+	phase.PageCache = record.Warm
+	phase.CacheNote = stillWarm
+	if s.Method.Cold && stillWarm == "" {
+		phase.PageCache = record.Cold
 	}
-	replies, err := group.Do[outcome](ctx, g, s.Workers, task{Subject: *s, Step: op})
-	var starts []runner.Start
-	for _, reply := range replies {
-		starts = append(starts, reply.Began)
-	}
-	var operations, bytes int64
-	for rank, delay := range r.Delays(starts) {
-		o := replies[rank].Observation
-		o.Worker = rank
-		o.Seconds += delay.Seconds()
-		phase.Observations = append(phase.Observations, o)
-		phase.Latency = latency.Merge(phase.Latency, replies[rank].Latency)
-		operations += o.Transfers
-		bytes += o.Bytes
-	}
-	phase.Tallies = []record.Tally{record.NewTally("", operations, bytes, phase.Latency)}
 	return phase, err
 }

@@ -6,11 +6,7 @@ import (
 	"encoding/gob"
 	"fmt"
 	"os"
-	"runtime"
-	"sync/atomic"
-	"time"
 
-	"github.com/h5gauge/h5gauge/internal/base/latency"
 	"github.com/h5gauge/h5gauge/internal/engine/group"
 	"github.com/h5gauge/h5gauge/internal/engine/host"
 	"github.com/h5gauge/h5gauge/internal/engine/runner"
@@ -31,13 +27,10 @@ const (
 	stepClear   = "clear"
 )
 
-// An outcome is a worker's reply.
+// An outcome is a worker's reply to an untimed step.
 type outcome struct {
-	Observation record.Observation
-	Latency     []latency.Bucket
-	Began       runner.Start
-	StillWarm   string
-	FileBytes   int64
+	StillWarm string // why its files are still in the page cache, or ""
+	FileBytes int64
 }
 
 func init() {
@@ -121,66 +114,32 @@ func (t task) Run(ctx context.Context, m *group.Member) (any, error) {
 	return s.time(ctx, m, t.Step)
 }
 
-// time is a phase.
-func (s share) time(ctx context.Context, m *group.Member, op string) (reply outcome, err error) {
-	runtime.LockOSThread() // the kernel's counters are the thread's
-	defer runtime.UnlockOSThread()
-	meter, err := host.OpenMeter(false)
-	if err != nil {
-		return reply, err
-	}
-	defer meter.Close()
-	var stopped atomic.Bool
-	defer context.AfterFunc(ctx, func() { stopped.Store(true) })()
-	items, data, times := s.store(), s.data(), new(latency.Histogram)
+// time applies an operation to all of the worker's items, as one timed phase.
+func (s share) time(ctx context.Context, m *group.Member, op string) (runner.Timing, error) {
+	items, data := s.store(), s.data()
 	fill(data, s.Method.Seed)
-	seen := &reply.Observation
-
-	m.Together()
-	meter.Lap() // the barrier's messages are not the phase's
-	user, system := host.CPUTime()
-	reply.Began = runner.Start(host.Uptime())
-	began := time.Now()
-	err = items.begin(op)
-	if err == nil && op == record.List {
-		seen.Transfers, err = items.count()
-	} else if err == nil {
-		seen.Transfers = s.end - s.first
-		err = s.applyToAll(items, op, data, times, &stopped)
-	}
-	err = cmp.Or(err, items.end(op, s.Method.Sync && err == nil))
-	seen.Seconds = time.Since(began).Seconds()
-	userEnd, systemEnd := host.CPUTime()
-
-	seen.OS = meter.Lap()
-	seen.UserSeconds = (userEnd - user).Seconds()
-	seen.SystemSeconds = (systemEnd - system).Seconds()
-	seen.LatencyMin = times.Min.Seconds()
-	seen.LatencyMax = times.Max.Seconds()
-	reply.Latency = times.Buckets()
+	var itemBytes int64
 	if op == record.Create || op == record.Open {
-		seen.Bytes = seen.Transfers * int64(len(data))
+		itemBytes = int64(len(data))
 	}
-	if op == record.List && err == nil {
-		err = s.checkListed(seen.Transfers)
-	}
-	return reply, err
-}
-
-func (s share) applyToAll(items store, op string, data []byte, times *latency.Histogram, stopped *atomic.Bool) error {
-	began := time.Now()
-	var last time.Duration
-	for item := s.first; item < s.end; item++ {
-		if stopped.Load() {
-			return context.Canceled
+	watch := new(runner.Stopwatch)
+	applyAll := func() error {
+		if op == record.List {
+			names, err := items.count()
+			watch.Count(names)
+			return cmp.Or(err, s.checkListed(names))
 		}
-		mark(data, item)
-		if err := items.apply(op, item, data); err != nil {
-			return err
-		}
-		now := time.Since(began)
-		times.Add(now - last)
-		last = now
+		return watch.Each(s.first, s.end, itemBytes, func(item int64) error {
+			mark(data, item)
+			return items.apply(op, item, data)
+		})
 	}
-	return nil
+	err := watch.Time(ctx, m, false, func() error {
+		err := items.begin(op)
+		if err == nil {
+			err = applyAll()
+		}
+		return cmp.Or(err, items.end(op, s.Method.Sync && err == nil))
+	})
+	return watch.Timing(), err
 }

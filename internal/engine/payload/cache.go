@@ -2,6 +2,7 @@ package payload
 
 import (
 	"fmt"
+	"reflect"
 	"runtime/debug"
 
 	"github.com/h5gauge/h5gauge/internal/base/units"
@@ -14,10 +15,10 @@ type Cache struct {
 	pool Source
 }
 
-// A poolKey is equal for pools with equal contents.
+// A poolKey is equal for pools with equal contents. The zero key stands for a pool that cannot be reused.
 type poolKey struct {
 	about  string
-	writes plan.Sequence // where no text stands for them
+	writes plan.Sequence // set where the boxes have no short description
 }
 
 func keyOf(s Spec, writes plan.Sequence) poolKey {
@@ -25,10 +26,10 @@ func keyOf(s Spec, writes plan.Sequence) poolKey {
 	if s.Field == nil { // then only the size of a box counts
 		return poolKey{about: fmt.Sprint(s, d.Type, writes.Totals().LargestBytes)}
 	}
-	switch writes := writes.(type) {
-	case *plan.Patterned:
-		return poolKey{about: fmt.Sprint(s, d.Shape, d.Type, writes)}
-	case *plan.List:
+	if axes := plan.GeometryOf(writes).Axes; axes != nil {
+		return poolKey{about: fmt.Sprint(s, d.Type, axes)}
+	}
+	if reflect.ValueOf(writes).Comparable() {
 		return poolKey{about: fmt.Sprint(s), writes: writes}
 	}
 	return poolKey{}

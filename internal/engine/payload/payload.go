@@ -74,15 +74,10 @@ func (s Spec) Pool(writes plan.Sequence) (Source, error) {
 	if s.Field == nil {
 		return newNoise(s.Seed, d, largest), nil
 	}
-	pattern, ok := writes.(*plan.Patterned)
-	if !ok {
-		return newListPool(s, writes)
+	if axes := plan.GeometryOf(writes).Axes; axes != nil {
+		return newFieldPool(s.Field, newTiling(s, d.Type, axes))
 	}
-	t, err := newTiling(s, d, pattern.Pattern())
-	if err != nil {
-		return nil, err
-	}
-	return newFieldPool(s.Field, t)
+	return newListPool(s, writes)
 }
 
 // PoolSize returns about how much memory Pool takes.
@@ -90,15 +85,11 @@ func (s Spec) PoolSize(writes plan.Sequence) int64 {
 	if s.Field == nil {
 		return writes.Totals().LargestBytes
 	}
-	pattern, ok := writes.(*plan.Patterned)
-	if !ok {
-		return listPoolSize(s, writes)
+	if axes := plan.GeometryOf(writes).Axes; axes != nil {
+		t := newTiling(s, writes.Dataset().Type, axes)
+		return t.sample.Bytes() + t.slack
 	}
-	t, err := newTiling(s, pattern.Dataset(), pattern.Pattern())
-	if err != nil { // Pool reports it
-		return 0
-	}
-	return t.sample.Bytes() + t.slack
+	return listPoolSize(s, writes)
 }
 
 // Stream returns a source for untimed writes of boxes with no strides. It takes a field's

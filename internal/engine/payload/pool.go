@@ -14,65 +14,44 @@ import (
 // the dataset's edge clips the last. Stored chunk after chunk, each box is ready to write.
 // When the sample is the whole dataset, a plain sweep writes the field exactly.
 type tiling struct {
-	sample           storage.Dataset
-	at, step, period []int64
-	slack            int64 // overlapping boxes are clipped in more ways than the sample has room for
+	sample storage.Dataset
+	axes   []plan.Spacing
+	period []int64
+	slack  int64 // overlapping boxes are clipped in more ways than the sample has room for
 }
 
-func newTiling(spec Spec, d storage.Dataset, p plan.Pattern) (tiling, error) {
-	if p.Walk == plan.Random { // a box takes the data of the sweep's box in which it starts
-		p.Step = nil
-	}
-	p.Walk = plan.Sweep
-	p.Count = 0
-	sweep, err := plan.New(storage.Dataset{Shape: d.Shape, Type: d.Type}, p, 0)
-	if err != nil {
-		return tiling{}, err
-	}
-	var first, last storage.Selection // a sweep's boxes are all alike, but where the edge clips them
-	sweep.Box(0, &first)
-	sweep.Box(sweep.Len()-1, &last)
-
-	rank := len(d.Shape)
-	t := tiling{at: first.Start, step: stepsOf(p, d.Shape), period: make([]int64, rank)}
-	t.sample = storage.Dataset{Shape: make([]int64, rank), Type: d.Type, Chunk: first.Count}
+// newTiling returns the smallest tiling that spans spec.Span, enlarged as far as spec.PoolBytes allows.
+// A box at a random place takes the data of the box in which it starts.
+func newTiling(spec Spec, element storage.Type, axes []plan.Spacing) tiling {
+	rank := len(axes)
+	t := tiling{axes: axes, period: make([]int64, rank)}
+	t.sample = storage.Dataset{Shape: make([]int64, rank), Type: element, Chunk: make([]int64, rank)}
 	unclipped := make([]int64, rank)
-	for a := range rank {
-		remainder := last.Count[a] % first.Count[a]
-		unclipped[a] = (last.Start[a]-t.at[a])/t.step[a] + 1
+	overlaps := false
+	for a, axis := range axes {
+		remainder := axis.LastCount % axis.Count
+		unclipped[a] = axis.Boxes
 		if remainder > 0 {
 			unclipped[a]--
 		}
 		t.period[a] = 1
 		if spec.Span != nil {
-			t.period[a] = min((spec.Span[a]-1)/t.step[a]+1, unclipped[a])
+			t.period[a] = min((spec.Span[a]-1)/axis.Step+1, unclipped[a])
 		}
-		t.sample.Shape[a] = t.period[a]*first.Count[a] + remainder
+		t.sample.Chunk[a] = axis.Count
+		t.sample.Shape[a] = t.period[a]*axis.Count + remainder
+		overlaps = overlaps || axis.Boxes > 1 && axis.Step < axis.Extent
 	}
-	for a := range slices.Backward(t.period) {
-		layer := t.sample.Bytes() / t.sample.Shape[a] * first.Count[a]
+	for a, axis := range slices.Backward(axes) {
+		layer := t.sample.Bytes() / t.sample.Shape[a] * axis.Count
 		more := min(max(spec.PoolBytes-t.sample.Bytes(), 0)/layer, unclipped[a]-t.period[a])
 		t.period[a] += more
-		t.sample.Shape[a] += more * first.Count[a]
+		t.sample.Shape[a] += more * axis.Count
 	}
-	if sweep.Overlaps() {
-		t.slack = sweep.BoxBytes()
+	if overlaps {
+		t.slack = t.sample.ChunkBytes()
 	}
-	return t, nil
-}
-
-// stepsOf returns the distance between a sweep's boxes along each axis.
-func stepsOf(p plan.Pattern, shape []int64) []int64 {
-	if p.Step != nil {
-		return p.Step
-	}
-	steps := slices.Clone(p.Box)
-	for a, extent := range p.Box {
-		if extent == plan.Whole {
-			steps[a] = shape[a]
-		}
-	}
-	return steps
+	return t
 }
 
 type fieldPool struct {
@@ -132,7 +111,7 @@ func (p *fieldPool) Lend(s storage.Selection) ([]byte, error) {
 	slower := int64(1)
 	for a, size := range p.sample.Shape {
 		full := p.sample.Chunk[a]
-		k := (s.Start[a] - p.at[a]) / p.step[a]
+		k := (s.Start[a] - p.axes[a].Start) / p.axes[a].Step
 		origin := k % p.period[a] * full
 		tiles := k / p.period[a]
 		if s.Count[a] < full && size%full > 0 {

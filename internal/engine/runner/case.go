@@ -104,6 +104,11 @@ func (c *Case) flag(phase int) string {
 
 func (c *Case) traits() Traits { return c.Target.Describe(c.Dataset) }
 
+// split returns how the case's sequences are divided among its workers.
+func (c *Case) split() plan.Split {
+	return plan.Split{Workers: c.Workers, Cyclic: c.Cyclic, Grid: c.Grid, Shuffle: c.Shuffle}
+}
+
 // private reports whether several workers have a file each.
 func (c *Case) private() bool { return c.Workers > 1 && !c.Shared }
 
@@ -115,11 +120,10 @@ func (c *Case) leavesHoles() bool {
 	if c.Write == nil || len(c.phases()) == 1 || c.updates() {
 		return false
 	}
-	written, ok := c.Write.(*plan.Patterned)
-	if !ok || !written.Plan().Covers() {
+	if !plan.GeometryOf(c.Write).Covers {
 		return true
 	}
-	differs := func(later plan.Sequence) bool { return later.String() != written.String() }
+	differs := func(later plan.Sequence) bool { return later.String() != c.Write.String() }
 	return c.private() && slices.ContainsFunc(c.phases(), differs)
 }
 
@@ -155,10 +159,7 @@ func (c *Case) validateSequence(s plan.Sequence) error {
 	if !slices.Equal(d.Shape, c.Dataset.Shape) || d.Type != c.Dataset.Type {
 		return errors.New("it is for a dataset of another shape or type")
 	}
-	if _, patterned := s.(*plan.Patterned); !patterned && (c.Workers > 1 || c.Shuffle != 0) {
-		return errors.New("only a pattern can be shuffled, or divided among workers")
-	}
-	return nil
+	return c.split().Check(s)
 }
 
 // flags names the case as the flags that ask for it.

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/h5gauge/h5gauge/internal/record"
-	"github.com/h5gauge/h5gauge/plan"
 	"github.com/h5gauge/h5gauge/storage"
 )
 
@@ -19,34 +18,24 @@ const never = time.Duration(math.MaxInt64)
 // A course is how far a pass has come. Whatever depends on the time waits for one moment, due,
 // so that a transfer costs one comparison for all of it.
 type course struct {
-	start    time.Duration // of the phase
 	due      time.Duration
 	deadline time.Duration
 	yieldAt  time.Duration
 	over     bool  // the deadline has passed
 	done     int64 // operations, over all times through the sequence
 	agreeAt  int64 // the transfer after which collective workers next compare their clocks
-	moved    [plan.Write + 1]tally
 	line     timeline
 }
 
-// A tally is the transfers of one direction.
-type tally struct{ Calls, Bytes int64 }
-
-func (c *course) total() tally {
-	return tally{c.moved[plan.Read].Calls + c.moved[plan.Write].Calls, c.moved[plan.Read].Bytes + c.moved[plan.Write].Bytes}
-}
-
 // setOut begins the course, when the phase begins.
-func (p *pass) setOut(now time.Duration) {
-	p.start = now
+func (p *pass) setOut() {
 	p.deadline = never
 	p.yieldAt = never
 	if p.duration > 0 {
-		p.deadline = now + p.duration
+		p.deadline = p.start + p.duration
 	}
 	if p.Case.Workers > 1 || runtime.NumCPU() == 1 {
-		p.yieldAt = now + timeSlice
+		p.yieldAt = p.start + timeSlice
 	}
 }
 

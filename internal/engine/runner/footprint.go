@@ -16,11 +16,8 @@ func bytesOf(n float64) string { return units.Bytes(int64(min(n, 4*storage.MaxBy
 func fileBytes(c *Case) float64 {
 	d := c.Dataset
 	bytes := float64(d.Bytes())
-	if c.traits().PadsChunks && len(d.Filters) == 0 {
-		for a, chunk := range d.Chunk {
-			padded := (d.Shape[a] + chunk - 1) / chunk * chunk
-			bytes *= float64(padded) / float64(d.Shape[a])
-		}
+	if c.traits().PadsChunks && d.Chunk != nil && len(d.Filters) == 0 {
+		bytes = d.ChunkGrid().PaddedElements() * float64(d.Type.Size)
 	}
 	if c.private() && !c.Cyclic && !c.leavesHoles() {
 		bytes /= float64(c.Workers)

@@ -6,12 +6,9 @@ import (
 	"fmt"
 	"path/filepath"
 	"runtime"
-	"sync/atomic"
-	"time"
 
 	"golang.org/x/sys/unix"
 
-	"github.com/h5gauge/h5gauge/internal/base/latency"
 	"github.com/h5gauge/h5gauge/internal/base/units"
 	"github.com/h5gauge/h5gauge/internal/engine/group"
 	"github.com/h5gauge/h5gauge/internal/engine/host"
@@ -21,11 +18,6 @@ import (
 	"github.com/h5gauge/h5gauge/storage"
 )
 
-var epoch = time.Now()
-
-// clock is the monotonic clock. Tests replace it.
-var clock = func() time.Duration { return time.Since(epoch) }
-
 // A pass takes one worker through a stint, from open to close and sync.
 type pass struct {
 	*assignment
@@ -33,13 +25,11 @@ type pass struct {
 	buffer []byte // for reading, and for gathering a batch
 	member *group.Member
 
-	file    openFile
-	meter   *host.Meter
-	stopped atomic.Bool
-	times   [plan.Write + 1]latency.Histogram
-	queues  queueKinds
+	file   openFile
+	next   plan.Op // the operation after a write, while finishWrite looks at it
+	queues queueKinds
+	Stopwatch
 	course
-	seen record.Observation
 }
 
 // An openFile is a Writer or a Reader, with whichever transfers it has.
@@ -55,29 +45,8 @@ type handle interface {
 	Close() error
 }
 
-// A timing is a worker's reply to a timed pass.
-type timing struct {
-	Observation record.Observation
-	Latency     [plan.Write + 1][]latency.Bucket
-	Moved       [plan.Write + 1]tally
-	Timeline    *timeline
-	Queues      queueKinds
-	Done        int64         // operations
-	CutShort    bool          // they are fewer than its sequence has
-	Began       time.Duration // on the host's clock
-}
-
-func (p *pass) run(ctx context.Context) (timing, error) {
-	runtime.LockOSThread() // the kernel's counters are the thread's
-	defer runtime.UnlockOSThread()
-	meter, err := host.OpenMeter(p.traits.Threaded || p.Case.Depth > 1)
-	if err != nil {
-		return timing{}, err
-	}
-	defer meter.Close()
-	p.meter = meter
-	unwatch := context.AfterFunc(ctx, func() { p.stopped.Store(true) })
-	defer unwatch()
+// run performs the phase under the stopwatch.
+func (p *pass) run(ctx context.Context) (Timing, error) {
 	stages := p.stages()
 	if p.versions != nil {
 		p.versions.Version = p.firstVersion
@@ -85,44 +54,24 @@ func (p *pass) run(ctx context.Context) (timing, error) {
 	if p.Case.Depth > 1 { // a thread in a system call would otherwise keep another from its next
 		defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(max(runtime.GOMAXPROCS(0), p.Case.Depth+2)))
 	}
-
-	p.member.Together()
-	meter.Lap() // the barrier's messages are not the phase's
-	user, system := host.CPUTime()
-	began := host.Uptime()
-	start := clock()
-	p.setOut(start)
-	err = p.phase(stages)
-	elapsed := clock() - start
-	userEnd, systemEnd := host.CPUTime()
-
+	err := p.Time(ctx, p.member, p.traits.Threaded || p.Case.Depth > 1, func() error {
+		p.setOut()
+		return p.phase(stages)
+	})
 	if err != nil {
 		err = p.giveUp(err)
 	}
-	p.seen.Seconds = elapsed.Seconds()
-	p.seen.OS = p.seen.OS.Plus(meter.Lap(), 1)
-	p.seen.UserSeconds = (userEnd - user).Seconds()
-	p.seen.SystemSeconds = (systemEnd - system).Seconds()
-	p.seen.Scopes = p.takeScopes()
-	return p.timing(began), err
-}
-
-func (p *pass) timing(began time.Duration) timing {
-	t := timing{
-		Observation: p.seen, Moved: p.moved, Queues: p.queues, Began: began, Done: p.done, CutShort: p.done < p.own.Len(),
-	}
+	totals := p.whole.Totals()
+	t := p.Timing()
+	t.Observation.Scopes = p.takeScopes()
+	t.Queues = p.queues
+	t.Done = p.done
+	t.Mixed = totals.Reads > 0 && totals.Writes > 0
+	t.CutShort = p.done < p.own.Len()
 	if p.method.InDetail {
 		t.Timeline = new(p.line)
 	}
-	for kind := range p.times {
-		times := &p.times[kind]
-		t.Latency[kind] = times.Buckets()
-		if fastest := &t.Observation.LatencyMin; times.Max > 0 && (*fastest == 0 || times.Min.Seconds() < *fastest) {
-			*fastest = times.Min.Seconds()
-		}
-		t.Observation.LatencyMax = max(t.Observation.LatencyMax, times.Max.Seconds())
-	}
-	return t
+	return t, err
 }
 
 func (p *pass) takeScopes() []record.Scope {

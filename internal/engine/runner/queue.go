@@ -153,6 +153,9 @@ func (f *flight) drain() error {
 
 // controlAlone makes a call that moves no data, with nothing in flight.
 func (f *flight) controlAlone(op *plan.Op) error {
+	if op.Kind == plan.Skip {
+		return nil
+	}
 	if err := f.drain(); err != nil {
 		return err
 	}

@@ -3,9 +3,7 @@ package runner
 import (
 	"context"
 	"slices"
-	"time"
 
-	"github.com/h5gauge/h5gauge/internal/base/latency"
 	"github.com/h5gauge/h5gauge/internal/engine/group"
 	"github.com/h5gauge/h5gauge/internal/record"
 	"github.com/h5gauge/h5gauge/plan"
@@ -101,7 +99,7 @@ func (b *Batch) measureAll(workers *crew, c *Case, verify bool) (phases []record
 		if c.op(index) != record.Read {
 			unverified = &verifyTask{Phase: index, Done: b.operationsDone(timings)}
 		}
-		cutShort := slices.ContainsFunc(timings, func(t timing) bool { return t.CutShort })
+		cutShort := slices.ContainsFunc(timings, func(t Timing) bool { return t.CutShort })
 		if c.op(index) == record.Write && (c.leavesHoles() || cutShort && len(c.phases()) > 1) {
 			check()
 			workers.removeFiles()
@@ -114,7 +112,7 @@ func (b *Batch) measureAll(workers *crew, c *Case, verify bool) (phases []record
 }
 
 // operationsDone is nil where each worker goes through its sequence once.
-func (b *Batch) operationsDone(timings []timing) (done []int64) {
+func (b *Batch) operationsDone(timings []Timing) (done []int64) {
 	if b.method.Duration == 0 {
 		return nil
 	}
@@ -125,66 +123,17 @@ func (b *Batch) operationsDone(timings []timing) (done []int64) {
 }
 
 // measure times one phase on all of a case's workers.
-func (b *Batch) measure(workers *crew, c *Case, index int) (record.Phase, []timing) {
-	var phase record.Phase
-	phase.PageCache, phase.CacheNote = b.prepareCache(workers, c, index)
-	ordered := time.Now()
-	timings := issue[timing](workers, measureTask{Phase: index})
-	phase.LeaderSeconds = time.Since(ordered).Seconds()
-	var starts []Start
+func (b *Batch) measure(workers *crew, c *Case, index int) (phase record.Phase, timings []Timing) {
+	state, note := b.prepareCache(workers, c, index)
+	if workers.working() {
+		phase, timings, workers.err = b.runner.Measure(workers.ctx, workers.size, measureTask{Phase: index}, b.method.InDetail)
+	}
+	phase.PageCache = state
+	phase.CacheNote = note
+	var readBytes int64
 	for _, t := range timings {
-		starts = append(starts, Start(t.Began))
+		readBytes += t.Moved[plan.Read].Bytes
 	}
-	delays := b.runner.Delays(starts)
-	var times [plan.Write + 1][]latency.Bucket
-	var moved [plan.Write + 1]tally
-	var queues queueKinds
-	var seconds float64
-	for rank, t := range timings {
-		o := t.Observation
-		o.Worker = rank
-		o.Seconds += delays[rank].Seconds()
-		phase.Observations = append(phase.Observations, o)
-		seconds = max(seconds, o.Seconds)
-		queues |= t.Queues
-		for kind := range times {
-			times[kind] = latency.Merge(times[kind], t.Latency[kind])
-			moved[kind].Calls += t.Moved[kind].Calls
-			moved[kind].Bytes += t.Moved[kind].Bytes
-		}
-	}
-	phase.Queue = queues.String()
-	phase.Latency = latency.Merge(times[plan.Read], times[plan.Write])
-	read, written := moved[plan.Read], moved[plan.Write]
-	if b.method.InDetail && len(timings) > 0 {
-		phase.Timeline = joinTimelines(timings, seconds)
-		phase.Tallies = []record.Tally{record.NewTally("", read.Calls+written.Calls, read.Bytes+written.Bytes, phase.Latency)}
-	}
-	if totals := c.phases()[index].Totals(); b.method.InDetail && totals.Reads > 0 && totals.Writes > 0 {
-		phase.Tallies = append(phase.Tallies,
-			record.NewTally(record.Read, read.Calls, read.Bytes, times[plan.Read]),
-			record.NewTally(record.Write, written.Calls, written.Bytes, times[plan.Write]))
-	}
-	noteStorageShare(&phase, c, c.phases()[index], read.Bytes)
+	noteStorageShare(&phase, c, c.phases()[index], readBytes)
 	return phase, timings
-}
-
-// A Start is when a worker began a phase, on its host's clock.
-type Start time.Duration
-
-// Delays returns how long after the first on its host each worker began. A worker that begins
-// late must not seem fast.
-func (r *Runner) Delays(starts []Start) []time.Duration {
-	clockOf := func(rank int) string { return r.machines[rank].Name + r.machines[rank].BootID }
-	earliest := map[string]Start{}
-	for rank, began := range starts {
-		if first, ok := earliest[clockOf(rank)]; !ok || began < first {
-			earliest[clockOf(rank)] = began
-		}
-	}
-	delays := make([]time.Duration, len(starts))
-	for rank, began := range starts {
-		delays[rank] = time.Duration(began - earliest[clockOf(rank)])
-	}
-	return delays
 }

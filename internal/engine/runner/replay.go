@@ -2,7 +2,6 @@ package runner
 
 import (
 	"context"
-	"time"
 
 	"github.com/h5gauge/h5gauge/internal/record"
 	"github.com/h5gauge/h5gauge/plan"
@@ -23,21 +22,19 @@ func (p *pass) replay() (err error) {
 	return nil
 }
 
-// replayOnce reads the clock once a transfer, so a transfer's time includes the other operations just
-// before it; but the flush of a pattern belongs to its write. Its transfers allocate nothing.
+// replayOnce makes each call of the worker's sequence once. It reads the clock once for each transfer, so a
+// transfer's time includes the other operations just before it; only a flush that follows a write is
+// charged to that write. Its transfers allocate nothing.
 func (p *pass) replayOnce() error {
 	var op plan.Op
-	afterWrite := p.afterWrite()
+	length := p.own.Len()
 	last := clock()
-	for i := range p.own.Len() {
+	for i := int64(0); i < length; i++ {
 		if p.stopped.Load() {
 			return context.Canceled
 		}
 		p.own.Op(i, &op)
 		p.done++
-		if op.Kind == plan.Flush && afterWrite != nil {
-			continue
-		}
 		if !op.Kind.Transfers() {
 			if err := p.control(&op); err != nil {
 				return err
@@ -56,14 +53,14 @@ func (p *pass) replayOnce() error {
 		default:
 			err = p.file.writer.WriteSlab(op.Boxes[0], data)
 		}
-		if afterWrite != nil && err == nil && op.Kind == plan.Write {
-			err = afterWrite()
+		if p.flushes && err == nil && op.Kind == plan.Write {
+			i, err = p.finishWrite(i)
 		}
 		if err != nil {
 			return err
 		}
 		now := clock()
-		if len(data) > 0 { // an empty one only keeps a collective call company
+		if len(data) > 0 { // an empty transfer only takes part in a collective call
 			p.note(op.Kind, int64(len(data)), now-last)
 		}
 		last = now
@@ -76,31 +73,27 @@ func (p *pass) replayOnce() error {
 	return nil
 }
 
-// afterWrite returns what ends each write, or nil.
-func (p *pass) afterWrite() func() error {
-	pattern, isPattern := p.whole.(*plan.Patterned)
-	switch {
-	case p.source == nil:
-	case p.syncEach:
-		return p.makeDurable
-	case isPattern && pattern.Pattern().Flush:
-		flush := &plan.Op{Kind: plan.Flush}
-		return func() error { return p.control(flush) }
+// finishWrite makes the flushes that follow write i in the sequence, and the sync that the method may ask for.
+// It returns the number of the last operation that it made.
+func (p *pass) finishWrite(i int64) (int64, error) {
+	for ; i+1 < p.own.Len(); i++ {
+		p.own.Op(i+1, &p.next)
+		if p.next.Kind != plan.Flush {
+			break
+		}
+		p.done++
+		if err := p.control(&p.next); err != nil {
+			return i, err
+		}
 	}
-	return nil
-}
-
-func (p *pass) note(kind plan.Kind, bytes int64, took time.Duration) {
-	p.times[kind].Add(took)
-	p.moved[kind].Calls++
-	p.moved[kind].Bytes += bytes
+	if p.syncEach {
+		return i, p.makeDurable()
+	}
+	return i, nil
 }
 
 func (p *pass) countTransfers() {
-	total := p.total()
-	p.seen.Transfers = total.Calls
-	p.seen.Bytes = total.Bytes
-	p.line.settle(total.Bytes)
+	p.line.settle(p.total().Bytes)
 	if read := p.moved[plan.Read]; p.source == nil || read.Calls > 0 {
 		p.scopes.Count(record.Read, read.Calls, read.Bytes)
 	}
@@ -175,6 +168,9 @@ var controlScopes = [...]string{
 
 // control makes a call that moves no data.
 func (p *pass) control(op *plan.Op) error {
+	if op.Kind == plan.Skip || op.Kind == plan.Flush && p.syncEach { // each write's sync has flushed already
+		return nil
+	}
 	var err error
 	p.scopes.Start(controlScopes[op.Kind])
 	switch op.Kind {

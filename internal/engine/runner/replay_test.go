@@ -140,7 +140,7 @@ func TestReplayingAllocatesNothingForATransfer(t *testing.T) {
 				must(t, w.assign(c, Method{}, "file"))
 				var made counter
 				p := &pass{assignment: w.assignment, stint: w.stints[phase], buffer: w.buffer, file: openFile{reader: &made, writer: &made}}
-				p.setOut(clock())
+				p.setOut()
 				average := testing.AllocsPerRun(4, func() { must(t, p.replay()) })
 				if made.calls != 5*transfers {
 					t.Fatalf("%s: %d transfers were made in five replays", pattern, made.calls)

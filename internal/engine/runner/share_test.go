@@ -1,39 +1,10 @@
 package runner
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 	"testing"
-
-	"github.com/h5gauge/h5gauge/plan"
 )
-
-func TestSharesPartitionThePattern(t *testing.T) {
-	d := square
-	d.Chunk = []int64{12, 64}
-	rows := apply(t, d, "4,:", plan.Write)
-	for want, deal := range map[string]dealing{
-		"0 4 8 | 12 16 20 24 28 32 | 36 40 44 48 52 56 60 | ":           {workers: 3},
-		"0 12 24 36 48 60 | 4 16 28 40 52 | 8 20 32 44 56 | ":           {workers: 3, cyclic: true},
-		"0 4 8 - - - - | 12 16 20 24 28 32 - | 36 40 44 48 52 56 60 | ": {workers: 3, together: true},
-	} {
-		var got strings.Builder
-		for rank := range 3 {
-			for op := range plan.Ops(deal.share(rows, rank)) {
-				if op.Elements() == 0 {
-					got.WriteString("- ")
-				} else {
-					fmt.Fprint(&got, op.Boxes[0].Start[0], " ")
-				}
-			}
-			got.WriteString("| ")
-		}
-		if got.String() != want {
-			t.Errorf("%+v: got %s", deal, &got)
-		}
-	}
-}
 
 func TestWorkersWithAFileEachStoreOnlyTheirPart(t *testing.T) {
 	target := inMemory("memory")

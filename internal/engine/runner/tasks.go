@@ -49,7 +49,7 @@ type fileList struct {
 func init() {
 	for _, v := range []any{
 		folderTask{}, leaveTask{}, assignTask{}, measureTask{}, fillTask{}, verifyTask{}, evictTask{}, filesTask{},
-		timing{}, fileList{},
+		Timing{}, fileList{},
 	} {
 		gob.Register(v)
 	}

@@ -48,7 +48,7 @@ func (t *timeline) widen() {
 }
 
 // joinTimelines sums up those of a phase's workers. What the phase takes after their last interval is one more.
-func joinTimelines(timings []timing, seconds float64) (intervals []record.Interval) {
+func joinTimelines(timings []Timing, seconds float64) (intervals []record.Interval) {
 	var sum timeline
 	for _, t := range timings {
 		for sum.Doublings < t.Timeline.Doublings {

@@ -25,7 +25,8 @@ type verifier struct {
 	ctx    context.Context
 	buffer []byte
 	reader storage.Reader
-	tile   []int64 // if not nil, regions count boxes of these extents, which do not overlap, and not elements
+	// tiles, if it has a Chunk, numbers boxes that do not overlap. Regions then count those, and not elements.
+	tiles storage.ChunkGrid
 }
 
 // A history is a writer's sequence, and how many operations it made by starting that over.
@@ -73,18 +74,21 @@ func (v *verifier) verify(writers []history) (err error) {
 		return err
 	}
 	part := (v.rank + 1) % len(writers) // another worker's, where there is one
-	pattern, isPattern := v.whole.(*plan.Patterned)
-	if isPattern && pattern.Pattern().Walk.Scatters() && !target.Describe(v.dataset).Unbuffered {
+	boxes := plan.GeometryOf(v.whole)
+	if boxes.Scattered && !target.Describe(v.dataset).Unbuffered {
 		v.prefetch(writers[part])
 	}
 	elements := v.dataset.Elements()
-	if isPattern && !pattern.Plan().Overlaps() {
+	if boxes.Disjoint {
 		startedOver := slices.ContainsFunc(writers, func(h history) bool { return h.done > h.own.Len() })
-		if !startedOver || pattern.Pattern().Walk != plan.Random && pattern.Pattern().Count == 0 {
+		if !startedOver || boxes.Distinct {
 			return v.verifyBoxes(writers[part])
 		}
-		v.tile = pattern.Pattern().Box // a box may have been written with two versions
-		elements = v.tileAt(v.Case.Dataset.Shape, -1) + 1
+		v.tiles.Shape = v.Case.Dataset.Shape // a box may have been written with two versions
+		for _, axis := range boxes.Axes {
+			v.tiles.Chunk = append(v.tiles.Chunk, axis.Extent)
+		}
+		elements = v.tiles.Len()
 	}
 	parts := int64(len(writers))
 	size := min(regionElements, (elements-1)/parts+1)
@@ -102,15 +106,6 @@ func (v *verifier) prefetch(h history) {
 	if files, err := v.backend.Files(v.path); err == nil && min(h.done, h.own.Len()) > v.dataset.Bytes()/worthOfARead {
 		host.Prefetch(files)
 	}
-}
-
-// tileAt numbers the tile that holds a place, moved by so much along each axis.
-func (v *verifier) tileAt(place []int64, shift int64) (number int64) {
-	for a, size := range v.Case.Dataset.Shape {
-		extent := cmp.Or(v.tile[a], size)
-		number = number*((size-1)/extent+1) + (place[a]+shift)/extent
-	}
-	return number
 }
 
 // fetch returns what was written to a box and what the file has there, and leaves the box in
@@ -195,7 +190,7 @@ func (v *verifier) verifyRegion(writers []history, r *region) error {
 	grid := plan.NewGrid(v.dataset.Shape, nil)
 	what := "element"
 	compare := func(box storage.Selection) error { return v.compareBox(grid, box, r) }
-	if v.tile != nil {
+	if v.tiles.Chunk != nil {
 		what = "box"
 		compare = func(box storage.Selection) error { return v.compareTile(box, r) }
 	}
@@ -217,7 +212,7 @@ func (v *verifier) verifyRegion(writers []history, r *region) error {
 
 // compareTile takes in a box that counts as one, if it lies in the region.
 func (v *verifier) compareTile(box storage.Selection, r *region) error {
-	i := v.tileAt(box.Start, 0) - r.from
+	i := v.tiles.Number(box.Start) - r.from
 	if i < 0 || i >= r.size || r.decided.has(i) || r.matched.has(i) {
 		return nil
 	}

@@ -39,7 +39,7 @@ type assignment struct {
 // A stint is what one worker does between opening a file and closing it.
 type stint struct {
 	whole   plan.Sequence // of all workers
-	dealing dealing
+	split   plan.Split
 	own     plan.Sequence
 	origin  origin
 	source  payload.Source // nil if it only reads
@@ -47,6 +47,7 @@ type stint struct {
 
 	duration     time.Duration // for how long it starts over; 0 for not at all
 	syncEach     bool
+	flushes      bool              // a flush or a sync may follow a write
 	timed        bool              // as a phase, and so at the case's depth
 	versions     *payload.Versions // the source, if places are written again with other data
 	firstVersion uint64
@@ -73,7 +74,8 @@ func (w *worker) assign(c Case, method Method, path string) error {
 	a.backend = c.Target.New(Env{Shared: c.Shared && c.Workers > 1, Recorder: a.scopes})
 	w.releaseVersions()
 	w.assignment = a // which lets go of the last case's pool
-	deal := dealing{workers: c.Workers, cyclic: c.Cyclic, grid: c.Grid, shuffle: c.Shuffle, together: a.traits.Collective}
+	split := c.split()
+	split.Padded = a.traits.Collective
 	for _, s := range c.phases() {
 		totals := s.Totals()
 		rank := a.rank
@@ -81,7 +83,13 @@ func (w *worker) assign(c Case, method Method, path string) error {
 			rank = (rank + 1) % c.Workers
 		}
 		a.stints = append(a.stints, stint{
-			whole: s, dealing: deal, own: deal.share(s, rank), duration: method.Duration, syncEach: method.SyncEach, timed: true,
+			whole:    s,
+			split:    split,
+			own:      split.Share(s, rank),
+			duration: method.Duration,
+			syncEach: method.SyncEach,
+			flushes:  method.SyncEach || totals.Flushes > 0,
+			timed:    true,
 		})
 		if c.Depth > 1 {
 			w.reserve(slotBytes(s) * int64(c.Depth))
@@ -167,10 +175,10 @@ func (w *worker) filling(chunks []int64) (stint, error) {
 	if err != nil {
 		return stint{}, err
 	}
-	s := stint{whole: slabs, dealing: dealing{workers: 1}, own: slabs}
+	s := stint{whole: slabs, split: plan.Split{Workers: 1}, own: slabs}
 	if w.Case.Shared {
-		s.dealing = dealing{workers: w.Case.Workers, together: w.traits.Collective}
-		s.own = s.dealing.share(slabs, w.rank)
+		s.split = plan.Split{Workers: w.Case.Workers, Padded: w.traits.Collective}
+		s.own = s.split.Share(slabs, w.rank)
 	} else if chunks != nil {
 		s.own = slabs.Subset(int64(len(chunks)), func(turn int64) int64 { return chunks[turn] })
 	}
@@ -182,7 +190,7 @@ func (w *worker) filling(chunks []int64) (stint, error) {
 	return s, err
 }
 
-func (w *worker) perform(ctx context.Context, s stint) (timing, error) {
+func (w *worker) perform(ctx context.Context, s stint) (Timing, error) {
 	p := &pass{assignment: w.assignment, stint: s, buffer: w.buffer, member: w.member}
 	return p.run(ctx)
 }
@@ -199,11 +207,11 @@ func (w *worker) verify(ctx context.Context, s stint, done []int64) error {
 	}
 	writers := []history{historyOf(s.own, w.rank)}
 	if w.Case.Shared {
-		deal := s.dealing
-		deal.together = deal.together && s.duration > 0 // otherwise the empty calls do not matter
+		split := s.split
+		split.Padded = split.Padded && s.duration > 0 // otherwise the empty calls do not matter
 		writers = nil
-		for rank := range deal.workers {
-			writers = append(writers, historyOf(deal.share(s.whole, rank), rank))
+		for rank := range split.Workers {
+			writers = append(writers, historyOf(split.Share(s.whole, rank), rank))
 		}
 	}
 	v := verifier{assignment: w.assignment, stint: s, ctx: ctx, buffer: w.buffer}

@@ -2,6 +2,9 @@ package blocks
 
 import (
 	"slices"
+
+	"github.com/h5gauge/h5gauge/internal/base/arith"
+	"github.com/h5gauge/h5gauge/storage"
 )
 
 // A Box is a part of an array, without gaps.
@@ -11,7 +14,7 @@ type Box struct{ Start, Extent []int64 }
 func NewBox(rank int) Box { return Box{Start: make([]int64, rank), Extent: make([]int64, rank)} }
 
 // Elements returns the box's size.
-func (b Box) Elements() int64 { return product(b.Extent) }
+func (b Box) Elements() int64 { return arith.Product(b.Extent) }
 
 // Intersect sets b to what two boxes that overlap have in common.
 func (b Box) Intersect(x, y Box) {
@@ -22,42 +25,22 @@ func (b Box) Intersect(x, y Box) {
 	}
 }
 
-// A Grid divides an array into equal cells: its chunks, or blocks of them. They are numbered in
-// row-major order, and those at the far edges may reach past the array.
+// A Grid is a storage.ChunkGrid whose cells are an array's chunks, or blocks of them.
 type Grid struct{ Shape, Cell []int64 }
 
-func (g Grid) along(axis int) int64 { return ceilDiv(g.Shape[axis], g.Cell[axis]) }
+func (g Grid) chunks() storage.ChunkGrid { return storage.ChunkGrid{Shape: g.Shape, Chunk: g.Cell} }
 
-// Cells returns how many there are.
-func (g Grid) Cells() int64 {
-	cells := int64(1)
-	for a := range g.Shape {
-		cells *= g.along(a)
-	}
-	return cells
-}
+// Cells returns the number of cells.
+func (g Grid) Cells() int64 { return g.chunks().Len() }
 
 // CellElements returns the size of a whole cell.
-func (g Grid) CellElements() int64 { return product(g.Cell) }
+func (g Grid) CellElements() int64 { return arith.Product(g.Cell) }
 
 // Box sets box to the part of a cell that lies inside the array.
-func (g Grid) Box(cell int64, box Box) {
-	for a := range slices.Backward(g.Shape) {
-		along := g.along(a)
-		box.Start[a] = cell % along * g.Cell[a]
-		box.Extent[a] = min(g.Cell[a], g.Shape[a]-box.Start[a])
-		cell /= along
-	}
-}
+func (g Grid) Box(cell int64, box Box) { g.chunks().Locate(cell, box.Start, box.Extent) }
 
 // At returns the cell that holds an element.
-func (g Grid) At(element []int64) int64 {
-	var cell int64
-	for a, index := range element {
-		cell = cell*g.along(a) + index/g.Cell[a]
-	}
-	return cell
-}
+func (g Grid) At(element []int64) int64 { return g.chunks().Number(element) }
 
 // A List is cells of a grid, in rising order.
 type List interface {
@@ -94,14 +77,14 @@ func (g Grid) Overlapping(box Box) List {
 	s := span{first: g.At(box.Start), count: make([]int64, len(g.Shape)), stride: make([]int64, len(g.Shape))}
 	stride := int64(1)
 	for a := range slices.Backward(g.Shape) {
-		s.count[a] = ceilDiv(box.Start[a]+box.Extent[a], g.Cell[a]) - box.Start[a]/g.Cell[a]
+		s.count[a] = arith.CeilDiv(box.Start[a]+box.Extent[a], g.Cell[a]) - box.Start[a]/g.Cell[a]
 		s.stride[a] = stride
-		stride *= g.along(a)
+		stride *= g.chunks().Along(a)
 	}
 	return s
 }
 
-func (s span) Len() int64 { return product(s.count) }
+func (s span) Len() int64 { return arith.Product(s.count) }
 
 func (s span) At(i int64) int64 {
 	cell := s.first
@@ -135,16 +118,6 @@ func (g Grid) touchedBy(other Grid, cells List) List {
 	slices.Sort(touched)
 	return slices.Compact(touched)
 }
-
-func product(values []int64) int64 {
-	n := int64(1)
-	for _, v := range values {
-		n *= v
-	}
-	return n
-}
-
-func ceilDiv(a, b int64) int64 { return (a + b - 1) / b }
 
 // Slab returns the largest box of at most so many elements, and at least one, that lies in one
 // piece in a row-major array.

@@ -11,6 +11,7 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/h5gauge/h5gauge/internal/base/arith"
 	"github.com/h5gauge/h5gauge/internal/base/units"
 )
 
@@ -111,7 +112,7 @@ func (job Job) try(threads, passes int, slabBytes int64) (Plan, bool) {
 	room := job.MemoryBytes - buffers
 
 	block := p.leastBlock()
-	if product(block) > room/job.ElementBytes {
+	if arith.Product(block) > room/job.ElementBytes {
 		return Plan{}, false
 	}
 	if passes == 1 {
@@ -168,24 +169,17 @@ func (p Plan) leastBlock() []int64 {
 	for a, target := range p.Target.Cell {
 		times := int64(1)
 		if p.Passes == 1 {
-			times = p.Source.Cell[a] / gcd(p.Source.Cell[a], target)
+			times = p.Source.Cell[a] / arith.GCD(p.Source.Cell[a], target)
 		}
-		block[a] = min(min(times, p.Target.along(a))*target, p.Target.Shape[a])
+		block[a] = min(min(times, p.Target.chunks().Along(a))*target, p.Target.Shape[a])
 	}
 	return block
-}
-
-func gcd(a, b int64) int64 {
-	for b != 0 {
-		a, b = b, a%b
-	}
-	return a
 }
 
 // grow multiplies a block's extents, the fastest axis first, as far as the shape and a size allow.
 func grow(block, shape []int64, elements int64) {
 	for a := range slices.Backward(block) {
-		times := max(elements/product(block), 1)
+		times := max(elements/arith.Product(block), 1)
 		block[a] = min(block[a]*times, shape[a])
 	}
 }
@@ -194,7 +188,7 @@ func grow(block, shape []int64, elements int64) {
 func (p Plan) growAcrossSources(block []int64, elements int64) {
 	shape := p.Source.Shape
 	for a := range slices.Backward(block) {
-		for block[a] < min(p.Source.Cell[a], shape[a]) && product(block) <= elements/2 {
+		for block[a] < min(p.Source.Cell[a], shape[a]) && arith.Product(block) <= elements/2 {
 			block[a] = min(2*block[a], shape[a])
 		}
 	}
@@ -218,10 +212,10 @@ func (p *Plan) listChunks(job Job) {
 func (p *Plan) sizeBuckets(room int64) bool {
 	piecesPerSource := int64(1)
 	for a, extent := range p.Source.Cell {
-		piecesPerSource *= min(ceilDiv(extent-1, p.Block.Cell[a])+1, p.Block.along(a))
+		piecesPerSource *= min(arith.CeilDiv(extent-1, p.Block.Cell[a])+1, p.Block.chunks().Along(a))
 	}
 	p.SpillBytes = p.StoredBytes() + p.Sources.Len()*piecesPerSource*PieceHeaderBytes
-	least := max(ceilDiv(p.SpillBytes, maxSpilledBuckets), 1)
+	least := max(arith.CeilDiv(p.SpillBytes, maxSpilledBuckets), 1)
 	buckets := max(p.blocks.Len(), 1)
 	p.BucketBytes = min(room/buckets, max(ampleBucketBytes, least))
 	p.ArenaBytes = max(p.ArenaBytes, p.BucketBytes*buckets)
@@ -236,9 +230,9 @@ func (p Plan) WrittenBytes() int64 { return p.bytesIn(p.Target, p.Targets) }
 
 func (p Plan) bytesIn(g Grid, cells List) int64 {
 	if cells.Len() == g.Cells() {
-		return product(g.Shape) * p.ElementBytes
+		return arith.Product(g.Shape) * p.ElementBytes
 	}
-	return min(cells.Len()*g.CellElements(), product(g.Shape)) * p.ElementBytes
+	return min(cells.Len()*g.CellElements(), arith.Product(g.Shape)) * p.ElementBytes
 }
 
 // BlockBytes returns the size of a whole block.

@@ -10,6 +10,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/h5gauge/h5gauge/internal/base/arith"
 )
 
 func TestMain(m *testing.M) {
@@ -51,7 +53,7 @@ func drawJob(t *rapid.T) Job {
 
 func eachElement(shape []int64, visit func(place []int64)) {
 	place := make([]int64, len(shape))
-	for range product(shape) {
+	for range arith.Product(shape) {
 		visit(place)
 		for a := range slices.Backward(shape) {
 			place[a] = (place[a] + 1) % shape[a]

@@ -1,6 +1,10 @@
 package blocks
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/h5gauge/h5gauge/internal/base/arith"
+)
 
 // Tiles are a block in memory, one tile after another. A tile is a row-major array of whole target
 // chunks, mostly of one. In a single array, a chunk's rows would each lie in another page of memory.
@@ -29,7 +33,7 @@ func (p Plan) Tiles(block Box, arena []byte) *Tiles {
 		return bytes
 	}
 	for a := range slices.Backward(t.tile) {
-		t.inner[a] = product(block.Extent[a+1:])
+		t.inner[a] = arith.Product(block.Extent[a+1:])
 		for t.tile[a] < min(p.Source.Cell[a], block.Extent[a]) && pieceBytes() < amplePieceBytes {
 			t.tile[a] *= 2
 		}

@@ -6,14 +6,12 @@ import (
 	"math"
 	"slices"
 
-	"github.com/h5gauge/h5gauge/internal/advice/model"
 	"github.com/h5gauge/h5gauge/storage"
 )
 
 // A Map is the written part of a dataset. It is immutable. The zero Map answers only Sparse.
 type Map struct {
 	d        storage.Dataset
-	grid     []int64
 	stored   []int64 // nil if everything is written
 	elements int64
 }
@@ -23,10 +21,10 @@ func Full(d storage.Dataset) Map { return Map{d: d, elements: d.Elements()} }
 
 // Of returns the map of a dataset that holds some chunks: at least one, in ascending order of Number.
 func Of(d storage.Dataset, stored []int64) Map {
-	if float64(len(stored)) == model.ChunkCount(d) {
+	if int64(len(stored)) == d.ChunkGrid().Len() {
 		return Full(d)
 	}
-	m := Map{d: d, grid: model.Grid(d), stored: stored}
+	m := Map{d: d, stored: stored}
 	m.elements = m.In(make([]int64, len(d.Shape)), d.Shape)
 	return m
 }
@@ -39,26 +37,6 @@ func (m Map) Shape() []int64 { return m.d.Shape }
 
 // Elements returns how many elements the stored chunks hold.
 func (m Map) Elements() int64 { return m.elements }
-
-// Number returns the place in storage order of the chunk that holds an element.
-func Number(element, chunk, grid []int64) int64 {
-	var number int64
-	for a, chunks := range grid {
-		number = number*chunks + element[a]/chunk[a]
-	}
-	return number
-}
-
-// Box returns the elements of the chunk with a Number.
-func Box(d storage.Dataset, number int64) storage.Selection {
-	box := storage.Box(d.Chunk, d.Chunk)
-	for a, chunks := range slices.Backward(model.Grid(d)) {
-		box.Start[a] = number % chunks * d.Chunk[a]
-		box.Count[a] = min(d.Chunk[a], d.Shape[a]-box.Start[a])
-		number /= chunks
-	}
-	return box
-}
 
 // A span is a box from one element to another, both included.
 type span struct{ first, last []int64 }
@@ -113,8 +91,8 @@ func (m Map) gaps(s span, visit func()) {
 	if !m.Sparse() {
 		return
 	}
-	first := Number(s.first, m.d.Chunk, m.grid)
-	end := Number(s.last, m.d.Chunk, m.grid) + 1
+	first := m.d.ChunkGrid().Number(s.first)
+	end := m.d.ChunkGrid().Number(s.last) + 1
 	from, _ := slices.BinarySearch(m.stored, first)
 	to, _ := slices.BinarySearch(m.stored, end)
 	switch int64(to - from) {
@@ -143,7 +121,7 @@ func (m Map) in(s span) int64 {
 
 // Held returns the Numbers of the chunks of a shape that hold data, or nil if they are more than limit.
 func (m Map) Held(chunk []int64, limit int) []int64 {
-	grid := model.Grid(storage.Dataset{Shape: m.d.Shape, Chunk: chunk})
+	grid := storage.ChunkGrid{Shape: m.d.Shape, Chunk: chunk}
 	s := m.spanOf(make([]int64, len(chunk)), m.d.Shape)
 	var held []int64
 	var search func()
@@ -152,7 +130,7 @@ func (m Map) Held(chunk []int64, limit int) []int64 {
 			return
 		}
 		if !s.bisect(chunk, search) {
-			held = append(held, Number(s.first, chunk, grid))
+			held = append(held, grid.Number(s.first))
 		}
 	}
 	search()
@@ -164,7 +142,7 @@ func (m Map) Held(chunk []int64, limit int) []int64 {
 
 // HeldCount estimates how many chunks of a shape hold data, from so many of them.
 func (m Map) HeldCount(chunk []int64, looks int) float64 {
-	all := model.ChunkCount(storage.Dataset{Shape: m.d.Shape, Chunk: chunk})
+	all := float64(storage.ChunkGrid{Shape: m.d.Shape, Chunk: chunk}.Len())
 	switch {
 	case !m.Sparse():
 		return all
@@ -183,7 +161,7 @@ func (m Map) HeldCount(chunk []int64, looks int) float64 {
 func (m Map) Spread(i int64, chunk []int64) []int64 {
 	box := storage.Box(make([]int64, len(chunk)), m.d.Shape)
 	if m.Sparse() {
-		box = Box(m.d, m.stored[Pick(i, int64(len(m.stored)))])
+		box = m.d.ChunkGrid().Box(m.stored[Pick(i, int64(len(m.stored)))])
 	}
 	for a, extent := range chunk {
 		step := math.Sqrt(nonSquares[a%len(nonSquares)])

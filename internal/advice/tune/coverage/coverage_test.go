@@ -35,7 +35,7 @@ func TestAMapAgreesWithItsElements(t *testing.T) {
 		for number := range int64(model.ChunkCount(d)) {
 			if number == 0 || random.Float64() < share {
 				stored = append(stored, number)
-				for _, element := range elementsOf(Box(d, number)) {
+				for _, element := range elementsOf(d.ChunkGrid().Box(number)) {
 					written[element] = true
 				}
 			}
@@ -48,16 +48,16 @@ func TestAMapAgreesWithItsElements(t *testing.T) {
 		other := storage.Dataset{Shape: d.Shape, Chunk: upTo(d.Shape)}
 		held := map[int64]bool{}
 		for element := range written {
-			held[Number(element[:], other.Chunk, model.Grid(other))] = true
+			held[other.ChunkGrid().Number(element[:])] = true
 		}
 		want := slices.Sorted(maps.Keys(held))
 		if got := m.Held(other.Chunk, len(want)); !slices.Equal(got, want) || m.Held(other.Chunk, len(want)-1) != nil {
 			t.Fatalf("%v with chunks %v holds %v of chunk %v, want %v", d, stored, got, other.Chunk, want)
 		}
-		if origin := m.Spread(random.Int64N(99), other.Chunk); !held[Number(origin, other.Chunk, model.Grid(other))] {
+		if origin := m.Spread(random.Int64N(99), other.Chunk); !held[other.ChunkGrid().Number(origin)] {
 			t.Fatalf("%v with chunks %v has no data in the chunk %v at %v", d, stored, other.Chunk, origin)
 		}
-		box := Box(other, want[len(want)/2])
+		box := other.ChunkGrid().Box(want[len(want)/2])
 		missing := box.Elements() - m.In(box.Start, other.Chunk)
 		m.Gaps(box, func(gap storage.Selection) {
 			missing -= gap.Elements()

@@ -6,8 +6,7 @@ import (
 	"slices"
 	"sort"
 
-	"github.com/h5gauge/h5gauge/internal/advice/model"
-	"github.com/h5gauge/h5gauge/internal/advice/tune/coverage"
+	"github.com/h5gauge/h5gauge/internal/base/arith"
 	"github.com/h5gauge/h5gauge/internal/engine/payload"
 	"github.com/h5gauge/h5gauge/plan"
 	"github.com/h5gauge/h5gauge/storage"
@@ -44,7 +43,7 @@ func (s *Sample) Fills(chunk []int64) bool {
 		return true
 	}
 	f := s.field(storage.Dataset{Shape: s.slots.Shape, Chunk: chunk})
-	return product(f.chunkGrid) <= product(f.patchGrid)*int64(len(s.donors))
+	return arith.Product(f.chunkGrid) <= arith.Product(f.patchGrid)*int64(len(s.donors))
 }
 
 func (s *Sample) field(d storage.Dataset) *field {
@@ -59,12 +58,10 @@ func (s *Sample) field(d storage.Dataset) *field {
 		f.cell = append(f.cell, cell)
 		f.patchGrid = append(f.patchGrid, patch/cell)
 	}
-	f.trialGrid = model.Grid(d)
-	f.chunkGrid = model.Grid(storage.Dataset{Shape: f.chunk, Chunk: f.cell})
+	f.trialGrid = d.ChunkGrid().Counts()
+	f.chunkGrid = storage.ChunkGrid{Shape: f.chunk, Chunk: f.cell}.Counts()
 	return f
 }
-
-func product(extents []int64) int64 { return storage.Dataset{Shape: extents}.Elements() }
 
 // numberIn returns the row-major number of a place in a grid.
 func numberIn(place, grid []int64) int64 {
@@ -156,7 +153,7 @@ func (f *field) fillLike(origin []int64, box storage.Selection, p []byte) error 
 // No two cells of a chunk get the same, if the sample Fills it.
 func (f *field) donor(origin, cell []int64) (donor patch, turn int64) {
 	number := numberIn(cell, f.chunkGrid)
-	if product(f.chunkGrid) > product(f.patchGrid) {
+	if arith.Product(f.chunkGrid) > arith.Product(f.patchGrid) {
 		donors := int64(len(f.donors))
 		return f.donors[(f.standsFor(origin)+number)%donors], number / donors
 	}
@@ -169,7 +166,7 @@ func (f *field) donor(origin, cell []int64) (donor patch, turn int64) {
 
 // standsFor returns the number of the donor that stands for an element.
 func (f *field) standsFor(element []int64) int64 {
-	slot := coverage.Number(element, f.slots.Chunk, f.grid)
+	slot := f.slots.ChunkGrid().Number(element)
 	next := sort.Search(len(f.donors), func(i int) bool { return f.donors[i].from > slot })
 	return int64(max(next-1, 0))
 }

@@ -5,8 +5,8 @@ import (
 	"context"
 	"slices"
 
-	"github.com/h5gauge/h5gauge/internal/advice/model"
 	"github.com/h5gauge/h5gauge/internal/advice/tune/coverage"
+	"github.com/h5gauge/h5gauge/internal/base/arith"
 	"github.com/h5gauge/h5gauge/internal/engine/payload"
 	"github.com/h5gauge/h5gauge/storage"
 )
@@ -50,13 +50,13 @@ func Take(
 ) (*Sample, error) {
 	s := &Sample{Written: written, slots: storage.Dataset{Shape: d.Shape, Type: d.Type, Chunk: d.Shape}}
 	s.choose(field.Grain(), limits)
-	s.grid = model.Grid(s.slots)
+	s.grid = s.slots.ChunkGrid().Counts()
 	for i := range s.patches {
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
 		p := &s.patches[i]
-		p.origin = s.inside(coverage.Box(s.slots, p.slot).Start, s.slots.Chunk)
+		p.origin = s.inside(s.slots.ChunkGrid().Box(p.slot).Start, s.slots.Chunk)
 		block, err := payload.NewBlock(field, p.origin, storage.Dataset{Shape: s.slots.Chunk, Type: d.Type})
 		if err != nil {
 			return nil, err
@@ -105,7 +105,7 @@ func (s *Sample) inside(origin, extent []int64) []int64 {
 
 // isFull reports whether all of a slot's patch was written.
 func (s *Sample) isFull(slot int64) bool {
-	origin := s.inside(coverage.Box(s.slots, slot).Start, s.slots.Chunk)
+	origin := s.inside(s.slots.ChunkGrid().Box(slot).Start, s.slots.Chunk)
 	return s.Written.In(origin, s.slots.Chunk)*s.slots.Type.Size == s.slots.ChunkBytes()
 }
 
@@ -138,7 +138,7 @@ func (s *Sample) choose(grain []int64, limits Limits) {
 
 // spread parts the slots that hold data into at most so many equal stretches, with a patch in each.
 func (s *Sample) spread(most int64) {
-	slots := int64(model.ChunkCount(s.slots))
+	slots := s.slots.ChunkGrid().Len()
 	slot := func(i int64) int64 { return i }
 	if s.Written.Sparse() {
 		held := s.heldSlots()
@@ -161,9 +161,8 @@ func (s *Sample) heldSlots() []int64 {
 	if held != nil {
 		return held
 	}
-	grid := model.Grid(s.slots)
 	for i := range int64(mostSlots) {
-		held = append(held, coverage.Number(s.Written.Spread(i, s.slots.Chunk), s.slots.Chunk, grid))
+		held = append(held, s.slots.ChunkGrid().Number(s.Written.Spread(i, s.slots.Chunk)))
 	}
 	slices.Sort(held)
 	return slices.Compact(held)
@@ -190,7 +189,7 @@ func halved(box, grain []int64) []int64 {
 	if longest < 0 {
 		return nil
 	}
-	grains := (box[longest]-1)/grain[longest] + 1
+	grains := arith.CeilDiv(box[longest], grain[longest])
 	box = slices.Clone(box)
 	box[longest] = (grains + 1) / 2 * grain[longest]
 	return box

@@ -88,7 +88,7 @@ func TestNoValueRepeatsInAChunk(t *testing.T) {
 		}
 		for _, field := range []payload.Field{s.InPlace(chunk), s.Spread(d)} {
 			for number := range int64(model.ChunkCount(d)) {
-				values := slices.Sorted(slices.Values(valuesIn(t, field, coverage.Box(d, number))))
+				values := slices.Sorted(slices.Values(valuesIn(t, field, d.ChunkGrid().Box(number))))
 				if count := len(values); values[0] == 0 || len(slices.Compact(values)) != count {
 					t.Fatalf("chunk %d of shape %v has values that repeat, or none", number, chunk)
 				}
@@ -106,7 +106,7 @@ func TestValuesDoNotDependOnTheBox(t *testing.T) {
 	for _, field := range []payload.Field{s.InPlace(d.Chunk), s.Spread(d)} {
 		var steps []uint32
 		for step := range maps.Shape[0] {
-			steps = append(steps, valuesIn(t, field, coverage.Box(maps, step))...)
+			steps = append(steps, valuesIn(t, field, maps.ChunkGrid().Box(step))...)
 		}
 		if !slices.Equal(steps, valuesIn(t, field, everything)) {
 			t.Errorf("%s differs when it is taken step by step", field)

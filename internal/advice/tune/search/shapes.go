@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/h5gauge/h5gauge/internal/advice/tune/price"
+	"github.com/h5gauge/h5gauge/internal/base/arith"
 	"github.com/h5gauge/h5gauge/internal/base/units"
 	"github.com/h5gauge/h5gauge/plan"
 	"github.com/h5gauge/h5gauge/storage"
@@ -48,7 +49,7 @@ func typicalExtents(s plan.Sequence) [][]int64 {
 			if box.Elements() == 0 {
 				continue
 			}
-			extents := extentsOf(box)
+			extents := box.Extents()
 			key := units.List(extents)
 			if counts[key] == 0 {
 				all = append(all, extents)
@@ -57,20 +58,11 @@ func typicalExtents(s plan.Sequence) [][]int64 {
 			boxes++
 		}
 	}
-	largest := extentsOf(price.LargestBox(s))
+	largest := price.LargestBox(s).Extents()
 	common := slices.DeleteFunc(all, func(extents []int64) bool {
 		return 4*counts[units.List(extents)] <= boxes || slices.Equal(extents, largest)
 	})
 	return append([][]int64{largest}, common...)
-}
-
-// extentsOf returns how far a box spans on each axis, with the gaps of its strides.
-func extentsOf(box storage.Selection) []int64 {
-	extents := make([]int64, len(box.Start))
-	for a := range extents {
-		extents[a] = box.End(a) - box.Start[a]
-	}
-	return extents
 }
 
 // ladders hold the extents to try on each axis, ascending.
@@ -83,7 +75,7 @@ func newLadders(shape []int64, boxes [][]int64) ladders {
 	for a, size := range shape {
 		rungs := []int64{1}
 		for parts := int64(1); parts < size; parts *= 2 {
-			rungs = append(rungs, (size+parts-1)/parts, (size+3*parts-1)/(3*parts))
+			rungs = append(rungs, arith.CeilDiv(size, parts), arith.CeilDiv(size, 3*parts))
 		}
 		for _, box := range boxes {
 			for extent := box[a]; extent > 1 && extent < size; extent *= 2 {

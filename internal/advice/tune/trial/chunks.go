@@ -46,11 +46,10 @@ func (p Planner) withChunks(t Trial, room int) Trial {
 	if !ok {
 		return t
 	}
-	grid := model.Grid(d)
 	wanted := slices.Sorted(maps.Keys(chunks))
 	most := room - (room-len(chunks))/2 // the other half is for the neighbours
 	for i := 0; i < gauged && len(chunks) < most || len(chunks) == 0; i++ {
-		number := coverage.Number(written.Spread(int64(i), d.Chunk), d.Chunk, grid)
+		number := d.ChunkGrid().Number(written.Spread(int64(i), d.Chunk))
 		t.Gauge = append(t.Gauge, number)
 		chunks[number] = true
 	}
@@ -65,7 +64,7 @@ func (p Planner) withChunks(t Trial, room int) Trial {
 // and a cold read would seem several times as fast as it is.
 func addNeighbours(chunks map[int64]bool, wanted []int64, d storage.Dataset, written coverage.Map, room int) {
 	const nodeChunks, readAheadBytes = 64, 512 * units.KiB
-	count := int64(model.ChunkCount(d))
+	count := d.ChunkGrid().Len()
 	var ends []int64
 	for i, number := range wanted { // one that lies between two others has its neighbours
 		if i == 0 || i == len(wanted)-1 || wanted[i+1]-wanted[i-1] > 2 {
@@ -82,7 +81,7 @@ func addNeighbours(chunks map[int64]bool, wanted []int64, d storage.Dataset, wri
 				if number < 0 || number >= count || chunks[number] {
 					continue
 				}
-				if written.In(coverage.Box(d, number).Start, d.Chunk) > 0 {
+				if written.In(d.ChunkGrid().Box(number).Start, d.Chunk) > 0 {
 					chunks[number] = true
 				}
 			}
@@ -97,13 +96,12 @@ func addNeighbours(chunks map[int64]bool, wanted []int64, d storage.Dataset, wri
 func touched(t Trial, written coverage.Map, limit int) (chunks map[int64]bool, ok bool) {
 	d := t.Dataset
 	pieces := plan.NewGrid(d.Shape, d.Chunk)
-	grid := model.Grid(d)
 	chunks = map[int64]bool{}
 	for _, part := range t.Parts {
 		for op := range plan.Ops(part.Sequence) {
 			for _, box := range op.Boxes {
 				for piece := range pieces.Pieces(box) {
-					number := coverage.Number(piece.Origin, d.Chunk, grid)
+					number := d.ChunkGrid().Number(piece.Origin)
 					if !chunks[number] && written.In(piece.Origin, d.Chunk) > 0 {
 						chunks[number] = true
 					}
@@ -122,7 +120,7 @@ func firstChunks(d storage.Dataset) []int64 {
 	if !model.Compresses(d) {
 		return nil
 	}
-	numbers := make([]int64, int(min(model.ChunkCount(d), gaugeChunks)))
+	numbers := make([]int64, min(d.ChunkGrid().Len(), gaugeChunks))
 	for i := range numbers {
 		numbers[i] = int64(i)
 	}

@@ -93,7 +93,7 @@ func TestAnExcerptOfASweepIsFromAllAlongIt(t *testing.T) {
 		{tall, 8, []int64{12, 13, 14, 15, 44, 45, 46, 47}},
 		{tall, 3, []int64{0, 1, 2}},
 	} {
-		s, err := excerpt(patterned(t, c.d, plan.Read, "1,:"), c.transfers)
+		s, err := plan.Excerpt(patterned(t, c.d, plan.Read, "1,:"), c.transfers)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -29,7 +29,7 @@ func writes(s plan.Sequence) bool {
 
 // fitted returns a full access as a part on a trial's dataset.
 func (p Planner) fitted(full plan.Sequence, d storage.Dataset, cache price.Cache) (Part, error) {
-	s, err := p.spelledOut(full)
+	s, err := plan.Counted(full) // or a smaller dataset would change the count
 	if err != nil {
 		return Part{}, err
 	}
@@ -42,21 +42,6 @@ func (p Planner) fitted(full plan.Sequence, d storage.Dataset, cache price.Cache
 		part.Cache.Bytes, err = p.scaledCache(full, s, cache.Bytes)
 	}
 	return part, err
-}
-
-// spelledOut returns a pattern as a trial's case shows it: with its count, and without a weight.
-// Any other sequence stays as it is.
-func (p Planner) spelledOut(s plan.Sequence) (plan.Sequence, error) {
-	patterned, ok := s.(*plan.Patterned)
-	if !ok {
-		return s, nil
-	}
-	var first plan.Op
-	s.Op(0, &first)
-	pattern := patterned.Pattern()
-	pattern.Count = patterned.Plan().Len()
-	pattern.Weight = 0
-	return plan.Apply(s.Dataset(), pattern, first.Kind, p.Seed)
 }
 
 // shortened returns the part with its time, and with as many transfers as the limits allow.
@@ -87,11 +72,27 @@ func (p Planner) shortened(part Part, seconds, writeBytes float64) (Part, error)
 			return part, nil
 		}
 		part.Whole = false
-		part.Sequence, err = excerpt(uncut, transfers)
+		part.Sequence, err = plan.Excerpt(uncut, transfers)
 		if err != nil {
 			return Part{}, err
 		}
 	}
+}
+
+// inWholeChunks returns the number of transfers near the wanted one at which a write leaves no
+// chunk unfinished, because fill value passes through a filter much faster than data. Only a write
+// to one chunk is cut anywhere, if storing that chunk is the lesser part of its time.
+func (p Planner) inWholeChunks(part Part, wanted int64) int64 {
+	d := part.Sequence.Dataset()
+	switch {
+	case d.Chunk == nil:
+		return wanted
+	case d.ChunkGrid().Len() > 1:
+		return plan.RoundToChunks(part.Sequence, wanted)
+	case part.Seconds > 2*p.unitOf(d).writeSeconds || !plan.GeometryOf(part.Sequence).Uniform:
+		return wanted
+	}
+	return part.Sequence.Totals().Transfers()
 }
 
 // leastTransfers returns how many transfers a sequence needs to move any data.
@@ -122,7 +123,7 @@ func leastReturns(s plan.Sequence, cost model.Cost) int64 {
 // scaledCache returns the size of a cache that holds the same share of the trial's working set
 // as the given one does of the real one, so that the trial thrashes if and only if that does.
 func (p Planner) scaledCache(full, trial plan.Sequence, cacheBytes int64) (int64, error) {
-	if float64(cacheBytes) >= model.ChunkCount(full.Dataset())*float64(full.Dataset().ChunkBytes()) {
+	if float64(cacheBytes) >= full.Dataset().ChunkGrid().PaddedElements()*float64(full.Dataset().Type.Size) {
 		return cacheBytes, nil
 	}
 	fullSet, err := p.workingSetBytes(full)
@@ -149,15 +150,9 @@ func (p Planner) workingSetBytes(s plan.Sequence) (float64, error) {
 		return 0, err
 	}
 	chunks := float64(predicted.Reach)
-	reachesFurther := predicted.Simulated < 1 && !sweeps(s) // than the simulation saw
+	reachesFurther := predicted.Simulated < 1 && !plan.GeometryOf(s).Ordered // than the simulation saw
 	if predicted.Reach == 0 || reachesFurther {
 		chunks = max(predicted.Cost[model.Chunks], 1)
 	}
 	return chunks * float64(s.Dataset().ChunkBytes()), nil
-}
-
-// sweeps reports whether a sequence is known to go on as it begins.
-func sweeps(s plan.Sequence) bool {
-	p, ok := s.(*plan.Patterned)
-	return ok && !p.Pattern().Walk.Scatters()
 }

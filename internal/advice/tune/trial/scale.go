@@ -70,7 +70,7 @@ func (t Trial) expectedGaugeBytes(prices price.Table, c model.Compression) float
 	}
 	var bytes float64
 	for _, number := range t.Gauge {
-		bytes += c.ChunkBytes(d, written.In(coverage.Box(d, number).Start, d.Chunk)*d.Type.Size)
+		bytes += c.ChunkBytes(d, written.In(d.ChunkGrid().Box(number).Start, d.Chunk)*d.Type.Size)
 	}
 	return bytes
 }

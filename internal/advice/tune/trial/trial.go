@@ -40,7 +40,6 @@ type Trial struct {
 type Planner struct {
 	Prices   price.Table
 	Workload price.Workload
-	Seed     uint64  // with which the workload's patterns were applied
 	Effort   float64 // of the model, for each part
 	// Fills reports whether there are enough values for a chunk, so that none repeats in it.
 	Fills func(chunk []int64) bool
@@ -145,18 +144,11 @@ func (u unit) room(limits Limits) float64 {
 	return min(limits.Bytes/(u.bytes+indexBytes), limits.BuildSeconds/(u.writeSeconds+u.checkSeconds))
 }
 
-func unitCount(d storage.Dataset) float64 {
-	if d.Chunk == nil {
-		return 1
-	}
-	return model.ChunkCount(d)
-}
-
 func (t Trial) storedUnits() float64 {
 	if t.Chunks != nil {
 		return float64(len(t.Chunks))
 	}
-	return unitCount(t.Dataset)
+	return model.ChunkCount(t.Dataset)
 }
 
 // runSeconds returns the time to run all parts once.
@@ -198,7 +190,7 @@ func shrink(d storage.Dataset) (smaller storage.Dataset, sameChunk bool) {
 		return d, true
 	}
 	d.Shape = slices.Clone(d.Shape)
-	grid := model.Grid(d)
+	grid := d.ChunkGrid().Counts()
 	if a := slices.Index(grid, slices.Max(grid)); grid[a] > 1 {
 		d.Shape[a] = (grid[a] + 1) / 2 * d.Chunk[a]
 		return d, true

@@ -55,7 +55,7 @@ func listed(t *testing.T, ops ...plan.Op) plan.Sequence {
 
 func plannerOf(workload ...price.Access) Planner {
 	always := func([]int64) bool { return true }
-	return Planner{Prices: table, Workload: workload, Seed: 1, Effort: price.Quick, Fills: always, RealValues: true}
+	return Planner{Prices: table, Workload: workload, Effort: price.Quick, Fills: always, RealValues: true}
 }
 
 func planned(t *testing.T, s plan.Sequence, cache price.Cache, limits Limits) Trial {
