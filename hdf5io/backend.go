@@ -91,6 +91,7 @@ func New(o Options) *Backend {
 	return b
 }
 
+// checkOptions refuses settings that are out of range, or that the linked library or the driver lacks.
 func (b *Backend) checkOptions(library h5.Info) error {
 	a := b.access
 	about := drivers.Describe(a.Driver)
@@ -138,10 +139,11 @@ func (b *Backend) Check(d storage.Dataset) error {
 			return storage.Unsupported("parallel HDF5 writes filtered chunks only collectively; choose mpio-collective")
 		}
 	}
-	return b.rehearse(d)
+	return b.createInMemory(d)
 }
 
-func (b *Backend) rehearse(d storage.Dataset) (err error) {
+// createInMemory creates the dataset in a file that is held in memory, and discards it.
+func (b *Backend) createInMemory(d storage.Dataset) (err error) {
 	file, err := h5.InMemory(h5.Access{})
 	if err != nil {
 		return err
@@ -202,6 +204,7 @@ func (b *Backend) Settings(d storage.Dataset) map[string]string {
 	return settings
 }
 
+// named returns d with the default name if it has none.
 func named(d storage.Dataset) storage.Dataset {
 	d.Name = cmp.Or(d.Name, "data")
 	return d

@@ -62,6 +62,7 @@ func (h *handle) Begin(d storage.Dataset) (err error) {
 	return h.resetField()
 }
 
+// openDataset opens the existing dataset, and checks it against its description.
 func (h *handle) openDataset() (err error) {
 	h.dataset, err = h.file.OpenDataset(h.about.Name, h.backend.cache)
 	if err != nil {
@@ -83,6 +84,7 @@ func (h *handle) resetField() error {
 	return h.chooseField("")
 }
 
+// chooseField makes reads deliver one field of each element, or all of it for "".
 func (h *handle) chooseField(name string) error {
 	bytes, err := h.dataset.ReadAs(name, h.backend.native)
 	if err != nil {
@@ -142,7 +144,7 @@ func (h *handle) ReadSlabs(selections []storage.Selection, p []byte) error {
 	return h.ReadField("", selections, p)
 }
 
-// ReadField takes whole elements for an empty name.
+// ReadField implements storage.FieldReader. An empty name reads whole elements.
 func (h *handle) ReadField(name string, selections []storage.Selection, p []byte) (err error) {
 	if h.dataset == nil {
 		return storage.ErrState
@@ -200,7 +202,7 @@ func endOfAll(selections []storage.Selection, axis int) (end int64) {
 	return end
 }
 
-// count notes whether the last transfer was collective, where that is asked for.
+// count tells the recorder, if there is one, whether the last transfer was collective.
 func (h *handle) count(bytes int64) {
 	if h.backend.counter == nil || bytes == 0 {
 		return

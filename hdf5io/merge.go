@@ -52,7 +52,7 @@ func (m *merger) merge(selections []storage.Selection, p []byte, elementBytes in
 	return m.to
 }
 
-// along appends the union of parts that begin at an axis.
+// along appends the union of parts that have the same indices on the axes before the given one.
 func (m *merger) along(axis int, parts []part) {
 	if axis == len(m.selections[0].Start) { // they are all the same element
 		m.to = append(m.to, m.data(slices.MaxFunc(parts, bySelection))...)

@@ -35,7 +35,7 @@ type Phase struct {
 type Sample struct {
 	Time             time.Duration // from open to close, and for a write through the sync
 	Bytes, Transfers int64         // that the sequence asked for
-	// What the kernel saw of the goroutine that called the back end.
+	// These are the kernel's counts for the goroutine that called the back end.
 	KernelReadBytes, KernelReadCalls     int64
 	KernelWrittenBytes, KernelWriteCalls int64
 }

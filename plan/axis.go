@@ -16,23 +16,25 @@ type axis struct {
 	grid, places                int64 // a random box starts at one of places multiples of grid
 }
 
+// newAxis returns the geometry of p along one axis of d, with defaults filled in and extents clipped to the
+// dataset.
 func newAxis(d storage.Dataset, p Pattern, index int) axis {
-	pick := func(values []int64, otherwise int64) int64 {
+	valueOr := func(values []int64, otherwise int64) int64 {
 		if values == nil || values[index] == 0 {
 			return otherwise
 		}
 		return values[index]
 	}
 	a := axis{index: index, size: d.Shape[index]}
-	a.at = pick(p.At, 0)
-	a.chunk = pick(d.Chunk, 1)
+	a.at = valueOr(p.At, 0)
+	a.chunk = valueOr(d.Chunk, 1)
 	room := a.size - a.at
-	a.box = min(pick(p.Box, room), room)
-	a.stride = min(pick(p.Stride, 1), a.box)
-	a.step = min(pick(p.Step, a.box), room)
+	a.box = min(valueOr(p.Box, room), room)
+	a.stride = min(valueOr(p.Stride, 1), a.box)
+	a.step = min(valueOr(p.Step, a.box), room)
 	a.boxes = arith.CeilDiv(room, a.step)
 	a.full = arith.CeilDiv(a.box, a.stride)
-	a.grid = min(pick(p.Step, 1), room)
+	a.grid = min(valueOr(p.Step, 1), room)
 	a.places = (room-a.box)/a.grid + 1
 	return a
 }

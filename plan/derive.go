@@ -20,7 +20,7 @@ func On(s Sequence, d storage.Dataset) (Sequence, error) {
 	if p, ok := s.(*Patterned); ok {
 		return p.on(d)
 	}
-	if l, ok := s.(*List); ok && l.suits(d) {
+	if l, ok := s.(*List); ok && l.fits(d) {
 		moved := *l
 		moved.from.Layout = d
 		return &moved, nil

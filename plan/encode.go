@@ -5,7 +5,7 @@ import (
 	"encoding/gob"
 )
 
-// Sequences travel to worker processes as what they were made from.
+// A sequence is sent to worker processes as the arguments that it was made from.
 func init() {
 	gob.Register(new(Patterned))
 	gob.Register(new(List))
@@ -16,16 +16,7 @@ func (p *Patterned) GobEncode() ([]byte, error) { return encode(p.from) }
 
 // GobDecode implements gob.GobDecoder.
 func (p *Patterned) GobDecode(data []byte) error {
-	var from recipe
-	if err := gob.NewDecoder(bytes.NewReader(data)).Decode(&from); err != nil {
-		return err
-	}
-	decoded, err := Apply(from.Layout, from.Source, from.Kind, from.Seed)
-	if err != nil {
-		return err
-	}
-	*p = *decoded
-	return nil
+	return decode(data, p, func(a applyArgs) (*Patterned, error) { return Apply(a.Layout, a.Source, a.Kind, a.Seed) })
 }
 
 // GobEncode implements gob.GobEncoder.
@@ -33,16 +24,20 @@ func (l *List) GobEncode() ([]byte, error) { return encode(l.from) }
 
 // GobDecode implements gob.GobDecoder.
 func (l *List) GobDecode(data []byte) error {
-	var from listing
-	if err := gob.NewDecoder(bytes.NewReader(data)).Decode(&from); err != nil {
+	return decode(data, l, func(a listArgs) (*List, error) { return NewList(a.Layout, a.Name, a.Ops) })
+}
+
+// decode reads the arguments of a sequence from data, and sets *into to the sequence that build makes of them.
+func decode[Args, S any](data []byte, into *S, build func(Args) (*S, error)) error {
+	var args Args
+	if err := gob.NewDecoder(bytes.NewReader(data)).Decode(&args); err != nil {
 		return err
 	}
-	decoded, err := NewList(from.Layout, from.Name, from.Ops)
-	if err != nil {
-		return err
+	built, err := build(args)
+	if err == nil {
+		*into = *built
 	}
-	*l = *decoded
-	return nil
+	return err
 }
 
 func encode(value any) ([]byte, error) {

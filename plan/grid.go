@@ -23,7 +23,8 @@ type Piece struct {
 	spans []span
 }
 
-// A span is a selection along one axis, with the selected elements [from, to) in the piece.
+// A span is a selection along one axis. Of the elements that it selects, numbers [from, to) lie in the current
+// piece.
 type span struct {
 	start, stride, block, total int64
 	from, to                    int64
@@ -87,7 +88,7 @@ func (g *Grid) Touched(s storage.Selection) int64 {
 	return count
 }
 
-// load takes in a selection and reports whether it has any element.
+// load makes s the selection to divide, and reports whether it has any element.
 func (g *Grid) load(s *storage.Selection) bool {
 	for a := range g.piece.spans {
 		sp := &g.piece.spans[a]
@@ -105,6 +106,8 @@ func (g *Grid) load(s *storage.Selection) bool {
 	return true
 }
 
+// pieces yields every piece along axis a and the faster ones, with the slower axes fixed. It reports false once
+// yield has.
 func (g *Grid) pieces(a int, yield func(*Piece) bool) bool {
 	p := &g.piece
 	if a == len(p.spans) {
@@ -135,7 +138,7 @@ func (s *span) position(r int64) int64 {
 	return s.start + r/s.block*s.stride + r%s.block
 }
 
-// before returns how many selected elements lie below an index past the start.
+// before returns how many selected elements lie below an index, which must be past the span's start.
 func (s *span) before(index int64) int64 {
 	n := index - s.start
 	if s.stride > 1 {

@@ -16,6 +16,7 @@ const ellipsis = "..."
 // indexMark matches what no box has: a name before a bracket, an ellipsis, or a slice.
 var indexMark = regexp.MustCompile(`[^\s(\[{]\s*\[|\.\.\.|…|::|\d:|:-?\d`)
 
+// isIndex reports whether the box of a pattern is written as a NumPy index.
 func isIndex(text string) bool { return indexMark.MatchString(text) }
 
 // splitIndex cuts a NumPy index into the name before its bracket, and an item for each axis.
@@ -48,7 +49,7 @@ func Label(text string) string {
 	return name
 }
 
-// setIndex makes the pattern, whose options are set, the one box of a NumPy index.
+// setIndex sets the pattern's box and place from a NumPy index. The options must have been parsed already.
 func (p *Pattern) setIndex(text string, shape []int64) (warnings []string, err error) {
 	_, items := splitIndex(text)
 	inside := strings.Join(items, ",")
@@ -64,7 +65,7 @@ func (p *Pattern) setIndex(text string, shape []int64) (warnings []string, err e
 		return nil, errors.New("give one index of numbers and slices; a list of indices is written as " +
 			"a batch of boxes, as in '1,: walk=random count=100 batch=100'")
 	}
-	items, err = forEachAxis(items, shape)
+	items, err = expandEllipsis(items, shape)
 	if err != nil {
 		return nil, err
 	}
@@ -97,8 +98,9 @@ func (p *Pattern) setIndex(text string, shape []int64) (warnings []string, err e
 	return warnings, nil
 }
 
-// forEachAxis puts whole axes in place of the ellipsis, or else after the last item.
-func forEachAxis(items []string, shape []int64) ([]string, error) {
+// expandEllipsis returns one item for each axis. It puts whole axes in place of the ellipsis, or else after the
+// last item.
+func expandEllipsis(items []string, shape []int64) ([]string, error) {
 	if !slices.Contains(items, ellipsis) {
 		items = append(items, ellipsis)
 	}
@@ -117,7 +119,7 @@ func forEachAxis(items []string, shape []int64) ([]string, error) {
 // A slice is every step-th index from start, below stop.
 type slice struct{ start, stop, step int64 }
 
-// parseSlice reads an index or a slice on an axis of a length, by Python's rules.
+// parseSlice reads an index or a slice on an axis of the given length, by Python's rules.
 func parseSlice(text string, length int64) (slice, error) {
 	parts := strings.Split(text, ":")
 	if len(parts) > 3 || text == "" {
@@ -156,6 +158,7 @@ func parseSlice(text string, length int64) (slice, error) {
 
 var errNotSlice = errors.New("write a whole number, or a slice such as 0:30 or ::2")
 
+// parseSigned reads a Python integer, or a count with a suffix such as 4K.
 func parseSigned(text string) (int64, error) {
 	if n, err := strconv.ParseInt(strings.ReplaceAll(text, "_", ""), 10, 64); err == nil {
 		return n, nil

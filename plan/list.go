@@ -10,13 +10,13 @@ import (
 
 // A List is a Sequence of explicit operations, such as a program was seen to make.
 type List struct {
-	from   listing
+	from   listArgs
 	totals Totals
-	before []int64 // the bytes of the operations before each, and of all
+	before []int64 // before[i] is the size of operations [0, i)
 }
 
-// A listing is what a List is made from.
-type listing struct {
+// A listArgs holds the arguments of NewList.
+type listArgs struct {
 	Layout storage.Dataset
 	Name   string
 	Ops    []Op
@@ -28,16 +28,16 @@ func NewList(d storage.Dataset, name string, ops []Op) (*List, error) {
 	if err := d.Validate(); err != nil {
 		return nil, err
 	}
-	list := &List{from: listing{Layout: d, Name: name, Ops: make([]Op, len(ops))}}
+	list := &List{from: listArgs{Layout: d, Name: name, Ops: make([]Op, len(ops))}}
 	list.before = make([]int64, len(ops)+1)
 	for i := range ops {
 		if err := checkOp(d, &ops[i]); err != nil {
 			return nil, fmt.Errorf("operation %d: %w", i, err)
 		}
-		list.from.Ops[i].set(&ops[i])
+		list.from.Ops[i].copyFrom(&ops[i])
 		list.before[i+1] = list.before[i] + ops[i].Bytes(d.Type)
 	}
-	list.totals = sumUp(list)
+	list.totals = walkTotals(list)
 	if list.totals.Bytes() == 0 {
 		return nil, errors.New("the list moves no data; give it a read or a write")
 	}
@@ -63,8 +63,8 @@ func checkOp(d storage.Dataset, op *Op) error {
 	return d.CheckSlabs(op.Boxes, int(elements*d.Type.Size))
 }
 
-// set makes op a copy of another, in its own memory.
-func (op *Op) set(from *Op) {
+// copyFrom makes op a deep copy of another operation, reusing op's memory.
+func (op *Op) copyFrom(from *Op) {
 	op.reset(from.Kind, len(from.Boxes))
 	op.Shape = append(op.Shape, from.Shape...)
 	op.Field = from.Field
@@ -84,7 +84,7 @@ func (l *List) Dataset() storage.Dataset { return l.from.Layout }
 func (l *List) Len() int64 { return int64(len(l.from.Ops)) }
 
 // Op implements Sequence.
-func (l *List) Op(i int64, op *Op) { op.set(&l.from.Ops[i]) }
+func (l *List) Op(i int64, op *Op) { op.copyFrom(&l.from.Ops[i]) }
 
 // Totals implements Sequence.
 func (l *List) Totals() Totals { return l.totals }
@@ -92,8 +92,8 @@ func (l *List) Totals() Totals { return l.totals }
 // Bytes returns the size of operations [from, to) together, without walking them.
 func (l *List) Bytes(from, to int64) int64 { return l.before[to] - l.before[from] }
 
-// suits reports whether every operation is valid in d too, and moves the same bytes there.
-func (l *List) suits(d storage.Dataset) bool {
+// fits reports whether every operation is valid in d too, and moves the same bytes there.
+func (l *List) fits(d storage.Dataset) bool {
 	own := l.from.Layout
 	sameElements := d.Type == own.Type && slices.Equal(d.Fields, own.Fields)
 	return sameElements && slices.Equal(d.Shape, own.Shape) && (d.Extendable || l.totals.Extends == 0)

@@ -81,7 +81,7 @@ func (p *Pattern) setBox(text string) error {
 	return p.parseBox(text)
 }
 
-// setBytes makes the box at most a size, in storage order.
+// setBytes sets the box to the largest that is contiguous in storage order and within the size in text.
 func (p *Pattern) setBytes(text string, d storage.Dataset) error {
 	bytes, err := parseBytes(text, d.Type)
 	if err != nil {
@@ -89,7 +89,7 @@ func (p *Pattern) setBytes(text string, d storage.Dataset) error {
 	}
 	p.Box = Sequential(d, bytes).Box
 	if p.Step == nil && p.Walk == Random { // any other walk steps by the box as it is
-		p.Step = spelledOut(p.Box, d.Shape)
+		p.Step = resolveWhole(p.Box, d.Shape)
 	}
 	return nil
 }
@@ -103,8 +103,8 @@ func parseBytes(text string, t storage.Type) (int64, error) {
 	return bytes, err
 }
 
-// spelledOut returns extents with the length of its axis in place of each Whole.
-func spelledOut(extents, shape []int64) []int64 {
+// resolveWhole returns extents with the length of its axis in place of each Whole.
+func resolveWhole(extents, shape []int64) []int64 {
 	extents = slices.Clone(extents)
 	for a, extent := range extents {
 		if extent == Whole {
@@ -145,7 +145,7 @@ func ParseChunk(text string, d storage.Dataset) (chunk []int64, warnings []strin
 func ParseChunkWithin(text string, d storage.Dataset, limits []int64) (chunk []int64, warnings []string, err error) {
 	var whole Pattern
 	if strings.Contains(text, ":") && whole.parseBox(text) == nil && len(whole.Box) == len(d.Shape) {
-		return spelledOut(whole.Box, d.Shape), nil, nil
+		return resolveWhole(whole.Box, d.Shape), nil, nil
 	}
 	if !units.InBytes(text) {
 		base := d.Chunk
@@ -175,7 +175,7 @@ func chunkOfSize(d storage.Dataset, limits []int64, bytes int64) []int64 {
 			filled = append(filled, a)
 		}
 	}
-	d.Chunk = spelledOut(Sequential(d, bytes).Box, d.Shape)
+	d.Chunk = resolveWhole(Sequential(d, bytes).Box, d.Shape)
 	if !slices.Equal(d.Chunk, d.Shape) {
 		return d.Chunk
 	}
@@ -199,9 +199,10 @@ func parseExtents(text string, d storage.Dataset, base []int64) ([]int64, error)
 		return nil, err
 	}
 	extents, err := namedExtents(named, d, slices.Clone(base))
-	return spelledOut(extents, d.Shape), err
+	return resolveWhole(extents, d.Shape), err
 }
 
+// parseNamed reads a list in which every axis is named, such as "time=365,lat=8".
 func parseNamed(text string) (named []option, err error) {
 	for text = strings.Trim(text, "(){}[] "); text != ""; {
 		match := namedAxis.FindStringSubmatch(text)
@@ -226,8 +227,8 @@ func ChunkAxes(text string) (axes []string) {
 // namedAxis matches a name, its value, and what separates them from the next.
 var namedAxis = regexp.MustCompile(`^\s*([^\s=,;:\[\]][^=,;:\[\]]*?)\s*=\s*([^\s,;]*)([\s,;]*)`)
 
-// cutNamed cuts the axes by name from the start of a pattern. In its first word they may be
-// called like options.
+// cutNamed splits a pattern into the axes that it names at its start, and the rest. Before the first space, a
+// name that is both an axis and an option, such as step, means the axis.
 func cutNamed(text string, axes []string) (named []option, rest string) {
 	firstWord := true
 	for {
@@ -276,6 +277,7 @@ func namedExtents(named []option, d storage.Dataset, extents []int64) (_ []int64
 	return extents, nil
 }
 
+// unknownAxis returns the error for a name that is not among the dataset's axes.
 func unknownAxis(name string, axes []string) error {
 	names := slices.DeleteFunc(slices.Clone(axes), func(axis string) bool { return axis == "" })
 	if len(names) == 0 {

@@ -45,7 +45,7 @@ type Pattern struct {
 	Batch  int64   // boxes in one call, as in an index list; default 1
 	Field  string  // the one field of a compound element that is read; default: the whole element
 	Flush  bool    // flush the file after each call that writes
-	Reads  int64   // so many of each hundred calls of a pattern that is written read instead; below 100
+	Reads  int64   // the percentage of a written pattern's calls that read instead; below 100
 }
 
 var optionNames = []string{
@@ -53,7 +53,7 @@ var optionNames = []string{
 }
 
 var (
-	// The first alternative takes in the start of a field's name, which may look like an option.
+	// optionStart matches an option's name. After field=, it also consumes the value, which may look like an option.
 	optionStart = regexp.MustCompile(
 		`(?i)\b(field\s*=)\s*(?:"(?:[^"\\]|\\.)*"|'[^']*'|[^\s,;]*)|\b([a-z_]+\s*=)|\b(reopen|flush)\b`)
 	plainName = regexp.MustCompile(`^[\pL\pN_.-]+$`)
@@ -108,6 +108,7 @@ func (p *Pattern) parseOptions(options []option) error {
 	return nil
 }
 
+// parseBox reads one extent, or a colon, for each axis.
 func (p *Pattern) parseBox(text string) error {
 	if strings.TrimSpace(text) == "" {
 		return errors.New("a pattern starts with a box: one extent per axis, or : for the whole axis, as in '1,:,:'")
@@ -181,6 +182,7 @@ func parsePositive(text string) (int64, error) {
 	return n, err
 }
 
+// parseReads reads the value of reads= as a whole percentage.
 func parseReads(text string) (int64, error) {
 	share, err := units.ParsePercent(text)
 	percent := math.Round(100 * share)
@@ -255,6 +257,7 @@ func (p Pattern) String() string {
 	return strings.Join(words, " ")
 }
 
+// A namedList is an option that has a value for each axis, with the least value that it allows.
 type namedList struct {
 	name   string
 	values []int64

@@ -19,7 +19,7 @@ const MaxBatch = 1 << 20
 // the pattern's options put between them. Its memory does not depend on its length. The boxes of
 // a batch are sorted by their corners, as an index list is.
 type Patterned struct {
-	from  recipe
+	from  applyArgs
 	plan  *Plan
 	batch int64          // boxes in each transfer but the last
 	field *storage.Field // nil for whole elements
@@ -29,8 +29,8 @@ type Patterned struct {
 	mixedTotals func() Totals // nil unless some transfers read and others write
 }
 
-// A recipe is what a Patterned is made from.
-type recipe struct {
+// An applyArgs holds the arguments of Apply.
+type applyArgs struct {
 	Layout storage.Dataset
 	Source Pattern
 	Kind   Kind
@@ -48,7 +48,7 @@ func Apply(d storage.Dataset, p Pattern, kind Kind, seed uint64) (*Patterned, er
 		return nil, err
 	}
 	s := &Patterned{
-		from:  recipe{Layout: d, Source: p, Kind: kind, Seed: seed},
+		from:  applyArgs{Layout: d, Source: p, Kind: kind, Seed: seed},
 		plan:  boxes,
 		batch: min(max(p.Batch, 1), boxes.length),
 		cycle: []Kind{kind},
@@ -70,7 +70,7 @@ func Apply(d storage.Dataset, p Pattern, kind Kind, seed uint64) (*Patterned, er
 		if kind == Read {
 			return nil, errors.New("reads= mixes reads into writes; use it with --update")
 		}
-		s.mixedTotals = sync.OnceValue(func() Totals { return sumUp(s) })
+		s.mixedTotals = sync.OnceValue(func() Totals { return walkTotals(s) })
 	}
 	if p.Flush && kind == Write {
 		s.cycle = append(s.cycle, Flush)
@@ -111,6 +111,7 @@ func (p *Patterned) Op(i int64, op *Op) {
 	sortBoxes(op.Boxes)
 }
 
+// sortBoxes orders the boxes of a batch by their corners.
 func sortBoxes(boxes []storage.Selection) {
 	if len(boxes) > 1 {
 		slices.SortFunc(boxes, func(a, b storage.Selection) int { return slices.Compare(a.Start, b.Start) })
@@ -125,8 +126,8 @@ func (p *Patterned) Totals() Totals {
 	}
 	boxes := p.plan.length
 	transfers := arith.CeilDiv(boxes, p.batch)
-	bytes := p.wanted(p.plan.Bytes())
-	totals := Totals{LargestBytes: min(p.batch*p.wanted(p.plan.BoxBytes()), bytes), MostBoxes: p.batch}
+	bytes := p.programBytes(p.plan.Bytes())
+	totals := Totals{LargestBytes: min(p.batch*p.programBytes(p.plan.BoxBytes()), bytes), MostBoxes: p.batch}
 	totals.add(p.from.Kind, transfers, bytes)
 	if slices.Contains(p.cycle, Flush) {
 		totals.Flushes = transfers
@@ -143,8 +144,8 @@ func (p *Patterned) Totals() Totals {
 	return totals
 }
 
-// wanted returns how many bytes the program takes out of whole elements of the given total size.
-func (p *Patterned) wanted(bytes int64) int64 {
+// programBytes returns how many bytes the program takes out of whole elements of the given total size.
+func (p *Patterned) programBytes(bytes int64) int64 {
 	if p.field == nil {
 		return bytes
 	}
@@ -210,7 +211,7 @@ type subset struct {
 }
 
 func (s *subset) Len() int64     { return s.opsFor(s.boxes) }
-func (s *subset) Totals() Totals { return sumUp(s) }
+func (s *subset) Totals() Totals { return walkTotals(s) }
 
 func (s *subset) Op(i int64, op *Op) {
 	first := s.begin(i, s.boxes, op)

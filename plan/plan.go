@@ -57,9 +57,10 @@ func New(d storage.Dataset, p Pattern, seed uint64) (*Plan, error) {
 	if plan.length > 4*storage.MaxBytes/plan.BoxBytes() {
 		return nil, errors.New("the pattern moves more than 4 EiB; lower its count or raise its step")
 	}
-	return plan, plan.sumUpShuffledRest()
+	return plan, plan.sumShuffledRest()
 }
 
+// check returns an error if the pattern does not fit a dataset of the given shape.
 func (p Pattern) check(shape []int64) error {
 	box := namedList{name: "the box", values: append([]int64{}, p.Box...)} // never nil: it is not optional
 	for _, list := range append([]namedList{box}, p.lists()...) {

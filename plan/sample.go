@@ -42,9 +42,8 @@ func SampleBoxes(s Sequence, count int64, random *rand.Rand) (boxes []storage.Se
 	return boxes
 }
 
-// Representatives yields transfers that stand for all, where the largest or the costliest is
-// wanted: those of a pattern at places spread over it, from the first on, and every one of any
-// other sequence. Each is valid until the next.
+// Representatives yields transfers among which to look for the largest or the costliest. Of a pattern, these are
+// the first and a sample spread over the rest; of any other sequence, all. Each is valid until the next.
 func Representatives(s Sequence) iter.Seq[*Op] {
 	if p, ok := s.(*Patterned); ok {
 		s = p.sample()
@@ -74,8 +73,8 @@ func MostChunks(s Sequence, chunk []int64) int64 {
 }
 
 const (
-	patternSamples = 64      // enough transfers to meet the ways in which they lie on the chunks
-	sampledBoxes   = 1 << 14 // large batches meet them in fewer
+	patternSamples = 64      // enough transfers to see the different ways in which boxes lie on chunks
+	sampledBoxes   = 1 << 14 // a limit on their boxes, since large batches need fewer transfers for that
 )
 
 // sample returns the first transfer, and then one at random from each equal stretch of the rest.

@@ -32,7 +32,7 @@ func (k Kind) Transfers() bool { return k <= Write }
 // An Op is one call that a program makes.
 type Op struct {
 	Kind  Kind
-	Boxes []storage.Selection // of a transfer; several form one selection, as an index list does
+	Boxes []storage.Selection // what a transfer selects; several boxes form one selection, as an index list does
 	Shape []int64             // of Extend
 	Field *storage.Field      // the part of each element that a read takes, or nil for all; not to be changed
 }
@@ -124,8 +124,8 @@ func (t *Totals) add(kind Kind, count, bytes int64) {
 	}
 }
 
-// sumUp finds a sequence's totals by walking it.
-func sumUp(s Sequence) Totals {
+// walkTotals finds a sequence's totals by walking it.
+func walkTotals(s Sequence) Totals {
 	var totals Totals
 	element := s.Dataset().Type
 	for op := range Ops(s) {

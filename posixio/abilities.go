@@ -16,11 +16,11 @@ func (h *handle) transferEach(selections []storage.Selection, p []byte, write bo
 	if h.grid == nil {
 		return storage.ErrState
 	}
-	if err := h.about.CheckSlabs(selections, len(p)); err != nil {
+	if err := h.dataset.CheckSlabs(selections, len(p)); err != nil {
 		return err
 	}
 	for i := range selections {
-		bytes := selections[i].Elements() * h.about.Type.Size
+		bytes := selections[i].Elements() * h.dataset.Type.Size
 		if err := h.transfer(&selections[i], p[:bytes], write); err != nil {
 			return err
 		}
@@ -40,7 +40,7 @@ func (w writer) Extend(shape []int64) error {
 	if err := w.requireDataset(); err != nil {
 		return err
 	}
-	return w.about.CheckExtension(shape)
+	return w.dataset.CheckExtension(shape)
 }
 
 func (h *handle) requireDataset() error {

@@ -23,7 +23,7 @@ type Options struct {
 	// Shared lets several processes write disjoint parts of one file. Create then keeps
 	// what is there.
 	Shared bool
-	// Dedicated makes transfers past Go's scheduler, whose hand-overs cost a tenth of the rate of small ones
+	// Dedicated makes transfers without telling Go's scheduler, whose hand-overs cost a tenth of the rate of small ones
 	// that wait for a device. Each then holds one of GOMAXPROCS, and keeps the collector waiting, until it ends.
 	Dedicated bool
 }

@@ -18,11 +18,12 @@ type file struct {
 	Options
 	fd        int
 	paddedEnd int64       // the end of the furthest block that was padded
-	patching  *sync.Mutex // of the threads that share the descriptor, if any do
+	patchLock *sync.Mutex // held during patch by the threads that share the descriptor, if any do
 }
 
 var errShort = fmt.Errorf("the file ends before the selection: %w", io.ErrUnexpectedEOF)
 
+// move writes p at offset, or reads it from there.
 func (f *file) move(p []byte, offset int64, write bool) error {
 	switch {
 	case f.Direct && (offset%aligned.Block != 0 || !aligned.Is(p)):
@@ -33,7 +34,7 @@ func (f *file) move(p []byte, offset int64, write bool) error {
 	return f.read(p, offset, len(p))
 }
 
-// call is pread or pwrite.
+// call makes one pread or pwrite, as trap says.
 func (f *file) call(trap uintptr, p []byte, offset int64) (int, error) {
 	var n uintptr
 	var errno unix.Errno
@@ -78,13 +79,13 @@ func (f *file) read(p []byte, offset int64, needed int) error {
 
 // bounce moves p through an aligned buffer, in whole blocks.
 func (f *file) bounce(p []byte, offset int64, write bool) (err error) {
-	stage := stages.Get().(*[]byte)
-	defer stages.Put(stage)
+	buffer := copyBuffers.Get().(*[]byte)
+	defer copyBuffers.Put(buffer)
 	for len(p) > 0 && err == nil {
 		skip := int(offset % aligned.Block)
-		n := min(len(p), stageBytes-skip)
+		n := min(len(p), copyBufferBytes-skip)
 		start := offset - int64(skip)
-		blocks := (*stage)[:(skip+n+aligned.Block-1)&^(aligned.Block-1)]
+		blocks := (*buffer)[:(skip+n+aligned.Block-1)&^(aligned.Block-1)]
 		if write {
 			err = f.patch(blocks, start, skip, p[:n])
 		} else {
@@ -99,9 +100,9 @@ func (f *file) bounce(p []byte, offset int64, write bool) (err error) {
 
 // patch writes p at skip bytes into the blocks at start, keeping what they hold around it.
 func (f *file) patch(blocks []byte, start int64, skip int, p []byte) error {
-	if f.patching != nil {
-		f.patching.Lock()
-		defer f.patching.Unlock()
+	if f.patchLock != nil {
+		f.patchLock.Lock()
+		defer f.patchLock.Unlock()
 	}
 	if f.Shared { // another process may be patching the same blocks
 		lock := unix.Flock_t{Type: unix.F_WRLCK, Start: start, Len: int64(len(blocks))}

@@ -12,11 +12,11 @@ import (
 	"github.com/h5gauge/h5gauge/storage"
 )
 
-// stageBytes bounds a stretch of the file that is scattered over the transfer buffer.
-const stageBytes = 1 << 20
+// copyBufferBytes bounds a stretch of the file that is scattered over the transfer buffer.
+const copyBufferBytes = 1 << 20
 
 // Copy buffers outlive files, so that opening one in a timed phase allocates none.
-var stages = sync.Pool{New: func() any { return new(aligned.Make(stageBytes)) }}
+var copyBuffers = sync.Pool{New: func() any { return new(aligned.Make(copyBufferBytes)) }}
 
 // A handle is an open file and, between Begin and End, its dataset. It is a storage.Reader
 // with every optional ability of one, but for reading a field.
@@ -24,7 +24,7 @@ type handle struct {
 	backend *Backend
 	file    file
 	begun   bool
-	about   storage.Dataset
+	dataset storage.Dataset
 	grid    *plan.Grid
 
 	// The stretch of the file being collected, and the parts of the buffer that make it up.
@@ -32,6 +32,7 @@ type handle struct {
 	parts          []part
 }
 
+// A part is the bytes [from, to) of the transfer buffer.
 type part struct{ from, to int64 }
 
 // A writer is a storage.Writer with the abilities of a handle, and those for writing.
@@ -45,7 +46,7 @@ func (h *handle) Begin(d storage.Dataset) error {
 		return err
 	}
 	h.begun = true
-	h.about = d
+	h.dataset = d
 	h.grid = plan.NewGrid(d.Shape, d.Chunk)
 	return nil
 }
@@ -54,16 +55,17 @@ func (w writer) WriteSlab(s storage.Selection, p []byte) error { return w.transf
 
 func (h *handle) ReadSlab(s storage.Selection, p []byte) error { return h.transfer(&s, p, false) }
 
+// transfer moves a selection with one call for each contiguous stretch of the file.
 func (h *handle) transfer(s *storage.Selection, p []byte, write bool) error {
 	if h.grid == nil {
 		return storage.ErrState
 	}
-	if err := h.about.CheckSlab(s, len(p)); err != nil {
+	if err := h.dataset.CheckSlab(s, len(p)); err != nil {
 		return err
 	}
-	size := h.about.Type.Size
+	size := h.dataset.Type.Size
 	if offset, ok := h.singleRun(s); ok {
-		switch { // a call less than through move, which shows in small transfers
+		switch { // bypassing move saves a function call, which shows in small transfers
 		case h.file.Direct:
 			return h.file.move(p, offset*size, write)
 		case write:
@@ -96,7 +98,7 @@ func (h *handle) transfer(s *storage.Selection, p []byte, write bool) error {
 // Finding that out through the grid takes a tenth of the time of a warm 4 KiB read.
 func (h *handle) singleRun(s *storage.Selection) (offset int64, ok bool) {
 	spanning := false // an earlier axis selects several indices, so this one must be whole
-	for a, size := range h.about.Shape {
+	for a, size := range h.dataset.Shape {
 		count := s.Count[a] * s.Block[a]
 		gaps := s.Count[a] > 1 && s.Stride[a] != s.Block[a]
 		if count == 0 || gaps || spanning && count != size {
@@ -105,7 +107,7 @@ func (h *handle) singleRun(s *storage.Selection) (offset int64, ok bool) {
 		offset = offset*size + s.Start[a]
 		spanning = spanning || count > 1
 	}
-	return offset, h.about.Chunk == nil
+	return offset, h.dataset.Chunk == nil
 }
 
 // join adds a part to the stretch if it comes next in the file, and reports whether it did.
@@ -117,7 +119,7 @@ func (h *handle) join(offset int64, next part) bool {
 	switch {
 	case len(h.parts) == 1 && h.parts[0].to == next.from:
 		h.parts[0].to = next.to
-	case length <= stageBytes:
+	case length <= copyBufferBytes:
 		h.parts = append(h.parts, next)
 	default:
 		return false
@@ -134,9 +136,9 @@ func (h *handle) moveStretch(p []byte, write bool) error {
 	case 1:
 		return h.file.move(p[h.parts[0].from:h.parts[0].to], h.offset, write)
 	}
-	stage := stages.Get().(*[]byte)
-	defer stages.Put(stage)
-	stretch := (*stage)[:h.length]
+	buffer := copyBuffers.Get().(*[]byte)
+	defer copyBuffers.Put(buffer)
+	stretch := (*buffer)[:h.length]
 	done := 0
 	if write {
 		for _, part := range h.parts {
@@ -156,8 +158,8 @@ func (h *handle) End() error {
 		return storage.ErrState
 	}
 	h.grid = nil
-	if h.file.paddedEnd > h.about.Bytes() {
-		return os.NewSyscallError("ftruncate", unix.Ftruncate(h.file.fd, h.about.Bytes()))
+	if h.file.paddedEnd > h.dataset.Bytes() {
+		return os.NewSyscallError("ftruncate", unix.Ftruncate(h.file.fd, h.dataset.Bytes()))
 	}
 	return nil
 }

@@ -20,8 +20,8 @@ type queue struct {
 	*handle
 	slots    []slot
 	ring     *ring // nil once threads have taken over
-	finished chan finish
-	flying   int
+	finished chan threadResult
+	inFlight int
 	done     []int // slots that Wait has not yet returned
 	returned []int
 	report   storage.QueueReport
@@ -31,14 +31,15 @@ type queue struct {
 type slot struct {
 	p      []byte
 	write  bool
-	offset int64 // in the ring
+	offset int64 // in the file, if the transfer goes through the ring
 
-	box    storage.Selection // for its thread
+	box    storage.Selection // this and the next two are for the slot's thread
 	own    *handle
 	begins chan struct{}
 }
 
-type finish struct {
+// A threadResult is a thread's report that its slot's transfer has ended.
+type threadResult struct {
 	slot int
 	err  error
 }
@@ -57,12 +58,12 @@ func (h *handle) Queue(depth int) (storage.Queue, error) {
 }
 
 func (q *queue) Submit(number int, s storage.Selection, p []byte, write bool) error {
-	if err := q.about.CheckSlab(&s, len(p)); err != nil {
+	if err := q.dataset.CheckSlab(&s, len(p)); err != nil {
 		return err
 	}
 	const largestRequest = 1 << 30
 	offset, single := q.singleRun(&s)
-	offset *= q.about.Type.Size
+	offset *= q.dataset.Type.Size
 	plain := single && len(p) <= largestRequest && (!q.file.Direct || offset%aligned.Block == 0 && aligned.Is(p))
 	if q.finished == nil && (q.ring == nil || !plain) {
 		if err := q.startThreads(); err != nil {
@@ -72,7 +73,7 @@ func (q *queue) Submit(number int, s storage.Selection, p []byte, write bool) er
 	taken := &q.slots[number]
 	taken.p = p
 	taken.write = write
-	q.flying++
+	q.inFlight++
 	if q.ring == nil {
 		taken.box = s
 		taken.begins <- struct{}{}
@@ -80,7 +81,7 @@ func (q *queue) Submit(number int, s storage.Selection, p []byte, write bool) er
 	}
 	taken.offset = offset
 	q.request(number)
-	// At once: requests that travel in batches also end in batches, and the device idles between them.
+	// Submit at once: requests that travel in batches also end in batches, and the device idles between them.
 	return q.ring.enter(0, q.file.Dedicated)
 }
 
@@ -100,6 +101,7 @@ func (q *queue) request(number int) {
 	})
 }
 
+// complete accounts for a request that the ring has ended, and requests the rest if it was short.
 func (q *queue) complete(c completion) error {
 	s := &q.slots[c.tag]
 	moved := max(int(c.result), 0)
@@ -120,21 +122,22 @@ func (q *queue) complete(c completion) error {
 		q.request(int(c.tag))
 		return nil
 	}
-	q.land(int(c.tag))
+	q.markDone(int(c.tag))
 	return err
 }
 
-func (q *queue) land(number int) {
-	q.flying--
+func (q *queue) markDone(number int) {
+	q.inFlight--
 	q.done = append(q.done, number)
 }
 
-// await takes in what has ended, after waiting for something to. Its error is that of a transfer, unless broken is set.
+// await waits for a transfer to end, and marks those that have. If broken is set, the error is the ring's own;
+// otherwise it is a transfer's.
 func (q *queue) await() (broken bool, err error) {
 	if q.ring == nil {
 		for more := true; more; more = len(q.finished) > 0 {
 			f := <-q.finished
-			q.land(f.slot)
+			q.markDone(f.slot)
 			err = cmp.Or(err, f.err)
 		}
 		return false, err
@@ -152,7 +155,7 @@ func (q *queue) await() (broken bool, err error) {
 }
 
 func (q *queue) Wait() ([]int, error) {
-	for len(q.done) == 0 && q.flying > 0 {
+	for len(q.done) == 0 && q.inFlight > 0 {
 		if _, err := q.await(); err != nil {
 			return nil, err
 		}
@@ -163,7 +166,7 @@ func (q *queue) Wait() ([]int, error) {
 
 // drain waits for every transfer in flight, and lets go of the ring.
 func (q *queue) drain() (first error) {
-	for broken := false; q.flying > 0 && !broken; {
+	for broken := false; q.inFlight > 0 && !broken; {
 		var err error
 		broken, err = q.await()
 		first = cmp.Or(first, err)
@@ -175,22 +178,23 @@ func (q *queue) drain() (first error) {
 	return first
 }
 
+// startThreads drains and closes the ring, and starts a goroutine for each slot.
 func (q *queue) startThreads() error {
 	if err := q.drain(); err != nil {
 		return err
 	}
 	q.report.Threads = true
-	q.finished = make(chan finish, len(q.slots))
-	patching := new(sync.Mutex)
+	q.finished = make(chan threadResult, len(q.slots))
+	patchLock := new(sync.Mutex)
 	for number := range q.slots {
 		s := &q.slots[number]
-		s.own = &handle{file: q.file, about: q.about, grid: plan.NewGrid(q.about.Shape, q.about.Chunk)}
-		s.own.file.patching = patching
+		s.own = &handle{file: q.file, dataset: q.dataset, grid: plan.NewGrid(q.dataset.Shape, q.dataset.Chunk)}
+		s.own.file.patchLock = patchLock
 		s.own.file.Dedicated = false // there may be more threads than GOMAXPROCS
 		s.begins = make(chan struct{}, 1)
 		go func() {
 			for range s.begins {
-				q.finished <- finish{number, s.own.transfer(&s.box, s.p, s.write)}
+				q.finished <- threadResult{number, s.own.transfer(&s.box, s.p, s.write)}
 			}
 		}()
 	}

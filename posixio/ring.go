@@ -54,14 +54,14 @@ type ring struct {
 	fd          uintptr
 	indices     []byte // both queues' heads and tails, and the completions
 	entries     []byte // the submissions
-	about       ringParameters
+	params      ringParameters
 	unsubmitted uintptr
 }
 
 // newRing fails on an old kernel, and where io_uring is forbidden, as in most containers.
 func newRing(depth int) (*ring, error) {
 	r := new(ring)
-	fd, _, errno := unix.Syscall(unix.SYS_IO_URING_SETUP, uintptr(depth), uintptr(unsafe.Pointer(&r.about)), 0)
+	fd, _, errno := unix.Syscall(unix.SYS_IO_URING_SETUP, uintptr(depth), uintptr(unsafe.Pointer(&r.params)), 0)
 	if errno != 0 {
 		return nil, errno
 	}
@@ -71,36 +71,37 @@ func newRing(depth int) (*ring, error) {
 	}
 	var indicesErr, entriesErr, tooOld error
 	r.indices, indicesErr = mapAt(0, max(
-		r.about.submit.array+4*r.about.submissions,
-		r.about.complete.array+uint32(unsafe.Sizeof(completion{}))*r.about.completions))
-	r.entries, entriesErr = mapAt(submissionsAt, uint32(unsafe.Sizeof(submission{}))*r.about.submissions)
-	if r.about.features&featureFilePlace == 0 {
+		r.params.submit.array+4*r.params.submissions,
+		r.params.complete.array+uint32(unsafe.Sizeof(completion{}))*r.params.completions))
+	r.entries, entriesErr = mapAt(submissionsAt, uint32(unsafe.Sizeof(submission{}))*r.params.submissions)
+	if r.params.features&featureFilePlace == 0 {
 		tooOld = unix.ENOSYS
 	}
 	if err := cmp.Or(tooOld, indicesErr, entriesErr); err != nil {
 		r.close()
 		return nil, err
 	}
-	for i := range r.about.submissions {
-		r.word(r.about.submit.array + 4*i).Store(i)
+	for i := range r.params.submissions {
+		r.word(r.params.submit.array + 4*i).Store(i)
 	}
 	return r, nil
 }
 
+// word returns the shared 32-bit value at an offset in the ring's mapping.
 func (r *ring) word(offset uint32) *atomic.Uint32 {
 	return (*atomic.Uint32)(unsafe.Pointer(&r.indices[offset]))
 }
 
 // add queues a request, whose buffer the caller keeps alive. The next enter submits it.
 func (r *ring) add(s submission) {
-	tail := r.word(r.about.submit.tail)
-	all := unsafe.Slice((*submission)(unsafe.Pointer(&r.entries[0])), r.about.submissions)
-	all[tail.Load()%r.about.submissions] = s
+	tail := r.word(r.params.submit.tail)
+	all := unsafe.Slice((*submission)(unsafe.Pointer(&r.entries[0])), r.params.submissions)
+	all[tail.Load()%r.params.submissions] = s
 	tail.Add(1)
 	r.unsubmitted++
 }
 
-// enter submits what is queued, and waits for so many completions. A signal may end the wait early.
+// enter submits what is queued, and waits for the given number of completions. A signal may end the wait early.
 func (r *ring) enter(completions uintptr, dedicated bool) error {
 	call := unix.Syscall6
 	if dedicated {
@@ -119,7 +120,7 @@ func (r *ring) enter(completions uintptr, dedicated bool) error {
 
 // idle reports whether there is no completion to take.
 func (r *ring) idle() bool {
-	return r.word(r.about.complete.head).Load() == r.word(r.about.complete.tail).Load()
+	return r.word(r.params.complete.head).Load() == r.word(r.params.complete.tail).Load()
 }
 
 // take returns the next completion, if there is one.
@@ -127,14 +128,14 @@ func (r *ring) take() (c completion, ok bool) {
 	if r.idle() {
 		return c, false
 	}
-	head := r.word(r.about.complete.head)
-	all := unsafe.Slice((*completion)(unsafe.Pointer(&r.indices[r.about.complete.array])), r.about.completions)
-	c = all[head.Load()%r.about.completions]
+	head := r.word(r.params.complete.head)
+	all := unsafe.Slice((*completion)(unsafe.Pointer(&r.indices[r.params.complete.array])), r.params.completions)
+	c = all[head.Load()%r.params.completions]
 	head.Add(1)
 	return c, true
 }
 
-// close has nothing to report: all that could fail has been waited for.
+// close releases the ring. It has nothing to report, since all that could fail has been waited for.
 func (r *ring) close() {
 	_ = unix.Munmap(r.indices)
 	_ = unix.Munmap(r.entries)

@@ -10,7 +10,7 @@ import (
 
 // A SlabReader is a Writer that can also read, and sees what it has written.
 type SlabReader interface {
-	// ReadSlab is that of Reader.
+	// ReadSlab works as Reader.ReadSlab does.
 	ReadSlab(s Selection, p []byte) error
 }
 
@@ -54,7 +54,7 @@ type FieldReader interface {
 
 // A Queuer is a Writer or Reader that can have several transfers in flight.
 type Queuer interface {
-	// Queue returns a queue with so many slots. It must be closed before End.
+	// Queue returns a queue with depth slots. It must be closed before End.
 	Queue(depth int) (Queue, error)
 }
 
@@ -72,12 +72,12 @@ type Queue interface {
 
 // A QueueReport says how a Queue did its work.
 type QueueReport struct {
-	Threads bool // made some of the transfers, by ordinary system calls
-	// The requests that went to the kernel in another way, which its counters for the process miss.
+	Threads bool // threads made some of the transfers, by ordinary system calls
+	// These count the requests that went another way, such as io_uring, which the kernel's counters for the process miss.
 	Reads, Writes, ReadBytes, WrittenBytes int64
 }
 
-// CheckSlabs says why the selections and a buffer of bufferBytes are no valid batch in d.
+// CheckSlabs returns an error unless the selections and a buffer of bufferBytes are a valid batch in d.
 func (d *Dataset) CheckSlabs(selections []Selection, bufferBytes int) error {
 	var total int64
 	for i := range selections {
@@ -93,7 +93,7 @@ func (d *Dataset) CheckSlabs(selections []Selection, bufferBytes int) error {
 	return nil
 }
 
-// CheckExtension says why d cannot be extended to a shape.
+// CheckExtension returns an error if d cannot be extended to the shape.
 func (d *Dataset) CheckExtension(shape []int64) error {
 	if !d.Extendable {
 		return errors.New("the dataset is not extendable")

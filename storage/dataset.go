@@ -35,7 +35,7 @@ type Field struct {
 	Type   Type  // Opaque for whatever is no plain number
 }
 
-// Field returns the field that has a name.
+// Field returns the field with the given name.
 func (d Dataset) Field(name string) (Field, error) {
 	if len(d.Fields) == 0 {
 		return Field{}, fmt.Errorf("the elements (%s) have no fields; name a dataset of a compound type", d.Type)
@@ -64,7 +64,7 @@ func (d Dataset) ChunkBytes() int64 {
 	return arith.Product(d.Chunk) * d.Type.Size
 }
 
-// Validate says what makes the description unusable on any back end.
+// Validate returns an error if no back end could store the dataset.
 func (d Dataset) Validate() error {
 	if len(d.Shape) < 1 || len(d.Shape) > MaxRank {
 		return fmt.Errorf("the shape has %d axes; give 1 to %d", len(d.Shape), MaxRank)
@@ -101,6 +101,8 @@ func (d Dataset) validateChunk() error {
 	return checkExtents("chunk", d.Chunk, d.Type.Size)
 }
 
+// checkExtents refuses an extent below 1, and an array of more than MaxBytes whose elements have the given
+// bytes.
 func checkExtents(what string, extents []int64, bytes int64) error {
 	for a, extent := range extents {
 		if extent < 1 {

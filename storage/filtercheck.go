@@ -45,6 +45,7 @@ func (f Filter) ignoresValues() bool {
 	return false
 }
 
+// reads reports whether the filter uses its creation value number i.
 func (f Filter) reads(i int) bool {
 	switch {
 	case f.ID == Blosc2 && i == 1:
@@ -73,6 +74,7 @@ func (d Dataset) CheckFilters() error {
 	return nil
 }
 
+// checkValues refuses creation values that are missing or out of range.
 func (f Filter) checkValues() error {
 	count := len(f.Params)
 	switch {
@@ -105,6 +107,7 @@ func (f Filter) checkPlace(before []Filter) error {
 	return nil
 }
 
+// checkData refuses a filter that cannot work on d's element type or chunk.
 func (f Filter) checkData(d Dataset) error {
 	float := d.Type.Class == Float
 	integer := d.Type.Class == Int || d.Type.Class == Uint

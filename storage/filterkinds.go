@@ -150,7 +150,8 @@ func bloscParameters(codecs, shuffles map[string]uint32) []parameter {
 	}
 }
 
-// leading serves a filter that stores its n creation values first, and then what it works out itself.
+// leading returns the creation function of a filter that stores its n creation values first, and then what it
+// works out itself.
 func leading(n int) func([]uint32) ([]uint32, bool) {
 	return func(stored []uint32) ([]uint32, bool) {
 		if len(stored) < n {

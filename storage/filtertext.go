@@ -86,6 +86,7 @@ func unknownFilter(name string) error {
 		"with parameters after colons (gzip:4)", name, knownFilterNames())
 }
 
+// parseFilter reads one stage of a pipeline: its name, and the words after the name's colon.
 func parseFilter(name string, words []string) (f Filter, err error) {
 	f.ID = filterID(name)
 	if f.ID == 0 {
@@ -147,6 +148,7 @@ func (p parameter) usage() string {
 	return fmt.Sprintf("%s=%d..%d", p.name, p.low, p.high)
 }
 
+// parameter looks up a parameter by its name or an alias.
 func (k filterKind) parameter(name string) (parameter, bool) {
 	for _, p := range k.parameters {
 		if p.name == name || p.name == parameterAliases[name] {

@@ -50,12 +50,14 @@ func zfpCreation(stored []uint32) ([]uint32, bool) {
 	return []uint32{zfpExpert, 0, minBits, maxBits, precision, uint32(exponent)}, true
 }
 
+// zfpReal returns the creation values of a mode that takes one real number.
 func zfpReal(mode uint32, value float64) []uint32 {
 	params := []uint32{mode, 0, 0, 0, 0, 0}
 	putReal(params[2:], value)
 	return params
 }
 
+// putReal stores a float64 in two values, the low half first.
 func putReal(params []uint32, value float64) {
 	bits := math.Float64bits(value)
 	params[0], params[1] = uint32(bits), uint32(bits>>32)

@@ -43,8 +43,8 @@ func (s Selection) Extents() []int64 {
 	return extents
 }
 
-// CheckSlab says why s and a buffer of bufferBytes are no valid transfer in d.
-// It allocates nothing when they are.
+// CheckSlab returns an error unless s and a buffer of bufferBytes are a valid transfer in d. It allocates
+// nothing when they are.
 func (d *Dataset) CheckSlab(s *Selection, bufferBytes int) error {
 	rank := len(d.Shape)
 	if len(s.Start) != rank || len(s.Stride) != rank || len(s.Count) != rank || len(s.Block) != rank {

@@ -87,6 +87,7 @@ func Probe(dir string) (Capabilities, error) {
 	return c, nil
 }
 
+// usable returns why a back end cannot be used in dir, or nil.
 func usable(target runner.Target, dir string) error {
 	probe := storage.Dataset{Shape: []int64{1}, Type: storage.Type{Class: storage.Float, Size: 4}}
 	if err := target.New(runner.Env{}).Check(probe); err != nil {

@@ -104,6 +104,7 @@ func (h HDF5) cacheBytes(d storage.Dataset) int64 {
 	return bytes + cache + slots + copies*d.ChunkBytes()
 }
 
+// chunkMap returns the memory that the library needs for a transfer that touches the given number of chunks.
 func chunkMap(chunks int64) runner.Need {
 	return runner.Need{
 		Bytes:  float64(chunks) * ChunkMapBytes,

@@ -17,7 +17,7 @@ import (
 
 // Settings configure all back ends at once.
 type Settings struct {
-	HDF5       hdf5io.Options // but for the driver
+	HDF5       hdf5io.Options // its Driver is ignored
 	Core       drivers.Core
 	Family     drivers.Family
 	Direct     drivers.Direct
@@ -25,7 +25,7 @@ type Settings struct {
 	Collective twophase.Options
 }
 
-// All returns every back end. A line here is all that flags, help, info and workers need.
+// All returns every back end. Flags, help, info and the workers all learn of a back end from this list.
 func (s Settings) All() []runner.Target {
 	return []runner.Target{
 		POSIX{},
@@ -106,6 +106,7 @@ func (s Settings) Defaults() []Choice {
 	return chosen
 }
 
+// include adds a choice to the list. If its back end is there already, that stays optional only if both are.
 func include(chosen []Choice, c Choice) []Choice {
 	i := slices.IndexFunc(chosen, func(other Choice) bool { return Name(other) == Name(c) })
 	if i < 0 {

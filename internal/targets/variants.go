@@ -8,8 +8,8 @@ import (
 	"github.com/h5gauge/h5gauge/storage"
 )
 
-// Vary joins the choices that several Settings give for the same names. A back end comes once for each
-// way in which it differs, and then its Knobs say how.
+// Vary merges lists of the same back ends under different Settings. A back end appears once for each distinct
+// set of its settings, and its Knobs then name those that differ.
 func Vary(lists [][]Choice) (all []Choice) {
 	for i := range lists[0] {
 		var variants []Choice
@@ -29,6 +29,7 @@ func Vary(lists [][]Choice) (all []Choice) {
 	return all
 }
 
+// knobs describes the settings in own that are not the same in all variants.
 func knobs(own map[string]string, all []map[string]string) string {
 	var parts, hints []string
 	for _, name := range slices.Sorted(maps.Keys(own)) {

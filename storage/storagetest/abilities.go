@@ -9,7 +9,7 @@ import (
 	"github.com/h5gauge/h5gauge/storage"
 )
 
-// Abilities are left out on larger datasets, to stay quick.
+// mostAbilityBytes is the largest dataset on which abilities are checked, so that the suite stays quick.
 const mostAbilityBytes = 1 << 20
 
 // RunAbilities checks each optional ability that b's Writers and Readers have, and skips the
@@ -32,6 +32,7 @@ func RunAbilities(t *testing.T, b storage.Backend) {
 	})
 }
 
+// refusedWithoutDataset checks that every ability fails before Begin, after End and after Close.
 func refusedWithoutDataset(t *testing.T, s session) {
 	abilitiesRefused(t, s, "before Begin")
 	must(t, s.Begin(small))
@@ -41,8 +42,8 @@ func refusedWithoutDataset(t *testing.T, s session) {
 	abilitiesRefused(t, s, "after Close")
 }
 
-// A trial is a new file for checking one ability. Its Writer has begun the dataset.
-type trial struct {
+// A fixture is a new file for checking one ability. Its Writer has begun the dataset.
+type fixture struct {
 	backend storage.Backend
 	path    string
 	writer  storage.Writer
@@ -50,25 +51,26 @@ type trial struct {
 	all     storage.Selection
 }
 
+// abilities checks each ability on a new file that holds d.
 func abilities(t *testing.T, b storage.Backend, d storage.Dataset) {
 	for _, ability := range []struct {
 		name  string
-		check func(trial, *testing.T)
+		check func(fixture, *testing.T)
 	}{
-		{"Writer as SlabReader", trial.readsWhileWriting},
-		{"Writer as Flusher", trial.flushes},
-		{"Writer as Extender", trial.extends},
-		{"Writer as BatchWriter", trial.writesBatches},
-		{"Writer as Reopener", trial.writerReopens},
-		{"Writer as BatchReader", trial.writerReadsBatches},
-		{"Reader as Reopener", trial.readerReopens},
-		{"Reader as BatchReader", trial.readerReadsBatches},
+		{"Writer as SlabReader", fixture.readsWhileWriting},
+		{"Writer as Flusher", fixture.flushes},
+		{"Writer as Extender", fixture.extends},
+		{"Writer as BatchWriter", fixture.writesBatches},
+		{"Writer as Reopener", fixture.writerReopens},
+		{"Writer as BatchReader", fixture.writerReadsBatches},
+		{"Reader as Reopener", fixture.readerReopens},
+		{"Reader as BatchReader", fixture.readerReadsBatches},
 	} {
 		t.Run(ability.name, func(t *testing.T) {
 			path := scratch(t)
 			w := open(t, b.Create, path)
 			must(t, w.Begin(d))
-			ability.check(trial{backend: b, path: path, writer: w, mirror: newMirror(d), all: whole(d)}, t)
+			ability.check(fixture{backend: b, path: path, writer: w, mirror: newMirror(d), all: whole(d)}, t)
 		})
 	}
 }
@@ -83,52 +85,52 @@ func need[Ability any](t *testing.T, s session) Ability {
 	return ability
 }
 
-// writeOn checks that the Writer still works, and that the file holds all that it was given.
-func (tr trial) writeOn(t *testing.T) {
+// checkStillWrites checks that the Writer still works, and that the file holds all that it was given.
+func (f fixture) checkStillWrites(t *testing.T) {
 	t.Helper()
-	write(t, tr.writer, tr.mirror, tr.mirror.selections(2)...)
-	finish(t, tr.writer)
-	verifyFile(t, tr.backend, tr.path, tr.mirror)
+	write(t, f.writer, f.mirror, f.mirror.selections(2)...)
+	finish(t, f.writer)
+	verifyFile(t, f.backend, f.path, f.mirror)
 }
 
 // reader fills the file, and begins to read it.
-func (tr trial) reader(t *testing.T) storage.Reader {
+func (f fixture) reader(t *testing.T) storage.Reader {
 	t.Helper()
-	write(t, tr.writer, tr.mirror, tr.all)
-	finish(t, tr.writer)
-	r := open(t, tr.backend.Open, tr.path)
-	must(t, r.Begin(tr.mirror.dataset))
+	write(t, f.writer, f.mirror, f.all)
+	finish(t, f.writer)
+	r := open(t, f.backend.Open, f.path)
+	must(t, r.Begin(f.mirror.dataset))
 	return r
 }
 
-func (tr trial) readsWhileWriting(t *testing.T) {
-	r := need[storage.SlabReader](t, tr.writer)
-	write(t, tr.writer, tr.mirror, tr.all)
-	for _, s := range tr.mirror.selections(4) {
-		write(t, tr.writer, tr.mirror, s)
-		verify(t, r, tr.mirror, s)
+func (f fixture) readsWhileWriting(t *testing.T) {
+	r := need[storage.SlabReader](t, f.writer)
+	write(t, f.writer, f.mirror, f.all)
+	for _, s := range f.mirror.selections(4) {
+		write(t, f.writer, f.mirror, s)
+		verify(t, r, f.mirror, s)
 	}
-	verify(t, r, tr.mirror, tr.all)
-	tr.writeOn(t)
+	verify(t, r, f.mirror, f.all)
+	f.checkStillWrites(t)
 }
 
 // flushes reads a copy of the files, taken while the Writer is still open.
-func (tr trial) flushes(t *testing.T) {
-	flusher := need[storage.Flusher](t, tr.writer)
-	write(t, tr.writer, tr.mirror, tr.all)
+func (f fixture) flushes(t *testing.T) {
+	flusher := need[storage.Flusher](t, f.writer)
+	write(t, f.writer, f.mirror, f.all)
 	must(t, flusher.Flush())
 	snapshot := scratch(t)
-	must(t, os.CopyFS(filepath.Dir(snapshot), os.DirFS(filepath.Dir(tr.path))))
-	verifyFile(t, tr.backend, snapshot, tr.mirror)
-	tr.writeOn(t)
+	must(t, os.CopyFS(filepath.Dir(snapshot), os.DirFS(filepath.Dir(f.path))))
+	verifyFile(t, f.backend, snapshot, f.mirror)
+	f.checkStillWrites(t)
 }
 
-func (tr trial) extends(t *testing.T) {
-	extender := need[storage.Extender](t, tr.writer)
-	d := tr.mirror.dataset
+func (f fixture) extends(t *testing.T) {
+	extender := need[storage.Extender](t, f.writer)
+	d := f.mirror.dataset
 	if !d.Extendable {
 		refused(t, "extending a dataset of fixed size", extender.Extend(d.Shape))
-		finish(t, tr.writer)
+		finish(t, f.writer)
 		return
 	}
 	beyond := slices.Clone(d.Shape)
@@ -138,59 +140,59 @@ func (tr trial) extends(t *testing.T) {
 
 	ones := slices.Repeat([]int64{1}, len(d.Shape))
 	must(t, extender.Extend(ones))
-	write(t, tr.writer, tr.mirror, tr.all) // writes still grow it
+	write(t, f.writer, f.mirror, f.all) // writes still grow it
 	must(t, extender.Extend(d.Shape))
 	must(t, extender.Extend(ones)) // it never shrinks
-	tr.writeOn(t)
+	f.checkStillWrites(t)
 }
 
-func (tr trial) writerReopens(t *testing.T) {
-	reopener := need[storage.Reopener](t, tr.writer)
+func (f fixture) writerReopens(t *testing.T) {
+	reopener := need[storage.Reopener](t, f.writer)
 	must(t, reopener.Reopen()) // with nothing written yet
-	write(t, tr.writer, tr.mirror, tr.all)
+	write(t, f.writer, f.mirror, f.all)
 	must(t, reopener.Reopen())
-	tr.writeOn(t)
+	f.checkStillWrites(t)
 }
 
-func (tr trial) readerReopens(t *testing.T) {
-	r := tr.reader(t)
+func (f fixture) readerReopens(t *testing.T) {
+	r := f.reader(t)
 	reopener := need[storage.Reopener](t, r)
-	for _, s := range tr.mirror.selections(2) {
+	for _, s := range f.mirror.selections(2) {
 		must(t, reopener.Reopen())
-		verify(t, r, tr.mirror, s)
+		verify(t, r, f.mirror, s)
 	}
 	finish(t, r)
 }
 
 // writesBatches writes boxes that lie apart, out of order and on top of each other.
-func (tr trial) writesBatches(t *testing.T) {
-	batches := need[storage.BatchWriter](t, tr.writer)
-	d := tr.mirror.dataset
+func (f fixture) writesBatches(t *testing.T) {
+	batches := need[storage.BatchWriter](t, f.writer)
+	d := f.mirror.dataset
 	front := whole(d)
 	front.Count[len(d.Shape)-1] = 1
-	for _, batch := range [][]storage.Selection{{tr.all, front}, tr.mirror.selections(2), tr.mirror.selections(7)} {
+	for _, batch := range [][]storage.Selection{{f.all, front}, f.mirror.selections(2), f.mirror.selections(7)} {
 		var p []byte
 		for _, s := range batch {
-			p = append(p, tr.mirror.overwrite(s)...)
+			p = append(p, f.mirror.overwrite(s)...)
 		}
 		refused(t, "a batch with a short buffer", batches.WriteSlabs(batch, p[1:]))
 		must(t, batches.WriteSlabs(batch, p))
 	}
-	finish(t, tr.writer)
-	verifyFile(t, tr.backend, tr.path, tr.mirror)
+	finish(t, f.writer)
+	verifyFile(t, f.backend, f.path, f.mirror)
 }
 
-func (tr trial) writerReadsBatches(t *testing.T) {
-	batches := need[storage.BatchReader](t, tr.writer)
-	write(t, tr.writer, tr.mirror, tr.all)
-	verifyBatches(t, batches, tr.mirror)
-	tr.writeOn(t)
+func (f fixture) writerReadsBatches(t *testing.T) {
+	batches := need[storage.BatchReader](t, f.writer)
+	write(t, f.writer, f.mirror, f.all)
+	verifyBatches(t, batches, f.mirror)
+	f.checkStillWrites(t)
 }
 
-func (tr trial) readerReadsBatches(t *testing.T) {
-	r := tr.reader(t)
-	verifyBatches(t, need[storage.BatchReader](t, r), tr.mirror)
-	verify(t, r, tr.mirror, tr.all) // a batch leaves no selection behind
+func (f fixture) readerReadsBatches(t *testing.T) {
+	r := f.reader(t)
+	verifyBatches(t, need[storage.BatchReader](t, r), f.mirror)
+	verify(t, r, f.mirror, f.all) // a batch leaves no selection behind
 	finish(t, r)
 }
 
@@ -217,7 +219,7 @@ func verifyBatches(t *testing.T, r storage.BatchReader, m *mirror) {
 		refused(t, "a batch with a short buffer", r.ReadSlabs(batch, p[1:]))
 		must(t, r.ReadSlabs(batch, p))
 
-		missing := m.census(batch)
+		missing := m.valueCounts(batch)
 		for element := range slices.Chunk(p, int(d.Type.Size)) {
 			missing[string(element)]--
 		}

@@ -96,8 +96,8 @@ func (m *mirror) read(s storage.Selection) []byte {
 	return p
 }
 
-// census returns how many of the elements that any selection has hold each value.
-func (m *mirror) census(selections []storage.Selection) map[string]int {
+// valueCounts returns how many of the elements that any selection has hold each value.
+func (m *mirror) valueCounts(selections []storage.Selection) map[string]int {
 	counts := map[string]int{}
 	seen := map[*byte]bool{}
 	for _, s := range selections {

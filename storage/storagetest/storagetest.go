@@ -123,7 +123,7 @@ func write(t *testing.T, w storage.Writer, m *mirror, selections ...storage.Sele
 	}
 }
 
-// verify holds what r reads at the selections against the mirror.
+// verify checks that r reads what the mirror holds at the selections.
 func verify(t *testing.T, r storage.SlabReader, m *mirror, selections ...storage.Selection) {
 	t.Helper()
 	for _, s := range selections {
@@ -146,6 +146,7 @@ func verifyFile(t *testing.T, b storage.Backend, path string, m *mirror, selecti
 	finish(t, r)
 }
 
+// roundTrip writes overlapping selections to a new file, updates it if the back end can, and reads it back.
 func roundTrip(t *testing.T, b storage.Backend, d storage.Dataset) {
 	path := scratch(t)
 	m := newMirror(d)
@@ -192,6 +193,7 @@ func badCalls(t *testing.T, b storage.Backend) {
 	misuse(t, r, r.ReadSlab)
 }
 
+// misuse checks that s refuses malformed transfers and calls out of order.
 func misuse(t *testing.T, s session, transfer func(storage.Selection, []byte) error) {
 	all := whole(small)
 	outside := storage.Box([]int64{0, 1}, small.Shape)
@@ -215,7 +217,8 @@ func misuse(t *testing.T, s session, transfer func(storage.Selection, []byte) er
 	refused(t, "Begin after Close", s.Begin(small))
 }
 
-// memberFiles also checks that Close without End leaves no descriptor open.
+// memberFiles checks that Files lists exactly what the back end made, and that Close without End leaves no
+// descriptor open.
 func memberFiles(t *testing.T, b storage.Backend) {
 	path := scratch(t)
 	if files, err := b.Files(path); err != nil || len(files) > 0 {

@@ -16,7 +16,7 @@ import (
 const fullEffort = 13e6
 
 // Answer returns the subject with each access's prediction and findings, and notes for the reader.
-// It spends the given share of its usual effort, and tells progress about each access.
+// It spends the given share of its usual effort, and calls progress before each access.
 func (q *Question) Answer(
 	ctx context.Context, share float64, progress func(done float64, next string),
 ) (record.Explanation, []string, error) {
@@ -24,7 +24,7 @@ func (q *Question) Answer(
 	if err != nil {
 		return record.Explanation{}, nil, err
 	}
-	opening, err := q.opening(setup)
+	openCost, err := q.openCost(setup)
 	if err != nil {
 		return record.Explanation{}, nil, err
 	}
@@ -35,7 +35,7 @@ func (q *Question) Answer(
 	accesses := float64(len(q.Accesses))
 	for i, access := range q.Accesses {
 		progress(float64(i)/accesses, "simulating '"+access.Sequence.String()+"'")
-		pattern, err := q.examine(ctx, setup, opening, access, share*fullEffort/accesses)
+		pattern, err := q.examine(ctx, setup, openCost, access, share*fullEffort/accesses)
 		if err != nil {
 			return record.Explanation{}, nil, err
 		}
@@ -46,7 +46,7 @@ func (q *Question) Answer(
 
 // examine predicts one access, and finds why it is slow.
 func (q *Question) examine(
-	ctx context.Context, setup model.Setup, o opening, access Access, effort float64,
+	ctx context.Context, setup model.Setup, o openCost, access Access, effort float64,
 ) (record.Pattern, error) {
 	actual, err := q.predictOnFile(setup, access.Sequence, effort)
 	if err != nil {
@@ -86,12 +86,13 @@ func (q *Question) predictOnFile(setup model.Setup, s plan.Sequence, effort floa
 	return model.Predict(setup, s, effort)
 }
 
-// whole rounds an amount, which may be too large to count.
-func whole(amount float64) int64 { return int64(math.Round(min(amount, 1<<62))) }
+// rounded rounds an amount to an integer, and caps one that is too large.
+func rounded(amount float64) int64 { return int64(math.Round(min(amount, 1<<62))) }
 
+// describe returns the record of an access with its prediction.
 func describe(access Access, p record.Prediction) record.Pattern {
 	totals := access.Sequence.Totals()
-	p.MemoryBytes = whole(targets.CallMemory(access.Sequence))
+	p.MemoryBytes = rounded(targets.CallMemory(access.Sequence))
 	op := record.Update
 	if totals.Writes == 0 {
 		op = record.Read
@@ -108,21 +109,23 @@ func describe(access Access, p record.Prediction) record.Pattern {
 	}
 }
 
+// predicted converts the model's prediction to the record's.
 func predicted(p model.Prediction, openBytes int64) record.Prediction {
 	return record.Prediction{
-		ReadBytes:     whole(p.Cost[model.ReadBytes]),
-		ReadCalls:     whole(p.Cost[model.ReadCalls]),
-		WrittenBytes:  whole(p.Cost[model.WrittenBytes]),
-		WriteCalls:    whole(p.Cost[model.WriteCalls]),
-		ChunksTouched: whole(p.Cost[model.Chunks]),
-		ChunkLoads:    whole(p.Cost[model.Loads]),
-		ChunkStores:   whole(p.Cost[model.Stores]),
-		InflatedBytes: whole(p.Cost[model.InflatedBytes]),
+		ReadBytes:     rounded(p.Cost[model.ReadBytes]),
+		ReadCalls:     rounded(p.Cost[model.ReadCalls]),
+		WrittenBytes:  rounded(p.Cost[model.WrittenBytes]),
+		WriteCalls:    rounded(p.Cost[model.WriteCalls]),
+		ChunksTouched: rounded(p.Cost[model.Chunks]),
+		ChunkLoads:    rounded(p.Cost[model.Loads]),
+		ChunkStores:   rounded(p.Cost[model.Stores]),
+		InflatedBytes: rounded(p.Cost[model.InflatedBytes]),
 		Simulated:     p.Simulated,
 		OpenBytes:     openBytes,
 	}
 }
 
+// subject returns the record of the dataset and the library that the question is about.
 func (q *Question) subject(setup model.Setup) record.Subject {
 	d := q.Dataset
 	subject := record.Subject{
@@ -166,6 +169,7 @@ func (q *Question) notes(setup model.Setup, survey source.Survey) []string {
 	return append(notes, q.remarks...)
 }
 
+// fileNotes returns the notes on parts of the user's dataset that cost no I/O.
 func (q *Question) fileNotes(survey source.Survey) []string {
 	var notes []string
 	basis := "By a sample, "

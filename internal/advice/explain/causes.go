@@ -67,5 +67,5 @@ func (d *diagnosis) findings() ([]record.Finding, error) {
 	return findings, d.err
 }
 
-// movedInCalls tells an outcome's traffic at the kernel.
+// movedInCalls returns an outcome's traffic at the kernel, in words.
 func movedInCalls(p *outcome) string { return bytes(p.Moved()) + " in " + count(p.Calls(), "call") }

@@ -10,15 +10,16 @@ import (
 	"github.com/h5gauge/h5gauge/storage"
 )
 
+// reopening finds the cost of closing and opening the file or the dataset between transfers.
 func reopening(d *diagnosis) *loss {
 	if !d.reopens() {
 		return nil
 	}
 	proviso := ""
-	r := d.step(d.current, d.kept)
+	r := d.remedyBetween(d.current, d.withoutReopens)
 	if r == nil && d.chunked() {
 		proviso = "even with a large cache "
-		r = d.step(d.changed(d.current, anyCache), d.roomy)
+		r = d.remedyBetween(d.simulate(d.current, anyCache), d.withAnyCache)
 	}
 	const few = 10
 	reopens := d.totals.FileReopens + d.totals.DatasetReopens
@@ -45,8 +46,8 @@ func reopening(d *diagnosis) *loss {
 		what, proviso, movedInCalls(r.before), movedInCalls(r.after))
 }
 
-// keptOpen returns the words for what a larger cache needs in order to help.
-func (d *diagnosis) keptOpen() string {
+// keptOpenClause returns the clause that says what must stay open for a larger cache to help, or "".
+func (d *diagnosis) keptOpenClause() string {
 	switch {
 	case d.totals.FileReopens > 0:
 		return ", with the file kept open,"
@@ -58,31 +59,31 @@ func (d *diagnosis) keptOpen() string {
 
 // largerCache returns the remedy for a cache that is too small, and its text. It is nil if no cache helps.
 func (d *diagnosis) largerCache() (*remedy, string) {
-	if !gains(d.slotted, d.roomy) {
+	if !gains(d.withSlots, d.withAnyCache) {
 		return nil, ""
 	}
 	size := int64(min(d.neededCache(), storage.MaxBytes))
-	slots := d.slotsFor(d.roomy.Reach)
-	r := d.step(d.slotted, d.changed(d.kept, withCache(size, slots)))
+	slots := d.slotsFor(d.withAnyCache.Reach)
+	r := d.remedyBetween(d.withSlots, d.simulate(d.withoutReopens, withCache(size, slots)))
 	if r == nil {
 		return nil, ""
 	}
 	text := fmt.Sprintf("A cache of %s with %d slots%s cuts that to %s",
-		units.Bytes(size), slots, d.keptOpen(), movedInCalls(r.after))
+		units.Bytes(size), slots, d.keptOpenClause(), movedInCalls(r.after))
 	if size > practicalCache {
-		text += d.withoutTheMemory()
+		text += d.lowMemoryAdvice()
 	}
 	return r, text
 }
 
-// withoutTheMemory returns the words for the remedies that do without a larger cache, if any does.
-func (d *diagnosis) withoutTheMemory() string {
+// lowMemoryAdvice returns the text of the remedies that need no larger cache, or "" if none helps.
+func (d *diagnosis) lowMemoryAdvice() string {
 	var ways []string
 	chunk := d.fittedChunk()
-	if after := d.changed(d.kept, d.rechunk(chunk)); gains(d.kept, after) {
+	if after := d.simulate(d.withoutReopens, d.rechunk(chunk)); gains(d.withoutReopens, after) {
 		ways = append(ways, fmt.Sprintf("rechunk to %s, which moves %s", units.List(chunk), bytes(after.Moved())))
 	}
-	if after := d.changed(d.kept, editing(plan.ChunkByChunk)); gains(d.kept, after) {
+	if after := d.simulate(d.withoutReopens, editing(plan.ChunkByChunk)); gains(d.withoutReopens, after) {
 		ways = append(ways, "finish each chunk before leaving it (walk=chunks), which moves "+bytes(after.Moved()))
 	}
 	if len(ways) == 0 {
@@ -95,6 +96,7 @@ func (d *diagnosis) cacheHoldsAChunk() bool {
 	return d.dataset.ChunkBytes() <= d.current.setup.CacheBytes
 }
 
+// workingSetLargerThanCache finds chunks that are evicted before they are used again.
 func workingSetLargerThanCache(d *diagnosis) *loss {
 	if !d.cacheHoldsAChunk() {
 		return nil
@@ -111,10 +113,11 @@ func workingSetLargerThanCache(d *diagnosis) *loss {
 	}
 	return r.lossf("The working set (%s of %s) is larger than the chunk cache (%s), "+
 		"so chunks are evicted before they are %s again: %s, moving %s. %s.",
-		units.Plural(d.roomy.Reach, "chunk"), units.Bytes(d.dataset.ChunkBytes()),
+		units.Plural(d.withAnyCache.Reach, "chunk"), units.Bytes(d.dataset.ChunkBytes()),
 		units.Bytes(d.current.setup.CacheBytes), used, d.traffic(d.current), bytes(d.current.Moved()), advice)
 }
 
+// chunkLargerThanCache finds chunks that the cache can never hold.
 func chunkLargerThanCache(d *diagnosis) *loss {
 	if d.cacheHoldsAChunk() {
 		return nil
@@ -138,12 +141,13 @@ func chunkLargerThanCache(d *diagnosis) *loss {
 		fact, handles, d.traffic(p), bytes(p.Moved()), advice)
 }
 
+// slotCollisions finds chunks that evict each other from hash slots although the cache has room.
 func slotCollisions(d *diagnosis) *loss {
-	r := d.step(d.kept, d.slotted)
+	r := d.remedyBetween(d.withoutReopens, d.withSlots)
 	if r == nil {
 		return nil
 	}
 	return r.lossf("The cache has room, but chunks collide in its %d hash slots and evict each other: %s. "+
 		"With %d slots%s that is %s.",
-		d.current.setup.CacheSlots, d.traffic(d.current), d.enoughSlots(), d.keptOpen(), d.traffic(d.slotted))
+		d.current.setup.CacheSlots, d.traffic(d.current), d.enoughSlots(), d.keptOpenClause(), d.traffic(d.withSlots))
 }

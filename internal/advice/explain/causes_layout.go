@@ -9,12 +9,12 @@ import (
 	"github.com/h5gauge/h5gauge/plan"
 )
 
-// tuneWeighs follows a chunk that was chosen for one pattern.
-const tuneWeighs = "`h5gauge tune` finds the best for all your patterns"
+// tuneHint is appended to advice about a chunk that was chosen for one pattern.
+const tuneHint = "`h5gauge tune` finds the best for all your patterns"
 
 // chunksPerTransfer returns how many chunks a transfer touches, on average.
 func chunksPerTransfer(p *outcome) int64 {
-	return whole(p.Cost[model.Visits] / p.Cost[model.Transfers])
+	return rounded(p.Cost[model.Visits] / p.Cost[model.Transfers])
 }
 
 // liesAcross reports whether the box is longer than a chunk on one axis, and shorter on another.
@@ -41,11 +41,11 @@ func (d *diagnosis) usedShare(p *outcome) float64 {
 	return elementBytes(p) / p.Cost[model.Visits] / float64(d.dataset.ChunkBytes())
 }
 
-// fitsBadly reports whether an outcome handles far more than is wanted, or takes it in crumbs.
+// fitsBadly reports whether an outcome handles far more data than is wanted, or reads it in many tiny calls.
 func (d *diagnosis) fitsBadly(p *outcome) bool {
 	transfers := p.Cost[model.Transfers]
-	excess := handled(p) / elementBytes(p) / d.thinning / d.padding()
-	wasteful := excess >= 4 && (handled(p)-elementBytes(p))/transfers > 32*units.KiB
+	excess := handledBytes(p) / elementBytes(p) / d.strideFactor / d.padding()
+	wasteful := excess >= 4 && (handledBytes(p)-elementBytes(p))/transfers > 32*units.KiB
 	movesTheIndex := d.usedShare(p) > 0.5
 
 	inPlace := !d.chunked() || p.Cost[model.Bypasses] > 0
@@ -53,10 +53,11 @@ func (d *diagnosis) fitsBadly(p *outcome) bool {
 	return wasteful && !movesTheIndex || scattered
 }
 
+// shapeAcrossAccess finds a layout that does not suit the shape of the boxes.
 func shapeAcrossAccess(d *diagnosis) *loss {
-	base := better(d.eased, d.roomy)
+	base := better(d.withBestSettings, d.withAnyCache)
 	if d.cacheHidesShape() {
-		base = d.slotted
+		base = d.withSlots
 	}
 	if !d.fitsBadly(base) {
 		return nil
@@ -65,7 +66,7 @@ func shapeAcrossAccess(d *diagnosis) *loss {
 	if !plan.GeometryOf(base.sequence).Uniform {
 		layouts = append(layouts, d.rechunk(d.balancedChunk()))
 	}
-	r := d.try(base, layouts...)
+	r := d.bestRemedy(base, layouts...)
 	if r == nil {
 		return nil
 	}
@@ -75,7 +76,7 @@ func shapeAcrossAccess(d *diagnosis) *loss {
 
 	p := r.before
 	advice := fmt.Sprintf("A chunk that suits the access, such as %s, cuts that to %s in %s; %s",
-		units.List(r.after.setup.Dataset.Chunk), bytes(handled(r.after)), count(r.after.Calls(), "call"), tuneWeighs)
+		units.List(r.after.setup.Dataset.Chunk), bytes(handledBytes(r.after)), count(r.after.Calls(), "call"), tuneHint)
 	if !d.chunked() {
 		return r.lossf("The box lies across the storage order or is much smaller than the sieve buffer (%s): "+
 			"each call takes %s of %s, which moves %s for %s wanted. %s.",
@@ -89,37 +90,39 @@ func shapeAcrossAccess(d *diagnosis) *loss {
 	return r.lossf(fault+": a call touches %s and uses %s%% of the data there, so %s is handled in %s "+
 		"for %s wanted. %s.",
 		units.List(d.dataset.Chunk), units.Plural(chunksPerTransfer(p), "chunk"), units.Figure(100*d.usedShare(p)),
-		bytes(handled(p)), count(p.Calls(), "system call"), d.wanted(), advice)
+		bytes(handledBytes(p)), count(p.Calls(), "system call"), d.wanted(), advice)
 }
 
+// tinyChunks finds chunks so small that their index entries and system calls dominate.
 func tinyChunks(d *diagnosis) *loss {
 	if !d.chunked() || d.dataset.ChunkBytes() >= tinyBytes || d.actual.Cost[model.Chunks] < 100 {
 		return nil
 	}
 	chunk := d.grown(d.dataset.Chunk, 16*units.KiB, 32*units.KiB)
-	r := d.try(d.eased, d.rechunk(chunk))
+	r := d.bestRemedy(d.withBestSettings, d.rechunk(chunk))
 	if r == nil {
 		return nil
 	}
 	return r.lossf("The chunks are tiny (%s), and each has its own index entry and system call: "+
 		"the pattern touches %s, and moves %s for %s wanted. A chunk of %s makes that %s; %s.",
 		units.Bytes(d.dataset.ChunkBytes()), count(r.before.Cost[model.Chunks], "chunk"), movedInCalls(r.before),
-		d.wanted(), units.List(chunk), movedInCalls(r.after), tuneWeighs)
+		d.wanted(), units.List(chunk), movedInCalls(r.after), tuneHint)
 }
 
+// overhang finds chunks that reach far past the dataset's edges.
 func overhang(d *diagnosis) *loss {
-	if d.padding() < 1.4 || d.eased.Cost[model.Loads]+d.eased.Cost[model.Stores] == 0 {
+	if d.padding() < 1.4 || d.withBestSettings.Cost[model.Loads]+d.withBestSettings.Cost[model.Stores] == 0 {
 		return nil
 	}
 	chunk := d.evenChunk()
-	r := d.try(d.eased, d.rechunk(chunk))
+	r := d.bestRemedy(d.withBestSettings, d.rechunk(chunk))
 	if r == nil {
 		return nil
 	}
 	return r.lossf("The chunks (%s) overhang the data (%s): they hold %s as many bytes, "+
 		"and the padding is handled and cached with the rest. A chunk of %s handles %s in place of %s.",
 		units.List(d.dataset.Chunk), units.List(d.dataset.Shape), units.Times(d.padding()),
-		units.List(chunk), bytes(handled(r.after)), bytes(handled(r.before)))
+		units.List(chunk), bytes(handledBytes(r.after)), bytes(handledBytes(r.before)))
 }
 
 const (
@@ -127,7 +130,8 @@ const (
 	modestCall  = 1000 // chunks
 )
 
-// callMemory is the one cause whose remedy saves memory, and for which no time is claimed.
+// callMemory finds transfers whose map of chunks takes much memory. It is the one cause for which no gain in
+// time is claimed.
 func callMemory(d *diagnosis) *loss {
 	memory := targets.CallMemory(d.current.sequence)
 	if memory < max(largeMemory, float64(d.totals.LargestBytes)) {

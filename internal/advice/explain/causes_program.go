@@ -9,11 +9,12 @@ import (
 	"github.com/h5gauge/h5gauge/plan"
 )
 
+// strides finds strided boxes that are slower than whole ones.
 func strides(d *diagnosis) *loss {
-	if d.thinning == 1 {
+	if d.strideFactor == 1 {
 		return nil
 	}
-	r := d.try(d.eased, editing(plan.WithoutStrides))
+	r := d.bestRemedy(d.withBestSettings, editing(plan.WithoutStrides))
 	if r == nil {
 		return nil
 	}
@@ -29,16 +30,17 @@ func strides(d *diagnosis) *loss {
 	}
 	return r.lossf("The strides cost more time than they save: the library %s. They handle %s for %s wanted, "+
 		"where whole boxes handle %s. %s.",
-		work, bytes(handled(p)), d.wanted(), bytes(handled(r.after)), advice)
+		work, bytes(handledBytes(p)), d.wanted(), bytes(handledBytes(r.after)), advice)
 }
 
+// costPerCall finds many small transfers whose time goes to the calls themselves.
 func costPerCall(d *diagnosis) *loss {
 	transfers := d.totals.Transfers()
 	bytesEach := d.totals.Bytes() / transfers
-	if !record.ManySmallCalls(transfers, d.totals.Bytes()) || timeShare(d.eased, model.Transfers, model.Visits) <= 0.4 {
+	if !record.ManySmallCalls(transfers, d.totals.Bytes()) || timeShare(d.withBestSettings, model.Transfers, model.Visits) <= 0.4 {
 		return nil
 	}
-	r := d.try(d.eased, d.atOnce)
+	r := d.bestRemedy(d.withBestSettings, d.atOnce)
 	if r == nil {
 		return nil
 	}
@@ -59,22 +61,23 @@ func costPerCall(d *diagnosis) *loss {
 // spanBytes returns the size of the range that a remedy transfers at once.
 func spanBytes(r *remedy) int64 { return r.after.sequence.Totals().LargestBytes }
 
+// indexList finds batches of boxes that cost more to merge than to move.
 func indexList(d *diagnosis) *loss {
 	if d.totals.MostBoxes == 1 {
 		return nil
 	}
-	if timeShare(d.eased, model.ListedBoxes, model.ListPairs, model.MappedIndices) <= worthTelling {
+	if timeShare(d.withBestSettings, model.ListedBoxes, model.ListPairs, model.MappedIndices) <= leastSaving {
 		return nil
 	}
-	r := d.try(d.eased, d.atOnce, editing(shortLists))
+	r := d.bestRemedy(d.withBestSettings, d.atOnce, editing(shortLists))
 	if r == nil {
 		return nil
 	}
 	work := "merges " + units.Plural(d.totals.MostBoxes, "box") + " into one selection"
-	if timeShare(d.eased, model.ListPairs) > worthTelling {
+	if timeShare(d.withBestSettings, model.ListPairs) > leastSaving {
 		work += ", in a time that grows with the square of their number (as in h5py 3.7, but not in 3.16)"
 	}
-	if d.eased.Cost[model.MappedIndices] > 0 {
+	if d.withBestSettings.Cost[model.MappedIndices] > 0 {
 		work += ", and finds each element's chunk on its own"
 	}
 	advice := fmt.Sprintf("Split it into lists of %d", shortList)
@@ -87,11 +90,12 @@ func indexList(d *diagnosis) *loss {
 		d.wanted(), work, advice)
 }
 
+// flushing finds flushes that write the same chunks or buffer again and again.
 func flushing(d *diagnosis) *loss {
 	if d.totals.Flushes < 2 {
 		return nil
 	}
-	r := d.try(d.cached, editing(plan.WithoutFlushes))
+	r := d.bestRemedy(d.withBestCache, editing(plan.WithoutFlushes))
 	if r == nil {
 		return nil
 	}
@@ -108,21 +112,23 @@ func flushing(d *diagnosis) *loss {
 		written(r.after))
 }
 
+// fieldOfRecord finds reads of one small field of large records.
 func fieldOfRecord(d *diagnosis) *loss {
 	if d.field == nil {
 		return nil
 	}
-	r := d.try(d.eased, d.fieldApart)
+	r := d.bestRemedy(d.withBestSettings, d.fieldApart)
 	if r == nil {
 		return nil
 	}
 	return r.lossf("The field %q is %s of each record of %s, and the library reads whole records: it handles %s "+
 		"for %s wanted. Read all the fields that you need in one pass, or have the writer store this one "+
 		"as a dataset of its own, which takes %s.",
-		d.field.Name, units.Bytes(d.field.Type.Size), units.Bytes(d.dataset.Type.Size), bytes(handled(r.before)),
-		d.wanted(), bytes(handled(r.after)))
+		d.field.Name, units.Bytes(d.field.Type.Size), units.Bytes(d.dataset.Type.Size), bytes(handledBytes(r.before)),
+		d.wanted(), bytes(handledBytes(r.after)))
 }
 
+// typeConversion finds values whose bytes must be swapped.
 func typeConversion(d *diagnosis) *loss {
 	element := d.dataset.Type
 	if d.field != nil {
@@ -131,7 +137,7 @@ func typeConversion(d *diagnosis) *loss {
 	if !model.ForeignOrder(element) {
 		return nil
 	}
-	r := d.try(d.eased, nativeOrder)
+	r := d.bestRemedy(d.withBestSettings, nativeOrder)
 	if r == nil {
 		return nil
 	}

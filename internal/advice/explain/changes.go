@@ -30,9 +30,9 @@ func nativeOrder(s scenario) (scenario, error) {
 	return s, nil
 }
 
-// rechunk rewrites the file with another chunk. A cache that the program does not set is the
-// one that its library gives that layout. A chunk that the file's producer does not allow changes
-// nothing, and so is never a remedy.
+// rechunk returns the change that rewrites the file with another chunk. Unless the program sets its cache, the
+// new layout gets its library's default. A chunk that the file's producer does not allow changes nothing, and so
+// is never a remedy.
 func (d *diagnosis) rechunk(chunk []int64) change {
 	return func(s scenario) (_ scenario, err error) {
 		if !d.question.ChunkRule().Allows(d.dataset.Chunk, chunk) {
@@ -62,7 +62,7 @@ func (d *diagnosis) fieldApart(s scenario) (_ scenario, err error) {
 	return s, err
 }
 
-// atOnce transfers the box around all that the program wants, which then indexes it in memory.
+// atOnce is the change that transfers one box around all that the program wants, to be indexed in memory.
 func (d *diagnosis) atOnce(s scenario) (_ scenario, err error) {
 	var ops []plan.Op
 	for _, kind := range d.kinds() {
@@ -113,7 +113,7 @@ func (d *diagnosis) balancedChunk() []int64 {
 	return layout.Chunk
 }
 
-// evenChunk returns the smallest chunk of which as many cover the dataset.
+// evenChunk returns the smallest chunk that covers the dataset with as many chunks as the present one.
 func (d *diagnosis) evenChunk() []int64 {
 	chunk := slices.Clone(d.dataset.Chunk)
 	for a, size := range d.dataset.Shape {

@@ -17,11 +17,11 @@ import (
 // fillRatio is about what gzip makes of a run of zeros.
 const fillRatio = 0.003
 
-// standIn compresses in place of filters that are not installed.
-var standIn = []storage.Filter{{ID: storage.Shuffle}, {ID: storage.Gzip, Params: []uint32{1}}}
+// substituteFilters compress in place of filters that are not installed.
+var substituteFilters = []storage.Filter{{ID: storage.Shuffle}, {ID: storage.Gzip, Params: []uint32{1}}}
 
-// compression tells how large the dataset's chunks are, or would be. Where a filter is missing
-// it is an estimate, of which compressionNote tells.
+// compression returns how large the dataset's chunks are, or would be. If a filter is missing it is an estimate,
+// as compressionNote then says.
 func (q *Question) compression(survey source.Survey) (model.Compression, error) {
 	if !model.Compresses(q.Dataset) {
 		return model.Compression{Data: 1, Fill: 1}, nil
@@ -35,7 +35,7 @@ func (q *Question) compression(survey source.Survey) (model.Compression, error) 
 	}
 	sample := sampleLayout(q.Dataset)
 	if q.CheckData() != nil {
-		sample.Filters = standIn
+		sample.Filters = substituteFilters
 	}
 	ratio, err := sampledRatio(sample, q.Field(), q.Seed)
 	return model.Compression{Data: ratio, Fill: fillRatio}, err
@@ -58,7 +58,7 @@ func (q *Question) compressionNote(c model.Compression) string {
 		return fmt.Sprintf("The copy is taken to compress as the file does, to %s, because %v.", percent, missing)
 	case missing != nil:
 		return fmt.Sprintf("The data is taken to compress as with %s, to %s, because %v.",
-			storage.FormatFilters(standIn), percent, missing)
+			storage.FormatFilters(substituteFilters), percent, missing)
 	case q.synthetic():
 		return "With no file, the data is synthetic and compresses to " + percent + "."
 	}
@@ -79,7 +79,7 @@ func sampleLayout(d storage.Dataset) storage.Dataset {
 	return d
 }
 
-// sampledRatio compresses a few chunks of a field in memory.
+// sampledRatio compresses a few chunks of a field in memory, and returns their stored size over their raw size.
 func sampledRatio(d storage.Dataset, field payload.Field, seed uint64) (ratio float64, err error) {
 	count := min(max(2*units.MiB/d.ChunkBytes(), 1), 64)
 	pattern := plan.Pattern{Box: d.Chunk, Step: d.Chunk, Walk: plan.Random, Count: count}

@@ -20,22 +20,22 @@ type diagnosis struct {
 	effort   float64          // of each further simulation
 	err      error            // the first that one of them met
 
-	box      []int64        // the extents of the largest box, with the gaps of its strides
-	thinning float64        // the elements in a box for each one that its strides select
-	field    *storage.Field // that every transfer takes, if any
+	box          []int64        // the extents of the largest box, with the gaps of its strides
+	strideFactor float64        // the elements in a box for each one that its strides select
+	field        *storage.Field // that every transfer takes, if any
 
-	current *outcome // the program as it is
-	kept    *outcome // with the file kept open
-	slotted *outcome // and enough slots
-	roomy   *outcome // and any amount of cache
-	cached  *outcome // the one of these that is worth having, with a cache that a program can have
-	eased   *outcome // and without flushes, if that is worth it
+	current          *outcome // the program as it is
+	withoutReopens   *outcome // with the file kept open
+	withSlots        *outcome // and enough slots
+	withAnyCache     *outcome // and any amount of cache
+	withBestCache    *outcome // the best of these whose cache is practical
+	withBestSettings *outcome // and without flushes, if that gains much
 }
 
 // diagnosisShare is the part of an access's effort that each scenario gets.
 const diagnosisShare = 0.08
 
-// diagnose gathers the evidence about a sequence that was predicted with so much effort.
+// diagnose gathers the evidence about a sequence, whose actual prediction was made with the given effort.
 func (q *Question) diagnose(setup model.Setup, s plan.Sequence, actual model.Prediction, effort float64) *diagnosis {
 	d := &diagnosis{
 		question: q,
@@ -46,34 +46,34 @@ func (q *Question) diagnose(setup model.Setup, s plan.Sequence, actual model.Pre
 	}
 	d.measureBoxes(s)
 	setup.Swaps = true // a program that computes with the values converts them, if its library has not
-	d.current = d.changed(&outcome{scenario: scenario{setup: setup, sequence: s}})
+	d.current = d.simulate(&outcome{scenario: scenario{setup: setup, sequence: s}})
 	d.current.Prediction = actual // its figures are those of the report's table
 
-	d.kept = d.current
+	d.withoutReopens = d.current
 	if d.reopens() {
-		d.kept = d.changed(d.current, editing(plan.KeptOpen))
+		d.withoutReopens = d.simulate(d.current, editing(plan.KeptOpen))
 	}
-	d.slotted = d.kept
-	d.roomy = d.kept
+	d.withSlots = d.withoutReopens
+	d.withAnyCache = d.withoutReopens
 	if d.chunked() {
-		d.slotted = d.changed(d.kept, withCache(setup.CacheBytes, d.enoughSlots()))
-		d.roomy = d.changed(d.kept, anyCache)
+		d.withSlots = d.simulate(d.withoutReopens, withCache(setup.CacheBytes, d.enoughSlots()))
+		d.withAnyCache = d.simulate(d.withoutReopens, anyCache)
 	}
 
-	d.cached = better(d.current, d.slotted)
+	d.withBestCache = better(d.current, d.withSlots)
 	if d.neededCache() <= practicalCache {
-		d.cached = better(d.cached, d.roomy)
+		d.withBestCache = better(d.withBestCache, d.withAnyCache)
 	}
-	d.eased = d.cached
+	d.withBestSettings = d.withBestCache
 	if d.totals.Flushes > 0 {
-		d.eased = better(d.cached, d.changed(d.cached, editing(plan.WithoutFlushes)))
+		d.withBestSettings = better(d.withBestCache, d.simulate(d.withBestCache, editing(plan.WithoutFlushes)))
 	}
 	return d
 }
 
 var anyCache = withCache(storage.MaxBytes, math.MaxInt32)
 
-// better returns the second outcome if it is worth telling of, and else the first.
+// better returns the second outcome if it is clearly faster, and else the first.
 func better(first, second *outcome) *outcome {
 	if gains(first, second) {
 		return second
@@ -122,7 +122,7 @@ func (d *diagnosis) measureBoxes(s plan.Sequence) {
 			}
 		}
 	}
-	d.thinning = spanned / selected
+	d.strideFactor = spanned / selected
 }
 
 func (d *diagnosis) chunked() bool { return d.dataset.Chunk != nil }
@@ -145,7 +145,7 @@ func (d *diagnosis) kinds() []plan.Kind {
 // wanted returns the bytes that the program asks for, in words.
 func (d *diagnosis) wanted() string { return units.Bytes(d.totals.Bytes()) }
 
-// slotsFor returns the slots for a cache of so many chunks.
+// slotsFor returns the slots for a cache that holds the given number of chunks.
 func (d *diagnosis) slotsFor(chunks int64) int64 {
 	return model.SlotsFor(d.dataset, chunks, d.current.setup.CacheSlots)
 }
@@ -157,7 +157,7 @@ func (d *diagnosis) enoughSlots() int64 {
 
 // neededCache returns the cache, in whole MiB, with which no chunk is loaded twice.
 func (d *diagnosis) neededCache() float64 {
-	bytes := float64(max(d.roomy.Reach, 1)) * float64(d.dataset.ChunkBytes())
+	bytes := float64(max(d.withAnyCache.Reach, 1)) * float64(d.dataset.ChunkBytes())
 	return math.Ceil(bytes/units.MiB) * units.MiB
 }
 
@@ -169,7 +169,7 @@ func (d *diagnosis) padding() float64 {
 	return d.dataset.ChunkGrid().PaddedElements() / float64(d.dataset.Elements())
 }
 
-// traffic tells how often chunks are moved.
+// traffic returns how often an outcome loads and stores chunks, in words.
 func (d *diagnosis) traffic(p *outcome) string {
 	chunks := count(p.Cost[model.Chunks], "chunk")
 	if !d.writes() {
@@ -179,8 +179,8 @@ func (d *diagnosis) traffic(p *outcome) string {
 		count(p.Cost[model.Stores], "write"), count(p.Cost[model.Loads], "read"), chunks)
 }
 
-// handled returns the bytes that pass through the kernel or the filters, whichever are more.
-func handled(p *outcome) float64 {
+// handledBytes returns the bytes that pass through the kernel or the filters, whichever are more.
+func handledBytes(p *outcome) float64 {
 	return max(p.Moved(), p.Cost[model.InflatedBytes]+p.Cost[model.DeflatedBytes])
 }
 
@@ -201,6 +201,8 @@ func timeShare(p *outcome, terms ...model.Term) float64 {
 // runBytes returns the mean size of a run.
 func runBytes(p *outcome) float64 { return p.Cost[model.WantedBytes] / p.Cost[model.Runs] }
 
+// bytes prints a modelled size.
 func bytes(n float64) string { return units.Bytes(int64(min(n, 1<<62))) }
 
-func count(n float64, noun string) string { return units.Plural(whole(n), noun) }
+// count prints a modelled count with its noun.
+func count(n float64, noun string) string { return units.Plural(rounded(n), noun) }

@@ -3,7 +3,6 @@ package explain
 import (
 	"cmp"
 	"fmt"
-	"slices"
 
 	"github.com/h5gauge/h5gauge/hdf5io"
 	"github.com/h5gauge/h5gauge/internal/advice/model"
@@ -18,28 +17,8 @@ func (q *Question) CacheFor(d storage.Dataset) (bytes, slots int64) {
 	return effectiveSize(q.Options.CacheBytes, bytes), cmp.Or(q.Options.CacheSlots, slots)
 }
 
-// A VersionCache is the chunk cache that a range of the library's versions gives a layout.
-type VersionCache struct {
-	Library      reader.Library
-	Bytes, Slots int64
-}
-
-// CachesFor returns CacheFor under each range of the library's versions, the assumed one first.
-// Ranges whose cache is the same as that one's are left out.
-func (q *Question) CachesFor(d storage.Dataset) []VersionCache {
-	var caches []VersionCache
-	for _, library := range slices.Concat([]reader.Library{q.Library}, q.Library.Others()) {
-		c := VersionCache{Library: library}
-		c.Bytes, c.Slots = q.under(library).CacheFor(d)
-		if len(caches) == 0 || c.Bytes != caches[0].Bytes || c.Slots != caches[0].Slots {
-			caches = append(caches, c)
-		}
-	}
-	return caches
-}
-
-// under returns the same question about another library.
-func (q *Question) under(library reader.Library) *Question {
+// withLibrary returns the same question about another library.
+func (q *Question) withLibrary(library reader.Library) *Question {
 	other := *q
 	other.Library = library
 	return &other
@@ -60,7 +39,7 @@ func (q *Question) OptionsFor(d storage.Dataset) hdf5io.Options {
 	return options
 }
 
-// applyLibrary sets what depends on the library's version.
+// applyLibrary sets the parts of a setup that depend on the library's version.
 func (q *Question) applyLibrary(setup *model.Setup) {
 	setup.CacheBytes, setup.CacheSlots = q.CacheFor(setup.Dataset)
 	setup.SievesChunks = q.Library.SievesChunks()

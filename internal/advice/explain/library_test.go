@@ -28,15 +28,16 @@ func readWith(t *testing.T, library string, d storage.Dataset, reads ...string) 
 func TestFlagsWinOverTheLibrarysCache(t *testing.T) {
 	large := layout([]int64{10, 5 << 20}, []int64{1, 5 << 20})
 	for options, want := range map[hdf5io.Options]string{
-		{}:                               "64M/4133 64M/1009 64M/1000",
-		{CacheSlots: 7}:                  "64M/7",
-		{CacheBytes: units.MiB}:          "1M/4133 1M/1009 1M/1000",
-		{CacheBytes: -1, CacheSlots: 11}: "0/11",
+		{}:                               "64M/4133 64M/1009 64M/4133 64M/1000",
+		{CacheSlots: 7}:                  "64M/7 64M/7 64M/7 64M/7",
+		{CacheBytes: units.MiB}:          "1M/4133 1M/1009 1M/4133 1M/1000",
+		{CacheBytes: -1, CacheSlots: 11}: "0/11 0/11 0/11 0/11",
 	} {
 		q := Question{Library: reader.Library{Name: reader.NetCDF}, Options: options}
 		var got []string
-		for _, c := range q.CachesFor(large) {
-			got = append(got, fmt.Sprintf("%s/%d", units.Size(c.Bytes), c.Slots))
+		for _, library := range append([]reader.Library{q.Library}, q.Library.Others()...) {
+			bytes, slots := q.withLibrary(library).CacheFor(large)
+			got = append(got, fmt.Sprintf("%s/%d", units.Size(bytes), slots))
 		}
 		if strings.Join(got, " ") != want {
 			t.Errorf("%+v: got %v, want %s", options, got, want)

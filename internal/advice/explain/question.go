@@ -29,13 +29,13 @@ type Question struct {
 	File     *source.Source // nil if the dataset is only described
 	Like     *source.Source // the file that such a dataset is a variation of, if any
 	Dataset  storage.Dataset
-	Library  reader.Library // that of the user's program
+	Library  reader.Library // what the user's program reads and writes with
 	Options  hdf5io.Options // what that program sets itself
 	Accesses []Access
 	Seed     uint64 // of random walks and synthetic data
 	Observed bool   // the library and its cache come from a trace
 
-	remarks []string // on what was made of the user's words
+	remarks []string // notes on how the user's flags and patterns were interpreted
 }
 
 // NewQuestion returns the question about a dataset, with no workload yet. The file may be nil.
@@ -66,7 +66,7 @@ func NewQuestion(d storage.Dataset, file *source.Source, options hdf5io.Options,
 	return q, cmp.Or(q.checkLayout(), q.remarkOnProducer())
 }
 
-// remarkOnProducer tells if the flags describe a layout that the file must not be given.
+// remarkOnProducer adds a remark if the flags describe a layout that the file's producer could not read.
 func (q *Question) remarkOnProducer() error {
 	if q.Like == nil || !slices.Equal(q.Like.Shape, q.Dataset.Shape) || q.Like.Type != q.Dataset.Type {
 		return nil
@@ -96,7 +96,8 @@ func (q *Question) CheckPipeline(filters []storage.Filter) (notes []string, err 
 	return q.origin().CheckLayout(q.origin().Chunk, filters)
 }
 
-// checkLayout has the library try the dataset, without the filters that only CheckData asks for.
+// checkLayout has the library try to create the dataset. It leaves out the filters that only a measurement
+// needs, which CheckData checks.
 func (q *Question) checkLayout() error {
 	d := q.Dataset
 	d.Filters = slices.DeleteFunc(slices.Clone(d.Filters), func(f storage.Filter) bool { return f.Stored })
@@ -153,7 +154,7 @@ func (q *Question) Field() payload.Field {
 	return source.Field{Source: *q.origin(), Shape: q.Dataset.Shape, Type: q.Dataset.Type}
 }
 
-// Data returns what run would write into the dataset.
+// Data returns the data that a measurement writes into the dataset.
 func (q *Question) Data() payload.Spec {
 	var field payload.Field
 	if !q.synthetic() {

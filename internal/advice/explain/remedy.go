@@ -9,7 +9,7 @@ import (
 type scenario struct {
 	setup    model.Setup
 	sequence plan.Sequence
-	// rewritten tells that the file has another layout, of whose chunks the index knows nothing.
+	// rewritten says that the file has another layout, of whose chunks the index knows nothing.
 	rewritten bool
 }
 
@@ -31,14 +31,15 @@ type remedy struct {
 	masked        bool     // it gains little until other causes are gone
 }
 
-// worthTelling is the share of the time that a remedy must save.
-const worthTelling = 0.2
+// leastSaving is the share of the time that a remedy must save.
+const leastSaving = 0.2
 
-func gains(before, after *outcome) bool { return after.seconds < (1-worthTelling)*before.seconds }
+// gains reports whether after saves at least leastSaving of before's time.
+func gains(before, after *outcome) bool { return after.seconds < (1-leastSaving)*before.seconds }
 
-// changed simulates an outcome's scenario with some changes. After an error, which it keeps, it
-// returns the outcome as it is.
-func (d *diagnosis) changed(o *outcome, changes ...change) *outcome {
+// simulate applies some changes to an outcome's scenario, and simulates the result. After an error, which it
+// keeps in d.err, it returns the outcome as it is.
+func (d *diagnosis) simulate(o *outcome, changes ...change) *outcome {
 	s := o.scenario
 	for _, apply := range changes {
 		if d.err == nil {
@@ -56,21 +57,21 @@ func (d *diagnosis) changed(o *outcome, changes ...change) *outcome {
 	return &outcome{scenario: s, Prediction: p, seconds: model.Typical.Seconds(p.Cost)}
 }
 
-// step returns the remedy that takes one outcome to another, or nil if that gains little. Its gain
-// includes what led to the first, so its text must ask for that too.
-func (d *diagnosis) step(before, after *outcome) *remedy {
+// remedyBetween returns the remedy that takes one outcome to another, or nil if that gains little. Its gain
+// includes the changes that led to before, so its text must ask for those too.
+func (d *diagnosis) remedyBetween(before, after *outcome) *remedy {
 	if !gains(before, after) || after.seconds >= d.current.seconds {
 		return nil
 	}
 	return &remedy{before: before, after: after, gain: d.current.seconds / after.seconds}
 }
 
-// try returns the best of some changes, or nil if none gains much. It tries them on base, from
+// bestRemedy returns the best of some changes, or nil if none gains much. It tries them on base, from
 // which other causes are gone, so that a remedy gets no credit for what those lose.
-func (d *diagnosis) try(base *outcome, changes ...change) *remedy {
+func (d *diagnosis) bestRemedy(base *outcome, changes ...change) *remedy {
 	r := &remedy{before: base, after: base}
 	for i, apply := range changes {
-		if after := d.changed(base, apply); after.seconds < r.after.seconds {
+		if after := d.simulate(base, apply); after.seconds < r.after.seconds {
 			r.after = after
 			r.choice = i
 		}
@@ -80,7 +81,7 @@ func (d *diagnosis) try(base *outcome, changes ...change) *remedy {
 	}
 	saved := base.seconds - r.after.seconds
 	if base != d.current {
-		alone := d.changed(d.current, changes[r.choice])
+		alone := d.simulate(d.current, changes[r.choice])
 		saved = min(saved, max(d.current.seconds-alone.seconds, 0))
 		r.masked = !gains(d.current, alone)
 		if !r.masked {

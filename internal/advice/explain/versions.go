@@ -11,11 +11,11 @@ import (
 )
 
 // The verdict differs under another version if the bytes or the time change by a factor of
-// tellingFactor, and by more than the least that anyone would notice.
+// notableFactor, and by more than the least that anyone would notice.
 const (
-	tellingFactor  = 1.5
-	tellingBytes   = 256 * units.KiB
-	tellingSeconds = 2e-3
+	notableFactor  = 1.5
+	notableBytes   = 256 * units.KiB
+	notableSeconds = 2e-3
 )
 
 // versionEffort returns the share of an access's effort that each other version gets. It is small
@@ -54,21 +54,21 @@ func differs(a, b versionCost, s plan.Sequence) bool {
 		}
 		return c.Moved() + float64(c.openBytes)
 	}
-	return farApart(bytes(a), bytes(b), tellingBytes) ||
-		farApart(model.Typical.Seconds(a.Cost), model.Typical.Seconds(b.Cost), tellingSeconds)
+	return farApart(bytes(a), bytes(b), notableBytes) ||
+		farApart(model.Typical.Seconds(a.Cost), model.Typical.Seconds(b.Cost), notableSeconds)
 }
 
 func farApart(a, b, least float64) bool {
 	low, high := min(a, b), max(a, b)
-	return high >= tellingFactor*low && high-low >= least
+	return high >= notableFactor*low && high-low >= least
 }
 
 // otherCosts predicts a sequence under the library's other versions, once for each set of defaults.
-func (q *Question) otherCosts(own versionCost, s plan.Sequence, o opening, effort float64) ([]versionCost, error) {
+func (q *Question) otherCosts(own versionCost, s plan.Sequence, o openCost, effort float64) ([]versionCost, error) {
 	costs := []versionCost{own}
 	for _, library := range q.Library.Others() {
 		c := versionCost{library: library, setup: own.setup, openBytes: o.bytes(library, s)}
-		q.under(library).applyLibrary(&c.setup)
+		q.withLibrary(library).applyLibrary(&c.setup)
 		known := slices.IndexFunc(costs, func(k versionCost) bool { return sameDefaults(k.setup, c.setup) })
 		if known >= 0 {
 			c.Prediction = costs[known].Prediction
@@ -86,7 +86,7 @@ func (q *Question) otherCosts(own versionCost, s plan.Sequence, o opening, effor
 
 // compareVersions adds to a pattern the versions for which its verdict holds, and the others' figures.
 func (q *Question) compareVersions(
-	pattern *record.Pattern, own versionCost, s plan.Sequence, o opening, effort float64,
+	pattern *record.Pattern, own versionCost, s plan.Sequence, o openCost, effort float64,
 ) error {
 	effort *= versionEffort(own.Prediction)
 	others, err := q.otherCosts(own, s, o, effort)
@@ -126,6 +126,7 @@ func (q *Question) compareVersions(
 	return nil
 }
 
+// otherVersion returns the record of a group of versions with like figures, from the newest of them.
 func (q *Question) otherVersion(group []versionCost, s plan.Sequence, effort float64) (record.OtherVersion, error) {
 	var libraries []reader.Library
 	for _, c := range group {

@@ -120,7 +120,7 @@ func (q *Question) Cases() ([]runner.Case, []string, error) {
 	return cases, notes, nil
 }
 
-// measuringNotes tell where the linked libhdf5 cannot stand in for the user's library.
+// measuringNotes returns notes on where the linked libhdf5 behaves unlike the user's library.
 func (q *Question) measuringNotes() []string {
 	if q.Library.Kind() == reader.NetCDF {
 		return []string{"The measurement is libhdf5's, with netCDF's cache; what netCDF itself takes comes on top."}

@@ -25,19 +25,19 @@ type cache struct {
 	slotCount            int64
 	preemption           float64
 	grid                 []int64 // chunks along each axis
-	bits                 []int   // that each axis takes in the hash
+	bits                 []int   // how many bits each axis takes in the hash
 
-	slots      map[int64]*entry
-	head, tail *entry
-	entered    int64
-	reach      int64    // the most chunks that entered between a chunk's own entry and a hit on it
-	scans      *float64 // counts the entries examined for preemption
-	evicted    func(*entry)
+	slots   map[int64]*entry
+	root    entry // of a circular list: root.next is the oldest entry, and root.prev the newest
+	entered int64
+	reach   int64    // the most chunks that entered between a chunk's own entry and a hit on it
+	scans   *float64 // counts the entries examined for preemption
+	evicted func(*entry)
 }
 
 func newCache(setup Setup, scans *float64, evicted func(*entry)) *cache {
 	d := setup.Dataset
-	return &cache{
+	c := &cache{
 		chunkBytes: d.ChunkBytes(),
 		capacity:   setup.CacheBytes / d.ChunkBytes(),
 		slotCount:  setup.CacheSlots,
@@ -48,10 +48,13 @@ func newCache(setup Setup, scans *float64, evicted func(*entry)) *cache {
 		scans:      scans,
 		evicted:    evicted,
 	}
+	c.root.prev = &c.root
+	c.root.next = &c.root
+	return c
 }
 
-// SlotsFor returns a number of hash slots with which a cache of so many chunks has few
-// collisions or none: a prime, 100 for each chunk or else one for every hash value.
+// SlotsFor returns a number of hash slots, at least atLeast, with which a cache of the given number of chunks
+// has few collisions or none. It is a prime: 100 for each chunk, or else one for every hash value.
 func SlotsFor(d storage.Dataset, chunks, atLeast int64) int64 {
 	hashes := 1.0
 	for a, n := range d.ChunkGrid().Counts() {
@@ -71,7 +74,7 @@ func SlotsFor(d storage.Dataset, chunks, atLeast int64) int64 {
 	return slots
 }
 
-// hashBits returns the bits that an axis of so many chunks takes.
+// hashBits returns the bits that an axis with the given number of chunks takes in the hash.
 func hashBits(chunks int64) int { return bits.Len64(uint64(max(chunks, 1) - 1)) }
 
 // slotOf packs the chunk's coordinates into one integer, modulo the number of slots.
@@ -91,9 +94,9 @@ func (c *cache) hit(chunk, slot int64) *entry {
 		return nil
 	}
 	c.reach = max(c.reach, c.entered-e.serial)
-	if next := e.next; next != nil {
-		c.unlink(e)
-		c.linkAfter(next, e)
+	if next := e.next; next != &c.root {
+		e.unlink()
+		e.linkAfter(next)
 	}
 	return e
 }
@@ -116,16 +119,16 @@ func (c *cache) admit(chunk, slot, validBytes int64) *entry {
 	}
 	c.slots[slot] = e
 	c.entered++
-	c.linkAfter(c.tail, e)
+	e.linkAfter(c.root.prev)
 	return e
 }
 
-// victim is the first chunk that was read or written completely, looking through the share
-// w0 of the list, or else the oldest.
+// victim returns the entry to preempt: the first that was read or written completely, within the oldest share w0
+// of the list, or else the oldest.
 func (c *cache) victim() *entry {
-	e := c.head
+	e := c.root.next
 	for range int(float64(len(c.slots))*c.preemption) + 1 {
-		if e == nil {
+		if e == &c.root {
 			break
 		}
 		*c.scans++
@@ -134,7 +137,7 @@ func (c *cache) victim() *entry {
 		}
 		e = e.next
 	}
-	return c.head
+	return c.root.next
 }
 
 // finished reports whether a chunk was read or written completely, and neither in part.
@@ -146,7 +149,7 @@ func (c *cache) finished(e *entry) bool {
 }
 
 func (c *cache) evict(e *entry) {
-	c.unlink(e)
+	e.unlink()
 	if c.slots[e.slot] == e {
 		delete(c.slots, e.slot)
 	}
@@ -154,8 +157,8 @@ func (c *cache) evict(e *entry) {
 }
 
 func (c *cache) empty() {
-	for c.head != nil {
-		c.evict(c.head)
+	for c.root.next != &c.root {
+		c.evict(c.root.next)
 	}
 }
 
@@ -164,7 +167,7 @@ func (c *cache) empty() {
 func (c *cache) rehash() {
 	clear(c.slots)
 	place := make([]int64, len(c.grid))
-	for e := c.head; e != nil; e = e.next {
+	for e := c.root.next; e != &c.root; e = e.next {
 		rest := e.chunk
 		for a, chunks := range slices.Backward(c.grid) {
 			place[a] = rest % chunks
@@ -178,31 +181,14 @@ func (c *cache) rehash() {
 	}
 }
 
-func (c *cache) unlink(e *entry) {
-	if e.prev != nil {
-		e.prev.next = e.next
-	} else {
-		c.head = e.next
-	}
-	if e.next != nil {
-		e.next.prev = e.prev
-	} else {
-		c.tail = e.prev
-	}
+func (e *entry) unlink() {
+	e.prev.next = e.next
+	e.next.prev = e.prev
 }
 
-func (c *cache) linkAfter(prev, e *entry) {
+func (e *entry) linkAfter(prev *entry) {
 	e.prev = prev
-	e.next = nil
-	if prev != nil {
-		e.next = prev.next
-		prev.next = e
-	} else {
-		c.head = e
-	}
-	if e.next != nil {
-		e.next.prev = e
-	} else {
-		c.tail = e
-	}
+	e.next = prev.next
+	e.prev.next = e
+	e.next.prev = e
 }

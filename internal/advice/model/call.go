@@ -13,10 +13,10 @@ const (
 // A call is the work that a transfer takes whatever the cache holds. It is spread over the
 // elements, so that a part of a transfer bears its share.
 type call struct {
-	elementBytes int64 // in the caller's buffer
-	field, swaps bool
-	byElement    bool
-	boxes, pairs float64 // of a list, for each element
+	elementBytes int64   // in the caller's buffer
+	field, swaps bool    // it reads one field; it reverses the byte order
+	byElement    bool    // the library finds each element's chunk on its own
+	boxes, pairs float64 // ListedBoxes and ListPairs, for each element
 }
 
 func (s *simulation) newCall(op *plan.Op) call {
@@ -54,8 +54,8 @@ func hasGaps(op *plan.Op) bool {
 	return false
 }
 
-// scatteredBoxes counts the boxes that break the rhythm of those before them. Evenly spaced
-// ones merge at no cost.
+// scatteredBoxes counts the boxes whose distance from the previous one differs from the distance before. Evenly
+// spaced boxes merge at no cost.
 func scatteredBoxes(boxes []storage.Selection) int {
 	var count int
 	for n := 2; n < len(boxes); n++ {
@@ -69,8 +69,8 @@ func scatteredBoxes(boxes []storage.Selection) int {
 	return count
 }
 
-// want counts so many bytes of the dataset as asked for, and the runs in which they are copied.
-func (s *simulation) want(bytes, runs int64) {
+// countWanted counts bytes of the dataset as asked for, and the runs in which they are copied.
+func (s *simulation) countWanted(bytes, runs int64) {
 	c := &s.call
 	elements := float64(bytes / s.Dataset.Type.Size)
 	wanted := elements * float64(c.elementBytes)

@@ -52,7 +52,7 @@ func (c *chunked) openDataset() {
 }
 
 func (c *chunked) writeDirty() {
-	for e := c.cache.head; e != nil; e = e.next {
+	for e := c.cache.root.next; e != &c.cache.root; e = e.next {
 		c.work += 0.2
 		c.store(e)
 	}
@@ -94,7 +94,7 @@ func (c *chunked) reach(boxes []storage.Selection) {
 	c.extend(shape[:len(c.extent)])
 }
 
-// fewestVisits is how many of a list's chunks are simulated, though gathering them took all the effort.
+// fewestVisits is how many of a list's chunks are simulated even if gathering them took all the effort.
 const fewestVisits = 64
 
 func (c *chunked) transfer(boxes []storage.Selection) {
@@ -123,9 +123,10 @@ func (c *chunked) transfer(boxes []storage.Selection) {
 	}
 }
 
+// visit simulates one transfer's access to one chunk.
 func (c *chunked) visit(v *visit) {
 	c.cost[Visits]++
-	c.want(v.bytes, v.runs)
+	c.countWanted(v.bytes, v.runs)
 	c.work += 3 + mapWork(len(c.touched))
 
 	e := c.cache.hit(v.chunk, v.slot)
@@ -166,7 +167,7 @@ func (c *chunked) miss(v *visit) *entry {
 			return nil
 		}
 	case inPlace && c.SievesChunks && c.SieveBytes > 0:
-		c.sift(v, stored == 0)
+		c.bypassThroughSieve(v, stored == 0)
 		return nil
 	case inPlace:
 		c.bypass(v, !known)
@@ -198,8 +199,8 @@ func (c *chunked) find(v *visit) int64 {
 	return existing
 }
 
-// fetched notes a chunk's first read. It is sequential if the chunk before it was read too.
-func (c *chunked) fetched(chunk, bytes int64) {
+// countFirstRead counts a chunk's first read. It is sequential if the chunk before it was read too.
+func (c *chunked) countFirstRead(chunk, bytes int64) {
 	c.cost[FreshBytes] += float64(bytes)
 	if _, follows := c.touched[chunk-1]; !follows {
 		c.cost[Seeks]++
@@ -211,7 +212,7 @@ func (c *chunked) load(v *visit, stored int64, first bool) {
 	c.cost[Loads]++
 	c.countReads(1, float64(stored))
 	if first {
-		c.fetched(v.chunk, stored)
+		c.countFirstRead(v.chunk, stored)
 	}
 	if c.filters(v.validBytes) {
 		c.cost[Inflations]++
@@ -219,7 +220,8 @@ func (c *chunked) load(v *visit, stored int64, first bool) {
 	}
 }
 
-// countInflatedData counts the data in a loaded chunk, to which a new file has had so many bytes written.
+// countInflatedData counts the data, as opposed to fill value, in a chunk that was loaded. In a new file that is
+// the bytes written to it so far.
 func (c *chunked) countInflatedData(v *visit, written int64) {
 	switch {
 	case !c.filters(v.validBytes):
@@ -262,7 +264,7 @@ func (c *chunked) bypass(v *visit, first bool) {
 	c.countReads(float64(v.runs), float64(v.bytes))
 	pages := min(v.bytes+v.runs*pageBytes, c.chunkBytes)
 	if first {
-		c.fetched(v.chunk, pages)
+		c.countFirstRead(v.chunk, pages)
 	}
 	if pages < c.chunkBytes { // the runs lie apart, and probably where no earlier one did
 		earlierBytes := float64(c.touched[v.chunk] - v.bytes)
@@ -274,8 +276,9 @@ func (c *chunked) bypass(v *visit, first bool) {
 // mostRuns is how many runs of one visit are simulated; the rest cost the same.
 const mostRuns = 1 << 16
 
-// sift is bypass through a sieve buffer, which starts empty and ends at the chunk's end.
-func (c *chunked) sift(v *visit, isNew bool) {
+// bypassThroughSieve is bypass with a sieve buffer, which starts empty and reaches no further than the chunk's
+// end.
+func (c *chunked) bypassThroughSieve(v *visit, isNew bool) {
 	c.cost[Bypasses]++
 	base := v.chunk * c.chunkBytes
 	if isNew {

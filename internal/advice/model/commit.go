@@ -5,7 +5,7 @@ type indexChanges struct {
 	leaves   map[int64]bool // by the number that each has in a full index
 	inserted int64          // new chunks
 	rightKey int64          // the last chunk that the index's keys reach to
-	widened  bool           // that has moved, in every level of the index
+	widened  bool           // rightKey has moved, which changes a node in every level
 }
 
 // place notes a chunk's new size in the file, and what that changes in the index.

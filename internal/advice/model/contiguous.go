@@ -7,7 +7,7 @@ import (
 
 const (
 	runWork        = 0.5     // the effort of a run
-	fillPieceBytes = 1 << 20 // the library writes fill values so many at a time
+	fillPieceBytes = 1 << 20 // the library writes fill values in pieces of this size
 )
 
 // contiguous simulates a contiguous dataset.
@@ -68,16 +68,17 @@ func (c *contiguous) gather(boxes []storage.Selection) []plan.Run {
 		for piece := range c.pieces.Pieces(box) {
 			runs = c.appendRuns(runs, piece, piece.Extent)
 		}
-		if len(runs) > 0 && c.overdrawn() {
+		if len(runs) > 0 && c.overBudget() {
 			break
 		}
 	}
 	return joinRuns(runs, c.Dataset.Elements())
 }
 
+// move simulates the transfer of one run.
 func (c *contiguous) move(run plan.Run) {
 	size := c.Dataset.Type.Size
-	c.want(run.Len*size, 1)
+	c.countWanted(run.Len*size, 1)
 	c.work += runWork
 	if c.writing || !c.NoRawReads {
 		c.sieve.access(run.Stored*size, (run.Stored+run.Len)*size)

@@ -56,9 +56,9 @@ func (c Cost) plus(from, to Cost, times float64) Cost {
 // Prices are the seconds that one unit of each term takes.
 type Prices [terms]float64
 
-// Typical prices are for a current processor, gzip and a warm page cache. They serve to put
-// causes in order, and are never shown as times. Those from Flushes on were taken from h5py's
-// processor time, with HDF5 1.10.8 and 1.14.6.
+// Typical prices are for a current processor, gzip and a warm page cache. They serve to put causes in order, and
+// are never shown as times. Those from Flushes on were taken from h5py's processor time, with HDF5 1.10.8 and
+// 1.14.6.
 var Typical = Prices{
 	Opens:          150e-6,
 	DatasetReopens: 20e-6,

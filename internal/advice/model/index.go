@@ -30,6 +30,7 @@ const (
 	compactReadCalls   = 4
 )
 
+// nodeBytes returns the size of one node of d's B-tree.
 func nodeBytes(d storage.Dataset) float64 { return float64(24 + 64*8 + 65*(16+8*len(d.Shape))) }
 
 func treeDepth(chunks int64) int {
@@ -55,9 +56,10 @@ func (s *simulation) headerReads() (calls, bytes float64) {
 	return headerReadCalls, headerReadBytes
 }
 
+// openIndex opens the real index, or else counts the header's reads and empties the simulated metadata cache.
 func (s *simulation) openIndex() {
 	if s.Index != nil {
-		s.keep(s.Index.Open())
+		s.fail(s.Index.Open())
 		s.work += 5000
 		return
 	}
@@ -93,7 +95,7 @@ func (s *simulation) lookUp(v *visit) int64 {
 func (s *simulation) storedAt(v *visit) int64 {
 	if s.Index != nil {
 		stored, err := s.Index.StoredBytes(v.origin)
-		s.keep(err)
+		s.fail(err)
 		return stored
 	}
 	dataBytes := s.dataBytes(v)
@@ -137,7 +139,7 @@ func (s *simulation) descend(chunk int64) {
 	}
 }
 
-// writeHeader counts so many writes of the superblock, and the rest of a new file's header once.
+// writeHeader counts the given number of superblock writes and, the first time, the rest of a new file's header.
 func (s *simulation) writeHeader(superblocks float64) {
 	s.countWrites(superblocks, superblocks*superblockBytes)
 	if s.newHeader {
@@ -180,6 +182,7 @@ func (s *simulation) countMetadata(calls, bytes float64) {
 	s.cost[MetadataBytes] += bytes
 }
 
+// countIndexTraffic adds what the real index, if there is one, has read since the last call.
 func (s *simulation) countIndexTraffic() {
 	if s.Index != nil {
 		bytes, calls := s.Index.Traffic()

@@ -78,7 +78,7 @@ func Predict(setup Setup, sequence plan.Sequence, effort float64) (Prediction, e
 	if s.sawTypicalChunks() {
 		return p, nil
 	}
-	return s.spread(p)
+	return s.correctBySample(p)
 }
 
 // run simulates the sequence for as long as the effort lasts, and extrapolates the rest.

@@ -106,9 +106,9 @@ func TestChunkedLists(t *testing.T) {
 	const header = headerBytes + 2*superblockBytes
 	blocks := storage.Selection{Start: []int64{0, 8}, Stride: []int64{1, 6}, Count: []int64{1, 2}, Block: []int64{1, 4}}
 	for name, c := range map[string]struct {
-		setup Setup
-		ops   []plan.Op
-		want  counts
+		setup       Setup
+		ops         []plan.Op
+		want counts
 	}{
 		// Chunk 0 is loaded, and changed in the cache; 1 is overwritten unread; 2 is loaded to be changed.
 		"unequal reads and writes": {
@@ -175,7 +175,9 @@ func TestChunkedLists(t *testing.T) {
 			counts{Bypasses: 2, Stores: 0, WrittenBytes: 6 + 2*superblockBytes},
 		},
 	} {
-		t.Run(name, func(t *testing.T) { c.want.check(t, predict(t, c.setup, list(t, c.setup.Dataset, c.ops...), ample)) })
+		t.Run(name, func(t *testing.T) {
+			c.want.check(t, predict(t, c.setup, list(t, c.setup.Dataset, c.ops...), ample))
+		})
 	}
 }
 
@@ -240,7 +242,9 @@ func TestASequenceOnAnotherShapeIsRefused(t *testing.T) {
 	}
 }
 
-func near(got, want, tolerance float64) bool { return math.Abs(got-want) <= tolerance*want }
+func near(got, want, tolerance float64) bool {
+	return math.Abs(got-want) <= tolerance*want
+}
 
 func TestPatternsCostTheSameWhenSampled(t *testing.T) {
 	d := storage.Dataset{Shape: []int64{400, 60, 60}, Type: oneByte, Chunk: []int64{40, 10, 10}, Filters: gzip}

@@ -8,22 +8,22 @@ import (
 	"github.com/h5gauge/h5gauge/plan"
 )
 
-// stretches is into how many parts a sequence is cut that may change as it goes on.
+// stretches is the number of parts into which a sequence that is not uniform is cut.
 const stretches = 16
 
 // runStretches simulates any sequence. Half of the effort goes to whatever comes first. The
-// other half is dealt out to the stretches, so that each is extrapolated from its own start.
+// other half is divided among the stretches, so that each is extrapolated from its own start.
 func (s *simulation) runStretches() {
 	length := s.sequence.Len()
 	size := arith.CeilDiv(length, stretches)
 	for from := int64(0); from < length && s.err == nil; from += size {
 		to := min(from+size, length)
-		s.allowance = 0.5 + 0.5*float64(to)/float64(length)
+		s.stopShare = 0.5 + 0.5*float64(to)/float64(length)
 		s.runStretch(from, to)
 	}
 }
 
-// runStretch simulates operations [from, to) while the allowance lasts, and extrapolates the rest.
+// runStretch simulates operations [from, to) while their share of the effort lasts, and extrapolates the rest.
 func (s *simulation) runStretch(from, to int64) {
 	s.countIndexTraffic()
 	s.startBytes = s.simulatedBytes
@@ -86,8 +86,8 @@ func (r *uniformRun) visits() float64 {
 	return touched / boxes * float64(r.transfers)
 }
 
-// turn simulates transfer i, with the reopening before it and the flush after it.
-func (r *uniformRun) turn(i int64) {
+// transfer simulates transfer i, with the reopening before it and the flush after it.
+func (r *uniformRun) transfer(i int64) {
 	first := i*r.period - r.lead
 	for n := max(first, 0); n < first+r.period; n++ {
 		r.sequence.Op(n, &r.op)
@@ -102,7 +102,7 @@ func (r *uniformRun) walk() (halfway Cost) {
 		if r.spent() < 0.5 {
 			halfway = r.cost
 		}
-		r.turn(i)
+		r.transfer(i)
 		if r.exhausted() {
 			break
 		}
@@ -122,28 +122,28 @@ func (r *uniformRun) sweep() {
 	}
 }
 
-// settle is how many slices that touch the same chunks it takes for the cache to settle.
-const settle = 3
+// settlingSlices is how many slices that touch the same chunks it takes for the cache to settle.
+const settlingSlices = 3
 
 // loop simulates the size boxes from first, which are loops[0] slices. Where a stretch of
 // slices touches the same chunks, it simulates the first few and repeats the cost of the last.
 func (r *uniformRun) loop(loops []int64, first, size int64, outermost bool) {
 	if len(loops) == 0 {
-		r.turn(first)
+		r.transfer(first)
 		return
 	}
 	sliceSize := size / loops[0]
 	count := min(loops[0], arith.CeilDiv(r.transfers-first, sliceSize))
 	for k := int64(0); k < count && !r.exhausted(); {
 		start := first + k*sliceSize
-		stretch := r.alike(start, sliceSize, count-k)
+		stretch := r.equalSlices(start, sliceSize, count-k)
 		var before Cost
-		for n := range min(stretch, settle) {
+		for n := range min(stretch, settlingSlices) {
 			before = r.cost
 			r.loop(loops[1:], start+n*sliceSize, sliceSize, outermost && count == 1)
 		}
-		if stretch > settle && !r.exhausted() {
-			r.repeat(before, float64(stretch-settle))
+		if stretch > settlingSlices && !r.exhausted() {
+			r.repeat(before, float64(stretch-settlingSlices))
 		}
 		k += stretch
 		// Ending between stretches keeps loads and hits in proportion.
@@ -153,8 +153,8 @@ func (r *uniformRun) loop(loops []int64, first, size int64, outermost bool) {
 	}
 }
 
-// alike returns how many of the count slices from box start on touch the same chunks.
-func (r *uniformRun) alike(start, sliceSize, count int64) int64 {
+// equalSlices returns how many of the count slices from box start on touch the same chunks as the first.
+func (r *uniformRun) equalSlices(start, sliceSize, count int64) int64 {
 	footprint := r.footprint(start)
 	stretch := int64(sort.Search(int(count), func(n int) bool {
 		return !slices.Equal(footprint, r.footprint(start+int64(n)*sliceSize))
@@ -165,7 +165,7 @@ func (r *uniformRun) alike(start, sliceSize, count int64) int64 {
 	return stretch
 }
 
-// footprint is equal for boxes of equal size in the same chunks.
+// footprint returns a key for box i that is equal for boxes of equal size in the same chunks.
 func (r *uniformRun) footprint(i int64) []int64 {
 	r.sequence.Op(i*r.period, &r.op)
 	box := &r.op.Boxes[0]

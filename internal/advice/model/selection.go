@@ -22,7 +22,8 @@ type visit struct {
 	list  []plan.Run
 }
 
-// eachRun yields the runs in storage order. For several boxes it needs a chunk that is accessed in place.
+// eachRun yields the runs in storage order. For a visit of several boxes, they are known only if the chunk
+// bypasses the cache.
 func (v *visit) eachRun(chunk []int64) iter.Seq[plan.Run] {
 	if v.piece != nil {
 		return v.piece.Runs(chunk)
@@ -74,7 +75,7 @@ func (c *chunked) gather(boxes []storage.Selection) []*visit {
 	visits := map[int64]*visit{}
 	for _, box := range boxes {
 		c.gatherBox(box, visits)
-		if len(visits) > 0 && c.overdrawn() {
+		if len(visits) > 0 && c.overBudget() {
 			break
 		}
 	}
@@ -109,13 +110,13 @@ func (c *chunked) gatherBox(box storage.Selection, visits map[int64]*visit) {
 			v.bytes += piece.Elements() * c.Dataset.Type.Size
 			v.runs += c.countRuns(piece, even)
 		}
-		if c.overdrawn() {
+		if c.overBudget() {
 			return
 		}
 	}
 }
 
-// rowElements returns the period at which neighbours in a chunk are none in the dataset.
+// rowElements returns the length of the stretches of a chunk that are also contiguous in the dataset.
 func (c *chunked) rowElements() int64 {
 	elements := int64(1)
 	for a, extent := range slices.Backward(c.Dataset.Chunk) {
@@ -132,7 +133,7 @@ func (s *simulation) appendRuns(runs []plan.Run, piece *plan.Piece, extent []int
 	for run := range piece.Runs(extent) {
 		runs = append(runs, run)
 		s.work += 8 // it is sorted, too
-		if s.overdrawn() {
+		if s.overBudget() {
 			break
 		}
 	}

@@ -1,6 +1,6 @@
 package model
 
-// What the kernel reads at the least, and how far apart reads can be and still share read-ahead.
+// These are the least that the kernel reads, and how far apart reads can be and still share read-ahead.
 const (
 	pageBytes      = 4 << 10
 	readAheadBytes = 64 << 10
@@ -17,7 +17,7 @@ type sieve struct {
 	regionsRead map[int64]bool
 }
 
-// newSieve returns the buffer for so many contiguous bytes.
+// newSieve returns the buffer for contiguous data of the given size.
 func newSieve(s *simulation, bytes int64) *sieve {
 	return &sieve{simulation: s, capacity: min(s.SieveBytes, bytes), limit: bytes, regionsRead: map[int64]bool{}}
 }
@@ -72,7 +72,7 @@ func (s *sieve) goAround(from, to int64) {
 	s.write(from, to)
 }
 
-// read gets nothing past the end of the file, and takes one more call to find that out.
+// read counts one read. It gets nothing past the end of the file, and takes one more call to find that out.
 func (s *sieve) read(from, to int64) {
 	s.work += 3 + mapWork(len(s.regionsRead))
 	s.countReads(1, float64(max(min(to, s.fileEnd)-from, 0)))

@@ -45,8 +45,8 @@ type simulation struct {
 	simulatedBytes float64 // the part of cost[WantedBytes] that is not extrapolated
 	extrapolated   bool    // some chunks that the sequence touches may not have been looked up
 	work, effort   float64
-	allowance      float64 // the share of the effort at which to stop
-	startBytes     float64 // simulatedBytes when that was set
+	stopShare      float64 // the share of the effort at which to stop
+	startBytes     float64 // simulatedBytes when stopShare was set
 	err            error
 }
 
@@ -61,7 +61,7 @@ func newSimulation(setup Setup, sequence plan.Sequence, totals plan.Totals, effo
 		creates:   totals.Reads == 0,
 		writable:  totals.Writes > 0,
 		effort:    effort,
-		allowance: 1,
+		stopShare: 1,
 	}
 	if s.creates {
 		s.Index = nil
@@ -139,8 +139,8 @@ func (s *simulation) countWrites(calls, bytes float64) {
 	s.cost[WrittenBytes] += bytes
 }
 
-// keep remembers the first error, which ends the simulation.
-func (s *simulation) keep(err error) {
+// fail remembers the first error, which ends the simulation.
+func (s *simulation) fail(err error) {
 	if s.err == nil {
 		s.err = err
 	}
@@ -149,21 +149,22 @@ func (s *simulation) keep(err error) {
 // scansPerWork is how many cache entries are examined for one unit of effort.
 const scansPerWork = 10
 
-// mapWork is the extra effort of a lookup once a map has outgrown the processor's cache.
+// mapWork returns the extra effort of a lookup in a map that has outgrown the processor's cache.
 func mapWork(entries int) float64 { return min(float64(entries)/10000, 15) }
 
 // spent returns the share of the effort that is used up.
 func (s *simulation) spent() float64 { return (s.work + s.cost[Scans]/scansPerWork) / s.effort }
 
-// overdrawn reports whether the allowance is used up.
-func (s *simulation) overdrawn() bool { return s.spent() > s.allowance }
+// overBudget reports whether more than stopShare of the effort is spent.
+func (s *simulation) overBudget() bool { return s.spent() > s.stopShare }
 
-// exhausted reports whether to stop. That takes something to extrapolate from.
+// exhausted reports whether to stop: after an error, or when over budget with something to extrapolate from.
 func (s *simulation) exhausted() bool {
-	return s.err != nil || s.overdrawn() && s.simulatedBytes > s.startBytes
+	return s.err != nil || s.overBudget() && s.simulatedBytes > s.startBytes
 }
 
-// repeat adds what happened since the cost was before, so many times, for no effort.
+// repeat extrapolates: it adds the work done since the cost was before, times more times, and spends no effort
+// on it.
 func (s *simulation) repeat(before Cost, times float64) {
 	s.work -= times * (s.cost[Scans] - before[Scans]) / scansPerWork
 	s.cost = s.cost.plus(before, s.cost, times)

@@ -24,27 +24,28 @@ type Compression struct {
 	Overhead float64 // and for each chunk
 }
 
-// stored returns the size in the file of a filtered chunk that holds so much data.
+// stored returns the size in the file of a filtered chunk that holds dataBytes of data.
 func (c Compression) stored(d storage.Dataset, dataBytes int64) int64 {
 	return max(int64(math.Round(c.ChunkBytes(d, dataBytes))), 1)
 }
 
-// ChunkBytes returns the mean size in the file of a filtered chunk that holds so much data.
+// ChunkBytes returns the mean size in the file of a filtered chunk that holds dataBytes of data.
 func (c Compression) ChunkBytes(d storage.Dataset, dataBytes int64) float64 {
 	return c.Data*float64(dataBytes) + c.Fill*float64(d.ChunkBytes()-dataBytes) + c.Overhead
 }
 
-// OverheadBytes returns what a file of so many chunks holds beside them.
+// OverheadBytes returns the size of the header and the index in a file with the given number of chunks.
 func OverheadBytes(d storage.Dataset, chunks float64) float64 {
 	return (chunks/(nodeEntries-1)+1)*nodeBytes(d) + headerBytes
 }
 
-// filters reports whether a chunk with so many bytes inside the dataset passes through filters.
+// filters reports whether a chunk that has validBytes inside the dataset passes through filters.
 func (s *simulation) filters(validBytes int64) bool {
 	return len(s.Dataset.Filters) > 0 && (!s.RawEdges || validBytes == s.Dataset.ChunkBytes())
 }
 
-// storedSize returns the size in the file of such a chunk, when it holds so much data.
+// storedSize returns the size in the file of a chunk that has validBytes inside the dataset, dataBytes of them
+// not fill value.
 func (s *simulation) storedSize(validBytes, dataBytes int64) int64 {
 	if !s.filters(validBytes) {
 		return s.Dataset.ChunkBytes()

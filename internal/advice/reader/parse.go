@@ -37,7 +37,7 @@ func Parse(text string) (Library, error) {
 		return l, nil
 	}
 	version, ok := parseVersion(number)
-	known := eras[l.Name]
+	known := versionRanges[l.Name]
 	if !ok || version[0] < known[0].first[0] || version[0] > known[len(known)-1].first[0] {
 		return Library{}, fmt.Errorf("%q is not a known version; %s", number, versionHints[l.Name])
 	}

@@ -28,17 +28,17 @@ type Library struct {
 // A Version is a release's major, minor and patch number.
 type Version [3]int
 
-// An era is a range of versions with the same defaults. It ends where the next begins.
-type era struct {
+// A versionRange is a range of versions with the same defaults. It ends where the next begins.
+type versionRange struct {
 	first                  Version
-	from, to               string // in words; the oldest era has no start, and the newest no end
+	from, to               string // in words; the oldest range has no start, and the newest no end
 	cacheBytes, cacheSlots int64
 	sievesChunks           bool
 	probeBytes             int64
 }
 
-// eras holds each library's, oldest first.
-var eras = map[string][]era{
+// versionRanges lists the ranges of each library, oldest first.
+var versionRanges = map[string][]versionRange{
 	HDF5: {
 		{first: Version{1, 8, 0}, to: "1.14", cacheBytes: units.MiB, cacheSlots: 521},
 		{first: Version{2, 0, 0}, from: "2.0", to: "2.0", cacheBytes: 8 * units.MiB, cacheSlots: 8191},
@@ -84,6 +84,7 @@ func (l Library) Kind() string { return cmp.Or(l.Name, HDF5) }
 // Assumed reports whether the version was left open.
 func (l Library) Assumed() bool { return l.Version == Version{} }
 
+// version returns the version that was given, or else the one that is assumed.
 func (l Library) version() Version {
 	switch {
 	case !l.Assumed():
@@ -91,12 +92,12 @@ func (l Library) version() Version {
 	case l.Name == NetCDF:
 		return assumedNetCDF
 	}
-	linked, _ := parseVersion(h5.Library().Version) // the oldest era, if the library did not start
+	linked, _ := parseVersion(h5.Library().Version) // the oldest range, if the library did not start
 	return linked
 }
 
-func (l Library) era() era {
-	all := eras[l.Kind()]
+func (l Library) versionRange() versionRange {
+	all := versionRanges[l.Kind()]
 	version := l.version()
 	for _, e := range slices.Backward(all) {
 		if slices.Compare(version[:], e.first[:]) >= 0 {
@@ -108,7 +109,7 @@ func (l Library) era() era {
 
 // Cache returns the chunk cache that the library gives d.
 func (l Library) Cache(d storage.Dataset) (bytes, slots int64) {
-	e := l.era()
+	e := l.versionRange()
 	if l.Name == NetCDF && d.Chunk != nil && d.ChunkBytes() > e.cacheBytes {
 		return min(grownChunks*d.ChunkBytes(), mostGrownBytes), e.cacheSlots
 	}
@@ -121,7 +122,7 @@ func (l Library) SievesChunks() bool {
 	if l.Name == NetCDF {
 		return Library{}.SievesChunks()
 	}
-	return l.era().sievesChunks
+	return l.versionRange().sievesChunks
 }
 
 // CompactHeaders reports whether new files have the format of HDF5 1.8, which is the default from 2.0.
@@ -135,11 +136,11 @@ func (l Library) SetsFillValue() bool { return l.Name == NetCDF }
 // indexing keeps the file's.
 func (l Library) ConvertsByteOrder() bool { return l.Name == NetCDF }
 
-// Others returns a version of the library from each of its other eras, oldest first.
+// Others returns a version of the library from each of its other ranges, oldest first.
 func (l Library) Others() []Library {
 	var others []Library
-	for _, e := range eras[l.Kind()] {
-		if e != l.era() {
+	for _, e := range versionRanges[l.Kind()] {
+		if e != l.versionRange() {
 			others = append(others, Library{Name: l.Kind(), Version: e.first})
 		}
 	}
@@ -147,26 +148,28 @@ func (l Library) Others() []Library {
 }
 
 // ProbeBytes returns how much of a file's start netCDF reads, at each open, to learn its format.
-func (l Library) ProbeBytes() int64 { return l.era().probeBytes }
+func (l Library) ProbeBytes() int64 { return l.versionRange().probeBytes }
 
 // Versions names the versions that have this one's defaults, as in "4.7.4 to 4.9.0".
-func (l Library) Versions() string { return span(l.era().from, l.era().to) }
+func (l Library) Versions() string { return formatRange(l.versionRange().from, l.versionRange().to) }
 
 // String returns the library and its Versions, as in "netCDF 4.7.4 to 4.9.0".
 func (l Library) String() string { return Describe([]Library{l}) }
 
 // Example returns what Parse reads as one of the library's Versions.
-func (l Library) Example() string { return l.Kind() + ":" + cmp.Or(l.era().from, l.era().to) }
+func (l Library) Example() string {
+	return l.Kind() + ":" + cmp.Or(l.versionRange().from, l.versionRange().to)
+}
 
 var titles = map[string]string{HDF5: "HDF5", NetCDF: "netCDF"}
 
 // Describe names some versions of one library, and joins the ranges that meet.
 func Describe(libraries []Library) string {
 	kind := libraries[0].Kind()
-	var spans []era
+	var spans []versionRange
 	continues := false
-	for _, e := range eras[kind] {
-		included := slices.ContainsFunc(libraries, func(l Library) bool { return l.era() == e })
+	for _, e := range versionRanges[kind] {
+		included := slices.ContainsFunc(libraries, func(l Library) bool { return l.versionRange() == e })
 		if included && continues {
 			spans[len(spans)-1].to = e.to
 		} else if included {
@@ -179,12 +182,12 @@ func Describe(libraries []Library) string {
 	}
 	var words []string
 	for _, e := range spans {
-		words = append(words, span(e.from, e.to))
+		words = append(words, formatRange(e.from, e.to))
 	}
 	return titles[kind] + " " + strings.Join(words, ", and ")
 }
 
-func span(from, to string) string {
+func formatRange(from, to string) string {
 	switch {
 	case from == "":
 		return "up to " + to

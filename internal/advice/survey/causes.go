@@ -29,6 +29,7 @@ const (
 	openingBytes = 64 * units.KiB
 )
 
+// manySmallDatasets finds a file whose reading is mostly the opening of small datasets.
 func manySmallDatasets(c *source.Contents) (string, error) {
 	var small []*source.Entry
 	var dataBytes, otherBytes int64
@@ -56,24 +57,25 @@ func manySmallDatasets(c *source.Contents) (string, error) {
 
 const (
 	manyOnOne = 1000
-	// A file has many if they are so many in all, and so many on each object that has any.
+	// A file also has too many if there are manyInAll, and on average manyOnEach on the objects that have any.
 	manyInAll  = 20000
 	manyOnEach = 10
 )
 
 const attributesRemedy = "Keep such values in a dataset: a table with a row for each."
 
+// manyAttributes finds an object, or a whole file, with so many attributes that reading them is slow.
 func manyAttributes(c *source.Contents) (string, error) {
 	var total int64
-	var crowded []source.Annotated
+	var heavy []source.Annotated
 	for _, a := range c.Annotated {
 		total += a.Attributes
 		if a.Attributes >= manyOnOne {
-			crowded = append(crowded, a)
+			heavy = append(heavy, a)
 		}
 	}
-	if len(crowded) > 0 {
-		return crowdedObjects(c, crowded)
+	if len(heavy) > 0 {
+		return describeMostAttributes(c, heavy)
 	}
 	if total < manyInAll || total < manyOnEach*int64(len(c.Annotated)) {
 		return "", nil
@@ -93,9 +95,9 @@ func manyAttributes(c *source.Contents) (string, error) {
 		listing.times(float64(total)/float64(replayed)), attributesRemedy), err
 }
 
-// crowdedObjects tells of the object with the most attributes.
-func crowdedObjects(c *source.Contents, crowded []source.Annotated) (string, error) {
-	worst := slices.MaxFunc(crowded, func(a, b source.Annotated) int { return cmp.Compare(a.Attributes, b.Attributes) })
+// describeMostAttributes returns the finding for the object that has the most attributes.
+func describeMostAttributes(c *source.Contents, heavy []source.Annotated) (string, error) {
+	worst := slices.MaxFunc(heavy, func(a, b source.Annotated) int { return cmp.Compare(a.Attributes, b.Attributes) })
 	objects := []object{{worst.File, worst.Name}}
 	opening, err := replay(objects, h5.TouchHeader)
 	if err != nil {
@@ -110,9 +112,9 @@ func crowdedObjects(c *source.Contents, crowded []source.Annotated) (string, err
 		name = worst.File + ":" + name
 	}
 	text := fmt.Sprintf("%s has %s attributes", name, units.Count(worst.Attributes))
-	if len(crowded) > 1 {
+	if len(heavy) > 1 {
 		text += fmt.Sprintf(", the most of %s with %s or more",
-			units.Plural(len(crowded), "object"), units.Count(manyOnOne))
+			units.Plural(len(heavy), "object"), units.Count(manyOnOne))
 	}
 	if opening.bytes < listing.bytes/2 {
 		return fmt.Sprintf("%s. Listing them takes %v, and then each is opened and read by itself. %s",
@@ -145,6 +147,7 @@ func tinySeries(e *source.Entry) bool {
 	return true
 }
 
+// tinyChunks finds datasets that are a tinySeries, and proposes a chunk for the worst.
 func tinyChunks(c *source.Contents) (string, error) {
 	var series []*source.Entry
 	for _, e := range c.Datasets {

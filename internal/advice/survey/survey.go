@@ -41,6 +41,7 @@ func Datasets(c *source.Contents) []record.Listed {
 	return listed
 }
 
+// layout names the way in which a dataset is stored.
 func layout(e *source.Entry) string {
 	switch {
 	case e.Virtual:

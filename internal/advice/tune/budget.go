@@ -14,9 +14,9 @@ import (
 const (
 	fileSearchShare  = 0.09
 	cacheSearchShare = 0.04
-	lastEntryShare   = 0.58 // once so much is spent, dispensable entrants get no trial
+	lastEntryShare   = 0.58 // once this much is spent, optional proposals get no trial
 	usableShare      = 0.93
-	overrunShare     = 1.2 // from which the user is told
+	overrunShare     = 1.2 // from here on the user is warned
 )
 
 // Shares of the time that is left when the screening begins. The final takes the rest, and may
@@ -87,13 +87,13 @@ func (b budget) sampleLimits() sample.Limits {
 // leaders returns how many new layouts to screen.
 func (b budget) leaders() int { return min(2+int(b.seconds/5), maxLeaders) }
 
-// cacheLeaders returns how many more to screen with a cache of their own.
+// cacheLeaders returns how many more layouts to screen, each with a cache of its own.
 func (b budget) cacheLeaders() int { return 1 + b.leaders()/4 }
 
-// repeats returns how often to measure the finalists, if a round takes so long.
+// repeats returns how often to measure the finalists, if one round takes roundSeconds.
 func (b budget) repeats(roundSeconds float64) int {
 	return min(max(int(b.secondsLeft()/roundSeconds), contest.LeastRepeats), maxRepeats)
 }
 
-// places returns how many of the leaders go on to the final.
-func (b budget) places() int { return min(1+b.leaders()/3, maxFinalists) }
+// finalists returns how many of the leaders go on to the final.
+func (b budget) finalists() int { return min(1+b.leaders()/3, maxFinalists) }

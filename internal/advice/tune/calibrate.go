@@ -8,7 +8,6 @@ import (
 	"github.com/h5gauge/h5gauge/hdf5io"
 	"github.com/h5gauge/h5gauge/internal/advice/model"
 	"github.com/h5gauge/h5gauge/internal/advice/tune/price"
-	"github.com/h5gauge/h5gauge/internal/advice/tune/sample"
 	"github.com/h5gauge/h5gauge/internal/base/units"
 	"github.com/h5gauge/h5gauge/internal/engine/payload"
 	"github.com/h5gauge/h5gauge/internal/engine/runner"
@@ -19,11 +18,8 @@ import (
 
 // A calibrator measures the prices of the model's terms, on this machine and this data.
 type calibrator struct {
-	Request
-	runner *runner.Runner
-	budget budget
-	setup  model.Setup
-	sample *sample.Sample
+	*tuner
+	files *trialFiles
 }
 
 // A probe is a small workload whose time is mostly one term of the model.
@@ -35,10 +31,9 @@ type probe struct {
 	cold    bool
 }
 
-// prices returns the prices without a filter, and with each pipeline of the request.
-func (c calibrator) prices(ctx context.Context) (price.Table, error) {
-	files := newShelf(c.runner)
-	table, err := c.withPlain(ctx, files, price.NewTable(c.setup))
+// measurePrices returns the prices without a filter, and with each pipeline of the request.
+func (c calibrator) measurePrices(ctx context.Context) (price.Table, error) {
+	table, err := c.withPlain(ctx, price.NewTable(c.setup))
 	if err != nil {
 		return table, err
 	}
@@ -46,28 +41,28 @@ func (c calibrator) prices(ctx context.Context) (price.Table, error) {
 		if table.Has(filters) {
 			continue
 		}
-		table, err = c.withPipeline(ctx, files, table, filters)
+		table, err = c.withPipeline(ctx, table, filters)
 		if err != nil {
 			return table, err
 		}
 	}
-	return table.Holding(c.sample.Written), files.keepOnly()
+	return table.Holding(c.sample.Written), c.files.keepOnly()
 }
 
 // withPlain prices each term in turn, taking what the other terms do not explain.
-func (c calibrator) withPlain(ctx context.Context, files *shelf, table price.Table) (price.Table, error) {
+func (c calibrator) withPlain(ctx context.Context, table price.Table) (price.Table, error) {
 	const columns, chunkRows = 1024, 128
 	element := storage.Type{Class: storage.Float, Size: 4}
 	bytes := min(c.ScratchBytes/4, int64(c.budget.seconds*units.MiB), 16*units.MiB)
 	rows := bytes / (columns * element.Size) / chunkRows * chunkRows
 
 	d := storage.Dataset{Shape: []int64{rows, columns}, Type: element, Chunk: []int64{chunkRows, 256}}
-	large, err := files.file(ctx, runner.Build{Dataset: d})
+	large, err := c.files.file(ctx, runner.Build{Dataset: d})
 	if err != nil {
 		return table, err
 	}
 	d = storage.Dataset{Shape: []int64{128, 256}, Type: element, Chunk: []int64{8, 8}}
-	small, err := files.file(ctx, runner.Build{Dataset: d})
+	small, err := c.files.file(ctx, runner.Build{Dataset: d})
 	if err != nil {
 		return table, err
 	}
@@ -104,9 +99,7 @@ type filterStep struct {
 
 // withPipeline compresses fill value and then a part of the sample in large chunks, for the prices
 // of a byte of each, and the sample in small ones, for those of a chunk.
-func (c calibrator) withPipeline(
-	ctx context.Context, files *shelf, table price.Table, filters []storage.Filter,
-) (price.Table, error) {
+func (c calibrator) withPipeline(ctx context.Context, table price.Table, filters []storage.Filter) (price.Table, error) {
 	const large = 128 * units.KiB
 	bytes := min(c.ScratchBytes/4, int64(c.budget.seconds*large), 4*units.MiB)
 	table = table.With(filters, price.Pipeline{Prices: table.Of(nil).Prices})
@@ -119,16 +112,17 @@ func (c calibrator) withPipeline(
 			inflate: model.Inflations, deflate: model.Deflations, size: price.ChunkOverhead},
 	} {
 		var err error
-		table, err = c.withStep(ctx, files, table, filters, step)
-		if err := errors.Join(err, files.keepOnly()); err != nil {
+		table, err = c.withStep(ctx, table, filters, step)
+		if err := errors.Join(err, c.files.keepOnly()); err != nil {
 			return table, err
 		}
 	}
 	return table, nil
 }
 
+// withStep writes and reads one step's file, and fits the step's size and prices to what it measured.
 func (c calibrator) withStep(
-	ctx context.Context, files *shelf, table price.Table, filters []storage.Filter, step filterStep,
+	ctx context.Context, table price.Table, filters []storage.Filter, step filterStep,
 ) (price.Table, error) {
 	d := storage.Dataset{Type: c.Dataset.Type, Filters: filters}
 	d.Shape = price.Halved(c.Dataset.Shape, d.Type.Size, step.bytes)
@@ -137,7 +131,7 @@ func (c calibrator) withStep(
 	if step.blank {
 		values = &payload.Block{Shape: d.Chunk, ElementBytes: d.Type.Size, Data: make([]byte, d.ChunkBytes())}
 	}
-	file, err := files.file(ctx, runner.Build{Dataset: d, Data: payload.Spec{Field: values}})
+	file, err := c.files.file(ctx, runner.Build{Dataset: d, Data: payload.Spec{Field: values}})
 	if err != nil {
 		return table, err
 	}
@@ -152,7 +146,7 @@ func (c calibrator) withStep(
 	if err != nil {
 		return table, err
 	}
-	table = table.Fitted(filters, step.deflate, written.Cost, file.seconds)
+	table = table.Fitted(filters, step.deflate, written.Cost, file.Seconds)
 	return c.withProbe(ctx, table, probe{term: step.inflate, file: file, pattern: payload.Slabs(d).String()})
 }
 
@@ -198,7 +192,7 @@ func (c calibrator) bestOfTwo(ctx context.Context, p probe, s plan.Sequence, cac
 	}
 	method := runner.Method{Repeats: 2, Cold: p.cold, Sync: c.Method.Sync, Seed: c.Seed}
 	var rec record.Record
-	if err := runCases(ctx, c.runner, method, []runner.Case{one}, &rec, runner.Hooks{}); err != nil {
+	if err := runCases(ctx, c.files.runner, method, []runner.Case{one}, &rec, runner.Hooks{}); err != nil {
 		return 0, err
 	}
 	return slices.Min(rec.Cases[0].Phases[0].Summary().Seconds), nil

@@ -25,14 +25,14 @@ import (
 	"github.com/h5gauge/h5gauge/storage"
 )
 
-func emptyShelf(t *testing.T) *shelf {
+func emptyShelf(t *testing.T) *trialFiles {
 	t.Helper()
 	r, err := runner.New(t.Context(), group.Single(), t.TempDir())
 	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = r.Close() })
-	return newShelf(r)
+	return newTrialFiles(r)
 }
 
 func need[T any](value T, err error) T {
@@ -76,7 +76,7 @@ func TestSizesAreThoseOfARewrite(t *testing.T) {
 			return need(copies.file(t.Context(), runner.Build{Dataset: d, Data: data, Chunks: firstChunks(d, steps)}))
 		}
 		file := need(source.Inspect(rewrite(d).Path))
-		s := &study{budget: budget{began: time.Now(), seconds: 1, progress: func(float64, string) {}}}
+		s := &tuner{budget: budget{began: time.Now(), seconds: 1, progress: func(float64, string) {}}}
 		s.Question = explain.Question{File: file, Dataset: file.Dataset}
 		if err := s.SetPatterns(nil, []plan.Pattern{need(plan.Parse(":,1,1 walk=random count=2"))}); err != nil {
 			t.Fatal(err)
@@ -91,7 +91,7 @@ func TestSizesAreThoseOfARewrite(t *testing.T) {
 		var wanted []int64
 		for _, chunk := range [][]int64{d.Chunk, {steps, 2, 2}, {100, 8, 12}, {8, 16, 24}, {4, 8, 12}} {
 			d.Chunk = chunk
-			e := entrant{buildBias: 1, runBias: 1, row: record.Candidate{Layout: storage.Layout{Chunk: chunk, Filters: presenttest.Pipeline("gzip:1")}}}
+			e := proposal{buildBias: 1, runBias: 1, row: record.Candidate{Layout: storage.Layout{Chunk: chunk, Filters: presenttest.Pipeline("gzip:1")}}}
 			e.Option = price.Option{Layout: d, Cache: price.Cache{Bytes: units.MiB, Slots: 521}}
 			limits := trial.Limits{BuildSeconds: 1e9, RunSeconds: 1e9, Bytes: 512 << 10}
 			if chunk[0] == 4 {
@@ -100,7 +100,7 @@ func TestSizesAreThoseOfARewrite(t *testing.T) {
 			rows = append(rows, need(s.prepare(t.Context(), trials, e, limits, nil)).row)
 			wanted = append(wanted, rewrite(d).Bytes)
 		}
-		for i, row := range s.anchored(rec, rows) {
+		for i, row := range s.correctSizes(rec, rows) {
 			if row.FileMeasured || math.Abs(float64(row.FileBytes)/float64(wanted[i])-1) > 0.05 {
 				t.Errorf("%d steps in chunk %s: %d B, measured is %v; a rewrite has %d B",
 					length, row.Chunk, row.FileBytes, row.FileMeasured, wanted[i])

@@ -18,7 +18,8 @@ type pipelines struct {
 	warnings []string
 }
 
-// choosePipelines takes a dataset's filters, and the pipelines that the user named.
+// choosePipelines returns the filters for trials, from a dataset's stored filters and the pipelines that the
+// user named.
 func choosePipelines(stored []storage.Filter, named [][]storage.Filter) (pipelines, error) {
 	p := pipelines{new: named}
 	for _, filters := range named {
@@ -38,16 +39,17 @@ func choosePipelines(stored []storage.Filter, named [][]storage.Filter) (pipelin
 	for _, f := range stored {
 		created, err := storage.CreationValues(f)
 		if err != nil {
-			created = p.standIn(f)
+			created = p.substitute(f)
 		}
 		p.current = append(p.current, created)
 	}
 	return p, nil
 }
 
-// standIn returns a filter whose creation values are unknown, for the trials of the current layout
-// alone: as the user named it, or else with its stored values. Trials are read back.
-func (p *pipelines) standIn(stored storage.Filter) storage.Filter {
+// substitute returns the filter that trials of the current layout use for one whose creation values are unknown:
+// the same filter as the user named it, or else with its stored values. That is safe because trials are read
+// back.
+func (p *pipelines) substitute(stored storage.Filter) storage.Filter {
 	for _, f := range slices.Concat(p.new...) {
 		if f.ID == stored.ID {
 			return f
@@ -64,7 +66,7 @@ func (q *Request) allPipelines() [][]storage.Filter {
 }
 
 // comparesPipelines reports whether new layouts may have other filters than the current one.
-func (s *study) comparesPipelines() bool {
+func (s *tuner) comparesPipelines() bool {
 	return slices.ContainsFunc(s.Pipelines, func(f []storage.Filter) bool { return !s.Dataset.Filters.Equal(f) })
 }
 
@@ -92,7 +94,7 @@ func (q *Request) CheckFilters() (warnings []string, err error) {
 	return p.warnings, nil
 }
 
-// creatable says why the library cannot create a layout.
+// creatable returns an error if the library cannot create a layout.
 func (q *Request) creatable(d storage.Dataset) error {
 	return hdf5io.New(q.Options).Check(d)
 }

@@ -41,14 +41,14 @@ func (f trialFile) storedBytes(chunks []int64) (total int64, err error) {
 	return total, err
 }
 
-// checkLossy reads back a file whose filters may change the values. They must still be near those
-// that were written, as those of a misused filter are not.
+// checkLossy reads back a file whose filters may change the values. They must still be near those that were
+// written, which catches a misused filter.
 func (f trialFile) checkLossy(ctx context.Context, b runner.Build) error {
 	boxes, err := builtBoxes(b)
 	if err != nil {
 		return err
 	}
-	var seen loss
+	var seen errorNorms
 	var want, got []byte
 	err = f.withDataset(func(dataset *h5.Dataset) error {
 		for _, box := range boxes {
@@ -91,12 +91,12 @@ func builtBoxes(b runner.Build) ([]storage.Selection, error) {
 	return boxes, nil
 }
 
-// A loss is the root of the sum of squares of the values written, and that of their errors.
-type loss struct{ values, errors float64 }
+// An errorNorms holds the Euclidean norm of the values that were written, and that of their errors.
+type errorNorms struct{ values, errors float64 }
 
-// add takes in elements as they were written and read. No lossy filter promises anything for those
-// that are not finite.
-func (l *loss) add(t storage.Type, want, got []byte) {
+// add adds elements as they were written and as they were read. It skips those that are not finite, for which no
+// lossy filter promises anything.
+func (l *errorNorms) add(t storage.Type, want, got []byte) {
 	for at := int64(0); at < int64(len(want)); at += t.Size {
 		written := number(t, want[at:at+t.Size])
 		if math.IsNaN(written) || math.IsInf(written, 0) {
@@ -108,7 +108,7 @@ func (l *loss) add(t storage.Type, want, got []byte) {
 }
 
 // tolerable reports whether the errors are at most half as large as the values.
-func (l *loss) tolerable() bool { return l.errors <= l.values/2 }
+func (l *errorNorms) tolerable() bool { return l.errors <= l.values/2 }
 
 // number returns an element's value. One that is no plain number is taken by its first bytes.
 func number(t storage.Type, element []byte) float64 {

@@ -82,6 +82,7 @@ func (r *rejections) reason(b search.Breach) (flag, text string) {
 	}
 }
 
+// growthReason returns the text for a file that would grow by the given share.
 func (r *rejections) growthReason(growth float64) string {
 	const spare = 1.05 // sizes are estimates
 	admitted := math.Ceil(((1+growth)*spare-1)*20) * 5
@@ -94,4 +95,5 @@ func (r *rejections) growthReason(growth float64) string {
 	return text
 }
 
+// wholeMiB rounds a size up to whole MiB.
 func wholeMiB(bytes float64) int64 { return int64(math.Ceil(bytes/units.MiB)) * units.MiB }

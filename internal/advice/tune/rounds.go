@@ -16,21 +16,21 @@ import (
 	"github.com/h5gauge/h5gauge/storage"
 )
 
-// A contestant is an entrant with a trial, and that trial's file.
-type contestant struct {
-	entrant
+// A trialCandidate is a proposal with its trial, and that trial's file.
+type trialCandidate struct {
+	proposal
 	trial      trial.Trial
 	file       trialFile
 	sizedBytes float64 // of data, from which its row's size comes
 }
 
-func (c contestant) fileKey() string { return fileKey(c.trial.Dataset, c.trial.Chunks) }
+func (c trialCandidate) fileKey() string { return fileKey(c.trial.Dataset, c.trial.Chunks) }
 
-// prepare plans an entrant's trial and writes its file. To make room, it first removes the files
-// that neither this trial nor one of the rivals needs.
-func (s *study) prepare(
-	ctx context.Context, files *shelf, e entrant, limits trial.Limits, rivals []contestant,
-) (contestant, error) {
+// prepare plans a proposal's trial and writes its file. To make room, it first removes the files that neither
+// this trial nor one of the others needs.
+func (s *tuner) prepare(
+	ctx context.Context, files *trialFiles, e proposal, limits trial.Limits, others []trialCandidate,
+) (trialCandidate, error) {
 	s.budget.report("writing a trial, chunk " + e.row.Chunk.String())
 	limits.BuildSeconds /= e.buildBias
 	limits.RunSeconds /= e.runBias
@@ -46,16 +46,16 @@ func (s *study) prepare(
 	}
 	planned, err := planner.Plan(e.Option, limits)
 	if err != nil {
-		return contestant{}, err
+		return trialCandidate{}, err
 	}
-	c := contestant{entrant: e, trial: planned}
+	c := trialCandidate{proposal: e, trial: planned}
 
 	needed := []string{c.fileKey()}
-	for _, rival := range rivals {
-		needed = append(needed, rival.fileKey())
+	for _, other := range others {
+		needed = append(needed, other.fileKey())
 	}
 	if err := files.keepOnly(needed...); err != nil {
-		return contestant{}, err
+		return trialCandidate{}, err
 	}
 	c.file, err = files.file(ctx, runner.Build{
 		Dataset: planned.Dataset,
@@ -64,18 +64,18 @@ func (s *study) prepare(
 		Verify:  true,
 	})
 	if err != nil {
-		return contestant{}, err
+		return trialCandidate{}, err
 	}
 	limits.BuildSeconds = max(limits.BuildSeconds/2, leastSizingShare*s.budget.seconds)
-	sizer, ok := planner.Sizer(planned, limits)
+	sizer, ok := planner.SizingTrial(planned, limits)
 	if !ok {
 		return s.sized(c, planned, c.file)
 	}
-	spare := newShelf(files.runner)
+	spare := newTrialFiles(files.runner)
 	data := payload.Spec{Field: s.sample.Spread(sizer.Dataset)}
 	file, err := spare.file(ctx, runner.Build{Dataset: sizer.Dataset, Data: data})
 	if err != nil {
-		return contestant{}, err
+		return trialCandidate{}, err
 	}
 	c, err = s.sized(c, sizer, file)
 	return c, errors.Join(err, spare.keepOnly())
@@ -84,34 +84,34 @@ func (s *study) prepare(
 // leastSizingShare is how much of the budget it may take to find one layout's size.
 const leastSizingShare = 0.01
 
-// sized returns the contestant with the size of its layout, as a trial's file shows it.
-func (s *study) sized(c contestant, t trial.Trial, file trialFile) (contestant, error) {
-	gaugeBytes, err := file.storedBytes(t.Gauge)
+// sized returns the candidate with the size of its layout, as a trial's file shows it.
+func (s *tuner) sized(c trialCandidate, t trial.Trial, file trialFile) (trialCandidate, error) {
+	sampleBytes, err := file.storedBytes(t.SizeSample)
 	if err != nil {
-		return contestant{}, err
+		return trialCandidate{}, err
 	}
-	sizes := trial.Sizes{FileBytes: file.Bytes, GaugeBytes: gaugeBytes}
+	sizes := trial.Sizes{FileBytes: file.Bytes, SampleBytes: sampleBytes}
 	c.row.FileBytes, c.row.FileMeasured = t.FileBytes(s.prices, c.Layout, sizes)
 	c.sizedBytes = t.SizedBytes()
 	return c, nil
 }
 
 // valuesOf returns the values of a trial's dataset.
-func (s *study) valuesOf(d storage.Dataset, inPlace bool) payload.Field {
+func (s *tuner) valuesOf(d storage.Dataset, inPlace bool) payload.Field {
 	if inPlace {
 		return s.sample.InPlace(d.Chunk)
 	}
 	return s.sample.Spread(d)
 }
 
-// measure runs the trials in interleaved rounds. It returns the field with its rows pointing at
+// measure runs the trials in interleaved rounds. It returns the candidates with their rows pointing at
 // their cases in the record.
-func (s *study) measure(
-	ctx context.Context, r *runner.Runner, rec *record.Record, field []contestant, stage string, repeats int,
-) ([]contestant, error) {
-	field = slices.Clone(field)
+func (s *tuner) measure(
+	ctx context.Context, r *runner.Runner, rec *record.Record, candidates []trialCandidate, stage string, repeats int,
+) ([]trialCandidate, error) {
+	candidates = slices.Clone(candidates)
 	var cases []runner.Case
-	for i, c := range field {
+	for i, c := range candidates {
 		var trials []record.Trial
 		for part := range c.trial.Parts {
 			trials = append(trials, record.Trial{
@@ -122,7 +122,7 @@ func (s *study) measure(
 			})
 			cases = append(cases, s.caseOf(c, part, stage))
 		}
-		field[i].row.Trials = trials
+		candidates[i].row.Trials = trials
 	}
 	method := s.Method
 	method.Repeats = repeats
@@ -133,14 +133,14 @@ func (s *study) measure(
 	if failed, ok := errors.AsType[*trialError](err); ok {
 		failed.turn /= len(s.Accesses)
 	}
-	return field, err
+	return candidates, err
 }
 
 // mostPoolBytes is how much a trial writes before later chunks get the values of earlier ones.
 const mostPoolBytes = 32 * units.MiB
 
 // caseOf returns one part of a trial as the runner takes it. A part that writes makes its own file.
-func (s *study) caseOf(c contestant, index int, stage string) runner.Case {
+func (s *tuner) caseOf(c trialCandidate, index int, stage string) runner.Case {
 	part := c.trial.Parts[index]
 	label := fmt.Sprintf("%s, %s, cache %s", stage, c.row.Filters, units.Size(c.Cache.Bytes))
 	if c.KeepOpen {

@@ -58,6 +58,7 @@ func takeSample(
 	return taken, nil
 }
 
+// isEmpty reports whether nothing was ever written to the dataset.
 func isEmpty(file *source.Source) bool {
 	return file.Unallocated || file.Chunk != nil && file.Stored.Counted && file.Stored.Chunks == 0
 }
@@ -79,7 +80,7 @@ func writtenPart(file *source.Source) (coverage.Map, error) {
 }
 
 // realBytes returns the dataset's size by the index of the user's file, or 0 if that has no data.
-func (s *study) realBytes() float64 {
+func (s *tuner) realBytes() float64 {
 	switch {
 	case s.File == nil || isEmpty(s.File):
 		return 0
@@ -89,8 +90,8 @@ func (s *study) realBytes() float64 {
 	return float64(s.File.Stored.Bytes) + model.OverheadBytes(s.Dataset, float64(s.File.Stored.Chunks))
 }
 
-// anchored corrects the sizes that were scaled up by what the index of the user's file shows.
-func (s *study) anchored(rec *record.Record, candidates []record.Candidate) []record.Candidate {
+// correctSizes corrects the sizes that were scaled up by what the index of the user's file shows.
+func (s *tuner) correctSizes(rec *record.Record, candidates []record.Candidate) []record.Candidate {
 	const tolerated = 1.25
 	if s.realBytes() == 0 || !model.Compresses(s.Dataset) {
 		return candidates
@@ -117,8 +118,9 @@ func (s *study) anchored(rec *record.Record, candidates []record.Candidate) []re
 	return candidates
 }
 
-// fileOverSample returns the space that an element takes in the user's file, over what one of the sample does there.
-func (s *study) fileOverSample() (float64, error) {
+// fileOverSample returns the mean stored size of an element of the user's file, divided by that of the sampled
+// elements.
+func (s *tuner) fileOverSample() (float64, error) {
 	const looks = 2048
 	d := s.Dataset
 	grid := d.ChunkGrid()

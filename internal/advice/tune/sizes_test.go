@@ -16,15 +16,15 @@ import (
 )
 
 func TestALayoutHasTheSizeOfItsSurestTrial(t *testing.T) {
-	tried := func(chunk, fileBytes int64, measured bool, sizedBytes float64) contestant {
+	tried := func(chunk, fileBytes int64, measured bool, sizedBytes float64) trialCandidate {
 		row := record.Candidate{Layout: storage.Layout{Chunk: []int64{chunk}, Filters: presenttest.Pipeline("gzip:1")}, FileBytes: fileBytes, FileMeasured: measured}
-		return contestant{entrant: entrant{row: row}, sizedBytes: sizedBytes}
+		return trialCandidate{proposal: proposal{row: row}, sizedBytes: sizedBytes}
 	}
-	field := []contestant{
+	field := []trialCandidate{
 		tried(10, 7, false, 40), tried(10, 500, false, 4000), tried(10, 9000, false, 80),
 		tried(20, 30, false, 8000), tried(20, 600, true, 8000), tried(20, 31, false, 9000),
 	}
-	sizes := sizings{}
+	sizes := sizeEstimates{}
 	for _, c := range field {
 		sizes.note(c)
 	}

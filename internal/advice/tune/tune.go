@@ -52,8 +52,8 @@ func (q *Request) workload() price.Workload {
 	return w
 }
 
-// A study is what is known before any candidate is tried. It does not change.
-type study struct {
+// A tuner holds what is known before any candidate is tried. Once it has its prices, it does not change.
+type tuner struct {
 	Request
 	budget budget
 	setup  model.Setup    // the dataset as it is, in the reader's library
@@ -102,22 +102,21 @@ func Run(ctx context.Context, r *runner.Runner, q Request, rec *record.Record, p
 	}
 
 	b.report("calibrating")
-	calibrator := calibrator{Request: q, runner: r, budget: b, setup: setup, sample: sample}
-	prices, err := calibrator.prices(ctx)
+	s := &tuner{Request: q, budget: b, setup: setup, sample: sample}
+	s.prices, err = calibrator{s, newTrialFiles(r)}.measurePrices(ctx)
 	if err != nil {
 		return fmt.Errorf("calibrate: %w", err)
 	}
 
-	s := &study{Request: q, budget: b, setup: setup, sample: sample, prices: prices}
-	field, err := s.entrants(ctx, rejected)
+	proposed, err := s.proposals(ctx, rejected)
 	if err != nil {
 		return err
 	}
-	candidates, err := s.compete(ctx, r, rec, field, rejected)
+	candidates, err := s.evaluate(ctx, r, rec, proposed, rejected)
 	if err != nil {
 		return err
 	}
-	tuning.Candidates = s.anchored(rec, candidates)
+	tuning.Candidates = s.correctSizes(rec, candidates)
 	tuning.Rejections = rejected.list
 	if s.comparesPipelines() {
 		for _, filters := range s.Pipelines {

@@ -74,7 +74,7 @@ func Rate(mibPerSecond float64) string {
 	return Figure(mibPerSecond) + " MiB/s"
 }
 
-// timeUnits are in seconds. Each serves the times below its limit.
+// timeUnits lists the units of time, with their lengths in seconds. Each serves the times below its limit.
 var timeUnits = []struct {
 	name          string
 	length, below float64

@@ -22,7 +22,7 @@ const (
 	largeSizes  = 8
 	// MinLmax leaves room for eight distinct sizes above 4 KiB.
 	MinLmax = 8 * units.KiB
-	// The mean over the sizes is mostly the large ones, so each gets so many shares of the time.
+	// The mean over the sizes is mostly the large ones, so each gets this many shares of the time.
 	largeWeight = 4
 )
 
@@ -51,7 +51,7 @@ type Benchmark struct {
 	Subject  Subject
 	Machines []host.Machine // by process
 	Budget   time.Duration
-	Loop     int64 // if not 0, the turns in every loop; Budget then plays no part
+	Loop     int64 // if not 0, the iterations of every loop; Budget then plays no part
 	MaxSize  int64 // 0 for a 128th of the memory per process
 	// AfterSize is called when a size is in the record.
 	AfterSize func()
@@ -61,7 +61,7 @@ type Benchmark struct {
 // A run is a Benchmark under way.
 type run struct {
 	Benchmark
-	pace
+	timeModel
 	began time.Time
 	about record.Beff
 }
@@ -111,6 +111,7 @@ func (b Benchmark) Run(ctx context.Context, rec *record.Record) error {
 	return nil
 }
 
+// measureSizes measures each size in turn, and learns from it how long the next one's loops may be.
 func (b *run) measureSizes(ctx context.Context, rec *record.Record) error {
 	for i, size := range b.about.Sizes {
 		done, loops := b.next(i)
@@ -134,13 +135,15 @@ func (b *run) next(index int) (done float64, loops []int64) {
 	if b.Loop > 0 {
 		return float64(index) / float64(len(sizes)), b.equalLoops(b.Loop)
 	}
-	return 1 - b.left()/b.Budget.Seconds(), b.loops(sizes[index], b.allowance(sizes[index:], b.left()))
+	return 1 - b.left()/b.Budget.Seconds(), b.loops(sizes[index], b.secondsFor(sizes[index:], b.left()))
 }
 
-func (b *run) equalLoops(turns int64) []int64 {
-	return slices.Repeat([]int64{turns}, len(b.about.Patterns)*len(b.about.Methods))
+// equalLoops returns the same loop length for every cell.
+func (b *run) equalLoops(iterations int64) []int64 {
+	return slices.Repeat([]int64{iterations}, len(b.about.Patterns)*len(b.about.Methods))
 }
 
+// review warns if the machine was busy, or the loops too short to mean much.
 func (b *run) review(rec *record.Record) {
 	if spent, rebuilt := rec.Elapsed(); spent > rebuilt*(1+record.DedicatedGap) {
 		rec.Warn(fmt.Sprintf("the loops took %.0f%% longer than their bandwidths account for, "+

@@ -30,12 +30,13 @@ var networkMethods = []string{
 
 const (
 	mostLinks = 6
-	// Each turn uses the next part of the buffers, which are so much longer than one turn needs.
+	// Each iteration uses the next part of the buffers, which are slackBytes longer than one iteration needs.
 	slackBytes = 8 * units.MiB
 )
 
 // The steps of one timed loop, on every rank.
 type (
+	// prepareTask sets up the buffers and the links.
 	prepareTask struct {
 		Topology   topology
 		Method     int
@@ -43,7 +44,7 @@ type (
 	}
 	// loopTask replies with a record.Observation.
 	loopTask struct{ Repeat int }
-	// checkTask compares every byte of the last turn.
+	// checkTask compares every byte of the last iteration.
 	checkTask struct{}
 )
 
@@ -53,7 +54,8 @@ func init() {
 	}
 }
 
-// A rank sends the same noise over and over, from a place of its own. Its length is a prime.
+// noiseBytes is the length of the random data that a rank sends over and over, from an offset of its own. It is
+// a prime.
 const noiseBytes = 65521
 
 // An exchanger is a rank's buffers and its loop. All links send from the same two
@@ -65,7 +67,7 @@ type exchanger struct {
 	links         []link
 	send, receive []byte
 	out, in       mpi.Parts
-	offset        int64 // of this turn, in both buffers
+	offset        int64 // of this iteration, in both buffers
 }
 
 func newExchanger(comm mpi.Comm) *exchanger {
@@ -87,13 +89,14 @@ func (t prepareTask) Run(_ context.Context, m *group.Member) (any, error) {
 	return nil, nil
 }
 
+// prepare sets the links for a loop, and grows and clears the buffers.
 func (e *exchanger) prepare(t prepareTask) {
 	e.prepareTask = t
 	e.links = t.Topology.links(e.comm.Rank(), e.comm.Size())
 	if need := 2*t.Size + slackBytes; int64(len(e.send)) < need {
 		e.send = nil
 		e.out = mpi.Parts{}
-		e.send = replacement(max(need, 2*lastDoubled+slackBytes))
+		e.send = reallocate(max(need, 2*lastDoubled+slackBytes))
 		for done := 0; done < len(e.send); {
 			done += copy(e.send[done:], e.from(e.comm.Rank(), int64(done)))
 		}
@@ -102,15 +105,15 @@ func (e *exchanger) prepare(t prepareTask) {
 	if int64(len(e.receive)) < need {
 		e.receive = nil
 		e.in = mpi.Parts{}
-		e.receive = replacement(max(need, mostLinks*lastDoubled+slackBytes))
+		e.receive = reallocate(max(need, mostLinks*lastDoubled+slackBytes))
 	}
 	clear(e.receive[:need]) // so that the last loop's data cannot pass the check
 	e.out = e.parts(func(l link) int { return l.to }, func(i int) int { return i % 2 })
 	e.in = e.parts(func(l link) int { return l.from }, func(i int) int { return i })
 }
 
-// replacement allocates a buffer once the one that it replaces is given back.
-func replacement(bytes int64) []byte {
+// reallocate returns the memory of a dropped buffer to the system, and then allocates its replacement.
+func reallocate(bytes int64) []byte {
 	debug.FreeOSMemory()
 	return make([]byte, bytes)
 }
@@ -148,12 +151,12 @@ func (t loopTask) Run(_ context.Context, m *group.Member) (any, error) {
 			o.Bytes += e.Size * e.Loop
 		}
 	}
-	e.turn() // which opens the connections, and is not timed
+	e.iteration() // which opens the connections, and is not timed
 	err := e.check(1)
 	e.comm.Barrier()
 	began := time.Now()
 	for range e.Loop {
-		e.turn()
+		e.iteration()
 		if err == nil { // the other ranks need this one to go on
 			err = e.check(1)
 		}
@@ -162,7 +165,8 @@ func (t loopTask) Run(_ context.Context, m *group.Member) (any, error) {
 	return o, err
 }
 
-func (e *exchanger) turn() {
+// iteration exchanges one message over every link, from the next offset in the buffers.
+func (e *exchanger) iteration() {
 	const line = 64 // an odd number of cache lines never comes back to the same offset at once
 	e.offset = (e.offset + (int64(len(e.links))*e.Size/line|1)*line) % slackBytes
 	e.out.Buffer = e.send[e.offset:]
@@ -181,7 +185,7 @@ func (e *exchanger) turn() {
 	}
 }
 
-// check compares the last so many bytes of each message of the last turn.
+// check compares the last tail bytes of each message of the last iteration with what was sent.
 func (e *exchanger) check(tail int64) error {
 	for i, l := range e.links {
 		for done := e.Size - tail; done < e.Size && l.from != mpi.NoRank; {

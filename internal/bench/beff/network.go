@@ -60,6 +60,7 @@ type Network struct {
 	Seed    uint64
 }
 
+// topologies returns the grids of one to three axes, and then two random rings.
 func (n Network) topologies() (list []topology) {
 	for axes := 1; axes <= 3; axes++ {
 		list = append(list, topology{Grid: factor.Balanced(n.Group.Size(), axes), Acyclic: n.Acyclic})

@@ -15,7 +15,7 @@ import (
 
 const (
 	tileRows   = 4              // of a 2-dimensional box, where its size allows
-	chunkBytes = 64 * units.KiB // a chunk is whole boxes, about so large unless one box is larger
+	chunkBytes = 64 * units.KiB // a chunk is whole boxes, about this large unless one box is larger
 	// Of a scratch limit, each process leaves this much for the library's metadata.
 	metadataBytes = 256 * units.KiB
 )
@@ -55,7 +55,7 @@ const (
 // Storage is the subject that writes and reads a file for each process.
 type Storage struct {
 	Runner       *runner.Runner
-	Method       runner.Method // but for its repeats and warm-up
+	Method       runner.Method // its repeats and warm-up are ignored
 	ScratchBytes int64
 }
 
@@ -97,8 +97,9 @@ func (s Storage) measure(ctx context.Context, rec *record.Record, cells []cell, 
 	return batch.Run(ctx, rec, runner.Hooks{})
 }
 
+// storageCase returns the runner's case for a cell: one write and one read.
 func storageCase(c cell, workers int, seed uint64) (runner.Case, error) {
-	d, access := layOut(c, workers)
+	d, access := datasetFor(c, workers)
 	one := runner.Case{Target: targets.HDF5{}, Data: payload.Spec{Seed: seed}, Label: c.label, Workers: workers}
 	if c.method == posixMethod {
 		one.Target = targets.POSIX{}
@@ -120,9 +121,9 @@ func storageCase(c cell, workers int, seed uint64) (runner.Case, error) {
 	return one, err
 }
 
-// layOut returns a chunked dataset that the pattern's boxes cover exactly once, so that no
+// datasetFor returns a chunked dataset that the pattern's boxes cover exactly once, so that no
 // byte is counted twice and no read meets a hole. Each worker's part is whole chunks.
-func layOut(c cell, workers int) (storage.Dataset, plan.Pattern) {
+func datasetFor(c cell, workers int) (storage.Dataset, plan.Pattern) {
 	pattern := storagePatterns[c.pattern]
 	box := []int64{c.size}
 	boxes := []int64{c.loop}

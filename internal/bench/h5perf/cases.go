@@ -65,6 +65,7 @@ func (o *Options) Cases() ([]runner.Case, error) {
 	return cases, nil
 }
 
+// addWork gives a case its data, its write and, unless -w was given, its read.
 func (o *Options) addWork(c *runner.Case) error {
 	write, err := plan.Apply(c.Dataset, o.pattern(), plan.Write, 0)
 	if err != nil {
@@ -91,7 +92,7 @@ var oldTerms = strings.NewReplacer(
 	"--family-size 1M", "-v family",
 )
 
-// InOldTerms rewords a refusal of the runner, which blames the flags of run.
+// InOldTerms rewords an error of the runner, which names the flags of run, with those of h5perf_serial.
 func InOldTerms(err error) error { return errors.New(oldTerms.Replace(err.Error())) }
 
 var slashes = regexp.MustCompile("/+")

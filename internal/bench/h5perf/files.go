@@ -56,7 +56,8 @@ func (o *Options) Deliver(rec *record.Record, dir string) error {
 	return nil
 }
 
-// removeEarlier keeps the library from opening the extra members of an earlier, larger family.
+// removeEarlier removes an earlier run's HDF5 files, or the library would open the extra members of a larger
+// family.
 func (o *Options) removeEarlier(dir string) error {
 	earlier, err := drivers.Files(o.Driver, filepath.Join(dir, hdf5File))
 	if err != nil {

@@ -72,6 +72,7 @@ func LongFlags() map[string]bool {
 	return names
 }
 
+// flags returns the flag set that fills in o. The first bad value is reported in invalid.
 func (o *Options) flags(invalid *error) *getopt.Set {
 	flags := getopt.New()
 	for _, f := range []struct {
@@ -89,7 +90,6 @@ func (o *Options) flags(invalid *error) *getopt.Set {
 		{'c', "chunk", listInto(&o.Chunk)},
 		{'a', "align", o.ignoreAlignment},
 		{'T', "threshold", o.ignoreAlignment},
-		{'o', "output", o.setReport},
 		{0, "out", o.addOut},
 	} {
 		flags.FlagLong(&setter{f.set, invalid}, f.long, f.short)
@@ -98,6 +98,7 @@ func (o *Options) flags(invalid *error) *getopt.Set {
 	flags.FlagLong(&o.WriteOnly, "write-only", 'w')
 	flags.FlagLong(&o.Help, "help", 'h')
 	flags.FlagLong(&o.CubeDerived, "cube-derived", 0)
+	flags.FlagLong(&o.Report, "output", 'o')
 	flags.FlagLong(&o.Dir, "dir", 0)
 	return flags
 }
@@ -122,13 +123,9 @@ func Parse(args []string) (*Options, error) {
 	return o, o.complete()
 }
 
+// words splits a list at commas and spaces, in lower case.
 func words(text string) []string {
 	return strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return r == ',' || r == ' ' })
-}
-
-func (o *Options) setReport(path string) error {
-	o.Report = path
-	return nil
 }
 
 func (o *Options) addOut(path string) error {

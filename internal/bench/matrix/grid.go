@@ -37,7 +37,7 @@ func BalancedGrid(workers int, shape []int64) ([]int64, error) {
 		workers, units.List(shape))
 }
 
-// CheckGrid says why a grid does not give each worker a block.
+// CheckGrid returns an error unless the grid gives each worker one block of the shape.
 func CheckGrid(grid []int64, workers int, shape []int64) error {
 	if len(grid) != len(shape) {
 		return fmt.Errorf("it has %d axes and the dataset (%s) has %d; give one value for each", len(grid), units.List(shape), len(shape))
@@ -66,6 +66,7 @@ func blockOf(shape, grid []int64) []int64 {
 	return block
 }
 
+// blockPattern returns the default pattern on a grid: a worker's whole block, or slabs of a very large one.
 func (m *Matrix) blockPattern(d storage.Dataset) plan.Pattern {
 	block := storage.Dataset{Shape: blockOf(d.Shape, m.Grid), Type: d.Type}
 	return plan.Sequential(block, mostInABlockBox)

@@ -14,8 +14,8 @@ const (
 	defaultRank  = 3
 )
 
-// DefaultShape returns about 128 MiB with axes of about equal length, in the rank of the first
-// of the texts that is a pattern or a chunk with one. Sizes in bytes alone mean one axis.
+// DefaultShape returns a shape of about 128 MiB, with axes of about equal length. Its rank is that of the first
+// text, a pattern or a chunk, that shows a rank. If the texts are only sizes in bytes, it has one axis.
 func DefaultShape(t storage.Type, texts []string) []int64 {
 	rank := defaultRank
 	for _, text := range texts {

@@ -30,7 +30,7 @@ type Matrix struct {
 	Replayed []plan.Sequence
 
 	Cyclic bool          // workers take boxes in turn
-	Grid   []int64       // if not nil, the workers along each axis; there is then one number of them
+	Grid   []int64       // if not nil, the workers along each axis; Workers then has one entry
 	Shared bool          // workers share one file where the back end lets them
 	Field  payload.Field // nil for synthetic data
 	Seed   uint64
@@ -44,7 +44,7 @@ type workload struct {
 	reads []plan.Pattern
 }
 
-// defaultPattern has about 1 MiB in a box, or less to have one for each worker.
+// defaultPattern returns a sweep with about 1 MiB in a box, or less if that would leave a worker without one.
 func (m *Matrix) defaultPattern(d storage.Dataset) plan.Pattern {
 	share := d.Bytes() / int64(slices.Max(m.Workers))
 	switch {
@@ -58,7 +58,7 @@ func (m *Matrix) defaultPattern(d storage.Dataset) plan.Pattern {
 	return plan.DefaultBox(d)
 }
 
-// workloads returns as many for every layout.
+// workloads returns the write and read patterns for a layout. Every layout gets the same number of them.
 func (m *Matrix) workloads(layout storage.Dataset) []workload {
 	transfers := Distinct(m.Transfers)
 	if transfers == nil {
@@ -103,10 +103,11 @@ func (w workload) on(layout storage.Dataset, seed uint64) (runner.Case, error) {
 	return c, nil
 }
 
-// complete gives a case its updates, and puts a program's own calls in place.
-func (m *Matrix) complete(c *runner.Case) error {
+// addUpdatesAndTraces gives a case its updates, and puts a traced program's calls in place of its write or
+// reads.
+func (m *Matrix) addUpdatesAndTraces(c *runner.Case) error {
 	for _, pattern := range m.Updates {
-		update, err := plan.Apply(c.Dataset, m.withinBlock(pattern), plan.Write, m.Seed+1) // not along the way that the reads took
+		update, err := plan.Apply(c.Dataset, m.withinBlock(pattern), plan.Write, m.Seed+1) // so that a random walk differs from the reads'
 		if err != nil {
 			return fmt.Errorf("--update '%s': %w", pattern, err)
 		}
@@ -152,15 +153,15 @@ func (m *Matrix) Cases() ([]runner.Case, error) {
 			if err != nil {
 				return nil, err
 			}
-			if err := m.complete(&c); err != nil {
+			if err := m.addUpdatesAndTraces(&c); err != nil {
 				return nil, err
 			}
 			c.Data = data
 			c.Cyclic = m.Cyclic
 			c.Grid = m.Grid
 			for _, backend := range m.Backends {
-				fitted := m.through(backend, c)
-				if !slices.ContainsFunc(alone[first:], func(other runner.Case) bool { return same(other, fitted) }) {
+				fitted := m.withBackend(backend, c)
+				if !slices.ContainsFunc(alone[first:], func(other runner.Case) bool { return sameUncompressed(other, fitted) }) {
 					alone = append(alone, fitted)
 				}
 			}
@@ -183,8 +184,8 @@ func (m *Matrix) Cases() ([]runner.Case, error) {
 	return cases, nil
 }
 
-// through fits a case to a back end.
-func (m *Matrix) through(backend targets.Choice, c runner.Case) runner.Case {
+// withBackend returns the case for one back end, without the sharing or the filters that it cannot do.
+func (m *Matrix) withBackend(backend targets.Choice, c runner.Case) runner.Case {
 	traits := backend.Describe(c.Dataset)
 	c.Target = backend.Target
 	c.Optional = backend.Optional
@@ -200,8 +201,8 @@ func (m *Matrix) through(backend targets.Choice, c runner.Case) runner.Case {
 	return c
 }
 
-// same reports whether two cases of a workload are one back end with no filters, on the same chunk.
-func same(a, b runner.Case) bool {
+// sameUncompressed reports whether two cases of a workload became equal by losing their filters.
+func sameUncompressed(a, b runner.Case) bool {
 	return a.Uncompressed && b.Uncompressed && slices.Equal(a.Dataset.Chunk, b.Dataset.Chunk) &&
 		targets.Name(a.Target) == targets.Name(b.Target) && a.Knobs == b.Knobs
 }

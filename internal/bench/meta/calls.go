@@ -12,6 +12,7 @@ import (
 
 var workingFolder = unix.AT_FDCWD
 
+// callOnPath makes a system call of the form name(AT_FDCWD, path, second, third), and retries it after a signal.
 func callOnPath(trap uintptr, path []byte, second, third uintptr) (result int, err error) {
 	for {
 		r, _, errno := unix.RawSyscall6(trap, uintptr(workingFolder), uintptr(unsafe.Pointer(&path[0])), second, third, 0, 0)
@@ -43,8 +44,8 @@ func unlink(path []byte) error {
 	return err
 }
 
-// usePlain opens a file, moves all of data, and closes it.
-func usePlain(path []byte, flags uintptr, move func(int, []byte) (int, error), data []byte) error {
+// transferPlain opens a file, reads or writes all of data with move, and closes it.
+func transferPlain(path []byte, flags uintptr, move func(int, []byte) (int, error), data []byte) error {
 	fd, err := callOnPath(unix.SYS_OPENAT, path, flags|unix.O_CLOEXEC, 0o666)
 	if err != nil {
 		return err

@@ -37,8 +37,8 @@ type Benchmark struct {
 	Method         runner.Method
 }
 
-// A subject is one case, as its workers get it.
-type subject struct {
+// A metaCase is one kind of item, format and number of workers, as the workers get it.
+type metaCase struct {
 	record.Meta
 	Kind, Format string
 	Workers      int
@@ -47,9 +47,11 @@ type subject struct {
 	Folder       string
 }
 
-func (s *subject) inFolder() bool { return s.Kind == record.PlainFiles || s.Kind == record.HDF5Files }
+// inFolder reports whether each item is a file, and not a member of one HDF5 file.
+func (s *metaCase) inFolder() bool { return s.Kind == record.PlainFiles || s.Kind == record.HDF5Files }
 
-func (b *Benchmark) subjects(scratch string) (all []subject) {
+// cases returns every combination to measure, each with its own folder under scratch.
+func (b *Benchmark) cases(scratch string) (all []metaCase) {
 	for _, workers := range b.Workers {
 		for _, kind := range b.Kinds {
 			formats := b.Formats
@@ -57,7 +59,7 @@ func (b *Benchmark) subjects(scratch string) (all []subject) {
 				formats = []string{""}
 			}
 			for _, format := range formats {
-				s := subject{Meta: b.Meta, Kind: kind, Format: format, Workers: workers, Method: b.Method}
+				s := metaCase{Meta: b.Meta, Kind: kind, Format: format, Workers: workers, Method: b.Method}
 				s.Shared = b.Shared && s.inFolder()
 				s.Folder = filepath.Join(scratch, "case"+strconv.Itoa(len(all)+1))
 				all = append(all, s)
@@ -67,7 +69,8 @@ func (b *Benchmark) subjects(scratch string) (all []subject) {
 	return all
 }
 
-func (s *subject) row() record.Case {
+// row returns the case as the record holds it before anything is measured.
+func (s *metaCase) row() record.Case {
 	row := record.Case{
 		Backend: "posix", Label: s.Kind, Workers: s.Workers, Depth: 1, Shared: s.Shared, Baseline: -1,
 		Settings: map[string]string{"kind": s.Kind}, Status: record.Skipped, Reason: "the run ended before its first repeat",
@@ -104,21 +107,21 @@ func (b *Benchmark) Run(ctx context.Context, r *runner.Runner, g group.Group, re
 		return err
 	}
 	rec.Section = &b.Meta
-	subjects := b.subjects(scratch)
+	cases := b.cases(scratch)
 	var rows []*record.Case
-	for _, s := range subjects {
+	for _, s := range cases {
 		rec.Cases = append(rec.Cases, s.row())
 	}
 	for i := range rec.Cases {
 		rows = append(rows, &rec.Cases[i])
 	}
 	return r.Interleave(ctx, b.Method, rec, rows, hooks, func(i, _ int) (runner.Repeat, error) {
-		return subjects[i].once(ctx, r, g)
+		return cases[i].runRepeat(ctx, r, g)
 	})
 }
 
-// once takes a subject through its phases, and leaves nothing behind.
-func (s *subject) once(ctx context.Context, r *runner.Runner, g group.Group) (runner.Repeat, error) {
+// runRepeat takes a case through its phases once, and leaves nothing behind.
+func (s *metaCase) runRepeat(ctx context.Context, r *runner.Runner, g group.Group) (runner.Repeat, error) {
 	seen := runner.Repeat{Verified: s.Method.Verify}
 	untimed := func(step string) (replies []outcome, err error) {
 		return group.Do[outcome](ctx, g, s.Workers, task{Subject: *s, Step: step})
@@ -154,7 +157,7 @@ func (s *subject) once(ctx context.Context, r *runner.Runner, g group.Group) (ru
 const namesStayCached = "the kernel keeps names and inodes in caches that only root can empty, and only for the whole host"
 
 // measure times one operation on all workers, after evicting the files if it is to be cold.
-func (s *subject) measure(ctx context.Context, r *runner.Runner, g group.Group, op string) (record.Phase, error) {
+func (s *metaCase) measure(ctx context.Context, r *runner.Runner, g group.Group, op string) (record.Phase, error) {
 	var stillWarm string
 	if s.Method.Cold && (s.inFolder() && op == record.Open || !s.inFolder() && op != record.Create) {
 		replies, err := group.Do[outcome](ctx, g, s.Workers, task{Subject: *s, Step: stepEvict})

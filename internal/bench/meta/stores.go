@@ -15,11 +15,13 @@ import (
 	"github.com/h5gauge/h5gauge/internal/record"
 )
 
+// changes reports whether an operation changes the store.
 func changes(op string) bool { return op == record.Create || op == record.Remove }
 
 func nameOf(item int64) string { return "item" + strconv.FormatInt(item, 10) }
 
-func (s share) access() h5.Access {
+// access returns the HDF5 settings for the case's format.
+func (s itemRange) access() h5.Access {
 	if s.Format == Formats[0] {
 		return h5.Access{Format: h5.OldestFormat}
 	}
@@ -28,11 +30,11 @@ func (s share) access() h5.Access {
 
 // A folder has a file for each item: a plain one, or an HDF5 file with one dataset. Each is reached by its whole path.
 type folder struct {
-	share
+	itemRange
 	prefix []byte // of every path, with room for the rest
 }
 
-func newFolder(s share) *folder {
+func newFolder(s itemRange) *folder {
 	const longestNumber = 20
 	return &folder{s, slices.Grow([]byte(s.folder+"/item"), longestNumber)}
 }
@@ -57,7 +59,7 @@ func (f *folder) end(op string, sync bool) error {
 }
 
 func (f *folder) eachFile(do func(string) error) error {
-	for item := f.first; item < f.share.end; item++ {
+	for item := f.first; item < f.itemRange.end; item++ {
 		if err := do(f.path(item)); err != nil {
 			return err
 		}
@@ -73,11 +75,11 @@ func (f *folder) apply(op string, item int64, data []byte) (err error) {
 	case op == record.Remove:
 		err = unlink(path)
 	case f.Kind == record.HDF5Files:
-		err = f.useHDF5(op, f.path(item), data)
+		err = f.transferHDF5(op, f.path(item), data)
 	case op == record.Create:
-		err = usePlain(path, unix.O_WRONLY|unix.O_CREAT|unix.O_EXCL, unix.Write, data)
+		err = transferPlain(path, unix.O_WRONLY|unix.O_CREAT|unix.O_EXCL, unix.Write, data)
 	default:
-		err = usePlain(path, unix.O_RDONLY, unix.Read, data)
+		err = transferPlain(path, unix.O_RDONLY, unix.Read, data)
 	}
 	if err != nil {
 		return &os.PathError{Op: op, Path: f.path(item), Err: err}
@@ -85,7 +87,8 @@ func (f *folder) apply(op string, item int64, data []byte) (err error) {
 	return nil
 }
 
-func (f *folder) useHDF5(op, path string, data []byte) error {
+// transferHDF5 creates an HDF5 file with one dataset that holds data, or opens one and reads it into data.
+func (f *folder) transferHDF5(op, path string, data []byte) error {
 	mode, use := h5.ReadOnly, (*h5.File).OpenMember
 	if op == record.Create {
 		mode, use = h5.Create, (*h5.File).CreateMember
@@ -116,7 +119,7 @@ func (f *folder) count() (names int64, err error) {
 }
 
 // An attribute is one number. The oldest format goes through all attributes of an object to find one,
-// so each group holds only so many.
+// so each group holds only attributesOnAHolder.
 const (
 	attributeBytes      = 8
 	attributesOnAHolder = 1000
@@ -124,7 +127,7 @@ const (
 
 // A container is one HDF5 file with a member for each item.
 type container struct {
-	share
+	itemRange
 	file *h5.File
 }
 
@@ -132,6 +135,7 @@ func (c *container) path() string { return c.folder + "/items.h5" }
 
 func (c *container) eachFile(do func(string) error) error { return do(c.path()) }
 
+// member returns the HDF5 object or attribute that stands for an item.
 func (c *container) member(item int64) h5.Member {
 	switch c.Kind {
 	case record.Groups:
@@ -180,7 +184,7 @@ func (c *container) count() (names int64, err error) {
 	if c.Kind != record.Attributes {
 		return c.file.CountMembers(c.member(c.first))
 	}
-	for item := c.first; item < c.share.end && err == nil; item += attributesOnAHolder {
+	for item := c.first; item < c.itemRange.end && err == nil; item += attributesOnAHolder {
 		var some int64
 		some, err = c.file.CountMembers(c.member(item))
 		names += some

@@ -15,7 +15,7 @@ import (
 
 // A task is a timed operation on all of a worker's items, or one of the steps between them.
 type task struct {
-	Subject subject
+	Subject metaCase
 	Step    string
 }
 
@@ -23,7 +23,7 @@ type task struct {
 const (
 	stepPrepare = "prepare"
 	stepEvict   = "evict"
-	stepInspect = "inspect" // size up the items, and verify them
+	stepInspect = "inspect" // add up the files' sizes, and verify the items
 	stepClear   = "clear"
 )
 
@@ -43,7 +43,7 @@ type store interface {
 	// begin and end enclose a phase. With sync, end makes what it changed durable.
 	begin(op string) error
 	end(op string, sync bool) error
-	// apply does anything but list to one item. It creates it from data, and opens it into that.
+	// apply does any operation but list to one item. Create writes data, and open reads into it.
 	apply(op string, item int64, data []byte) error
 	// count lists the names, and returns how many there are.
 	count() (int64, error)
@@ -51,15 +51,16 @@ type store interface {
 	eachFile(do func(path string) error) error
 }
 
-// A share is a worker's items.
-type share struct {
-	*subject
+// An itemRange is one worker's items, [first, end), and the folder that holds them.
+type itemRange struct {
+	*metaCase
 	first, end int64
 	folder     string
 }
 
-func (s *subject) shareOf(rank int) share {
-	own := share{subject: s, folder: s.Folder}
+// itemsOf returns a worker's equal share of the items.
+func (s *metaCase) itemsOf(rank int) itemRange {
+	own := itemRange{metaCase: s, folder: s.Folder}
 	own.first = s.Count * int64(rank) / int64(s.Workers)
 	own.end = s.Count * int64(rank+1) / int64(s.Workers)
 	if !s.Shared {
@@ -68,15 +69,15 @@ func (s *subject) shareOf(rank int) share {
 	return own
 }
 
-func (s share) store() store {
+func (s itemRange) store() store {
 	if s.inFolder() {
 		return newFolder(s)
 	}
-	return &container{share: s}
+	return &container{itemRange: s}
 }
 
 // data returns a buffer for one item's data.
-func (s share) data() []byte {
+func (s itemRange) data() []byte {
 	switch s.Kind {
 	case record.Groups:
 		return nil
@@ -87,14 +88,14 @@ func (s share) data() []byte {
 }
 
 func (t task) Run(ctx context.Context, m *group.Member) (any, error) {
-	s := t.Subject.shareOf(m.Rank)
+	s := t.Subject.itemsOf(m.Rank)
 	var reply outcome
 	switch t.Step {
 	case stepPrepare:
 		return reply, os.MkdirAll(s.folder, 0o700)
 	case stepEvict:
-		if s.Shared { // those that this worker opens next
-			s = t.Subject.shareOf((m.Rank + 1) % s.Workers)
+		if s.Shared { // evict the items that this worker opens next
+			s = t.Subject.itemsOf((m.Rank + 1) % s.Workers)
 		}
 		err := s.store().eachFile(func(path string) error {
 			stillWarm, err := host.Evict([]string{path})
@@ -105,17 +106,17 @@ func (t task) Run(ctx context.Context, m *group.Member) (any, error) {
 	case stepInspect:
 		return s.inspect(ctx)
 	case stepClear:
-		return reply, s.clear(m.Rank)
+		return reply, s.removeAll(m.Rank)
 	case record.Stat, record.Open:
 		if s.Shared { // take what another worker made, which another host has not cached
-			s = t.Subject.shareOf((m.Rank + 1) % s.Workers)
+			s = t.Subject.itemsOf((m.Rank + 1) % s.Workers)
 		}
 	}
 	return s.time(ctx, m, t.Step)
 }
 
 // time applies an operation to all of the worker's items, as one timed phase.
-func (s share) time(ctx context.Context, m *group.Member, op string) (runner.Timing, error) {
+func (s itemRange) time(ctx context.Context, m *group.Member, op string) (runner.Timing, error) {
 	items, data := s.store(), s.data()
 	fill(data, s.Method.Seed)
 	var itemBytes int64

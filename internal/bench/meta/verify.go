@@ -21,14 +21,15 @@ func fill(data []byte, seed uint64) {
 	_, _ = rand.NewChaCha8(key).Read(data) // it never fails
 }
 
-// mark makes it one item's.
+// mark writes an item's number into the start of the shared data, so that each item differs.
 func mark(data []byte, item int64) {
 	var number [8]byte
 	binary.LittleEndian.PutUint64(number[:], uint64(item+1))
 	copy(data, number[:])
 }
 
-func (s share) checkListed(names int64) error {
+// checkListed returns an error unless a listing found every name that was made.
+func (s itemRange) checkListed(names int64) error {
 	made := s.end - s.first
 	if s.Shared {
 		made = s.Count
@@ -39,8 +40,8 @@ func (s share) checkListed(names int64) error {
 	return nil
 }
 
-// inspect sizes up the files and, if the method says so, reads each item back.
-func (s share) inspect(ctx context.Context) (reply outcome, err error) {
+// inspect adds up the sizes of the files and, if the method verifies, reads each item back.
+func (s itemRange) inspect(ctx context.Context) (reply outcome, err error) {
 	items := s.store()
 	err = items.eachFile(func(path string) error {
 		info, err := os.Stat(path)
@@ -65,8 +66,8 @@ func (s share) inspect(ctx context.Context) (reply outcome, err error) {
 	return reply, cmp.Or(err, items.end(record.Open, false))
 }
 
-// clear checks that the items are gone, and removes whatever is left.
-func (s share) clear(rank int) error {
+// removeAll removes the worker's folder. It fails if any item outlived the remove phase.
+func (s itemRange) removeAll(rank int) error {
 	if s.Shared && rank > 0 {
 		return nil
 	}

@@ -32,6 +32,7 @@ func (b *Block) Fill(box storage.Selection, p []byte) error {
 	return Repeat(b.Shape, b.ElementBytes, box, p, b.copyOut)
 }
 
+// copyOut is the TileFiller of a block.
 func (b *Block) copyOut(_ []int64, inside storage.Selection, values []byte) error {
 	for piece := range plan.NewGrid(b.Shape, nil).Pieces(inside) {
 		for run := range piece.Runs(b.Shape) {
@@ -41,10 +42,12 @@ func (b *Block) copyOut(_ []int64, inside storage.Selection, values []byte) erro
 	return nil
 }
 
-// A TileFiller sets values to those of a box inside one tile, which has the given place.
+// A TileFiller sets values to those of the box inside, which is relative to one tile. The tile has the given
+// index along each axis.
 type TileFiller func(tile []int64, inside storage.Selection, values []byte) error
 
-// Repeat fills a box of an array that repeats every period elements along each axis.
+// Repeat fills p with a box of an array that is divided into tiles of the shape period. It calls fill for each
+// tile that the box touches.
 func Repeat(period []int64, elementBytes int64, box storage.Selection, p []byte, fill TileFiller) error {
 	bounds := make([]int64, len(period))
 	for a := range bounds {

@@ -16,7 +16,8 @@ type listPool struct {
 	offsets map[uint64]int64 // by the box's fingerprint
 }
 
-// listPoolSize has room for a chunk's worth of values at the least, so that none repeats in one.
+// listPoolSize returns the size of a listPool's buffer. It has room for at least a chunk's worth of values, so
+// that no value repeats within a chunk.
 func listPoolSize(s Spec, writes plan.Sequence) int64 {
 	totals := writes.Totals()
 	span := storage.Dataset{Shape: s.Span, Type: writes.Dataset().Type}
@@ -57,7 +58,7 @@ func withoutGaps(s storage.Selection) storage.Selection {
 	return box
 }
 
-// fingerprint is never 0, so that a stamp made of it always shows.
+// fingerprint returns a hash of a selection. It is never 0, so that a stamp made of it always changes the data.
 func fingerprint(s storage.Selection) uint64 {
 	var hash uint64
 	for a := range s.Start {

@@ -33,6 +33,7 @@ func (s *stamp) move(p []byte, number uint64) []byte {
 	return p
 }
 
+// flip applies the stamp, or removes it if it was applied.
 func (s *stamp) flip() {
 	rest := s.number
 	for i := s.lowByte; rest != 0 && i < len(s.on); i += s.elementBytes {

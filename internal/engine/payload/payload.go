@@ -32,7 +32,7 @@ type Spec struct {
 	Field Field
 	// Span is the extent within which a field's values must not repeat: the largest chunk.
 	Span []int64
-	// PoolBytes is how much of a field to hold, where the span needs less.
+	// PoolBytes is how much of a field to hold in memory, unless Span needs more.
 	PoolBytes int64
 	// Ramp makes every transfer the bytes 0 to 127, over and over.
 	Ramp bool
@@ -102,6 +102,7 @@ func (s Spec) Stream(writes plan.Sequence) (Source, error) {
 	return &stream{field: s.Field, elementBytes: writes.Dataset().Type.Size, buffer: buffer}, nil
 }
 
+// A stream is a Source that reads each box from a field when it is asked for.
 type stream struct {
 	field        Field
 	elementBytes int64

@@ -17,7 +17,7 @@ type tiling struct {
 	sample storage.Dataset
 	axes   []plan.Spacing
 	period []int64
-	slack  int64 // overlapping boxes are clipped in more ways than the sample has room for
+	slack  int64 // spare bytes after the sample, since overlapping boxes are clipped in more ways than it holds
 }
 
 // newTiling returns the smallest tiling that spans spec.Span, enlarged as far as spec.PoolBytes allows.
@@ -54,6 +54,7 @@ func newTiling(spec Spec, element storage.Type, axes []plan.Spacing) tiling {
 	return t
 }
 
+// A fieldPool is a Source that holds the sample of a tiling.
 type fieldPool struct {
 	tiling
 	stamp
@@ -74,8 +75,8 @@ func Slabs(d storage.Dataset) plan.Pattern {
 	return plan.WholeChunks(d, min(4*units.MiB, 512*d.ChunkBytes()))
 }
 
-// gather returns a field's values from origin on, in d's shape and chunk after chunk, and
-// some spare bytes after them.
+// gather returns a field's values in the box at origin that has d's shape. They are stored chunk after chunk,
+// and followed by spare unused bytes.
 func gather(field Field, origin []int64, d storage.Dataset, spare int64) ([]byte, error) {
 	source := storage.Dataset{Shape: d.Shape, Type: d.Type, Chunk: field.Grain(), Extendable: field.Grain() != nil}
 	slabs, err := plan.New(source, Slabs(source), 0)

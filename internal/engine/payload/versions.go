@@ -14,7 +14,8 @@ type Versions struct {
 // NewVersions returns version 0 of a source of elements of a type.
 func NewVersions(s Source, t storage.Type) *Versions { return &Versions{Source: s, mark: newStamp(t)} }
 
-// Lend implements Source. The mark is on the last elements, apart from that of the place.
+// Lend implements Source. It marks the last elements with the version, since the first ones carry the stamp of
+// the box's place.
 func (v *Versions) Lend(s storage.Selection) ([]byte, error) {
 	const markedElements = 4
 	v.Release()

@@ -26,9 +26,9 @@ func CheckCount(cases int) error {
 	return nil
 }
 
-// Admit checks that the cases can be measured by a method, and only then creates the scratch
-// folder, if they need one. An optional case that cannot is skipped; for any other, the error
-// has the cause and its remedy.
+// Admit checks that the cases can be measured by a method, and only then creates the scratch folder, if they
+// need one. An optional case that cannot be measured is skipped; for any other, the error has the cause and its
+// remedy.
 func (r *Runner) Admit(ctx context.Context, method Method, cases []Case) (*Batch, error) {
 	if r.closed {
 		return nil, errClosed
@@ -59,6 +59,7 @@ func (r *Runner) Admit(ctx context.Context, method Method, cases []Case) (*Batch
 	return b, nil
 }
 
+// checkCases checks every case and its scratch space. It also fails if all cases are skipped.
 func (b *Batch) checkCases() error {
 	r := b.runner
 	taken := make([]float64, len(r.sites))
@@ -77,8 +78,8 @@ func (b *Batch) checkCases() error {
 					units.List(c.Dataset.Shape), bytesOf(taken[n]), r.dir, r.on(s), units.Bytes(s.Disk.FreeBytes))
 			}
 		}
-		objection := b.checkCase(c)
-		if err := b.skipOrRefuse(i, objection); err != nil {
+		refusal := b.checkCase(c)
+		if err := b.skipOrRefuse(i, refusal); err != nil {
 			return err
 		}
 	}
@@ -88,26 +89,29 @@ func (b *Batch) checkCases() error {
 	return nil
 }
 
-// skipOrRefuse notes why an optional case is skipped, and returns any other objection.
-func (b *Batch) skipOrRefuse(i int, objection error) error {
-	if objection == nil || b.skipped[i] != "" {
+// skipOrRefuse marks case i as skipped if it is optional and the refusal is errors.ErrUnsupported. It returns
+// any other refusal, with the case's flags.
+func (b *Batch) skipOrRefuse(i int, refusal error) error {
+	if refusal == nil || b.skipped[i] != "" {
 		return nil
 	}
-	if b.cases[i].Optional && errors.Is(objection, errors.ErrUnsupported) {
-		b.skipped[i] = objection.Error()
+	if b.cases[i].Optional && errors.Is(refusal, errors.ErrUnsupported) {
+		b.skipped[i] = refusal.Error()
 		return nil
 	}
-	return fmt.Errorf("%s: %w", b.cases[i].flags(), objection)
+	return fmt.Errorf("%s: %w", b.cases[i].flags(), refusal)
 }
 
+// checkSharing refuses a shared file in a folder that some rank does not see.
 func (r *Runner) checkSharing(c *Case) error {
-	if !c.Shared || r.blind < 0 {
+	if !c.Shared || r.rankWithoutFolder < 0 {
 		return nil
 	}
 	return storage.Unsupported("it shares one file, but rank %d on %s does not see --dir %s; "+
-		"choose a folder on a shared file system", r.blind, r.machines[r.blind].Name, r.dir)
+		"choose a folder on a shared file system", r.rankWithoutFolder, r.machines[r.rankWithoutFolder].Name, r.dir)
 }
 
+// checkCase returns an error if the case's back end, the method or the machine rules it out.
 func (b *Batch) checkCase(c *Case) error {
 	r, method := b.runner, b.method
 	traits := c.traits()
@@ -133,6 +137,7 @@ func (b *Batch) checkCase(c *Case) error {
 	return r.checkMemory(c, &traits)
 }
 
+// checkDepth returns an error if the case cannot keep Depth transfers in flight.
 func checkDepth(c *Case, traits *Traits, method Method) error {
 	batches := func(s plan.Sequence) bool { return s.Totals().MostBoxes > 1 }
 	switch {
@@ -150,6 +155,8 @@ func checkDepth(c *Case, traits *Traits, method Method) error {
 	return nil
 }
 
+// checkWriting returns an error if the back end cannot create the case's file, or open it again as the case
+// needs.
 func checkWriting(c *Case, traits *Traits, method Method) error {
 	backend := c.Target.New(Env{Shared: c.Shared})
 	if err := backend.Check(c.Dataset); err != nil {
@@ -167,6 +174,7 @@ func checkWriting(c *Case, traits *Traits, method Method) error {
 
 var errNoUpdate = storage.Unsupported("this back end cannot write to a file again; leave out --update, and reopen in --write")
 
+// checkDescriptors refuses a case that would keep more member files open than the process may.
 func checkDescriptors(c *Case, traits *Traits) error {
 	if traits.MemberBytes == 0 {
 		return nil

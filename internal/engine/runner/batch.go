@@ -7,7 +7,7 @@ import (
 	"github.com/h5gauge/h5gauge/internal/record"
 )
 
-// A Batch is cases that a Runner has admitted, with the method for which it did.
+// A Batch is a set of cases that a Runner has admitted, and the method by which to measure them.
 type Batch struct {
 	runner    *Runner
 	method    Method
@@ -38,7 +38,7 @@ func (b *Batch) Run(ctx context.Context, rec *record.Record, hooks Hooks) error 
 	}
 	return b.runner.Interleave(ctx, b.method, rec, rows, hooks, func(i, number int) (Repeat, error) {
 		keep := b.method.Keep && number == b.method.Repeats-1
-		seen, err := b.once(ctx, cases[i], paths[i], keep)
+		seen, err := b.runRepeat(ctx, cases[i], paths[i], keep)
 		if err != nil || number < 0 || ctx.Err() != nil {
 			return seen.Repeat, err
 		}
@@ -54,7 +54,8 @@ func (b *Batch) Run(ctx context.Context, rec *record.Record, hooks Hooks) error 
 	})
 }
 
-// mostCopies allows for the chunks at the edges of the workers' files.
+// mostCopies is how many times over the workers' own files may span the dataset before their boxes count as
+// interleaved. It allows for the chunks at the files' edges.
 const mostCopies = 1.5
 
 const interleavedWarning = "the workers' boxes interleave, so each one's own file spans much of the dataset, " +

@@ -37,7 +37,7 @@ type Method struct {
 	ByScope  bool
 	InDetail bool // keep a timeline and tallies of each repeat
 
-	Duration time.Duration // if not 0, each phase makes transfers for so long, and starts over as needed
+	Duration time.Duration // if not 0, each phase makes transfers for this long, and starts over as needed
 	SyncEach bool          // fsync after every transfer that writes
 
 	// Precision, if not 0, adds repeats until every interval is that narrow, as a share of its median, or
@@ -69,8 +69,8 @@ type Case struct {
 
 	Workers int  // at least 1; only patterns can be divided among more
 	Depth   int  // transfers that each keeps in flight, if more than 1
-	Cyclic  bool // deal the boxes out in turn, instead of in blocks
-	// Grid, if not nil, has so many workers along each axis. Each takes its block of the boxes of a sweep.
+	Cyclic  bool // the workers take the boxes in turn, instead of in blocks
+	// Grid, if not nil, is the number of workers along each axis. Each takes its block of the boxes of a sweep.
 	Grid   []int64
 	Shared bool // one file for all workers
 	// Shuffle, if not 0, seeds the order in which each worker takes the boxes of a pattern,
@@ -127,7 +127,8 @@ func (c *Case) leavesHoles() bool {
 	return c.private() && slices.ContainsFunc(c.phases(), differs)
 }
 
-// validate says what makes the case malformed, whatever its back end.
+// validate returns an error if the case is malformed, whatever its back end. The group has the given number of
+// members.
 func (c *Case) validate(members int) error {
 	switch {
 	case (c.Write == nil) == (c.Existing == ""):
@@ -174,7 +175,7 @@ func (c *Case) flags() string {
 	return text
 }
 
-// workload is equal for cases that differ only in their back end and filters.
+// workload returns a key that is equal for cases that differ only in their back end and filters.
 func (c *Case) workload() string {
 	d := c.Dataset
 	key := fmt.Sprint(d.Shape, d.Type, d.Chunk, c.Workers, c.Cyclic, c.Grid, c.Shared && c.Workers > 1, c.Depth)
@@ -184,11 +185,11 @@ func (c *Case) workload() string {
 	return key
 }
 
-// describe returns the cases as the record holds them before anything is measured.
-// Baselines count from first.
+// describe returns the cases as the record holds them before anything is measured. The first of them will have
+// index first in the record, which their Baseline fields allow for.
 func describe(cases []Case, first int) []record.Case {
 	byWork := map[string]int{}
-	for i := range slices.Backward(cases) { // of several with other knobs, the first
+	for i := range slices.Backward(cases) { // so that the first of several variants is the baseline
 		byWork[cases[i].traits().Name+cases[i].workload()] = first + i
 	}
 	rows := make([]record.Case, len(cases))
@@ -203,6 +204,7 @@ func describe(cases []Case, first int) []record.Case {
 	return rows
 }
 
+// row returns the case as the record holds it, with no baseline and no observations.
 func (c *Case) row() record.Case {
 	traits := c.traits()
 	row := record.Case{

@@ -30,9 +30,9 @@ func TestAFlushIsChargedToTheWriteBeforeIt(t *testing.T) {
 			w := workerOf(&newTeam(1)[0])
 			must(t, w.assign(Case{Target: inMemory("memory"), Dataset: square, Write: s, Workers: 1}, Method{}, "file"))
 			file := &slowFlusher{now: &now}
-			p := &pass{assignment: w.assignment, stint: w.stints[0], buffer: w.buffer, file: openFile{file, file, file}}
+			p := &phaseRun{assignment: w.assignment, phaseWork: w.work[0], buffer: w.buffer, file: openFile{file, file, file}}
 			now = 0
-			p.setOut()
+			p.startTimers()
 			must(t, p.replay())
 			written, read := &p.times[plan.Write], &p.times[plan.Read]
 			if written.Min != time.Second || written.Max != time.Second || read.Max != 0 {

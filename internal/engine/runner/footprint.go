@@ -10,6 +10,7 @@ import (
 	"github.com/h5gauge/h5gauge/storage"
 )
 
+// bytesOf prints a size that may exceed any integer.
 func bytesOf(n float64) string { return units.Bytes(int64(min(n, 4*storage.MaxBytes))) }
 
 // fileBytes returns an upper bound for the data in one file.
@@ -41,7 +42,7 @@ func (s site) scratchBytes(c *Case) float64 {
 	return fileBytes(c) * s.workersOf(c)
 }
 
-// memoryNeeds lists what one worker holds at once. A Need's What is complete here.
+// memoryNeeds lists what one worker holds in memory at once, each Need with its whole description.
 func memoryNeeds(c *Case, traits *Traits) ([]Need, error) {
 	needs := []Need{{
 		Bytes:  float64(traits.CacheBytes),
@@ -85,6 +86,7 @@ func memoryNeeds(c *Case, traits *Traits) ([]Need, error) {
 	return append(needs, buffer, transfer), nil
 }
 
+// checkMemory refuses a case that does not fit in the memory of every site.
 func (r *Runner) checkMemory(c *Case, traits *Traits) error {
 	needs, err := memoryNeeds(c, traits)
 	if err != nil {

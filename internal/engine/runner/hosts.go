@@ -21,7 +21,7 @@ type site struct {
 	Disk          host.FileSystem
 	Removed, Left []string // the scratch folders of killed runs
 
-	members []int // in a site that stands for several
+	members []int // the ranks that work there, ascending; set by distinctSites
 }
 
 type (
@@ -37,7 +37,8 @@ func init() {
 	}
 }
 
-// nearestExisting is where a host that lacks a folder will make it.
+// nearestExisting returns path or its nearest ancestor that exists, which is where a host that lacks the folder
+// will make it.
 func nearestExisting(path string) string {
 	if _, err := os.Stat(path); errors.Is(err, os.ErrNotExist) {
 		return nearestExisting(filepath.Dir(path))
@@ -60,8 +61,8 @@ func (t directTask) Run(context.Context, *group.Member) (any, error) {
 	return "", nil
 }
 
-// distinct joins the members that have one host and one file system.
-func distinct(members []site) (sites []site) {
+// distinctSites merges the members' sites that have the same host and file system.
+func distinctSites(members []site) (sites []site) {
 	index := map[record.Disk]int{}
 	for rank, s := range members {
 		i, known := index[s.disk()]
@@ -87,7 +88,7 @@ func (s site) workersOf(c *Case) float64 {
 	return float64(count)
 }
 
-// on names a site, where there are several.
+// on returns " on HOST" for a message, or "" if there is only one site.
 func (r *Runner) on(s site) string {
 	if len(r.sites) == 1 {
 		return ""
@@ -99,8 +100,8 @@ func (r *Runner) anyInMemory() bool {
 	return slices.ContainsFunc(r.sites, func(s site) bool { return s.Disk.InMemory })
 }
 
-// checkDirect says why O_DIRECT does not work for some member.
-func (r *Runner) checkDirect(ctx context.Context) (objection string, err error) {
+// checkDirect returns why O_DIRECT does not work for some member, or "" if it works for all.
+func (r *Runner) checkDirect(ctx context.Context) (refusal string, err error) {
 	reasons, err := group.Do[string](ctx, r.group, r.group.Size(), directTask{r.absolute})
 	for _, s := range r.sites {
 		if err == nil && reasons[s.members[0]] != "" {
@@ -137,6 +138,7 @@ func (r *Runner) introduceSites(rec *record.Record) {
 	}
 }
 
+// warnOfDisk warns about a file system on which the figures mislead.
 func (r *Runner) warnOfDisk(rec *record.Record, s site) {
 	dir := r.dir + r.on(s)
 	if leader := r.sites[0]; s.Disk.Type != leader.Disk.Type {

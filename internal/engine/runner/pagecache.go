@@ -9,11 +9,11 @@ import (
 
 // prepareCache evicts if the method asks for that, and returns the state that the phase will
 // really meet, with the reason if it is not the one asked for.
-func (b *Batch) prepareCache(workers *crew, c *Case, index int) (state, note string) {
+func (b *Batch) prepareCache(workers *dispatcher, c *Case, index int) (state, note string) {
 	newFile := index == 0 && c.Write != nil && !c.updates()
 	switch {
 	case c.traits().Unbuffered:
-		if index > 0 && b.method.Verify && c.op(index) == record.Update { // or its writes would drop the verifier's pages
+		if index > 0 && b.method.Verify && c.op(index) == record.Update { // or its writes would pay for dropping the verifier's cached pages
 			workers.do(evictTask{})
 		}
 		return record.Cold, ""
@@ -22,7 +22,7 @@ func (b *Batch) prepareCache(workers *crew, c *Case, index int) (state, note str
 	case newFile: // it has no cached pages
 		return record.Cold, ""
 	}
-	if stillWarm := cmp.Or(issue[string](workers, evictTask{})...); stillWarm != "" {
+	if stillWarm := cmp.Or(collect[string](workers, evictTask{})...); stillWarm != "" {
 		return record.Warm, stillWarm
 	}
 	return record.Cold, ""
@@ -31,8 +31,8 @@ func (b *Batch) prepareCache(workers *crew, c *Case, index int) (state, note str
 // leastColdShare is how much of a read must come from storage for it to be called cold.
 const leastColdShare = 0.5
 
-// noteStorageShare finds how much came from storage of what one repeat read after a cold start, and
-// calls it warm if most did not.
+// noteStorageShare records what share of a cold read came from storage. If most of it came from a cache instead,
+// it marks the phase as warm.
 func noteStorageShare(p *record.Phase, c *Case, s plan.Sequence, readBytes int64) {
 	if p.PageCache != record.Cold || readBytes == 0 || c.traits().Unbuffered {
 		return
@@ -48,7 +48,7 @@ func noteStorageShare(p *record.Phase, c *Case, s plan.Sequence, readBytes int64
 		distinct *= float64(c.Workers)
 	}
 	distinct = min(distinct, float64(s.Totals().Bytes())) // it may have started over
-	if fetched == 0 && distinct >= wanted {               // not every file system counts them
+	if fetched == 0 && distinct >= wanted {               // not every file system counts the bytes from storage
 		return
 	}
 	// needed is what storage would give if nothing were cached. That a library asks for more than is
@@ -67,7 +67,7 @@ func noteStorageShare(p *record.Phase, c *Case, s plan.Sequence, readBytes int64
 	}
 }
 
-// warmer reports whether one repeat of a phase had more from a cache than another.
+// warmer reports whether repeat a of a phase read more from a cache than repeat b did.
 func warmer(a, b *record.Phase) bool {
 	if a.BeganCold() != b.BeganCold() {
 		return b.BeganCold()

@@ -15,18 +15,18 @@ import (
 // MaxDepth is the most transfers that a worker may have in flight.
 const MaxDepth = 1024
 
-// slotBytes is the room for one transfer of a sequence in a queue's buffer, which keeps each aligned.
+// slotBytes returns the room that one transfer of a sequence takes in a queue's buffer, rounded up so that each
+// is aligned.
 func slotBytes(s plan.Sequence) int64 {
 	return (s.Totals().LargestBytes + aligned.Block - 1) / aligned.Block * aligned.Block
 }
 
-// A flight replays a stint with several transfers under way.
-type flight struct {
-	*pass
+// A queuedRun is a phaseRun with several transfers in flight.
+type queuedRun struct {
+	*phaseRun
 	queue storage.Queue
 	slots []slot
 	free  []int
-	now   time.Duration
 }
 
 // A slot holds one transfer.
@@ -35,81 +35,82 @@ type slot struct {
 	buffer  []byte
 	bytes   int64
 	began   time.Duration
-	writing bool // now
+	writing bool // it holds a write that is in flight
 }
 
-// newFlight is for before the phase.
-func (p *pass) newFlight() *flight {
-	f := &flight{pass: p, slots: make([]slot, p.Case.Depth)}
+// newQueuedRun divides the buffer into slots. It allocates, so it is called before the phase is timed.
+func (p *phaseRun) newQueuedRun() *queuedRun {
+	q := &queuedRun{phaseRun: p, slots: make([]slot, p.Case.Depth)}
 	room := slotBytes(p.whole)
-	for i := range f.slots {
-		f.slots[i].buffer = p.buffer[int64(i)*room:][:room]
-		f.free = append(f.free, i)
+	for i := range q.slots {
+		q.slots[i].buffer = p.buffer[int64(i)*room:][:room]
+		q.free = append(q.free, i)
 	}
-	return f
+	return q
 }
 
-// replay is that of a pass. A transfer's time is from its submission until its end is seen.
-func (f *flight) replay() (err error) {
-	defer func() { err = cmp.Or(err, f.closeQueue()) }()
+// replay issues the sequence with up to Depth transfers in flight. A transfer's time is from its submission
+// until its end is seen.
+func (q *queuedRun) replay() (err error) {
+	defer func() { err = cmp.Or(err, q.closeQueue()) }()
 	for again := true; again; {
-		for i := int64(0); i < f.own.Len() && !f.over; i++ {
-			if f.stopped.Load() {
+		for i := int64(0); i < q.own.Len() && !q.over; i++ {
+			if q.stopped.Load() {
 				return context.Canceled
 			}
-			if err := f.launch(i); err != nil {
+			if err := q.submit(i); err != nil {
 				return err
 			}
 		}
-		if f.source != nil || f.duration == 0 || f.over {
-			if err := f.drain(); err != nil {
+		if q.source != nil || q.duration == 0 || q.over {
+			if err := q.drain(); err != nil {
 				return err
 			}
 		}
-		if again, err = f.startOver(); err != nil {
+		if again, err = q.restart(); err != nil {
 			return err
 		}
 	}
-	f.countTransfers()
+	q.countTransfers()
 	return nil
 }
 
-// launch starts operation i, once it has a slot and overlaps no write that is under way.
-func (f *flight) launch(i int64) error {
-	if len(f.free) == 0 {
-		if err := f.land(); err != nil {
+// submit starts operation i, once it has a slot and overlaps no write that is under way.
+func (q *queuedRun) submit(i int64) error {
+	if len(q.free) == 0 {
+		if err := q.reap(); err != nil {
 			return err
 		}
 	}
-	number := f.free[len(f.free)-1]
-	s := &f.slots[number]
-	f.own.Op(i, &s.op)
-	f.done++
+	number := q.free[len(q.free)-1]
+	s := &q.slots[number]
+	q.own.Op(i, &s.op)
+	q.done++
 	if !s.op.Kind.Transfers() {
-		return f.controlAlone(&s.op)
+		return q.controlWhenIdle(&s.op)
 	}
-	f.free = f.free[:len(f.free)-1]
-	data, err := f.prepare(&s.op)
+	q.free = q.free[:len(q.free)-1]
+	data, err := q.prepare(&s.op)
 	if err != nil {
 		return err
 	}
 	s.bytes = int64(len(data))
 	if s.op.Kind == plan.Write {
 		copy(s.buffer, data) // the source lends one box at a time
-		for slices.ContainsFunc(f.slots, s.collides) {
-			if err := f.land(); err != nil {
+		for slices.ContainsFunc(q.slots, s.collides) {
+			if err := q.reap(); err != nil {
 				return err
 			}
 		}
 		s.writing = true
 	}
-	if f.queue == nil {
-		if f.queue, err = f.file.handle.(storage.Queuer).Queue(len(f.slots)); err != nil { // Admit has seen that it is one
+	if q.queue == nil {
+		if q.queue, err = q.file.handle.(storage.Queuer).Queue(len(q.slots)); err != nil { // Admit has seen that it is one
 			return err
 		}
 	}
 	s.began = clock()
-	return f.queue.Submit(number, s.op.Boxes[0], s.buffer[:s.bytes], s.writing)
+	return q.queue.Submit(number, s.op.Boxes[0], s.buffer[:s.bytes], s.writing)
 }
 
 // collides reports whether another slot is writing within the bounds of this one's box.
@@ -126,62 +127,63 @@ func (s *slot) collides(other slot) bool {
 	return true
 }
 
-// land waits for at least one transfer.
-func (f *flight) land() error {
-	ended, err := f.queue.Wait()
-	f.now = clock()
-	if f.now >= f.due {
-		f.attend(f.now, 0)
+// reap waits for at least one transfer to end, and records and frees those that have.
+func (q *queuedRun) reap() error {
+	ended, err := q.queue.Wait()
+	now := clock()
+	if now >= q.due {
+		q.checkTimers(now, 0)
 	}
 	for _, number := range ended {
-		s := &f.slots[number]
+		s := &q.slots[number]
 		s.writing = false
-		f.note(s.op.Kind, s.bytes, f.now-s.began)
-		f.free = append(f.free, number)
+		q.note(s.op.Kind, s.bytes, now-s.began)
+		q.free = append(q.free, number)
 	}
 	return err
 }
 
-func (f *flight) drain() error {
-	for len(f.free) < len(f.slots) {
-		if err := f.land(); err != nil {
+// drain waits until no transfer is in flight.
+func (q *queuedRun) drain() error {
+	for len(q.free) < len(q.slots) {
+		if err := q.reap(); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// controlAlone makes a call that moves no data, with nothing in flight.
-func (f *flight) controlAlone(op *plan.Op) error {
+// controlWhenIdle makes a call that moves no data, with nothing in flight.
+func (q *queuedRun) controlWhenIdle(op *plan.Op) error {
 	if op.Kind == plan.Skip {
 		return nil
 	}
-	if err := f.drain(); err != nil {
+	if err := q.drain(); err != nil {
 		return err
 	}
 	if op.Kind == plan.ReopenFile {
-		if err := f.closeQueue(); err != nil {
+		if err := q.closeQueue(); err != nil {
 			return err
 		}
 	}
-	return f.control(op)
+	return q.control(op)
 }
 
-// closeQueue also counts the calls that the kernel's counters miss.
-func (f *flight) closeQueue() error {
-	if f.queue == nil {
+// closeQueue closes the queue if it is open, and counts the calls that the kernel's counters miss.
+func (q *queuedRun) closeQueue() error {
+	if q.queue == nil {
 		return nil
 	}
-	report, err := f.queue.Close()
-	f.queue = nil
-	f.addTraffic(record.Traffic{
+	report, err := q.queue.Close()
+	q.queue = nil
+	q.addTraffic(record.Traffic{
 		ReadCalls: report.Reads, ReadBytes: report.ReadBytes, WriteCalls: report.Writes, WrittenBytes: report.WrittenBytes,
 	})
 	if report.Reads+report.Writes > 0 {
-		f.queues |= byRing
+		q.queues |= byRing
 	}
 	if report.Threads {
-		f.queues |= byThreads
+		q.queues |= byThreads
 	}
 	return err
 }

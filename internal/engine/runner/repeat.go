@@ -9,41 +9,42 @@ import (
 	"github.com/h5gauge/h5gauge/plan"
 )
 
-// A crew issues tasks to the first members of a group until one fails.
-type crew struct {
+// A dispatcher gives tasks to the first size members of a group. After the first error, which it keeps, it does
+// nothing.
+type dispatcher struct {
 	ctx   context.Context
 	group group.Group
 	size  int
 	err   error
 }
 
-// working reports whether the crew may take another task.
-func (c *crew) working() bool {
+// working reports whether there has been no error, and no cancellation.
+func (c *dispatcher) working() bool {
 	if c.err == nil {
 		c.err = c.ctx.Err()
 	}
 	return c.err == nil
 }
 
-func issue[Reply any](c *crew, t group.Task) (replies []Reply) {
+// collect runs a task and returns the workers' replies.
+func collect[Reply any](c *dispatcher, t group.Task) (replies []Reply) {
 	if c.working() {
 		replies, c.err = group.Do[Reply](c.ctx, c.group, c.size, t)
 	}
 	return replies
 }
 
-func (c *crew) do(t group.Task) {
+// do runs a task that has no reply.
+func (c *dispatcher) do(t group.Task) {
 	if c.working() {
 		_, c.err = c.group.Run(c.ctx, c.size, t)
 	}
 }
 
-func (c *crew) listFiles() fileList { return c.files(filesTask{}) }
-func (c *crew) removeFiles()        { c.files(filesTask{Remove: true}) }
-
-func (c *crew) files(t filesTask) fileList {
+// files runs a filesTask, and joins the workers' lists.
+func (c *dispatcher) files(t filesTask) fileList {
 	var all fileList
-	for _, list := range issue[fileList](c, t) {
+	for _, list := range collect[fileList](c, t) {
 		all.Paths = append(all.Paths, list.Paths...)
 		all.Bytes += list.Bytes
 	}
@@ -57,12 +58,12 @@ type repeat struct {
 	copies float64 // how many times over the workers' files span the dataset
 }
 
-// once takes a case through its phases, with its files at path.
-func (b *Batch) once(ctx context.Context, c *Case, path string, keep bool) (repeat, error) {
-	workers := &crew{ctx: ctx, group: b.runner.group, size: c.Workers}
+// runRepeat takes a case through its phases, with its files at path.
+func (b *Batch) runRepeat(ctx context.Context, c *Case, path string, keep bool) (repeat, error) {
+	workers := &dispatcher{ctx: ctx, group: b.runner.group, size: c.Workers}
 	var seen repeat
 	seen.Verified = c.Write != nil && b.method.Verify && !c.Lossy
-	for _, bytes := range issue[float64](workers, assignTask{Case: *c, Method: b.method, Path: path}) {
+	for _, bytes := range collect[float64](workers, assignTask{Case: *c, Method: b.method, Path: path}) {
 		seen.copies += bytes / float64(c.Dataset.Bytes())
 	}
 	if c.updates() {
@@ -74,15 +75,15 @@ func (b *Batch) once(ctx context.Context, c *Case, path string, keep bool) (repe
 	seen.paths = files.Paths
 	seen.FileBytes = files.Bytes
 	if workers.err != nil && ours && b.runner.group.Size() == 1 { // make room for the other cases
-		cleaner := &crew{ctx: ctx, group: b.runner.group, size: 1}
-		cleaner.removeFiles()
+		cleaner := &dispatcher{ctx: ctx, group: b.runner.group, size: 1}
+		cleaner.files(filesTask{Remove: true})
 	}
 	return seen, workers.err
 }
 
 // measureAll times a case's phases. What a phase wrote is verified as late as possible, so that
 // this sees the bytes that cold reads fetched from storage.
-func (b *Batch) measureAll(workers *crew, c *Case, verify bool) (phases []record.Phase) {
+func (b *Batch) measureAll(workers *dispatcher, c *Case, verify bool) (phases []record.Phase) {
 	var unverified *verifyTask
 	check := func() {
 		if verify && unverified != nil {
@@ -102,7 +103,7 @@ func (b *Batch) measureAll(workers *crew, c *Case, verify bool) (phases []record
 		cutShort := slices.ContainsFunc(timings, func(t Timing) bool { return t.CutShort })
 		if c.op(index) == record.Write && (c.leavesHoles() || cutShort && len(c.phases()) > 1) {
 			check()
-			workers.removeFiles()
+			workers.files(filesTask{Remove: true})
 			workers.do(fillTask{})
 			unverified = &verifyTask{Fill: true}
 		}
@@ -111,7 +112,8 @@ func (b *Batch) measureAll(workers *crew, c *Case, verify bool) (phases []record
 	return phases
 }
 
-// operationsDone is nil where each worker goes through its sequence once.
+// operationsDone returns how many operations each worker made, or nil if each goes through its sequence exactly
+// once.
 func (b *Batch) operationsDone(timings []Timing) (done []int64) {
 	if b.method.Duration == 0 {
 		return nil
@@ -123,7 +125,7 @@ func (b *Batch) operationsDone(timings []Timing) (done []int64) {
 }
 
 // measure times one phase on all of a case's workers.
-func (b *Batch) measure(workers *crew, c *Case, index int) (phase record.Phase, timings []Timing) {
+func (b *Batch) measure(workers *dispatcher, c *Case, index int) (phase record.Phase, timings []Timing) {
 	state, note := b.prepareCache(workers, c, index)
 	if workers.working() {
 		phase, timings, workers.err = b.runner.Measure(workers.ctx, workers.size, measureTask{Phase: index}, b.method.InDetail)

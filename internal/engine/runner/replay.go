@@ -8,13 +8,13 @@ import (
 	"github.com/h5gauge/h5gauge/storage"
 )
 
-// replay makes the stint's calls, as often as its duration asks for.
-func (p *pass) replay() (err error) {
+// replay makes the phase's calls, and repeats them until its duration is over, if it has one.
+func (p *phaseRun) replay() (err error) {
 	for again := true; again; {
 		if err := p.replayOnce(); err != nil {
 			return err
 		}
-		if again, err = p.startOver(); err != nil {
+		if again, err = p.restart(); err != nil {
 			return err
 		}
 	}
@@ -25,7 +25,7 @@ func (p *pass) replay() (err error) {
 // replayOnce makes each call of the worker's sequence once. It reads the clock once for each transfer, so a
 // transfer's time includes the other operations just before it; only a flush that follows a write is
 // charged to that write. Its transfers allocate nothing.
-func (p *pass) replayOnce() error {
+func (p *phaseRun) replayOnce() error {
 	var op plan.Op
 	length := p.own.Len()
 	last := clock()
@@ -65,7 +65,7 @@ func (p *pass) replayOnce() error {
 		}
 		last = now
 		if now >= p.due {
-			if last = p.attend(now, int64(len(data))); p.over {
+			if last = p.checkTimers(now, int64(len(data))); p.over {
 				return nil
 			}
 		}
@@ -75,7 +75,7 @@ func (p *pass) replayOnce() error {
 
 // finishWrite makes the flushes that follow write i in the sequence, and the sync that the method may ask for.
 // It returns the number of the last operation that it made.
-func (p *pass) finishWrite(i int64) (int64, error) {
+func (p *phaseRun) finishWrite(i int64) (int64, error) {
 	for ; i+1 < p.own.Len(); i++ {
 		p.own.Op(i+1, &p.next)
 		if p.next.Kind != plan.Flush {
@@ -92,8 +92,9 @@ func (p *pass) finishWrite(i int64) (int64, error) {
 	return i, nil
 }
 
-func (p *pass) countTransfers() {
-	p.line.settle(p.total().Bytes)
+// countTransfers adds the transfers, once all are made, to the timeline and the current scope.
+func (p *phaseRun) countTransfers() {
+	p.line.credit(p.total().Bytes)
 	if read := p.moved[plan.Read]; p.source == nil || read.Calls > 0 {
 		p.scopes.Count(record.Read, read.Calls, read.Bytes)
 	}
@@ -103,7 +104,7 @@ func (p *pass) countTransfers() {
 }
 
 // prepare returns a transfer's buffer, and moves its boxes to the file's coordinates.
-func (p *pass) prepare(op *plan.Op) (data []byte, err error) {
+func (p *phaseRun) prepare(op *plan.Op) (data []byte, err error) {
 	bytes := op.Bytes(p.dataset.Type)
 	switch {
 	case op.Kind == plan.Read || bytes == 0:
@@ -120,7 +121,7 @@ func (p *pass) prepare(op *plan.Op) (data []byte, err error) {
 }
 
 // gather copies the data of a batch into the buffer, because the source lends one box at a time.
-func (p *pass) gather(boxes []storage.Selection) ([]byte, error) {
+func (p *phaseRun) gather(boxes []storage.Selection) ([]byte, error) {
 	data := p.buffer[:0]
 	for _, box := range boxes {
 		if box.Elements() == 0 {
@@ -136,29 +137,27 @@ func (p *pass) gather(boxes []storage.Selection) ([]byte, error) {
 }
 
 // transferSpecial makes a transfer that needs an optional ability: of a field, or of a batch.
-func (p *pass) transferSpecial(op *plan.Op, data []byte) error {
-	if op.Field != nil {
-		reader, ok := p.file.handle.(storage.FieldReader)
-		if !ok {
-			return lacks(ReadFields)
-		}
-		return reader.ReadField(op.Field.Name, op.Boxes, data)
+func (p *phaseRun) transferSpecial(op *plan.Op, data []byte) error {
+	switch {
+	case op.Field != nil:
+		return use(p.file, ReadFields, func(r storage.FieldReader) error { return r.ReadField(op.Field.Name, op.Boxes, data) })
+	case op.Kind == plan.Write:
+		return use(p.file, WriteBatches, func(w storage.BatchWriter) error { return w.WriteSlabs(op.Boxes, data) })
 	}
-	if op.Kind == plan.Write {
-		writer, ok := p.file.handle.(storage.BatchWriter)
-		if !ok {
-			return lacks(WriteBatches)
-		}
-		return writer.WriteSlabs(op.Boxes, data)
-	}
-	reader, ok := p.file.handle.(storage.BatchReader)
-	if !ok {
-		return lacks(ReadBatches)
-	}
-	return reader.ReadSlabs(op.Boxes, data)
+	return use(p.file, ReadBatches, func(r storage.BatchReader) error { return r.ReadSlabs(op.Boxes, data) })
 }
 
-// The scopes, inside that of the transfers, of the other operations.
+// use calls a method of the file's optional interface I. If the file lacks I, the error names the ability.
+func use[I any](file openFile, ability Ability, call func(I) error) error {
+	able, ok := file.handle.(I)
+	if !ok {
+		return lacks(ability)
+	}
+	return call(able)
+}
+
+// controlScopes names the scope of each operation that moves no data. They lie inside the scope of the
+// transfers.
 var controlScopes = [...]string{
 	plan.Extend:        "extend",
 	plan.Flush:         "flush-file",
@@ -167,7 +166,7 @@ var controlScopes = [...]string{
 }
 
 // control makes a call that moves no data.
-func (p *pass) control(op *plan.Op) error {
+func (p *phaseRun) control(op *plan.Op) error {
 	if op.Kind == plan.Skip || op.Kind == plan.Flush && p.syncEach { // each write's sync has flushed already
 		return nil
 	}
@@ -175,11 +174,13 @@ func (p *pass) control(op *plan.Op) error {
 	p.scopes.Start(controlScopes[op.Kind])
 	switch op.Kind {
 	case plan.Extend:
-		err = p.extend(op.Shape)
+		err = use(p.file, Extend, func(e storage.Extender) error { return e.Extend(op.Shape) })
 	case plan.Flush:
-		err = p.flush()
+		if p.source != nil { // a file that is only read has nothing to flush
+			err = use(p.file, Flush, storage.Flusher.Flush)
+		}
 	case plan.ReopenDataset:
-		err = p.reopenDataset()
+		err = use(p.file, ReopenDataset, storage.Reopener.Reopen)
 	case plan.ReopenFile:
 		err = p.reopenFile()
 	}
@@ -189,34 +190,7 @@ func (p *pass) control(op *plan.Op) error {
 	return p.scopes.Stop(controlScopes[op.Kind])
 }
 
-func (p *pass) extend(shape []int64) error {
-	extender, ok := p.file.handle.(storage.Extender)
-	if !ok {
-		return lacks(Extend)
-	}
-	return extender.Extend(shape)
-}
-
-func (p *pass) flush() error {
-	if p.source == nil { // a file that is only read has nothing to flush
-		return nil
-	}
-	flusher, ok := p.file.handle.(storage.Flusher)
-	if !ok {
-		return lacks(Flush)
-	}
-	return flusher.Flush()
-}
-
-func (p *pass) reopenDataset() error {
-	reopener, ok := p.file.handle.(storage.Reopener)
-	if !ok {
-		return lacks(ReopenDataset)
-	}
-	return reopener.Reopen()
-}
-
-func (p *pass) reopenFile() error {
+func (p *phaseRun) reopenFile() error {
 	if err := p.file.End(); err != nil {
 		return err
 	}

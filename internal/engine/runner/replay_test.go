@@ -139,8 +139,8 @@ func TestReplayingAllocatesNothingForATransfer(t *testing.T) {
 				c.Workers, c.Shared, c.Cyclic = 2, true, true
 				must(t, w.assign(c, Method{}, "file"))
 				var made counter
-				p := &pass{assignment: w.assignment, stint: w.stints[phase], buffer: w.buffer, file: openFile{reader: &made, writer: &made}}
-				p.setOut()
+				p := &phaseRun{assignment: w.assignment, phaseWork: w.work[phase], buffer: w.buffer, file: openFile{reader: &made, writer: &made}}
+				p.startTimers()
 				average := testing.AllocsPerRun(4, func() { must(t, p.replay()) })
 				if made.calls != 5*transfers {
 					t.Fatalf("%s: %d transfers were made in five replays", pattern, made.calls)

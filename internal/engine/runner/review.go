@@ -60,11 +60,12 @@ type doubt struct {
 
 func tooShort(s record.Summary) bool { return record.Estimated(s.Seconds).Median < shortPhaseSeconds }
 
+// doubts returns the reasons to distrust a figure that was measured by m.
 func doubts(m Method) []doubt {
 	return []doubt{
 		{
 			"under " + units.Seconds(shortPhaseSeconds) + ", which is too small to time well; use a higher count or more data",
-			func(p *record.Phase, s record.Summary) bool { // of meta's, the longest stands for a case
+			func(p *record.Phase, s record.Summary) bool { // of meta's phases only create is judged, as the longest
 				return tooShort(s) && (!p.CountsOperations() || p.Op == record.Create)
 			},
 		},
@@ -91,20 +92,21 @@ func doubts(m Method) []doubt {
 // Review warns about the figures in the record that deserve doubt.
 func (b *Batch) Review(rec *record.Record) {
 	b.runner.ReviewCache(rec)
-	var talking []string
+	var collective []string
 	for i := range b.cases {
-		if traits := b.cases[i].traits(); traits.Collective && b.skipped[i] == "" && !slices.Contains(talking, traits.Name) {
-			talking = append(talking, traits.Name)
+		if traits := b.cases[i].traits(); traits.Collective && b.skipped[i] == "" && !slices.Contains(collective, traits.Name) {
+			collective = append(collective, traits.Name)
 		}
 	}
-	if talking != nil && len(rec.Hosts) > 1 {
-		rec.Notes = append(rec.Notes, "The kernel's calls and bytes for "+strings.Join(talking, ", ")+
+	if collective != nil && len(rec.Hosts) > 1 {
+		rec.Notes = append(rec.Notes, "The kernel's calls and bytes for "+strings.Join(collective, ", ")+
 			" are not file I/O alone: they include MPI's messages wherever those travel over TCP.")
 	}
 	b.runner.ReviewFigures(rec, b.method)
 }
 
-// ReviewFigures is the part of that which is not about the page cache.
+// ReviewFigures warns about phases that are too short, too uneven or too seldom repeated. It is the part of
+// Review that needs no Batch and is not about cold reads.
 func (*Runner) ReviewFigures(rec *record.Record, m Method) {
 	all := doubts(m)
 	doubtful := make([][]string, len(all))

@@ -27,35 +27,35 @@ type Repeat struct {
 	FileBytes int64
 }
 
-// Interleave measures rows of a record in rounds of rotating order. once takes a row through a repeat,
+// Interleave measures rows of a record in rounds of rotating order. runRepeat takes a row through a repeat,
 // whose number is negative for the warm-up.
 //
 // A row that fails is marked so and left out from then on. The error is for what ends all: the work
 // was cancelled, or one of several processes failed.
 func (r *Runner) Interleave(
 	ctx context.Context, m Method, rec *record.Record, rows []*record.Case, hooks Hooks,
-	once func(row, number int) (Repeat, error),
+	runRepeat func(row, number int) (Repeat, error),
 ) error {
-	var field []int
+	var active []int
 	for i := range rows {
-		field = append(field, i)
+		active = append(active, i)
 	}
-	pace := newSchedule(m, rec)
-	for round := 0; len(field) > 0 && pace.goesOn(round); round++ {
-		number := pace.number(round)
-		for turn := range field {
-			i := field[(turn+round)%len(field)]
+	rounds := newSchedule(m, rec)
+	for round := 0; len(active) > 0 && rounds.continues(round); round++ {
+		number := rounds.number(round)
+		for turn := range active {
+			i := active[(turn+round)%len(active)]
 			if hooks.Progress != nil {
-				done, stage := pace.progress(round, float64(turn)/float64(len(field)))
+				done, stage := rounds.progress(round, float64(turn)/float64(len(active)))
 				hooks.Progress(done, stage+", "+rows[i].Backend)
 			}
-			seen, err := once(i, number)
-			if err := r.take(ctx, rows[i], number, seen, err); err != nil {
+			seen, err := runRepeat(i, number)
+			if err := r.recordRepeat(ctx, rows[i], number, seen, err); err != nil {
 				return err
 			}
 		}
-		field = slices.DeleteFunc(field, func(i int) bool { return rows[i].Status == record.Failed })
-		if number >= 0 && len(field) > 0 && hooks.AfterRound != nil {
+		active = slices.DeleteFunc(active, func(i int) bool { return rows[i].Status == record.Failed })
+		if number >= 0 && len(active) > 0 && hooks.AfterRound != nil {
 			hooks.AfterRound()
 			runtime.GC() // now, and not during the next phase
 		}
@@ -63,8 +63,9 @@ func (r *Runner) Interleave(
 	return nil
 }
 
-// take records a repeat or its failure, unless it is the warm-up.
-func (r *Runner) take(ctx context.Context, row *record.Case, number int, seen Repeat, failure error) error {
+// recordRepeat adds a repeat to its row, unless it is the warm-up, or marks the row as failed. It returns an
+// error only if the whole run must end.
+func (r *Runner) recordRepeat(ctx context.Context, row *record.Case, number int, seen Repeat, failure error) error {
 	switch {
 	case ctx.Err() != nil:
 		return ctx.Err()
@@ -81,6 +82,7 @@ func (r *Runner) take(ctx context.Context, row *record.Case, number int, seen Re
 	return nil
 }
 
+// remedy returns the advice to append to an error about a full disk or a limit, or "".
 func remedy(err error) string {
 	switch {
 	case errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT):
@@ -93,6 +95,7 @@ func remedy(err error) string {
 	return ""
 }
 
+// addTo appends the repeat's observations to a row of the record, under the repeat's number.
 func (r *Repeat) addTo(row *record.Case, number int) {
 	row.Status = record.OK
 	row.Reason = ""

@@ -24,11 +24,11 @@ type Runner struct {
 	absolute string // dir, for members with another working folder
 	sites    []site // the leader's first
 
-	folder *scratch.Folder // nil until a file is needed
-	blind  int             // a member that does not see the leader's folder, or -1
-	files  int             // names given out
-	kept   bool            // the folder has files for the user
-	closed bool
+	folder            *scratch.Folder // nil until a file is needed
+	rankWithoutFolder int             // a member that does not see the leader's folder, or -1
+	files             int             // how many file names have been used
+	kept              bool            // the folder has files for the user
+	closed            bool
 }
 
 var errClosed = errors.New("the runner is closed")
@@ -47,7 +47,7 @@ func New(ctx context.Context, g group.Group, dir string) (*Runner, error) {
 	if err != nil {
 		return nil, errors.Join(err, g.Close())
 	}
-	r := &Runner{group: g, dir: dir, absolute: absolute, sites: distinct(members), blind: -1}
+	r := &Runner{group: g, dir: dir, absolute: absolute, sites: distinctSites(members), rankWithoutFolder: -1}
 	for _, member := range members {
 		r.machines = append(r.machines, member.Machine)
 	}
@@ -80,7 +80,7 @@ func (r *Runner) openFolder(ctx context.Context) error {
 	}
 	r.folder = folder
 	visible, err := group.Do[bool](ctx, r.group, r.group.Size(), folderTask{Path: folder.Path})
-	r.blind = slices.Index(visible, false)
+	r.rankWithoutFolder = slices.Index(visible, false)
 	return err
 }
 
@@ -103,7 +103,7 @@ func (r *Runner) Close() error {
 		return r.group.Close()
 	}
 	var elsewhere error
-	if r.blind >= 0 { // those hosts have folders of their own
+	if r.rankWithoutFolder >= 0 { // those hosts have folders of their own
 		_, elsewhere = r.group.Run(context.Background(), r.group.Size(), leaveTask{Keep: r.kept})
 	}
 	if r.kept {
@@ -149,14 +149,14 @@ func (r *Runner) Build(ctx context.Context, b Build) (File, error) {
 	}
 	c := Case{Target: b.Target, Dataset: b.Dataset, Data: b.Data, Workers: 1}
 	path := r.newPath(&c)
-	crew := &crew{ctx: ctx, group: r.group, size: 1}
-	crew.do(assignTask{Case: c, Path: path})
+	leader := &dispatcher{ctx: ctx, group: r.group, size: 1}
+	leader.do(assignTask{Case: c, Path: path})
 	began := clock()
-	crew.do(fillTask{Chunks: b.Chunks})
+	leader.do(fillTask{Chunks: b.Chunks})
 	elapsed := clock() - began
 	if b.Verify {
-		crew.do(verifyTask{Fill: true, Chunks: b.Chunks})
+		leader.do(verifyTask{Fill: true, Chunks: b.Chunks})
 	}
-	files := crew.listFiles()
-	return File{Path: path, Bytes: files.Bytes, Seconds: elapsed.Seconds()}, crew.err
+	files := leader.files(filesTask{})
+	return File{Path: path, Bytes: files.Bytes, Seconds: elapsed.Seconds()}, leader.err
 }

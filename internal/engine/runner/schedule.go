@@ -27,8 +27,8 @@ func newSchedule(m Method, rec *record.Record) *schedule {
 // number returns a round's repeat, which is negative for the warm-up.
 func (s *schedule) number(round int) int { return round - s.warmUps }
 
-// goesOn reports whether to begin a round.
-func (s *schedule) goesOn(round int) bool {
+// continues reports whether to begin a round. With a Precision, it warns if the budget ends the run first.
+func (s *schedule) continues(round int) bool {
 	done := s.number(round)
 	if done < s.Repeats || s.Precision == 0 {
 		return done < s.Repeats
@@ -45,7 +45,7 @@ func (s *schedule) goesOn(round int) bool {
 	return true
 }
 
-// samples returns those of every rate and every ratio to POSIX.
+// samples returns the values so far of every rate and every ratio to POSIX.
 func (s *schedule) samples() (all [][]float64) {
 	for i := range s.rec.Cases {
 		c := &s.rec.Cases[i]
@@ -59,6 +59,7 @@ func (s *schedule) samples() (all [][]float64) {
 	return all
 }
 
+// precise reports whether every interval is as narrow as Precision asks.
 func (s *schedule) precise() bool {
 	for _, values := range s.samples() {
 		if !record.Precise(values, s.Precision) {
@@ -68,6 +69,7 @@ func (s *schedule) precise() bool {
 	return true
 }
 
+// warnOfWidth warns if the repeats that were made have not reached Precision.
 func (s *schedule) warnOfWidth(repeats int) {
 	var widest float64
 	for _, values := range s.samples() {
@@ -83,7 +85,7 @@ func (s *schedule) warnOfWidth(repeats int) {
 		100*s.Precision, units.Plural(repeats, "repeat"), state))
 }
 
-// progress is for a share of a round.
+// progress returns the share of the run that is done, and a label, when the given share of a round is done.
 func (s *schedule) progress(round int, share float64) (done float64, stage string) {
 	done = (float64(round) + share) / float64(s.Repeats+s.warmUps)
 	stage = fmt.Sprintf("repeat %d of %d", s.number(round)+1, s.Repeats)

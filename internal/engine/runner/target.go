@@ -28,7 +28,7 @@ type Traits struct {
 	Settings map[string]string // by the names of their flags, with defaults filled in
 	Library  string            // the library that it goes through, such as record.LibHDF5
 	Suffix   string            // of its files; ".bin" by default
-	Baseline string            // the name of the target that it is held against
+	Baseline string            // the name of the target that it is compared with
 	Can      Ability
 
 	Unbuffered bool // bypasses the page cache
@@ -45,7 +45,7 @@ type Traits struct {
 	// One that is collective, or converts what it reads, needs it to be verified; an unbuffered one is quicker with it.
 	Alone Target
 
-	// MemberBytes, if not 0, says that a file stays open for each so many bytes. MemberFlag sets it.
+	// MemberBytes, if not 0, is the size of the member files, which all stay open. MemberFlag sets it.
 	MemberBytes int64
 	MemberFlag  string
 
@@ -85,7 +85,7 @@ const (
 // Has reports whether a includes all of b.
 func (a Ability) Has(b Ability) bool { return a&b == b }
 
-// lacks is the refusal of a back end without an ability of AnySequence.
+// lacks returns the error for a back end that does not have an ability of AnySequence.
 func lacks(ability Ability) error {
 	words := map[Ability]string{
 		ReadWhileWriting: "read a file that it is writing",
@@ -99,7 +99,7 @@ func lacks(ability Ability) error {
 	return storage.Unsupported("this back end cannot %s; choose another", words[ability])
 }
 
-// checkAbilities says why a back end cannot replay a sequence.
+// checkAbilities returns an error if the back end cannot replay a sequence with these totals.
 func (t *Traits) checkAbilities(totals plan.Totals) error {
 	for _, need := range []struct {
 		ability Ability

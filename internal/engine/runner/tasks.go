@@ -12,13 +12,14 @@ import (
 	"github.com/h5gauge/h5gauge/internal/engine/scratch"
 )
 
-// The tasks that the runner issues. Those after assignTask act on the case that it gave.
+// The tasks that the runner issues. Those listed after assignTask act on the case that it assigned.
 type (
 	// folderTask makes the scratch folder where it is missing, and replies whether it was there.
 	folderTask struct{ Path string }
 	// leaveTask removes the folder that this member had to make, or keeps it.
 	leaveTask struct{ Keep bool }
-	// assignTask replies with the bytes of the dataset that the worker's file spans, if it writes any.
+	// assignTask gives the worker a case. It replies with the bytes of the dataset
+	// that the worker's file spans, if it writes any.
 	assignTask struct {
 		Case   Case
 		Method Method
@@ -41,6 +42,7 @@ type (
 	filesTask struct{ Remove bool }
 )
 
+// A fileList is the reply to a filesTask.
 type fileList struct {
 	Paths []string
 	Bytes int64
@@ -55,21 +57,21 @@ func init() {
 	}
 }
 
-// twin is the scratch folder that this process had to make for itself, or nil.
-var twin *scratch.Folder
+// localFolder is the scratch folder that this process had to make for itself, or nil.
+var localFolder *scratch.Folder
 
 func (t folderTask) Run(_ context.Context, m *group.Member) (visible any, err error) {
 	m.Scratch(t.Path)
 	if scratch.Visible(t.Path) {
 		return true, nil
 	}
-	twin, err = scratch.MakeTwin(t.Path, host.Describe().BootID)
+	localFolder, err = scratch.MakeTwin(t.Path, host.Describe().BootID)
 	return false, err
 }
 
 func (t leaveTask) Run(context.Context, *group.Member) (any, error) {
-	folder := twin
-	twin = nil
+	folder := localFolder
+	localFolder = nil
 	switch {
 	case folder == nil:
 		return nil, nil
@@ -84,7 +86,7 @@ func (t assignTask) Run(_ context.Context, m *group.Member) (any, error) {
 	if err := w.assign(t.Case, t.Method, t.Path); err != nil {
 		return 0.0, err
 	}
-	if len(w.stints) == 0 || w.stints[0].own.Len() == 0 {
+	if len(w.work) == 0 || w.work[0].own.Len() == 0 {
 		return 0.0, nil
 	}
 	return float64(w.dataset.Bytes()), nil
@@ -92,29 +94,29 @@ func (t assignTask) Run(_ context.Context, m *group.Member) (any, error) {
 
 func (t measureTask) Run(ctx context.Context, m *group.Member) (any, error) {
 	w := workerOf(m)
-	return w.perform(ctx, w.stints[t.Phase])
+	return w.perform(ctx, w.work[t.Phase])
 }
 
 func (t fillTask) Run(ctx context.Context, m *group.Member) (any, error) {
 	w := workerOf(m)
-	filling, err := w.filling(t.Chunks)
+	work, err := w.fillWork(t.Chunks)
 	if err != nil {
 		return nil, err
 	}
-	_, err = w.perform(ctx, filling)
+	_, err = w.perform(ctx, work)
 	return nil, err
 }
 
 func (t verifyTask) Run(ctx context.Context, m *group.Member) (any, error) {
 	w := workerOf(m)
 	if !t.Fill {
-		return nil, w.verify(ctx, w.stints[t.Phase], t.Done)
+		return nil, w.verify(ctx, w.work[t.Phase], t.Done)
 	}
-	filling, err := w.filling(t.Chunks)
+	work, err := w.fillWork(t.Chunks)
 	if err != nil {
 		return nil, err
 	}
-	return nil, w.verify(ctx, filling, nil)
+	return nil, w.verify(ctx, work, nil)
 }
 
 func (evictTask) Run(_ context.Context, m *group.Member) (any, error) {

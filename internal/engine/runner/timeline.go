@@ -6,7 +6,7 @@ import (
 	"github.com/h5gauge/h5gauge/internal/record"
 )
 
-// A timeline has at most so many intervals, of the shortest width times a power of two.
+// A timeline has at most mostIntervals intervals. Their width is shortestInterval times a power of two.
 const (
 	mostIntervals    = 64
 	shortestInterval = 10 * time.Millisecond
@@ -16,15 +16,16 @@ const (
 type timeline struct {
 	Bytes     [mostIntervals]int64
 	Doublings int
-	Current   int
-	counted   int64
+	Current   int   // the interval that is being filled
+	counted   int64 // the sum of Bytes
 }
 
 func (t *timeline) width() time.Duration { return shortestInterval << t.Doublings }
 
-// reach moves on to a time, before whose interval so many bytes were moved in all. It returns that interval's end.
-func (t *timeline) reach(at time.Duration, total int64) time.Duration {
-	t.settle(total)
+// advance credits the current interval with the total bytes moved so far, and moves on to the interval that
+// holds the time at. It returns that interval's end.
+func (t *timeline) advance(at time.Duration, total int64) time.Duration {
+	t.credit(total)
 	for at >= mostIntervals*t.width() {
 		t.widen()
 	}
@@ -32,12 +33,13 @@ func (t *timeline) reach(at time.Duration, total int64) time.Duration {
 	return time.Duration(t.Current+1) * t.width()
 }
 
-// settle gives the current interval what has not been counted of a total.
-func (t *timeline) settle(total int64) {
+// credit adds to the current interval the part of total that has not been counted yet.
+func (t *timeline) credit(total int64) {
 	t.Bytes[t.Current] += total - t.counted
 	t.counted = total
 }
 
+// widen doubles the width of the intervals, by merging them in pairs.
 func (t *timeline) widen() {
 	for i := range mostIntervals / 2 {
 		t.Bytes[i] = t.Bytes[2*i] + t.Bytes[2*i+1]
@@ -47,7 +49,8 @@ func (t *timeline) widen() {
 	t.Current /= 2
 }
 
-// joinTimelines sums up those of a phase's workers. What the phase takes after their last interval is one more.
+// joinTimelines adds up the timelines of a phase's workers. If the phase goes on after their last transfer, the
+// rest of its seconds becomes one more interval.
 func joinTimelines(timings []Timing, seconds float64) (intervals []record.Interval) {
 	var sum timeline
 	for _, t := range timings {

@@ -18,10 +18,10 @@ import (
 // bits an element.
 var regionElements int64 = 1 << 25
 
-// A verifier reads a file back and compares it with what a stint wrote.
+// A verifier reads a file back and compares it with what a phase wrote.
 type verifier struct {
 	*assignment
-	stint
+	phaseWork
 	ctx    context.Context
 	buffer []byte
 	reader storage.Reader
@@ -29,19 +29,20 @@ type verifier struct {
 	tiles storage.ChunkGrid
 }
 
-// A history is a writer's sequence, and how many operations it made by starting that over.
-type history struct {
+// A writeLog is a writer's sequence, and how many operations it made. It may have stopped early, or started
+// over.
+type writeLog struct {
 	own  plan.Sequence
 	done int64
 }
 
-// lastWrites yields the boxes of a writer's latest turn at each operation, the last first. While it does,
-// the source gives the data that each was written with.
-func (v *verifier) lastWrites(h history) iter.Seq[storage.Selection] {
+// lastWrites yields the boxes that a writer wrote in its last time through the sequence, the latest first. While
+// a box is yielded, the source gives the data that it was written with.
+func (v *verifier) lastWrites(h writeLog) iter.Seq[storage.Selection] {
 	return func(yield func(storage.Selection) bool) {
 		var op plan.Op
 		for i := h.done - 1; i >= max(h.done-h.own.Len(), 0); i-- {
-			for _, box := range slices.Backward(v.recall(h, i, &op)) {
+			for _, box := range slices.Backward(v.boxesAt(h, i, &op)) {
 				if !yield(box) {
 					return
 				}
@@ -50,8 +51,9 @@ func (v *verifier) lastWrites(h history) iter.Seq[storage.Selection] {
 	}
 }
 
-// recall returns the boxes that a writer's i-th operation wrote, and has the source give their data.
-func (v *verifier) recall(h history, i int64, op *plan.Op) []storage.Selection {
+// boxesAt returns the boxes that a writer's i-th operation wrote, and sets the source to their version of the
+// data.
+func (v *verifier) boxesAt(h writeLog, i int64, op *plan.Op) []storage.Selection {
 	h.own.Op(i%h.own.Len(), op)
 	if v.versions != nil {
 		v.versions.Version = v.firstVersion + uint64(i/h.own.Len())
@@ -60,7 +62,7 @@ func (v *verifier) recall(h history, i int64, op *plan.Op) []storage.Selection {
 }
 
 // verify checks this worker's part of what all writers of its file wrote.
-func (v *verifier) verify(writers []history) (err error) {
+func (v *verifier) verify(writers []writeLog) (err error) {
 	target := v.Case.Target
 	if v.traits.Alone != nil {
 		target = v.traits.Alone
@@ -80,7 +82,7 @@ func (v *verifier) verify(writers []history) (err error) {
 	}
 	elements := v.dataset.Elements()
 	if boxes.Disjoint {
-		startedOver := slices.ContainsFunc(writers, func(h history) bool { return h.done > h.own.Len() })
+		startedOver := slices.ContainsFunc(writers, func(h writeLog) bool { return h.done > h.own.Len() })
 		if !startedOver || boxes.Distinct {
 			return v.verifyBoxes(writers[part])
 		}
@@ -101,16 +103,16 @@ func (v *verifier) verify(writers []history) (err error) {
 }
 
 // prefetch reads the file in one sweep, where that is quicker than a writer's boxes one by one.
-func (v *verifier) prefetch(h history) {
+func (v *verifier) prefetch(h writeLog) {
 	const worthOfARead = 64 * units.KiB
 	if files, err := v.backend.Files(v.path); err == nil && min(h.done, h.own.Len()) > v.dataset.Bytes()/worthOfARead {
 		host.Prefetch(files)
 	}
 }
 
-// fetch returns what was written to a box and what the file has there, and leaves the box in
+// readBack returns what was written to a box and what the file has there, and leaves the box in
 // the file's coordinates.
-func (v *verifier) fetch(box *storage.Selection) (want, got []byte, err error) {
+func (v *verifier) readBack(box *storage.Selection) (want, got []byte, err error) {
 	if err := v.ctx.Err(); err != nil {
 		return nil, nil, err
 	}
@@ -135,12 +137,12 @@ func written(op *plan.Op) []storage.Selection {
 	return slices.DeleteFunc(slices.Clone(op.Boxes), func(box storage.Selection) bool { return box.Elements() == 0 })
 }
 
-// verifyBoxes is for boxes of which each has one right value.
-func (v *verifier) verifyBoxes(h history) error {
+// verifyBoxes compares each of a writer's boxes whole. It needs boxes that nothing overwrote with other data.
+func (v *verifier) verifyBoxes(h writeLog) error {
 	var op plan.Op
 	for i := max(h.done-h.own.Len(), 0); i < h.done; i++ {
-		for _, box := range v.recall(h, i, &op) {
-			want, got, err := v.fetch(&box)
+		for _, box := range v.boxesAt(h, i, &op) {
+			want, got, err := v.readBack(&box)
 			if err != nil {
 				return err
 			}
@@ -152,6 +154,7 @@ func (v *verifier) verifyBoxes(h history) error {
 	return nil
 }
 
+// mismatch returns the error for data that reads back wrong.
 func (v *verifier) mismatch(what string, place []int64) error {
 	err := fmt.Errorf("%s %s reads back differently from what was written", what, units.List(place))
 	if slices.ContainsFunc(v.dataset.Filters, func(f storage.Filter) bool { return !f.Known() }) {
@@ -186,7 +189,7 @@ func newRegion(from, size int64) *region {
 
 // verifyRegion checks elements where boxes may overwrite each other. Each writer's boxes are
 // taken last to first, and the order between writers is not defined.
-func (v *verifier) verifyRegion(writers []history, r *region) error {
+func (v *verifier) verifyRegion(writers []writeLog, r *region) error {
 	grid := plan.NewGrid(v.dataset.Shape, nil)
 	what := "element"
 	compare := func(box storage.Selection) error { return v.compareBox(grid, box, r) }
@@ -210,13 +213,13 @@ func (v *verifier) verifyRegion(writers []history, r *region) error {
 	return nil
 }
 
-// compareTile takes in a box that counts as one, if it lies in the region.
+// compareTile compares a box whole and marks its tile, if that lies in the region.
 func (v *verifier) compareTile(box storage.Selection, r *region) error {
 	i := v.tiles.Number(box.Start) - r.from
 	if i < 0 || i >= r.size || r.decided.has(i) || r.matched.has(i) {
 		return nil
 	}
-	want, got, err := v.fetch(&box)
+	want, got, err := v.readBack(&box)
 	if bytes.Equal(want, got) {
 		r.matched.add(i)
 	}
@@ -225,12 +228,12 @@ func (v *verifier) compareTile(box storage.Selection, r *region) error {
 	return err
 }
 
-// compareBox takes in the part of a box that lies in the region.
+// compareBox compares and marks the elements of a box that lie in the region.
 func (v *verifier) compareBox(grid *plan.Grid, box storage.Selection, r *region) error {
 	if !v.reaches(box, r) {
 		return nil
 	}
-	want, got, err := v.fetch(&box)
+	want, got, err := v.readBack(&box)
 	if err != nil {
 		return err
 	}
@@ -242,7 +245,7 @@ func (v *verifier) compareBox(grid *plan.Grid, box storage.Selection, r *region)
 	return nil
 }
 
-// compare takes in the part of one run of a box that lies in the region.
+// compare compares and marks the elements of one run that lie in the region.
 func (r *region) compare(run plan.Run, want, got []byte, elementBytes int64) {
 	first := run.Stored - r.from
 	for i := max(first, 0); i < min(first+run.Len, r.size); i++ {

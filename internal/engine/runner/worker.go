@@ -20,7 +20,7 @@ type worker struct {
 	*assignment
 	member *group.Member
 	buffer []byte
-	pools  []payload.Cache // for the write, and each update
+	pools  []payload.Cache // one for the write, and one for each update
 }
 
 // An assignment is one worker's part in a case.
@@ -33,26 +33,27 @@ type assignment struct {
 	scopes  *scope.Recorder
 	path    string
 	dataset storage.Dataset // as this worker's file holds it
-	stints  []stint         // by phase
+	work    []phaseWork     // by phase
 }
 
-// A stint is what one worker does between opening a file and closing it.
-type stint struct {
-	whole   plan.Sequence // of all workers
+// A phaseWork is what one worker does between opening a file and closing it.
+type phaseWork struct {
+	whole   plan.Sequence // the sequence of all workers together
 	split   plan.Split
-	own     plan.Sequence
+	own     plan.Sequence // this worker's share of it
 	origin  origin
 	source  payload.Source // nil if it only reads
 	updates bool           // it writes to a file that exists
 
-	duration     time.Duration // for how long it starts over; 0 for not at all
+	duration     time.Duration // for how long it repeats its sequence; 0 for once
 	syncEach     bool
 	flushes      bool              // a flush or a sync may follow a write
-	timed        bool              // as a phase, and so at the case's depth
+	timed        bool              // it is measured, and so runs at the case's depth
 	versions     *payload.Versions // the source, if places are written again with other data
 	firstVersion uint64
 }
 
+// workerOf returns the member's worker, which it creates on first use.
 func workerOf(m *group.Member) *worker {
 	if _, ours := m.State.(*worker); !ours { // in a suite, another job may have left its own
 		m.State = &worker{member: m}
@@ -82,7 +83,7 @@ func (w *worker) assign(c Case, method Method, path string) error {
 		if c.Shared && totals.Writes == 0 { // read what another worker wrote
 			rank = (rank + 1) % c.Workers
 		}
-		a.stints = append(a.stints, stint{
+		a.work = append(a.work, phaseWork{
 			whole:    s,
 			split:    split,
 			own:      split.Share(s, rank),
@@ -99,20 +100,20 @@ func (w *worker) assign(c Case, method Method, path string) error {
 		}
 	}
 	if c.private() {
-		a.narrow()
+		a.usePrivateFile()
 	}
 	if c.Write == nil {
 		return nil
 	}
-	return w.supply()
+	return w.attachSources()
 }
 
-// supply gives each stint that writes its data. That of an update differs from all that was written before.
-func (w *worker) supply() error {
+// attachSources gives each write phase its data. An update's data differs from all that was written before it.
+func (w *worker) attachSources() error {
 	const versionsApart = 85 // for a box of one element only the lowest byte counts
-	writing := []*stint{&w.stints[0]}
+	writing := []*phaseWork{&w.work[0]}
 	for i := range w.Case.Updates {
-		writing = append(writing, &w.stints[1+len(w.Case.Reads)+i])
+		writing = append(writing, &w.work[1+len(w.Case.Reads)+i])
 	}
 	w.pools = append(w.pools, make([]payload.Cache, len(writing))...)[:len(writing)]
 	for i, s := range writing {
@@ -133,49 +134,51 @@ func (w *worker) supply() error {
 	return nil
 }
 
+// releaseVersions takes the last case's version marks off the pools, which the next case may reuse.
 func (w *worker) releaseVersions() {
 	if w.assignment == nil {
 		return
 	}
-	for _, s := range w.stints {
+	for _, s := range w.work {
 		if s.versions != nil {
 			s.versions.Release()
 		}
 	}
 }
 
-// narrow gives the worker a file of its own, for the part of the dataset that it uses.
-func (a *assignment) narrow() {
+// usePrivateFile gives the worker a file of its own, for the part of the dataset that it uses.
+func (a *assignment) usePrivateFile() {
 	suffix := filepath.Ext(a.path)
 	a.path = fmt.Sprintf("%s-worker%d%s", strings.TrimSuffix(a.path, suffix), a.rank, suffix)
 	var shares []plan.Sequence
-	for _, s := range a.stints {
+	for _, s := range a.work {
 		shares = append(shares, s.own)
 	}
 	start, part := window(a.Case.Dataset, shares)
 	a.dataset = part
-	for i := range a.stints {
-		a.stints[i].origin = start
+	for i := range a.work {
+		a.work[i].origin = start
 	}
 }
 
+// reserve makes the transfer buffer at least the given size.
 func (w *worker) reserve(bytes int64) {
 	if int64(len(w.buffer)) < bytes {
 		w.buffer = aligned.Touched(bytes)
 	}
 }
 
-// filling returns this worker's stint in writing its whole file, or only the given chunks.
-func (w *worker) filling(chunks []int64) (stint, error) {
+// fillWork returns this worker's part in writing its whole file untimed, or only the given chunks.
+func (w *worker) fillWork(chunks []int64) (phaseWork, error) {
 	pattern := payload.Slabs(w.dataset)
 	if chunks != nil {
 		pattern = plan.Pattern{Box: w.dataset.Chunk}
 	}
 	slabs, err := plan.Apply(w.dataset, pattern, plan.Write, 0)
 	if err != nil {
-		return stint{}, err
+		return phaseWork{}, err
 	}
-	s := stint{whole: slabs, split: plan.Split{Workers: 1}, own: slabs}
+	s := phaseWork{whole: slabs, split: plan.Split{Workers: 1}, own: slabs}
 	if w.Case.Shared {
 		s.split = plan.Split{Workers: w.Case.Workers, Padded: w.traits.Collective}
 		s.own = s.split.Share(slabs, w.rank)
@@ -190,31 +193,32 @@ func (w *worker) filling(chunks []int64) (stint, error) {
 	return s, err
 }
 
-func (w *worker) perform(ctx context.Context, s stint) (Timing, error) {
-	p := &pass{assignment: w.assignment, stint: s, buffer: w.buffer, member: w.member}
+// perform runs a phase, and returns its timing.
+func (w *worker) perform(ctx context.Context, s phaseWork) (Timing, error) {
+	p := &phaseRun{assignment: w.assignment, phaseWork: s, buffer: w.buffer, member: w.member}
 	return p.run(ctx)
 }
 
-// verify checks this worker's part of what a stint wrote to its file. If it had a duration, done has the
-// operations that each worker made.
-func (w *worker) verify(ctx context.Context, s stint, done []int64) error {
+// verify checks this worker's part of what a phase wrote to its file. If the phase had a duration, done holds
+// the number of operations that each worker made.
+func (w *worker) verify(ctx context.Context, s phaseWork, done []int64) error {
 	w.reserve(s.whole.Totals().LargestBytes)
-	historyOf := func(own plan.Sequence, rank int) history {
+	logOf := func(own plan.Sequence, rank int) writeLog {
 		if s.duration == 0 {
-			return history{own, own.Len()}
+			return writeLog{own, own.Len()}
 		}
-		return history{own, done[rank]}
+		return writeLog{own, done[rank]}
 	}
-	writers := []history{historyOf(s.own, w.rank)}
+	writers := []writeLog{logOf(s.own, w.rank)}
 	if w.Case.Shared {
 		split := s.split
 		split.Padded = split.Padded && s.duration > 0 // otherwise the empty calls do not matter
 		writers = nil
 		for rank := range split.Workers {
-			writers = append(writers, historyOf(split.Share(s.whole, rank), rank))
+			writers = append(writers, logOf(split.Share(s.whole, rank), rank))
 		}
 	}
-	v := verifier{assignment: w.assignment, stint: s, ctx: ctx, buffer: w.buffer}
+	v := verifier{assignment: w.assignment, phaseWork: s, ctx: ctx, buffer: w.buffer}
 	err := v.verify(writers)
 	if err != nil && ctx.Err() == nil {
 		return fmt.Errorf("verification failed: %w", err)
@@ -222,8 +226,7 @@ func (w *worker) verify(ctx context.Context, s stint, done []int64) error {
 	return err
 }
 
-// files lists the member files that this worker answers for. Of those that share a file,
-// the first does.
+// files lists this worker's member files. A shared file is listed by the first worker alone.
 func (w *worker) files() ([]string, error) {
 	if w.Case.Shared && w.rank > 0 {
 		return nil, nil

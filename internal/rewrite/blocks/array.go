@@ -21,7 +21,7 @@ func Copy(to, from Array, part Box, elementBytes int64) {
 	copyRepeated(to, from, part, elementBytes, loop{count: 1})
 }
 
-// copyRepeated is Copy for a series of like parts.
+// copyRepeated is Copy for series.count parts of one shape, which lie series.to and series.from bytes apart.
 func copyRepeated(to, from Array, part Box, elementBytes int64, series loop) {
 	var room [maxRank + 1]loop
 	loops := room[:0] // the fastest first
@@ -48,6 +48,7 @@ func copyRepeated(to, from Array, part Box, elementBytes int64, series loop) {
 	copyLoops(to.Data[toAt:], from.Data[fromAt:], loops, run)
 }
 
+// copyLoops copies run bytes at each step of nested loops, of which the last is the outermost.
 func copyLoops(to, from []byte, loops []loop, run int64) {
 	if len(loops) == 0 {
 		copy(to[:run], from[:run])

@@ -57,7 +57,7 @@ func (all All) Len() int64 { return int64(all) }
 // At implements List.
 func (All) At(i int64) int64 { return i }
 
-// Some is a List that is spelled out.
+// Some is a List of the cells that it holds.
 type Some []int64
 
 // Len implements List.
@@ -119,8 +119,8 @@ func (g Grid) touchedBy(other Grid, cells List) List {
 	return slices.Compact(touched)
 }
 
-// Slab returns the largest box of at most so many elements, and at least one, that lies in one
-// piece in a row-major array.
+// Slab returns the largest box that lies in one piece in a row-major array, and has at most the given number of
+// elements, but at least one.
 func Slab(shape []int64, elements int64) []int64 {
 	slab := make([]int64, len(shape))
 	for a, length := range slices.Backward(shape) {

@@ -24,7 +24,7 @@ type Job struct {
 
 	MemoryBytes int64
 	Threads     int
-	OnePass     bool // a second is not possible
+	OnePass     bool // a second pass is not possible
 
 	// How many times the size of a chunk a thread holds while it decodes a source, and while it encodes a target.
 	SourceCopies, TargetCopies float64
@@ -70,7 +70,7 @@ const (
 	PieceHeaderBytes = 8
 )
 
-// Make returns the plan with the fewest passes, and then the most threads, or else a MemoryError.
+// Make returns the plan with the most threads, and then the fewest passes, or else a MemoryError.
 func Make(job Job) (Plan, error) {
 	if plan, ok := job.plan(); ok {
 		return plan, nil
@@ -83,6 +83,7 @@ func Make(job Job) (Plan, error) {
 	}
 }
 
+// plan returns the first plan that fits in memory, trying more threads first, and then fewer passes.
 func (job Job) plan() (Plan, bool) {
 	// Threads are worth more than a pass, which only copies.
 	for threads := job.Threads; threads > 0; threads-- {
@@ -97,6 +98,7 @@ func (job Job) plan() (Plan, bool) {
 	return Plan{}, false
 }
 
+// try returns the plan with the given threads, passes and slab size, and whether it fits in memory.
 func (job Job) try(threads, passes int, slabBytes int64) (Plan, bool) {
 	p := Plan{
 		Source:       job.grid(job.Source, job.Target, slabBytes),
@@ -163,7 +165,8 @@ func divisorNear(n, limit int64) int64 {
 	return limit
 }
 
-// leastBlock holds whole target chunks and, for a single pass, whole source chunks.
+// leastBlock returns the smallest block that holds whole target chunks and, for a single pass, whole source
+// chunks.
 func (p Plan) leastBlock() []int64 {
 	block := make([]int64, len(p.Target.Cell))
 	for a, target := range p.Target.Cell {
@@ -184,7 +187,8 @@ func grow(block, shape []int64, elements int64) {
 	}
 }
 
-// growAcrossSources first doubles the axes along which blocks cut source chunks, so that pieces are large.
+// growAcrossSources is grow, but it first doubles the axes along which blocks cut source chunks, so that pieces
+// are large.
 func (p Plan) growAcrossSources(block []int64, elements int64) {
 	shape := p.Source.Shape
 	for a := range slices.Backward(block) {
@@ -195,6 +199,7 @@ func (p Plan) growAcrossSources(block []int64, elements int64) {
 	grow(block, shape, elements)
 }
 
+// listChunks lists the source chunks to read, the target chunks to write, and the blocks that hold those.
 func (p *Plan) listChunks(job Job) {
 	p.Sources = job.Stored
 	if p.Sources == nil {
@@ -208,7 +213,8 @@ func (p *Plan) listChunks(job Job) {
 	p.blocks = p.Block.touchedBy(p.Target, p.Targets)
 }
 
-// sizeBuckets reports whether there is room for buckets that are large enough.
+// sizeBuckets sizes the buckets and the temporary file of two passes, and reports whether large enough buckets
+// fit in room.
 func (p *Plan) sizeBuckets(room int64) bool {
 	piecesPerSource := int64(1)
 	for a, extent := range p.Source.Cell {
@@ -228,6 +234,7 @@ func (p Plan) StoredBytes() int64 { return p.bytesIn(p.Source, p.Sources) }
 // WrittenBytes returns the most that the chunks to write hold, before any filter.
 func (p Plan) WrittenBytes() int64 { return p.bytesIn(p.Target, p.Targets) }
 
+// bytesIn returns an upper bound on the size of some cells of a grid.
 func (p Plan) bytesIn(g Grid, cells List) int64 {
 	if cells.Len() == g.Cells() {
 		return arith.Product(g.Shape) * p.ElementBytes

@@ -16,7 +16,8 @@ type Tiles struct {
 	data         []byte
 }
 
-// amplePieceBytes of a source chunk in a tile make the cost of each piece small.
+// amplePieceBytes is how much of a source chunk a tile should hold, so that the fixed cost of each piece is
+// small.
 const amplePieceBytes = 512
 
 // Tiles lays a block out in an arena.
@@ -41,14 +42,14 @@ func (p Plan) Tiles(block Box, arena []byte) *Tiles {
 	return t
 }
 
-// A Cursor is the room that one goroutine needs to find its way in Tiles.
+// A Cursor is one goroutine's scratch space for addressing Tiles.
 type Cursor struct{ tile, piece Box }
 
-// NewCursor returns one for a rank.
+// NewCursor returns a cursor for arrays of the given rank.
 func NewCursor(rank int) Cursor { return Cursor{NewBox(rank), NewBox(rank)} }
 
-// enter moves the cursor, along an axis, to the tile that holds an index. The tiles before that one
-// on this axis have so many elements for each one across the slower axes.
+// enter moves the cursor, along an axis, to the tile that holds an index. It returns the size of the tiles
+// before that one on this axis, in elements for each index of the slower axes.
 func (t *Tiles) enter(c Cursor, axis int, index int64) (elements int64) {
 	before := (index - t.Start[axis]) / t.tile[axis] * t.tile[axis]
 	c.tile.Start[axis] = t.Start[axis] + before
@@ -70,6 +71,8 @@ func (t *Tiles) Holding(c Cursor, element []int64) Array {
 // Put copies a part that both the block and an array hold.
 func (t *Tiles) Put(c Cursor, from Array, part Box) { t.put(c, &from, &part, 0, 0, 1) }
 
+// put copies the part along one axis and the faster ones. On the slower axes the cursor is in place: its tiles
+// start at offset, and span across elements.
 func (t *Tiles) put(c Cursor, from *Array, part *Box, axis int, offset, across int64) {
 	end := part.Start[axis] + part.Extent[axis]
 	for index := part.Start[axis]; index < end; index += c.piece.Extent[axis] {

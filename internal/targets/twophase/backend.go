@@ -21,7 +21,7 @@ import (
 	"github.com/h5gauge/h5gauge/storage"
 )
 
-// Options are the knobs. The zero value of each is its default.
+// Options are the settings of two-phase I/O. The zero value of each is its default.
 type Options struct {
 	Isend       bool  // exchange with Irecv, Isend and Waitall instead of Alltoallv
 	Allgather   bool  // gather the ranges with Allgather instead of Allreduce
@@ -33,7 +33,7 @@ type Options struct {
 // DefaultBufferBytes is the collective buffer's size, as in ROMIO.
 const DefaultBufferBytes = 16 * units.MiB
 
-// The names of each knob's choices, the default first.
+// The names of each setting's choices, the default first.
 var (
 	Exchanges = []string{"alltoallv", "isend"}
 	Gathers   = []string{"allreduce", "allgather"}
@@ -119,7 +119,7 @@ func (b *Backend) Create(path string) (storage.Writer, error) {
 	if b.comm.Rank() == 0 {
 		err = b.createEmpty(path)
 	}
-	if err := b.agree(err); err != nil {
+	if err := b.shareError(err); err != nil {
 		return nil, err
 	}
 	return b.Update(path)
@@ -191,8 +191,10 @@ func (w writer) Flush() error {
 	return nil
 }
 
+// open makes a handle of a file that this rank tried to open, with opened as the result. It fails on all ranks
+// if any has failed.
 func (b *Backend) open(path string, file plainFile, opened error) (*handle, error) {
-	if err := b.agree(opened); err != nil {
+	if err := b.shareError(opened); err != nil {
 		if opened == nil {
 			_ = file.Close() // the other rank's error is the cause
 		}
@@ -206,20 +208,21 @@ func (b *Backend) open(path string, file plainFile, opened error) (*handle, erro
 	return &handle{Backend: b, plainFile: file, workspace: sharedWorkspace(), blockBytes: block[0]}, nil
 }
 
-// agree returns this rank's error, or else one that names another rank that has one.
-func (b *Backend) agree(err error) error {
-	verdict := sharedWorkspace().verdict[:]
-	verdict[0] = -1
+// shareError tells all ranks whether this one has failed. It returns this rank's error, or else one that names
+// another rank that has one.
+func (b *Backend) shareError(err error) error {
+	errorCode := sharedWorkspace().errorCode[:]
+	errorCode[0] = -1
 	if err != nil {
 		errno, _ := errors.AsType[syscall.Errno](err)
-		verdict[0] = int64(b.comm.Rank())<<16 | int64(cmp.Or(errno, syscall.EIO))
+		errorCode[0] = int64(b.comm.Rank())<<16 | int64(cmp.Or(errno, syscall.EIO))
 	}
-	b.comm.AllreduceMax(verdict)
+	b.comm.AllreduceMax(errorCode)
 	b.scopes.Count("MPI_Allreduce", 1, 8)
-	if err != nil || verdict[0] < 0 {
+	if err != nil || errorCode[0] < 0 {
 		return err
 	}
-	return fmt.Errorf("the call failed on rank %d: %w", verdict[0]>>16, syscall.Errno(verdict[0]&0xffff))
+	return fmt.Errorf("the call failed on rank %d: %w", errorCode[0]>>16, syscall.Errno(errorCode[0]&0xffff))
 }
 
 func (h *handle) Begin(d storage.Dataset) error {
@@ -245,7 +248,8 @@ func (h *handle) Close() error {
 	return h.plainFile.Close()
 }
 
-// transfer needs each rank's data, and each aggregator's share of a window, to stay below mpi.MaxBytes.
+// transfer makes one collective read or write. Each rank's data, and each aggregator's share of a window, must
+// stay below mpi.MaxBytes.
 func (h *handle) transfer(s *storage.Selection, p []byte) error {
 	if h.grid == nil {
 		return storage.ErrState
@@ -260,7 +264,7 @@ func (h *handle) transfer(s *storage.Selection, p []byte) error {
 	h.step("others-requests", h.swapRequests)
 	h.rounds(p)
 	h.scopes.Count(scope.Collective, 1, int64(len(p)))
-	agreed := h.agree(h.failure)
+	agreed := h.shareError(h.failure)
 	stopped := h.scopes.Stop(scope.CollectiveCall)
 	return cmp.Or(agreed, stopped)
 }
@@ -268,6 +272,7 @@ func (h *handle) transfer(s *storage.Selection, p []byte) error {
 // fail notes an error. The rank goes on through the call, so that no other is left waiting.
 func (h *handle) fail(err error) { h.failure = cmp.Or(h.failure, err) }
 
+// step calls do inside a timed scope.
 func (h *handle) step(name string, do func()) {
 	h.scopes.Start(name)
 	do()

@@ -25,8 +25,8 @@ const RequestBytes = int64(unsafe.Sizeof(request{}))
 // A workspace is the memory of one call. Collective calls cannot overlap, so a process has
 // one, and a timed phase finds it grown by the warm-up.
 type workspace struct {
-	failure error
-	verdict [1]int64
+	failure   error
+	errorCode [1]int64
 
 	own      []request // ascending
 	ranges   []int64   // each rank's first and last offset
@@ -74,6 +74,7 @@ func (h *handle) locate(s *storage.Selection) {
 	}
 }
 
+// gatherRanges tells every rank the first and last offset that each one touches.
 func (h *handle) gatherRanges() {
 	clear(h.ranges)
 	own := h.ranges[2*h.comm.Rank():][:2]
@@ -148,13 +149,14 @@ func (h *handle) splitByDomain() {
 	rest := h.own
 	for domain, rank := range h.aggregators {
 		first := len(h.split)
-		take(&rest, h.bounds[domain+1], storage.MaxBytes, func(r request) { h.split = append(h.split, r) })
+		consume(&rest, h.bounds[domain+1], storage.MaxBytes, func(r request) { h.split = append(h.split, r) })
 		h.mine[rank] = h.split[first:]
 	}
 }
 
-// take uses up the front of an ascending list, as far as an offset and for at most limit bytes.
-func take(list *[]request, end, limit int64, use func(request)) {
+// consume removes the front of an ascending list, up to the offset end and at most limit bytes, and calls use
+// with each part that it removes.
+func consume(list *[]request, end, limit int64, use func(request)) {
 	for len(*list) > 0 && (*list)[0].from < end && limit > 0 {
 		rest := &(*list)[0]
 		part := *rest
@@ -175,8 +177,8 @@ func (h *handle) swapRequests() {
 		h.counts[rank] = int64(len(list)) * RequestBytes
 	}
 	h.swapCounts()
-	h.lay(&h.toAggregators, h.counts)
-	h.received = resize(h.received, h.lay(&h.toRanks, h.peerCounts)/RequestBytes)
+	h.layOutParts(&h.toAggregators, h.counts)
+	h.received = resize(h.received, h.layOutParts(&h.toRanks, h.peerCounts)/RequestBytes)
 	for rank, list := range h.mine {
 		copy(h.toAggregators.Part(rank), asBytes(list))
 	}

@@ -69,8 +69,8 @@ func (h *handle) nextWindow() (window span, more bool) {
 		h.window = resize(h.window, h.covered[len(h.covered)-1].to-window.from)
 	}
 	h.swapCounts()
-	h.lay(&h.toRanks, h.counts)
-	h.lay(&h.toAggregators, h.peerCounts)
+	h.layOutParts(&h.toRanks, h.counts)
+	h.layOutParts(&h.toAggregators, h.peerCounts)
 	return window, slices.Max(h.peerCounts) > idle
 }
 
@@ -78,7 +78,7 @@ func (h *handle) nextWindow() (window span, more bool) {
 func (h *handle) copyOwn(p []byte) {
 	for _, rank := range h.aggregators {
 		message := h.toAggregators.Part(rank)
-		take(&h.mine[rank], storage.MaxBytes, int64(len(message)), func(r request) {
+		consume(&h.mine[rank], storage.MaxBytes, int64(len(message)), func(r request) {
 			message = message[transfer(message, p[r.packed:][:r.to-r.from], h.write):]
 		})
 	}
@@ -88,12 +88,13 @@ func (h *handle) copyOwn(p []byte) {
 func (h *handle) copyWindow(window span) {
 	for rank := range h.others {
 		message := h.toRanks.Part(rank)
-		take(&h.others[rank], window.to, storage.MaxBytes, func(r request) {
+		consume(&h.others[rank], window.to, storage.MaxBytes, func(r request) {
 			message = message[transfer(message, h.window[r.from-window.from:r.to-window.from], !h.write):]
 		})
 	}
 }
 
+// transfer copies data into a message if sending is set, and otherwise out of it. It returns the bytes copied.
 func transfer(message, data []byte, sending bool) int {
 	if sending {
 		return copy(message, data)
@@ -120,13 +121,14 @@ func (h *handle) moveWindow(window span) {
 	}
 }
 
+// swapCounts sends each rank its entry of counts, and receives peerCounts.
 func (h *handle) swapCounts() {
 	h.comm.Alltoall(h.counts, h.peerCounts)
 	h.scopes.Count("MPI_Alltoall", 1, 8*int64(len(h.counts)))
 }
 
-// lay gives each rank a part of so many bytes, and returns their sum.
-func (h *handle) lay(parts *mpi.Parts, counts []int64) (total int64) {
+// layOutParts gives each rank a part of counts[rank] bytes in one buffer, and returns their sum.
+func (h *handle) layOutParts(parts *mpi.Parts, counts []int64) (total int64) {
 	for rank, count := range counts {
 		parts.Offsets[rank] = int32(total)
 		parts.Counts[rank] = int32(max(count, 0))
@@ -136,6 +138,7 @@ func (h *handle) lay(parts *mpi.Parts, counts []int64) (total int64) {
 	return total
 }
 
+// exchange sends and receives one message with each rank, by the method that the options choose.
 func (h *handle) exchange(send, receive mpi.Parts) {
 	if !h.options.Isend {
 		h.comm.Alltoallv(send, receive)

@@ -66,38 +66,40 @@ func (r Rules) Breach(c record.Candidate) search.Breach {
 	return search.Breach{}
 }
 
+// allow reports whether a layout breaks no limit.
 func (r Rules) allow(c record.Candidate) bool { return r.Breach(c).Limit == search.NoLimit }
 
 func filtered(c record.Candidate) bool { return len(c.Filters) > 0 }
 
 // A Screened is a candidate with its time on a small trial.
 type Screened struct {
-	Row     record.Candidate
-	Seconds float64
-	Seeded  bool // it is in the final whatever its time
+	Row            record.Candidate
+	Seconds        float64
+	AlwaysFinalist bool // it is in the final whatever its time
 }
 
-// Finalists returns positions in the field. Those with a role or a seed go on to the final. So do so
-// many of the fastest leaders at the default cache, the fastest with its own, and the fastest of
-// all even if it breaks the rules. The others follow, fastest first.
-func Finalists(field []Screened, places int, rules Rules) (finalists, others []int) {
+// Finalists divides the screened candidates, and returns their positions. A candidate is a finalist if it has a
+// role or is AlwaysFinalist. So are the fastest leaders at the default cache, as many as places; the fastest
+// leader with a cache of its own; and the fastest of all, even if it breaks the rules. The others are returned
+// fastest first.
+func Finalists(screened []Screened, places int, rules Rules) (finalists, others []int) {
 	var leaders []int
-	for i, c := range field {
+	for i, c := range screened {
 		if c.Row.Role == Leader {
 			leaders = append(leaders, i)
 		} else {
 			finalists = append(finalists, i)
 		}
 	}
-	slices.SortStableFunc(leaders, func(a, b int) int { return cmp.Compare(field[a].Seconds, field[b].Seconds) })
+	slices.SortStableFunc(leaders, func(a, b int) int { return cmp.Compare(screened[a].Seconds, screened[b].Seconds) })
 	free := map[bool]int{true: places, false: 1} // by DefaultCache
 	for rank, i := range leaders {
-		c := field[i]
+		c := screened[i]
 		switch {
 		case rules.allow(c.Row) && free[c.Row.DefaultCache] > 0:
 			free[c.Row.DefaultCache]--
 			finalists = append(finalists, i)
-		case c.Seeded || rank == 0:
+		case c.AlwaysFinalist || rank == 0:
 			finalists = append(finalists, i)
 		default:
 			others = append(others, i)
@@ -106,7 +108,7 @@ func Finalists(field []Screened, places int, rules Rules) (finalists, others []i
 	return finalists, others
 }
 
-// LeastRepeats is the fewest from which a speed-up is claimed.
+// LeastRepeats is the fewest repeats from which a speed-up is claimed.
 const LeastRepeats = 3
 
 // A Finalist is a challenger, held against the current layout and cache.

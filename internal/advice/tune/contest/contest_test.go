@@ -72,7 +72,7 @@ func TestACauseOfTheFileCountsForSmallPatterns(t *testing.T) {
 
 func TestFinalists(t *testing.T) {
 	plain, large := record.Candidate{DefaultCache: true}, record.Candidate{DefaultCache: true, FileBytes: 9000}
-	field := []Screened{
+	screened := []Screened{
 		{Row: record.Candidate{Role: record.Current}, Seconds: 50},
 		{Row: record.Candidate{Role: record.H5py, FileBytes: 9000}, Seconds: 90},
 		{Row: plain, Seconds: 4},
@@ -80,7 +80,7 @@ func TestFinalists(t *testing.T) {
 		{Row: plain, Seconds: 2},
 		{Row: plain, Seconds: 3},
 		{Row: large, Seconds: 1.5},
-		{Row: large, Seconds: 7, Seeded: true},
+		{Row: large, Seconds: 7, AlwaysFinalist: true},
 		{Seconds: 5}, // with its own cache
 		{Seconds: 6},
 	}
@@ -92,7 +92,7 @@ func TestFinalists(t *testing.T) {
 		{2, []int{0, 1, 3, 4, 5, 8, 7}, []int{6, 2, 9}},
 		{9, []int{0, 1, 3, 4, 5, 2, 8, 7}, []int{6, 9}},
 	} {
-		finalists, others := Finalists(field, c.places, rules)
+		finalists, others := Finalists(screened, c.places, rules)
 		if !slices.Equal(finalists, c.finalists) || !slices.Equal(others, c.others) {
 			t.Errorf("%d places go to %v and leave %v", c.places, finalists, others)
 		}

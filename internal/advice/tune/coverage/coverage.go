@@ -19,7 +19,7 @@ type Map struct {
 // Full returns the map of a dataset that is written everywhere.
 func Full(d storage.Dataset) Map { return Map{d: d, elements: d.Elements()} }
 
-// Of returns the map of a dataset that holds some chunks: at least one, in ascending order of Number.
+// Of returns the map of a dataset that holds some chunks: at least one, by their ascending numbers in its ChunkGrid.
 func Of(d storage.Dataset, stored []int64) Map {
 	if int64(len(stored)) == d.ChunkGrid().Len() {
 		return Full(d)
@@ -66,8 +66,8 @@ func (s span) box() storage.Selection {
 	return box
 }
 
-// bisect calls visit with the span as each of its halves in turn, parted between chunks on the
-// slowest axis that has several. It reports false if the span lies in one chunk.
+// bisect cuts the span in two between chunks, on the slowest axis that has several. It sets the span to each
+// half in turn and calls visit. It reports false if the span lies in one chunk.
 func (s span) bisect(chunk []int64, visit func()) bool {
 	for a, extent := range chunk {
 		first, last := s.first[a], s.last[a]
@@ -86,7 +86,7 @@ func (s span) bisect(chunk []int64, visit func()) bool {
 	return false
 }
 
-// gaps calls visit with the span as each of its parts that were never written.
+// gaps sets the span to each of its parts that were never written, in turn, and calls visit.
 func (m Map) gaps(s span, visit func()) {
 	if !m.Sparse() {
 		return
@@ -119,7 +119,7 @@ func (m Map) in(s span) int64 {
 	return written
 }
 
-// Held returns the Numbers of the chunks of a shape that hold data, or nil if they are more than limit.
+// Held returns the numbers of the chunks of a shape that hold data, or nil if there are more than limit.
 func (m Map) Held(chunk []int64, limit int) []int64 {
 	grid := storage.ChunkGrid{Shape: m.d.Shape, Chunk: chunk}
 	s := m.spanOf(make([]int64, len(chunk)), m.d.Shape)
@@ -140,8 +140,8 @@ func (m Map) Held(chunk []int64, limit int) []int64 {
 	return held
 }
 
-// HeldCount estimates how many chunks of a shape hold data, from so many of them.
-func (m Map) HeldCount(chunk []int64, looks int) float64 {
+// HeldCount estimates how many chunks of a shape hold data, from the given number of samples.
+func (m Map) HeldCount(chunk []int64, samples int) float64 {
 	all := float64(storage.ChunkGrid{Shape: m.d.Shape, Chunk: chunk}.Len())
 	switch {
 	case !m.Sparse():
@@ -150,10 +150,10 @@ func (m Map) HeldCount(chunk []int64, looks int) float64 {
 		return float64(len(m.stored))
 	}
 	var shares float64 // a chunk is met as often as it has written elements
-	for i := range int64(looks) {
+	for i := range int64(samples) {
 		shares += 1 / float64(m.In(m.Spread(i, chunk), chunk))
 	}
-	return min(float64(m.elements)*shares/float64(looks), all)
+	return min(float64(m.elements)*shares/float64(samples), all)
 }
 
 // Spread returns the origin of the i-th in a series of chunks of a shape. Any stretch of the
@@ -177,6 +177,7 @@ var nonSquares = [...]float64{2, 3, 7, 11, 13, 19, 23, 29}
 // Pick returns the i-th in a series of numbers below n, any stretch of which lies evenly over them.
 func Pick(i, n int64) int64 { return stepped(i, math.Phi, n) }
 
+// stepped returns the i-th term of a low-discrepancy series below n, which advances by an irrational step.
 func stepped(i int64, step float64, n int64) int64 {
 	_, share := math.Modf(0.5 + float64(i%(1<<24))*step)
 	return min(int64(share*float64(n)), n-1)

@@ -129,7 +129,7 @@ func (t Table) Predict(s plan.Sequence, cache Cache, effort float64) (Prediction
 	return Prediction{Prediction: p, Seconds: pipeline.Prices.Seconds(p.Cost)}, err
 }
 
-// Func returns the function that prices a workload, with so much effort for each access.
+// Func returns the function that prices a workload, with the given effort for each access.
 func (t Table) Func(w Workload, effort float64) Func {
 	return func(o Option) (Cost, error) {
 		accesses, err := w.Under(o)
@@ -151,9 +151,8 @@ func (t Table) Func(w Workload, effort float64) Func {
 	}
 }
 
-// Fitted returns the table with the price of one term set, for a set of filters, to explain what
-// the other terms leave of a measured time. It keeps that price above a tenth of the typical one,
-// so that noise makes no work free.
+// Fitted returns the table with one term's price, for a set of filters, set so that cost takes the measured
+// seconds. The price stays above a tenth of the typical one, so that noise makes no work free.
 func (t Table) Fitted(filters []storage.Filter, term model.Term, cost model.Cost, seconds float64) Table {
 	if cost[term] <= 0 {
 		return t

@@ -76,9 +76,6 @@ func TestNoFirstBoxStandsForAll(t *testing.T) {
 	if got := (Workload{{list, 1}}).MostChunks(rows.Chunk); got != 40 {
 		t.Errorf("a transfer touches at most %d chunks, want 40", got)
 	}
-	if got := LargestBox(list); !slices.Equal(got.Start, []int64{8, 3}) || got.Elements() != 80 {
-		t.Errorf("the largest box is %+v", got)
-	}
 	if (Workload{{sweep, 1}}).Reopens() || !(Workload{{sweep, 1}, {list, 1}}).Reopens() {
 		t.Error("only the list reopens")
 	}

@@ -18,7 +18,7 @@ type Option struct {
 	KeepOpen bool // the program stops reopening the file and the dataset
 }
 
-// Key is equal for datasets of the same shape, chunk and filters.
+// Key returns a text that is equal for datasets of the same shape, chunk and filters.
 func Key(d storage.Dataset) string {
 	return fmt.Sprint(d.Shape, d.Chunk, storage.FormatFilters(d.Filters))
 }
@@ -35,7 +35,7 @@ type Access struct {
 // A Workload is one or more accesses to one dataset, each of which opens the file anew.
 type Workload []Access
 
-// Under returns the workload as a program would have it that took the option.
+// Under returns the workload on the option's layout, and without reopening if the option says so.
 func (w Workload) Under(o Option) (Workload, error) {
 	changed := slices.Clone(w)
 	for i := range changed {
@@ -66,27 +66,6 @@ func (w Workload) MostChunks(chunk []int64) int64 {
 		most = max(most, plan.MostChunks(access.Sequence, chunk))
 	}
 	return most
-}
-
-// LargestBox returns the first of a sequence's largest boxes.
-func LargestBox(s plan.Sequence) storage.Selection {
-	var largest storage.Selection
-	var most int64
-	for op := range plan.Representatives(s) {
-		for _, box := range op.Boxes {
-			if box.Elements() <= most {
-				continue
-			}
-			most = box.Elements()
-			largest = storage.Selection{
-				Start:  slices.Clone(box.Start),
-				Stride: slices.Clone(box.Stride),
-				Count:  slices.Clone(box.Count),
-				Block:  slices.Clone(box.Block),
-			}
-		}
-	}
-	return largest
 }
 
 // Halved returns the extents with the longest halved until they hold at most limit bytes.

@@ -12,8 +12,7 @@ import (
 	"github.com/h5gauge/h5gauge/storage"
 )
 
-// A field is a sample's values for a trial with one chunk. Where the sample lacks a chunk, that
-// is put together from cells: boxes that fit both a chunk and a patch, each from its own place.
+// field returns the values for a trial with d's shape and chunk.
 type field struct {
 	*Sample
 	inPlace bool
@@ -43,7 +42,7 @@ func (s *Sample) Fills(chunk []int64) bool {
 		return true
 	}
 	f := s.field(storage.Dataset{Shape: s.slots.Shape, Chunk: chunk})
-	return arith.Product(f.chunkGrid) <= arith.Product(f.patchGrid)*int64(len(s.donors))
+	return arith.Product(f.chunkGrid) <= arith.Product(f.patchGrid)*int64(len(s.fullPatches))
 }
 
 func (s *Sample) field(d storage.Dataset) *field {
@@ -98,7 +97,7 @@ func (f *field) repeat(period []int64, box storage.Selection, p []byte, fill pay
 	return payload.Repeat(period, f.slots.Type.Size, box, p, fill)
 }
 
-// fillSlot gives the dataset's own values, of a sample that is whole.
+// fillSlot is a payload.TileFiller that gives the dataset's own values. The sample must be Whole.
 func (f *field) fillSlot(place []int64, inside storage.Selection, values []byte) error {
 	bySlot := func(p patch, slot int64) int { return cmp.Compare(p.slot, slot) }
 	i, held := slices.BinarySearchFunc(f.patches, numberIn(place, f.grid), bySlot)
@@ -113,18 +112,20 @@ func (f *field) fillSlot(place []int64, inside storage.Selection, values []byte)
 	return f.patches[i].Fill(box, values)
 }
 
+// fillInPlace is a payload.TileFiller for a chunk that stands for the dataset's at the same place.
 func (f *field) fillInPlace(place []int64, inside storage.Selection, values []byte) error {
 	origin := slices.Clone(place)
 	for a, extent := range f.chunk {
 		origin[a] *= extent
 	}
-	return f.fillLike(origin, inside, values)
+	return f.fillSimilar(origin, inside, values)
 }
 
+// fillSpread is a payload.TileFiller for a chunk that stands for one from anywhere in the written part.
 func (f *field) fillSpread(place []int64, inside storage.Selection, values []byte) error {
 	origin := f.inside(f.Written.Spread(numberIn(place, f.trialGrid), f.chunk), f.chunk)
 	if !f.Whole || f.Written.Sparse() {
-		return f.fillLike(origin, inside, values)
+		return f.fillSimilar(origin, inside, values)
 	}
 	box := storage.Box(inside.Start, inside.Count)
 	for a := range origin {
@@ -133,10 +134,10 @@ func (f *field) fillSpread(place []int64, inside storage.Selection, values []byt
 	return f.repeat(f.slots.Chunk, box, values, f.fillSlot)
 }
 
-// fillLike fills a box inside a chunk with values like those of the chunk at origin.
-func (f *field) fillLike(origin []int64, box storage.Selection, p []byte) error {
+// fillSimilar fills a box inside a chunk with values like those of the chunk at origin.
+func (f *field) fillSimilar(origin []int64, box storage.Selection, p []byte) error {
 	return f.repeat(f.cell, box, p, func(place []int64, inside storage.Selection, values []byte) error {
-		donor, turn := f.donor(origin, place)
+		source, turn := f.fullPatch(origin, place)
 		from := storage.Box(inside.Start, inside.Count)
 		// The first cell lies in its patch as the chunk does in its slot, and the others follow it.
 		for a, cells := range slices.Backward(f.patchGrid) {
@@ -145,29 +146,29 @@ func (f *field) fillLike(origin []int64, box storage.Selection, p []byte) error 
 			}
 			turn /= cells
 		}
-		return donor.Fill(from, values)
+		return source.Fill(from, values)
 	})
 }
 
-// donor returns the patch for one cell of the chunk at origin, and which of its cells to take.
+// fullPatch returns the patch for one cell of the chunk at origin, and which of its cells to take.
 // No two cells of a chunk get the same, if the sample Fills it.
-func (f *field) donor(origin, cell []int64) (donor patch, turn int64) {
+func (f *field) fullPatch(origin, cell []int64) (source patch, turn int64) {
 	number := numberIn(cell, f.chunkGrid)
 	if arith.Product(f.chunkGrid) > arith.Product(f.patchGrid) {
-		donors := int64(len(f.donors))
-		return f.donors[(f.standsFor(origin)+number)%donors], number / donors
+		fullPatches := int64(len(f.fullPatches))
+		return f.fullPatches[(f.patchFor(origin)+number)%fullPatches], number / fullPatches
 	}
 	middle := slices.Clone(origin)
 	for a, size := range f.slots.Shape {
 		middle[a] = min(origin[a]+cell[a]*f.cell[a]+f.cell[a]/2, size-1)
 	}
-	return f.donors[f.standsFor(middle)], number
+	return f.fullPatches[f.patchFor(middle)], number
 }
 
-// standsFor returns the number of the donor that stands for an element.
-func (f *field) standsFor(element []int64) int64 {
+// patchFor returns the index of the full patch that stands for an element.
+func (f *field) patchFor(element []int64) int64 {
 	slot := f.slots.ChunkGrid().Number(element)
-	next := sort.Search(len(f.donors), func(i int) bool { return f.donors[i].from > slot })
+	next := sort.Search(len(f.fullPatches), func(i int) bool { return f.fullPatches[i].from > slot })
 	return int64(max(next-1, 0))
 }
 

@@ -30,10 +30,10 @@ type Sample struct {
 	// Whole says that the patches hold every written value.
 	Whole bool
 
-	slots   storage.Dataset // the dataset, with the patches' shape as its chunk
-	grid    []int64         // of the slots
-	patches []patch         // in storage order
-	donors  []patch         // those that may stand in for other places
+	slots       storage.Dataset // the dataset, with the patches' shape as its chunk
+	grid        []int64         // of the slots
+	patches     []patch         // in storage order
+	fullPatches []patch         // those with no unwritten part, which may stand in for other places
 }
 
 // A patch holds the values of one slot.
@@ -63,11 +63,11 @@ func Take(
 		}
 		p.Block = block
 		if s.isFull(p.slot) {
-			s.donors = append(s.donors, *p)
+			s.fullPatches = append(s.fullPatches, *p)
 		}
 	}
-	if s.donors == nil {
-		s.donors = s.patches
+	if s.fullPatches == nil {
+		s.fullPatches = s.patches
 	}
 	return s, nil
 }
@@ -78,15 +78,16 @@ func (s *Sample) Bytes() int64 { return int64(len(s.patches)) * s.slots.ChunkByt
 // Places returns the number of patches.
 func (s *Sample) Places() int { return len(s.patches) }
 
-// Elements returns about so many elements, spread evenly over the values that stand in for the others.
+// Elements returns the places of about count elements, spread evenly over the patches that stand in for other
+// places.
 func (s *Sample) Elements(count int) [][]int64 {
 	patch := coverage.Full(storage.Dataset{Shape: s.slots.Chunk})
 	single := slices.Repeat([]int64{1}, len(s.slots.Chunk))
 	var elements [][]int64
-	for _, donor := range s.donors {
-		for i := range int64(count/len(s.donors) + 1) {
+	for _, full := range s.fullPatches {
+		for i := range int64(count/len(s.fullPatches) + 1) {
 			element := patch.Spread(i, single)
-			for a, origin := range donor.origin {
+			for a, origin := range full.origin {
 				element[a] += origin
 			}
 			elements = append(elements, element)
@@ -109,8 +110,8 @@ func (s *Sample) isFull(slot int64) bool {
 	return s.Written.In(origin, s.slots.Chunk)*s.slots.Type.Size == s.slots.ChunkBytes()
 }
 
-// choose halves the patches until they hold everything within the limits or enough of them fit,
-// and most of them are full of data. It keeps grains whole, unless one is over the limit.
+// choose sets the patches' shape and places. It halves the shape until the patches hold everything within the
+// limits, or enough of them fit, and most are full of data. It keeps grains whole, unless one is over the limit.
 func (s *Sample) choose(grain []int64, limits Limits) {
 	bytes := limits.Bytes
 	if grain == nil {
@@ -121,7 +122,7 @@ func (s *Sample) choose(grain []int64, limits Limits) {
 	}
 	for {
 		fitting := bytes / s.slots.ChunkBytes()
-		s.spread(max(min(fitting, max(limits.Grains/grainsPerPatch, leastPatches)), 1))
+		s.placePatches(max(min(fitting, max(limits.Grains/grainsPerPatch, leastPatches)), 1))
 		if fitting > 0 && (s.Whole || fitting >= leastPatches) && s.mostlyFull() {
 			return
 		}
@@ -136,8 +137,9 @@ func (s *Sample) choose(grain []int64, limits Limits) {
 	}
 }
 
-// spread parts the slots that hold data into at most so many equal stretches, with a patch in each.
-func (s *Sample) spread(most int64) {
+// placePatches divides the slots that hold data into at most the given number of equal stretches, and puts a
+// patch in each.
+func (s *Sample) placePatches(most int64) {
 	slots := s.slots.ChunkGrid().Len()
 	slot := func(i int64) int64 { return i }
 	if s.Written.Sparse() {
@@ -155,7 +157,7 @@ func (s *Sample) spread(most int64) {
 	}
 }
 
-// heldSlots returns the slots that hold data or, of too many, a spread of them.
+// heldSlots returns the slots that hold data or, if there are too many, an even sample of them.
 func (s *Sample) heldSlots() []int64 {
 	held := s.Written.Held(s.slots.Chunk, mostSlots)
 	if held != nil {

@@ -23,17 +23,17 @@ func (c Caches) Unedited(layout storage.Dataset) price.Option {
 	return price.Option{Layout: layout, Cache: c.Default(layout)}
 }
 
-// BeyondLimit returns the option with the cache that it lacks, if MostBytes keeps it from being
+// BeyondLimit returns the candidate with a cache larger than MostBytes, and reports whether that would be
 // clearly faster.
 func (c Caches) BeyondLimit(prices price.Func, best price.Candidate) (Ranked, bool, error) {
 	if best.Layout.Chunk == nil {
 		return Ranked{}, false, nil
 	}
 	unlimited := Caches{Default: c.Default, MostBytes: storage.MaxBytes}
-	roomy, err := unlimited.enlarged(prices, best, roughly)
-	breach := Breach{Limit: CacheSize, Amount: float64(roomy.Cache.Bytes)}
-	wins := roomy.Cache.Bytes > c.MostBytes && roomy.Seconds*WorthMore <= best.Seconds
-	return Ranked{Candidate: roomy, Breach: breach}, wins, err
+	large, err := unlimited.enlarged(prices, best, roughly)
+	breach := Breach{Limit: CacheSize, Amount: float64(large.Cache.Bytes)}
+	wins := large.Cache.Bytes > c.MostBytes && large.Seconds*WorthMore <= best.Seconds
+	return Ranked{Candidate: large, Breach: breach}, wins, err
 }
 
 // Best returns the layout with its default cache, unless another clearly helps: the least
@@ -64,16 +64,16 @@ func (c Caches) WithoutRewrite(
 	return best, changes && best.Seconds*ClearGain <= current.Seconds, nil
 }
 
-// A care says how a cache that was cut to size is priced.
-type care int
+// A pricing says how a cache that was cut to size is priced.
+type pricing int
 
 const (
-	roughly care = iota // as the largest cache, which it should equal
-	exactly
+	roughly pricing = iota // as the largest cache, which it should equal
+	exactly                // by simulating it
 )
 
-// choose gives the option a cache.
-func (c Caches) choose(prices price.Func, o price.Option, how care) (price.Candidate, error) {
+// choose returns the option with its best cache: the default, a larger one, or none.
+func (c Caches) choose(prices price.Func, o price.Option, how pricing) (price.Candidate, error) {
 	o.Cache = c.Default(o.Layout)
 	best, err := prices.Candidate(o)
 	if err != nil || o.Layout.Chunk == nil {
@@ -93,25 +93,25 @@ func (c Caches) choose(prices price.Func, o price.Option, how care) (price.Candi
 }
 
 // enlarged returns the candidate with a larger cache if that clearly helps, and else as it is.
-func (c Caches) enlarged(prices price.Func, present price.Candidate, how care) (price.Candidate, error) {
+func (c Caches) enlarged(prices price.Func, present price.Candidate, how pricing) (price.Candidate, error) {
 	o := present.Option
 	o.Cache = price.Cache{Bytes: c.MostBytes, Slots: math.MaxInt32}
-	roomy, err := prices.Candidate(o)
-	if err != nil || roomy.Seconds*ClearGain >= present.Seconds {
+	large, err := prices.Candidate(o)
+	if err != nil || large.Seconds*ClearGain >= present.Seconds {
 		return present, err
 	}
-	roomy.Cache = c.holding(o.Layout, max(roomy.Reach, 1), present.Cache.Bytes)
+	large.Cache = c.holding(o.Layout, max(large.Reach, 1), present.Cache.Bytes)
 	if how == roughly {
-		return roomy, nil
+		return large, nil
 	}
-	roomy, err = prices.Candidate(roomy.Option)
-	if err != nil || roomy.Seconds*ClearGain >= present.Seconds {
+	large, err = prices.Candidate(large.Option)
+	if err != nil || large.Seconds*ClearGain >= present.Seconds {
 		return present, err
 	}
-	return roomy, nil
+	return large, nil
 }
 
-// holding returns a cache of whole MiB for so many chunks, as far as the limit allows.
+// holding returns a cache of whole MiB that holds the given number of chunks, as far as the limit allows.
 func (c Caches) holding(layout storage.Dataset, chunks, leastBytes int64) price.Cache {
 	chunks += chunks / 8 // a simulation that saw only the start may have missed a longer reach
 	bytes := max(chunks*layout.ChunkBytes()+units.MiB-1, leastBytes) / units.MiB * units.MiB

@@ -79,21 +79,16 @@ func (p *Problem) breach(d storage.Dataset) (Breach, error) {
 	if size > 1+p.Growth {
 		return Breach{Limit: FileGrowth, Amount: size}, nil
 	}
-	gain, err := Reader{Cache: p.Caches.Default}.Gain(p.Price, p.Current, d)
-	if err != nil {
-		return Breach{}, err
-	}
-	if gain < Harmless {
-		return Breach{Limit: HarmsUnedited, Amount: 1 / gain}, nil
-	}
-	for _, other := range p.Others {
-		gain, err := other.Gain(p.Price, p.Current, d)
+	limit := HarmsUnedited
+	for _, reader := range append([]Reader{{Cache: p.Caches.Default}}, p.Others...) {
+		gain, err := reader.Gain(p.Price, p.Current, d)
 		if err != nil {
 			return Breach{}, err
 		}
 		if gain < Harmless {
-			return Breach{Limit: HarmsVersion, Amount: 1 / gain, Reader: other.Name}, nil
+			return Breach{Limit: limit, Amount: 1 / gain, Reader: reader.Name}, nil
 		}
+		limit = HarmsVersion
 	}
 	return Breach{}, nil
 }

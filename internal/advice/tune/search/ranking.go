@@ -20,8 +20,8 @@ type Ranked struct {
 // Allowed reports whether it keeps every limit.
 func (r Ranked) Allowed() bool { return r.Limit == NoLimit }
 
-// score is what a climb lowers. It puts any allowed layout before a refused one, and leads from
-// refused ones towards those that are allowed.
+// score returns the value that the search minimises. It puts any allowed layout before a refused one, and leads
+// from refused ones towards those that are allowed.
 func (r Ranked) score() float64 {
 	const refusal = 1e9
 	if r.Allowed() {
@@ -88,14 +88,14 @@ func (r Ranking) BestWith(filters []storage.Filter, usable func(storage.Dataset)
 }
 
 // RefusedWinners returns the best layout that each limit refused, where that is clearly faster
-// than every allowed one and than a rival's time.
-func (r Ranking) RefusedWinners(rivalSeconds float64) []Ranked {
+// than every allowed one and than toBeatSeconds.
+func (r Ranking) RefusedWinners(toBeatSeconds float64) []Ranked {
 	if i := slices.IndexFunc(r, Ranked.Allowed); i >= 0 {
-		rivalSeconds = min(rivalSeconds, r[i].Seconds)
+		toBeatSeconds = min(toBeatSeconds, r[i].Seconds)
 	}
 	var winners []Ranked
 	for _, c := range r {
-		if c.Seconds*WorthMore > rivalSeconds {
+		if c.Seconds*WorthMore > toBeatSeconds {
 			break
 		}
 		if !slices.ContainsFunc(winners, func(w Ranked) bool { return w.Limit == c.Limit }) {

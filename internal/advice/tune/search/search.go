@@ -48,8 +48,8 @@ const (
 	FileAndCache             // the best for each
 )
 
-// A Stop reports whether so large a share of the search's budget is spent. The search asks
-// before each move, with the share that it may have used when the present climb ends.
+// A Stop reports whether the given share of the search's budget is spent. The search asks before each move, with
+// the share that it may have used when the present hill climb ends.
 type Stop func(share float64) bool
 
 // Rank climbs from several chunk shapes to better ones, one or two axes at a time, for each
@@ -59,7 +59,7 @@ func Rank(p Problem, goal Goal, stop Stop) (Ranking, error) {
 	boxes := boxChunks(p.Workload, d.Type.Size)
 	starts := [][]int64{H5pyChunk(d), price.Halved(d.Shape, d.Type.Size, 32*units.KiB)}
 	starts = append(starts, boxes[:min(len(boxes), mostBoxStarts)]...)
-	s := &search{Problem: p, goal: goal, ladders: newLadders(d.Shape, boxes), seen: map[string]Ranked{}}
+	s := &search{Problem: p, goal: goal, axisExtents: newAxisExtents(d.Shape, boxes), seen: map[string]Ranked{}}
 	if p.ChunkRule.Fixed != "" {
 		return s.rankPipelines()
 	}
@@ -96,9 +96,9 @@ func (s *search) rankPipelines() (Ranking, error) {
 // A search remembers the layouts that it has priced, by their price.Key.
 type search struct {
 	Problem
-	goal    Goal
-	ladders ladders
-	seen    map[string]Ranked
+	goal        Goal
+	axisExtents axisExtents
+	seen        map[string]Ranked
 }
 
 // climb moves to the best neighbour until none is better, or it is stopped.
@@ -110,7 +110,7 @@ func (s *search) climb(chunk []int64, filters []storage.Filter, stopped func() b
 	}
 	for moved := true; moved; {
 		moved = false
-		for _, next := range s.ladders.neighbours(chunk) {
+		for _, next := range s.axisExtents.neighbours(chunk) {
 			if stopped() {
 				return nil
 			}
@@ -150,6 +150,7 @@ func (s *search) consider(chunk []int64, filters []storage.Filter) (float64, err
 	return s.seen[key].score(), nil
 }
 
+// priced prices a layout with the cache that the goal asks for.
 func (s *search) priced(d storage.Dataset) (price.Candidate, error) {
 	if s.goal == FileAlone {
 		return s.Price.Candidate(s.Caches.Unedited(d))
@@ -157,6 +158,7 @@ func (s *search) priced(d storage.Dataset) (price.Candidate, error) {
 	return s.Caches.choose(s.Price, price.Option{Layout: d}, roughly)
 }
 
+// inBounds reports whether the search may propose a layout's chunk.
 func (p *Problem) inBounds(d storage.Dataset) bool {
 	if d.Chunk == nil || p.ChunkRule.Fixed != "" {
 		return true
@@ -167,6 +169,7 @@ func (p *Problem) inBounds(d storage.Dataset) bool {
 	return p.Workload.MostChunks(d.Chunk) <= max(mostChunksATransfer, d.Bytes()/largestChunk*2)
 }
 
+// ranking returns the new layouts that were priced, the cheapest first.
 func (s *search) ranking() Ranking {
 	var ranking Ranking
 	for _, c := range s.seen {

@@ -42,6 +42,8 @@ func boxChunks(w price.Workload, elementBytes int64) [][]int64 {
 // than a quarter of its boxes have.
 func typicalExtents(s plan.Sequence) [][]int64 {
 	var all [][]int64
+	var largest []int64
+	var most int64
 	counts := map[string]int{}
 	boxes := 0
 	for op := range plan.Representatives(s) {
@@ -50,6 +52,10 @@ func typicalExtents(s plan.Sequence) [][]int64 {
 				continue
 			}
 			extents := box.Extents()
+			if box.Elements() > most {
+				most = box.Elements()
+				largest = extents
+			}
 			key := units.List(extents)
 			if counts[key] == 0 {
 				all = append(all, extents)
@@ -58,42 +64,41 @@ func typicalExtents(s plan.Sequence) [][]int64 {
 			boxes++
 		}
 	}
-	largest := price.LargestBox(s).Extents()
 	common := slices.DeleteFunc(all, func(extents []int64) bool {
 		return 4*counts[units.List(extents)] <= boxes || slices.Equal(extents, largest)
 	})
 	return append([][]int64{largest}, common...)
 }
 
-// ladders hold the extents to try on each axis, ascending.
-type ladders [][]int64
+// axisExtents holds the extents to try on each axis, in ascending order.
+type axisExtents [][]int64
 
-// newLadders offers even divisions of each axis, which overhang little, and multiples of
+// newAxisExtents offers even divisions of each axis, which overhang little, and multiples of
 // the boxes, which they do not straddle.
-func newLadders(shape []int64, boxes [][]int64) ladders {
-	l := make(ladders, len(shape))
+func newAxisExtents(shape []int64, boxes [][]int64) axisExtents {
+	l := make(axisExtents, len(shape))
 	for a, size := range shape {
-		rungs := []int64{1}
+		extents := []int64{1}
 		for parts := int64(1); parts < size; parts *= 2 {
-			rungs = append(rungs, arith.CeilDiv(size, parts), arith.CeilDiv(size, 3*parts))
+			extents = append(extents, arith.CeilDiv(size, parts), arith.CeilDiv(size, 3*parts))
 		}
 		for _, box := range boxes {
 			for extent := box[a]; extent > 1 && extent < size; extent *= 2 {
-				rungs = append(rungs, extent)
+				extents = append(extents, extent)
 			}
 		}
-		slices.Sort(rungs)
-		l[a] = slices.Compact(rungs)
+		slices.Sort(extents)
+		l[a] = slices.Compact(extents)
 	}
 	return l
 }
 
 // neighbours returns the chunks that differ on one axis, and those that trade one for another.
-func (l ladders) neighbours(chunk []int64) [][]int64 {
+func (l axisExtents) neighbours(chunk []int64) [][]int64 {
 	var list [][]int64
 	for a := range chunk {
-		for _, rungs := range []int{2, -2, 1, -1, 6, -6} {
-			list = append(list, l.step(chunk, a, rungs))
+		for _, steps := range []int{2, -2, 1, -1, 6, -6} {
+			list = append(list, l.step(chunk, a, steps))
 		}
 	}
 	for a := range chunk {
@@ -106,11 +111,11 @@ func (l ladders) neighbours(chunk []int64) [][]int64 {
 	return list
 }
 
-// step returns the chunk moved by so many rungs on one axis, as far as its ladder goes.
-func (l ladders) step(chunk []int64, axis, rungs int) []int64 {
-	ladder := l[axis]
-	rung, _ := slices.BinarySearch(ladder, chunk[axis])
+// step returns the chunk with one axis moved up or down its list of extents, as far as the list goes.
+func (l axisExtents) step(chunk []int64, axis, steps int) []int64 {
+	extents := l[axis]
+	position, _ := slices.BinarySearch(extents, chunk[axis])
 	moved := slices.Clone(chunk)
-	moved[axis] = ladder[min(max(rung+rungs, 0), len(ladder)-1)]
+	moved[axis] = extents[min(max(position+steps, 0), len(extents)-1)]
 	return moved
 }

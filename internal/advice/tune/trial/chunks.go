@@ -12,10 +12,10 @@ import (
 	"github.com/h5gauge/h5gauge/storage"
 )
 
-// A gauge is large enough with so many chunks, or so many bytes.
+// A trial's SizeSample is large enough once it has this many chunks, or this many bytes.
 const (
-	gaugeChunks = 2048
-	gaugeBytes  = 16 * units.MiB
+	sizeSampleChunks = 2048
+	sizeSampleBytes  = 16 * units.MiB
 )
 
 // canChooseChunks reports whether a trial of a workload can do with only some chunks of a dataset.
@@ -26,7 +26,7 @@ func canChooseChunks(d storage.Dataset, w price.Workload) bool {
 }
 
 // withChunks returns the trial with the chunks that its layout holds. If those are more than room,
-// it has the ones that its parts touch, their neighbours and a gauge. If the touched ones are too
+// it has the ones that its parts touch, their neighbours and a SizeSample. If the touched ones are too
 // many as well, it is left with all.
 func (p Planner) withChunks(t Trial, room int) Trial {
 	d := t.Dataset
@@ -38,19 +38,19 @@ func (p Planner) withChunks(t Trial, room int) Trial {
 	if t.storedUnits() <= float64(room) {
 		return t
 	}
-	var gauged int
+	var sampled int
 	if model.Compresses(d) {
-		gauged = int(min(gaugeChunks, gaugeBytes/d.ChunkBytes()+1))
+		sampled = int(min(sizeSampleChunks, sizeSampleBytes/d.ChunkBytes()+1))
 	}
-	chunks, ok := touched(t, written, room-min(gauged, (room+3)/4))
+	chunks, ok := touched(t, written, room-min(sampled, (room+3)/4))
 	if !ok {
 		return t
 	}
 	wanted := slices.Sorted(maps.Keys(chunks))
 	most := room - (room-len(chunks))/2 // the other half is for the neighbours
-	for i := 0; i < gauged && len(chunks) < most || len(chunks) == 0; i++ {
+	for i := 0; i < sampled && len(chunks) < most || len(chunks) == 0; i++ {
 		number := d.ChunkGrid().Number(written.Spread(int64(i), d.Chunk))
-		t.Gauge = append(t.Gauge, number)
+		t.SizeSample = append(t.SizeSample, number)
 		chunks[number] = true
 	}
 	addNeighbours(chunks, wanted, d, written, room)
@@ -115,12 +115,12 @@ func touched(t Trial, written coverage.Map, limit int) (chunks map[int64]bool, o
 	return chunks, true
 }
 
-// firstChunks returns the gauge of a trial whose chunks are from all over the dataset.
+// firstChunks returns the SizeSample of a trial that is not InPlace, whose first chunks are as typical as any.
 func firstChunks(d storage.Dataset) []int64 {
 	if !model.Compresses(d) {
 		return nil
 	}
-	numbers := make([]int64, min(d.ChunkGrid().Len(), gaugeChunks))
+	numbers := make([]int64, min(d.ChunkGrid().Len(), sizeSampleChunks))
 	for i := range numbers {
 		numbers[i] = int64(i)
 	}

@@ -22,12 +22,13 @@ type Part struct {
 // Writes reports whether the part changes its file.
 func (p Part) Writes() bool { return writes(p.Sequence) }
 
+// writes reports whether a sequence changes its file.
 func writes(s plan.Sequence) bool {
 	totals := s.Totals()
 	return totals.Writes+totals.Extends > 0
 }
 
-// fitted returns a full access as a part on a trial's dataset.
+// fitted returns a whole access as a part on a trial's dataset, with its cache scaled to match.
 func (p Planner) fitted(full plan.Sequence, d storage.Dataset, cache price.Cache) (Part, error) {
 	s, err := plan.Counted(full) // or a smaller dataset would change the count
 	if err != nil {
@@ -61,7 +62,7 @@ func (p Planner) shortened(part Part, seconds, writeBytes float64) (Part, error)
 			return part, nil
 		}
 		if least == 0 {
-			least = max(leastTransfers(uncut), leastReturns(uncut, predicted.Cost))
+			least = max(leastTransfers(uncut), leastRevisits(uncut, predicted.Cost))
 		}
 		kept := min(seconds/part.Seconds, mostKept)
 		transfers := max(int64(float64(totals.Transfers())*kept), least)
@@ -109,10 +110,10 @@ func leastTransfers(s plan.Sequence) int64 {
 	return transfers
 }
 
-// leastReturns returns how many transfers to keep of a sequence that comes back to its chunks.
+// leastRevisits returns how many transfers to keep of a sequence that comes back to its chunks.
 // The first read of a chunk costs more than the others, so where each transfer spans many, a few
 // transfers on a smaller dataset are more like the whole than one on all of it.
-func leastReturns(s plan.Sequence, cost model.Cost) int64 {
+func leastRevisits(s plan.Sequence, cost model.Cost) int64 {
 	const enough, leastSpan = 8, 4
 	if writes(s) || cost[model.Visits] <= 2*cost[model.Chunks] {
 		return 0

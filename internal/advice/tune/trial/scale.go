@@ -12,8 +12,8 @@ import (
 
 // Sizes are those of a trial's file.
 type Sizes struct {
-	FileBytes  int64
-	GaugeBytes int64 // of the Gauge's chunks together
+	FileBytes   int64
+	SampleBytes int64 // of the SizeSample's chunks together
 }
 
 // FileBytes returns the size of the whole dataset in a layout, and whether that was measured.
@@ -24,7 +24,7 @@ func (t Trial) FileBytes(prices price.Table, layout storage.Dataset, sizes Sizes
 	if model.Compresses(layout) {
 		pipeline := prices.Of(layout.Filters)
 		c := &pipeline.Compression
-		factor := float64(sizes.GaugeBytes) / t.expectedGaugeBytes(prices, *c)
+		factor := float64(sizes.SampleBytes) / t.expectedSampleBytes(prices, *c)
 		*c = model.Compression{Data: factor * c.Data, Fill: factor * c.Fill, Overhead: factor * c.Overhead}
 		prices = prices.With(layout.Filters, pipeline)
 	}
@@ -36,12 +36,12 @@ func (t Trial) SizedBytes() float64 {
 	if t.Copy {
 		return float64(t.Dataset.Bytes())
 	}
-	return float64(len(t.Gauge)) * float64(t.Dataset.ChunkBytes())
+	return float64(len(t.SizeSample)) * float64(t.Dataset.ChunkBytes())
 }
 
-// Sizer returns a trial with no parts whose gauge is much larger than t's, if the limits allow one.
+// SizingTrial returns a trial with no parts whose SizeSample is much larger than t's, if the limits allow one.
 // A trial that must run quickly may have too few chunks to show a layout's size.
-func (p Planner) Sizer(t Trial, limits Limits) (sizer Trial, ok bool) {
+func (p Planner) SizingTrial(t Trial, limits Limits) (sizing Trial, ok bool) {
 	const enoughChunks = 256
 	d := t.Dataset
 	if t.Copy || !model.Compresses(d) {
@@ -53,34 +53,34 @@ func (p Planner) Sizer(t Trial, limits Limits) (sizer Trial, ok bool) {
 		d.Chunk[a] = min(d.Chunk[a], size)
 	}
 	unit := p.unitOf(d)
-	chunks := int64(min(limits.BuildSeconds/unit.writeSeconds, min(limits.Bytes, gaugeBytes)/unit.bytes, enoughChunks))
-	if chunks < 2*int64(len(t.Gauge)) {
+	chunks := int64(min(limits.BuildSeconds/unit.writeSeconds, min(limits.Bytes, sizeSampleBytes)/unit.bytes, enoughChunks))
+	if chunks < 2*int64(len(t.SizeSample)) {
 		return Trial{}, false
 	}
 	d.Shape = slices.Clone(d.Chunk)
 	d.Shape[0] *= chunks
-	return Trial{Dataset: d, Gauge: firstChunks(d)}, true
+	return Trial{Dataset: d, SizeSample: firstChunks(d)}, true
 }
 
-func (t Trial) expectedGaugeBytes(prices price.Table, c model.Compression) float64 {
+// expectedSampleBytes returns the stored size of the SizeSample under a compression.
+func (t Trial) expectedSampleBytes(prices price.Table, c model.Compression) float64 {
 	d := t.Dataset
 	written := coverage.Full(d)
 	if t.InPlace && prices.Sparse(d) {
 		written = prices.Written()
 	}
 	var bytes float64
-	for _, number := range t.Gauge {
+	for _, number := range t.SizeSample {
 		bytes += c.ChunkBytes(d, written.In(d.ChunkGrid().Box(number).Start, d.Chunk)*d.Type.Size)
 	}
 	return bytes
 }
 
-// Measures reports whether a part is the real thing. A file of only the touched chunks is not:
-// it has a smaller index and shorter seeks.
+// Measures reports whether a part's time is that of the real access, and needs no scaling. That is not so on a
+// file of only the touched chunks, which has a smaller index and shorter seeks.
 func (t Trial) Measures(part int) bool { return t.Parts[part].Whole && t.Copy && t.Real }
 
-// Scale returns the factor from a part's time to that of its whole access, which is modelled at
-// so many seconds.
+// Scale returns the factor from a part's time to that of its whole access, which the model puts at wholeSeconds.
 func (t Trial) Scale(part int, wholeSeconds float64) float64 {
 	p := t.Parts[part]
 	if p.Whole {
@@ -93,9 +93,9 @@ func (t Trial) Scale(part int, wholeSeconds float64) float64 {
 // kinds of work as the whole. The benchmarks hold it to that.
 const leastError = 0.25
 
-// Error returns the share by which the time of a whole access may be off, either way, if it is
-// scaled up from its part's. That grows by the share of the time that goes to other kinds of work
-// than the part's did, for which only the model vouches.
+// Error returns the share by which the time of a whole access may be off, either way, if it is scaled up from
+// its part's. It grows with the share of the time that goes to other kinds of work than in the part, since that
+// share is only modelled.
 func (t Trial) Error(index int, prices model.Prices, whole model.Cost) float64 {
 	if t.Measures(index) {
 		return 0

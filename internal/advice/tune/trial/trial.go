@@ -26,9 +26,9 @@ type Trial struct {
 	Dataset storage.Dataset
 	// InPlace says that each chunk stands for the layout's at the same place. Otherwise the
 	// trial is full, and its chunks stand for some from all over the written part.
-	InPlace bool
-	Chunks  []int64 // the only ones to store, numbered in storage order, or nil for all
-	Gauge   []int64 // those of them whose sizes stand for the layout's
+	InPlace    bool
+	Chunks     []int64 // the only ones to store, numbered in storage order, or nil for all
+	SizeSample []int64 // those of them whose sizes stand for the layout's
 	// Copy says that it holds every chunk that the layout does, and Real that its values are the
 	// dataset's own, or make no difference.
 	Copy, Real   bool
@@ -74,29 +74,30 @@ func (p Planner) Plan(o price.Option, limits Limits) (Trial, error) {
 		tooSlow := room <= 0.25 || slices.ContainsFunc(t.Parts, Part.Writes) && t.runSeconds() > 4*limits.RunSeconds
 		affordable := unit.bytes <= limits.Bytes && (!tooSlow || unit.bytes <= linearBytes)
 		if filled && (fits || !sameChunk && affordable) || d.Elements() == 1 {
-			return t.settled()
+			return t.finish()
 		}
 		d = smaller
 	}
 }
 
-// on returns a trial of the full workload on a dataset, with as few of its chunks as the limits ask.
+// on returns a trial of the full workload on d, shortened and with only some of its chunks where the limits ask
+// for that.
 func (p Planner) on(d storage.Dataset, full price.Workload, cache price.Cache, limits Limits) (Trial, error) {
 	layout := full[0].Sequence.Dataset()
 	choosable := canChooseChunks(d, full)
 	t := Trial{Dataset: d, InPlace: slices.Equal(d.Shape, layout.Shape) && (choosable || !p.Prices.Sparse(d))}
-	cutter := p
+	shortener := p
 	if !t.InPlace {
-		cutter.Prices = p.Prices.Holding(coverage.Map{})
+		shortener.Prices = p.Prices.Holding(coverage.Map{})
 	}
 	unit := p.unitOf(d)
 	room := unit.room(limits)
 	for _, access := range full {
-		part, err := cutter.fitted(access.Sequence, d, cache)
+		part, err := shortener.fitted(access.Sequence, d, cache)
 		if err != nil {
 			return Trial{}, err
 		}
-		part, err = cutter.shortened(part, limits.RunSeconds/float64(len(full)), unit.bytes*room)
+		part, err = shortener.shortened(part, limits.RunSeconds/float64(len(full)), unit.bytes*room)
 		if err != nil {
 			return Trial{}, err
 		}
@@ -115,6 +116,7 @@ func (p Planner) on(d storage.Dataset, full price.Workload, cache price.Cache, l
 // A unit is what a file is built from: a chunk, or the whole of a contiguous dataset.
 type unit struct{ bytes, writeSeconds, checkSeconds float64 }
 
+// unitOf returns the size of d's unit, and the modelled times to write it and to verify it.
 func (p Planner) unitOf(d storage.Dataset) unit {
 	const gatherPrice, copyPrice = 5e-6, 1e-9 // of a chunk from the sample, and of a byte
 	u := unit{bytes: float64(d.ChunkBytes())}
@@ -144,6 +146,7 @@ func (u unit) room(limits Limits) float64 {
 	return min(limits.Bytes/(u.bytes+indexBytes), limits.BuildSeconds/(u.writeSeconds+u.checkSeconds))
 }
 
+// storedUnits returns how many units the trial's file holds.
 func (t Trial) storedUnits() float64 {
 	if t.Chunks != nil {
 		return float64(len(t.Chunks))
@@ -163,11 +166,10 @@ func (t Trial) runSeconds() float64 {
 	return seconds
 }
 
-// settled completes a trial. One of only some chunks gets a fixed size, so that its file has the
-// whole shape.
-func (t Trial) settled() (Trial, error) {
+// finish completes a trial. One of only some chunks gets a fixed size, so that its file has the whole shape.
+func (t Trial) finish() (Trial, error) {
 	if !t.InPlace {
-		t.Gauge = firstChunks(t.Dataset)
+		t.SizeSample = firstChunks(t.Dataset)
 	}
 	if t.Chunks == nil || !t.Dataset.Extendable {
 		return t, nil

@@ -163,7 +163,7 @@ func TestScalingUp(t *testing.T) {
 		"some chunks, zipped": {zipped, "1,: count=6", Limits{10, ample, ample}, twice, false, 1, false},
 	} {
 		trial := planned(t, patterned(t, c.layout, plan.Read, c.pattern), roomy, c.limits)
-		sizes := Sizes{FileBytes: int64(2 * table.FileBytes(trial.Dataset)), GaugeBytes: int64(len(trial.Gauge)) << 10}
+		sizes := Sizes{FileBytes: int64(2 * table.FileBytes(trial.Dataset)), SampleBytes: int64(len(trial.SizeSample)) << 10}
 		bytes, measured := trial.FileBytes(table, c.layout, sizes)
 		if size := float64(bytes) / table.FileBytes(c.layout); math.Abs(size-c.size) > 0.001 || measured != c.measured {
 			t.Errorf("%s: the size is %v times the model's, and measured is %v", name, size, measured)

@@ -16,32 +16,32 @@ import (
 	"github.com/h5gauge/h5gauge/internal/record"
 )
 
-// An allowance is the time for the trials of a round together.
-type allowance struct {
+// A roundTime is the time that all trials of a round may take together.
+type roundTime struct {
 	buildSeconds float64 // to write them
 	runSeconds   float64 // to run each once
 }
 
-// A tournament measures entrants, and gives them their roles.
-type tournament struct {
-	*study
-	files    *shelf
-	sizes    sizings
+// An evaluation measures proposals, and gives them their roles.
+type evaluation struct {
+	*tuner
+	files    *trialFiles
+	sizes    sizeEstimates
 	rec      *record.Record
 	rejected *rejections
 }
 
-// compete screens the field on small trials, and measures the finalists afresh on the largest
-// that the budget allows. It returns the rows with their roles, the current layout's first.
-func (s *study) compete(
-	ctx context.Context, r *runner.Runner, rec *record.Record, field []entrant, rejected *rejections,
+// evaluate screens the proposals on small trials, and measures the finalists afresh on the largest trials that
+// the budget allows. It returns the rows with their roles, the current layout's first.
+func (s *tuner) evaluate(
+	ctx context.Context, r *runner.Runner, rec *record.Record, candidates []proposal, rejected *rejections,
 ) ([]record.Candidate, error) {
-	t := tournament{study: s, files: newShelf(r), sizes: sizings{}, rec: rec, rejected: rejected}
-	screened, trialSeconds, err := t.screen(ctx, field)
+	t := evaluation{tuner: s, files: newTrialFiles(r), sizes: sizeEstimates{}, rec: rec, rejected: rejected}
+	screened, trialSeconds, err := t.screen(ctx, candidates)
 	if err != nil {
 		return nil, err
 	}
-	finalists, others, err := t.qualify(screened)
+	finalists, others, err := t.chooseFinalists(screened)
 	if err != nil {
 		return nil, err
 	}
@@ -58,23 +58,23 @@ func (s *study) compete(
 			return nil, err
 		}
 	}
-	return append(t.award(finalists), others...), nil
+	return append(t.assignRoles(finalists), others...), nil
 }
 
-// screen measures the field, without the dispensable entrants if time runs short. It also returns
-// the mean time that one run of a trial took, with all that surrounds it.
-func (t tournament) screen(ctx context.Context, field []entrant) ([]contestant, float64, error) {
+// screen measures the proposals, without the optional ones if time runs short. It also returns the mean time
+// that one run of a trial took, with its untimed work.
+func (t evaluation) screen(ctx context.Context, candidates []proposal) ([]trialCandidate, float64, error) {
 	left := max(t.budget.secondsLeft(), t.budget.seconds/4)
-	shares := t.share(len(field), allowance{
+	shares := t.divideTime(len(candidates), roundTime{
 		buildSeconds: screenBuildShare * left,
 		runSeconds:   screenRunShare * left / screenRepeats,
 	})
-	var built []contestant
-	for i, e := range field {
-		if e.dispensable && t.budget.spent() > lastEntryShare {
+	var built []trialCandidate
+	for i, e := range candidates {
+		if e.optional && t.budget.spent() > lastEntryShare {
 			break
 		}
-		c, ok, err := t.admit(ctx, e, shares(i), built)
+		c, ok, err := t.prepareOrReject(ctx, e, shares(i), built)
 		if err != nil {
 			return nil, 0, err
 		}
@@ -83,15 +83,16 @@ func (t tournament) screen(ctx context.Context, field []entrant) ([]contestant, 
 		}
 	}
 	began := time.Now()
-	built, err := t.survivors(ctx, t.rec, built, "screening", screenRepeats)
+	built, err := t.measureOrReject(ctx, t.rec, built, "screening", screenRepeats)
 	return built, time.Since(began).Seconds() / screenRepeats / float64(len(built)), err
 }
 
-// admit prepares an entrant's trial. If that of a new layout fails, it is rejected and the others go on.
-func (t tournament) admit(
-	ctx context.Context, e entrant, limits trial.Limits, rivals []contestant,
-) (contestant, bool, error) {
-	c, err := t.prepare(ctx, t.files, e, limits, rivals)
+// prepareOrReject prepares a proposal's trial. If that fails for a new layout, it notes the rejection and
+// reports false, so that the others go on.
+func (t evaluation) prepareOrReject(
+	ctx context.Context, e proposal, limits trial.Limits, others []trialCandidate,
+) (trialCandidate, bool, error) {
+	c, err := t.prepare(ctx, t.files, e, limits, others)
 	if err == nil {
 		t.sizes.note(c)
 		return c, true, nil
@@ -103,50 +104,51 @@ func (t tournament) admit(
 	return c, false, nil
 }
 
-// survivors measures a field. If a new layout fails, it is rejected and the others are measured anew.
-func (t tournament) survivors(
-	ctx context.Context, rec *record.Record, field []contestant, stage string, repeats int,
-) ([]contestant, error) {
+// measureOrReject measures the candidates. If a new layout fails, it is rejected and the others are measured
+// anew.
+func (t evaluation) measureOrReject(
+	ctx context.Context, rec *record.Record, candidates []trialCandidate, stage string, repeats int,
+) ([]trialCandidate, error) {
 	before := len(rec.Cases)
 	for {
-		measured, err := t.measure(ctx, t.files.runner, rec, field, stage, repeats)
+		measured, err := t.measure(ctx, t.files.runner, rec, candidates, stage, repeats)
 		failed, ok := errors.AsType[*trialError](err)
-		if !ok || price.Same(field[failed.turn].Layout, t.Dataset) {
+		if !ok || price.Same(candidates[failed.turn].Layout, t.Dataset) {
 			return measured, err
 		}
-		t.rejected.failed(field[failed.turn].Layout, err)
-		field = slices.Concat(field[:failed.turn], field[failed.turn+1:])
+		t.rejected.failed(candidates[failed.turn].Layout, err)
+		candidates = slices.Concat(candidates[:failed.turn], candidates[failed.turn+1:])
 		rec.Cases = rec.Cases[:before]
 	}
 }
 
-// qualify returns the finalists, with what their screening and the model showed, and the rows of the others.
-func (t tournament) qualify(field []contestant) (finalists []contestant, others []record.Candidate, err error) {
-	outlook, err := t.newOutlook()
+// chooseFinalists returns the finalists, with what their screening and the model showed, and the rows of the others.
+func (t evaluation) chooseFinalists(candidates []trialCandidate) (finalists []trialCandidate, others []record.Candidate, err error) {
+	forecaster, err := t.newForecaster()
 	if err != nil {
 		return nil, nil, err
 	}
-	results := make([]contest.Screened, len(field))
-	for i := range field {
-		c := &field[i]
+	results := make([]contest.Screened, len(candidates))
+	for i := range candidates {
+		c := &candidates[i]
 		t.sizes.apply(&c.row)
-		if err := outlook.addPasses(&c.row, c.Layout); err != nil {
+		if err := forecaster.addPasses(&c.row, c.Layout); err != nil {
 			return nil, nil, err
 		}
-		results[i] = contest.Screened{Row: c.row, Seconds: slices.Min(t.rec.WorkloadSeconds(&c.row)), Seeded: c.seeded}
+		results[i] = contest.Screened{Row: c.row, Seconds: slices.Min(t.rec.WorkloadSeconds(&c.row)), AlwaysFinalist: c.alwaysFinalist}
 	}
-	ahead, behind := contest.Finalists(results, t.budget.places(), t.rules(field[0]))
+	ahead, behind := contest.Finalists(results, t.budget.finalists(), t.rules(candidates[0]))
 	for _, i := range ahead {
-		c := field[i]
-		c.buildBias = min(max(c.file.seconds/c.trial.BuildSeconds, 0.7), 3)
+		c := candidates[i]
+		c.buildBias = min(max(c.file.Seconds/c.trial.BuildSeconds, 0.7), 3)
 		c.runBias = results[i].Seconds / c.Seconds
-		if err := outlook.addGains(&c.row, c.Layout); err != nil {
+		if err := forecaster.addGains(&c.row, c.Layout); err != nil {
 			return nil, nil, err
 		}
 		finalists = append(finalists, c)
 	}
 	for _, i := range behind {
-		row := field[i].row
+		row := candidates[i].row
 		row.Role = record.Screened
 		others = append(others, row)
 	}
@@ -155,15 +157,15 @@ func (t tournament) qualify(field []contestant) (finalists []contestant, others 
 
 // final measures the finalists as often as the budget allows. If a round of their screening leaves
 // time for that, they get larger trials first.
-func (t tournament) final(ctx context.Context, field []contestant, roundSeconds float64) ([]contestant, error) {
+func (t evaluation) final(ctx context.Context, candidates []trialCandidate, roundSeconds float64) ([]trialCandidate, error) {
 	if t.budget.secondsLeft() > 1.5*(record.MinRepeats+1)*roundSeconds {
 		var err error
-		field, err = t.enlarged(ctx, field)
+		candidates, err = t.withLargerTrials(ctx, candidates)
 		if err != nil {
 			return nil, err
 		}
 		began := time.Now()
-		field, err = t.survivors(ctx, new(record.Record), field, "warm-up", 1)
+		candidates, err = t.measureOrReject(ctx, new(record.Record), candidates, "warm-up", 1)
 		if err != nil {
 			return nil, err
 		}
@@ -175,17 +177,17 @@ func (t tournament) final(ctx context.Context, field []contestant, roundSeconds 
 		t.rec.Warn(fmt.Sprintf("the budget allowed only %s of the finalists, which gives no intervals; raise --budget",
 			units.Plural(repeats, "repeat")))
 	}
-	return t.survivors(ctx, t.rec, field, "final", repeats)
+	return t.measureOrReject(ctx, t.rec, candidates, "final", repeats)
 }
 
-// enlarged gives the finalists the largest trials that the rest of the budget allows.
-func (t tournament) enlarged(ctx context.Context, field []contestant) ([]contestant, error) {
+// withLargerTrials gives the finalists the largest trials that the rest of the budget allows.
+func (t evaluation) withLargerTrials(ctx context.Context, candidates []trialCandidate) ([]trialCandidate, error) {
 	// Half of the time for the rounds is spare: for evicting, and for the model's errors.
 	third := t.budget.secondsLeft() / 3
-	shares := t.share(len(field), allowance{buildSeconds: third, runSeconds: third / (record.MinRepeats + 1)})
-	var built []contestant
-	for i, screened := range field {
-		c, ok, err := t.admit(ctx, screened.entrant, shares(i), slices.Concat(built, field[i+1:]))
+	shares := t.divideTime(len(candidates), roundTime{buildSeconds: third, runSeconds: third / (record.MinRepeats + 1)})
+	var built []trialCandidate
+	for i, screened := range candidates {
+		c, ok, err := t.prepareOrReject(ctx, screened.proposal, shares(i), slices.Concat(built, candidates[i+1:]))
 		if err != nil {
 			return nil, err
 		}
@@ -197,7 +199,7 @@ func (t tournament) enlarged(ctx context.Context, field []contestant) ([]contest
 }
 
 // addTraffic gives a finalist's row the bytes that each whole pattern moves, and the time of its opens.
-func (t tournament) addTraffic(c *contestant) error {
+func (t evaluation) addTraffic(c *trialCandidate) error {
 	accesses, err := t.workload().Under(c.Option)
 	if err != nil {
 		return err
@@ -223,8 +225,8 @@ func (t tournament) addTraffic(c *contestant) error {
 	return nil
 }
 
-// award returns the finalists' rows with their roles.
-func (t tournament) award(finalists []contestant) []record.Candidate {
+// assignRoles returns the finalists' rows with their roles.
+func (t evaluation) assignRoles(finalists []trialCandidate) []record.Candidate {
 	current := finalists[0]
 	others := slices.Clone(finalists[1:])
 	if price.Same(t.h5pyLayout(), current.Layout) {
@@ -254,7 +256,8 @@ func (t tournament) award(finalists []contestant) []record.Candidate {
 	return append([]record.Candidate{current.row}, rows...)
 }
 
-func (t tournament) rules(current contestant) contest.Rules {
+// rules returns the limits that advice must keep, relative to the current layout's trial.
+func (t evaluation) rules(current trialCandidate) contest.Rules {
 	return contest.Rules{
 		Growth:     t.Growth,
 		TrialBytes: float64(current.row.FileBytes),
@@ -263,9 +266,9 @@ func (t tournament) rules(current contestant) contest.Rules {
 	}
 }
 
-// share starts a round, and returns the limits of each of its trials when its turn has come.
-// Time to build that one leaves goes to the next.
-func (s *study) share(trials int, total allowance) func(turn int) trial.Limits {
+// divideTime starts a round, and returns a function that gives the limits of each trial, to be called just
+// before that trial is built. Building time that one trial leaves goes to the next.
+func (s *tuner) divideTime(trials int, total roundTime) func(turn int) trial.Limits {
 	began, count := time.Now(), float64(trials)
 	return func(turn int) trial.Limits {
 		left := max(total.buildSeconds-time.Since(began).Seconds(), total.buildSeconds/count/4)

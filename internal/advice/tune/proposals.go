@@ -13,34 +13,34 @@ import (
 	"github.com/h5gauge/h5gauge/storage"
 )
 
-// An entrant is a candidate that is to be measured, with as much of its row as the model gives.
-type entrant struct {
+// A proposal is a candidate that is to be measured, with as much of its row as the model gives.
+type proposal struct {
 	price.Candidate
 	row record.Candidate
 
-	seeded      bool // it goes on to the final whatever its screening shows
-	dispensable bool // it gets no trial if time runs short
+	alwaysFinalist bool // it goes on to the final whatever its screening shows
+	optional       bool // it gets no trial if time runs short
 
-	// What an earlier round showed: the measured over the modelled time, or else 1.
+	// These are the measured time over the modelled one in an earlier round, or else 1.
 	buildBias, runBias float64
 }
 
-// A draw gathers the entrants, and tells the rejections what it leaves out.
-type draw struct {
-	*study
+// A proposer gathers the proposals, and notes what it leaves out as rejections.
+type proposer struct {
+	*tuner
 	caches   search.Caches
 	quick    price.Func // for the search
-	thorough price.Func // for the entrants
+	thorough price.Func // for the proposals
 	rejected *rejections
-	field    []entrant
+	proposed []proposal
 }
 
-// entrants returns what is to be measured, most needed first: the current layout and cache, the
+// proposals returns what is to be measured, most needed first: the current layout and cache, the
 // best fix without a rewrite if there is one, the leaders of the searches, and h5py's chunk.
-func (s *study) entrants(ctx context.Context, rejected *rejections) ([]entrant, error) {
+func (s *tuner) proposals(ctx context.Context, rejected *rejections) ([]proposal, error) {
 	workload := s.workload()
-	d := &draw{
-		study:    s,
+	d := &proposer{
+		tuner:    s,
 		caches:   search.Caches{Default: s.reader(s.Library).Cache, MostBytes: s.CacheBytes},
 		quick:    search.Remembered(s.prices.Func(workload, s.budget.searchEffort(len(workload)))),
 		thorough: search.Remembered(s.prices.Func(workload, s.budget.effort(len(workload)))),
@@ -51,19 +51,20 @@ func (s *study) entrants(ctx context.Context, rejected *rejections) ([]entrant, 
 			return nil, err
 		}
 	}
-	slices.SortStableFunc(d.field, func(a, b entrant) int { return a.urgency() - b.urgency() })
-	return d.field, nil
+	slices.SortStableFunc(d.proposed, func(a, b proposal) int { return a.urgency() - b.urgency() })
+	return d.proposed, nil
 }
 
-func (e entrant) urgency() int {
-	if e.dispensable {
+// urgency sorts the optional proposals last.
+func (e proposal) urgency() int {
+	if e.optional {
 		return 1
 	}
 	return 0
 }
 
-// addCurrent enters the current layout with its cache, and with a better one.
-func (d *draw) addCurrent(context.Context) error {
+// addCurrent proposes the current layout with its cache, and with a better one.
+func (d *proposer) addCurrent(context.Context) error {
 	current, err := d.thorough.Candidate(d.caches.Unedited(d.Dataset))
 	if err != nil {
 		return err
@@ -86,13 +87,13 @@ func (d *draw) addCurrent(context.Context) error {
 	return err
 }
 
-// addFileAlone enters the best layouts at the default cache, and one for each pipeline to compare.
-func (d *draw) addFileAlone(ctx context.Context) error {
+// addFileAlone proposes the best layouts at the default cache, and one for each pipeline to compare.
+func (d *proposer) addFileAlone(ctx context.Context) error {
 	ranking, err := d.rank(ctx, search.FileAlone, fileSearchShare)
 	if err != nil {
 		return err
 	}
-	if err := d.rejectWinners(ranking); err != nil {
+	if err := d.noteRefused(ranking); err != nil {
 		return err
 	}
 	// A trial may show that the leaders grow too much, so one is well within the limit.
@@ -106,7 +107,7 @@ func (d *draw) addFileAlone(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		e.dispensable = !price.Same(layout, leaders[0])
+		e.optional = !price.Same(layout, leaders[0])
 	}
 	if !d.comparesPipelines() {
 		return nil
@@ -120,23 +121,23 @@ func (d *draw) addFileAlone(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		e.seeded = true
-		e.dispensable = false
+		e.alwaysFinalist = true
+		e.optional = false
 	}
 	return nil
 }
 
 // h5pyLayout returns the dataset with the chunk that h5py would choose.
-func (s *study) h5pyLayout() storage.Dataset {
+func (s *tuner) h5pyLayout() storage.Dataset {
 	auto := s.Dataset
 	auto.Chunk = search.H5pyChunk(auto)
 	auto.Filters = s.Pipelines[0]
 	return auto
 }
 
-// addH5py enters h5py's chunk as the others are: at the default cache, and with a better one.
+// addH5py proposes h5py's chunk as the others are: at the default cache, and with a better one.
 // If it is the current layout, the trials of that stand for it.
-func (d *draw) addH5py(context.Context) error {
+func (d *proposer) addH5py(context.Context) error {
 	auto := d.h5pyLayout()
 	if price.Same(auto, d.Dataset) || !d.usable(auto) {
 		return nil
@@ -145,7 +146,7 @@ func (d *draw) addH5py(context.Context) error {
 	if err != nil {
 		return err
 	}
-	e.dispensable = false
+	e.optional = false
 	tuned, err := d.caches.Best(d.thorough, auto)
 	if err == nil && tuned.Cache != e.Cache {
 		d.add(record.H5pyAndCache, tuned)
@@ -153,17 +154,17 @@ func (d *draw) addH5py(context.Context) error {
 	return err
 }
 
-// addFileAndCache enters the layouts that another cache puts well ahead of the field.
-func (d *draw) addFileAndCache(ctx context.Context) error {
+// addFileAndCache proposes the layouts that another cache puts well ahead of the other proposals.
+func (d *proposer) addFileAndCache(ctx context.Context) error {
 	ranking, err := d.rank(ctx, search.FileAndCache, cacheSearchShare)
 	if err != nil {
 		return err
 	}
-	if err := d.rejectWinners(ranking); err != nil {
+	if err := d.noteRefused(ranking); err != nil {
 		return err
 	}
-	toBeat := d.field[0].Seconds
-	for _, e := range d.field {
+	toBeat := d.proposed[0].Seconds
+	for _, e := range d.proposed {
 		toBeat = min(toBeat, e.Seconds)
 	}
 	entered := false
@@ -173,7 +174,7 @@ func (d *draw) addFileAndCache(ctx context.Context) error {
 			return err
 		}
 		if leader.Seconds*search.WorthMore <= toBeat {
-			d.add(contest.Leader, leader).dispensable = entered
+			d.add(contest.Leader, leader).optional = entered
 			entered = true
 		}
 	}
@@ -181,7 +182,7 @@ func (d *draw) addFileAndCache(ctx context.Context) error {
 }
 
 // rank searches for as long as a share of the budget lasts.
-func (d *draw) rank(ctx context.Context, goal search.Goal, share float64) (search.Ranking, error) {
+func (d *proposer) rank(ctx context.Context, goal search.Goal, share float64) (search.Ranking, error) {
 	problem := search.Problem{
 		Current:        d.Dataset,
 		Workload:       d.workload(),
@@ -207,10 +208,10 @@ func (d *draw) rank(ctx context.Context, goal search.Goal, share float64) (searc
 // scratchPerChunk is the scratch space for each byte of a chunk with which every trial has room for one.
 const scratchPerChunk = 16
 
-// rejectWinners tells of the refused layouts that would have beaten the field so far.
-func (d *draw) rejectWinners(ranking search.Ranking) error {
+// noteRefused notes, as rejections, the refused layouts that would have beaten every proposal so far.
+func (d *proposer) noteRefused(ranking search.Ranking) error {
 	var seconds []float64
-	for _, e := range d.field {
+	for _, e := range d.proposed {
 		c, err := d.quick(e.Option)
 		if err != nil {
 			return err
@@ -223,8 +224,9 @@ func (d *draw) rejectWinners(ranking search.Ranking) error {
 	return nil
 }
 
-// worthNaming is false for dropping filters that save much space, unless the user asked about that.
-func (d *draw) worthNaming(layout storage.Dataset) bool {
+// worthNaming reports whether a refused layout deserves a mention. Dropping filters that save much space does
+// not, unless the user asked about that.
+func (d *proposer) worthNaming(layout storage.Dataset) bool {
 	const muchLarger = 1.5
 	asked := slices.ContainsFunc(d.Pipelines, func(filters []storage.Filter) bool { return len(filters) == 0 })
 	size := d.prices.FileBytes(layout) / d.prices.FileBytes(d.Dataset)
@@ -232,7 +234,7 @@ func (d *draw) worthNaming(layout storage.Dataset) bool {
 }
 
 // usable reports whether the library can create a layout and the file's producer allows it, and rejects it if not.
-func (d *draw) usable(layout storage.Dataset) bool {
+func (d *proposer) usable(layout storage.Dataset) bool {
 	err := d.creatable(layout)
 	if !d.ChunkRule().Allows(d.Dataset.Chunk, layout.Chunk) {
 		err = errors.New("the library that wrote the file depends on the current chunk")
@@ -243,7 +245,8 @@ func (d *draw) usable(layout storage.Dataset) bool {
 	return err == nil
 }
 
-func (d *draw) addUnedited(role string, layout storage.Dataset) (*entrant, error) {
+// addUnedited proposes a layout at the program's default cache.
+func (d *proposer) addUnedited(role string, layout storage.Dataset) (*proposal, error) {
 	c, err := d.thorough.Candidate(d.caches.Unedited(layout))
 	if err != nil {
 		return nil, err
@@ -251,10 +254,10 @@ func (d *draw) addUnedited(role string, layout storage.Dataset) (*entrant, error
 	return d.add(role, c), nil
 }
 
-// add enters a candidate, unless it is a leader already. The pointer holds until the next call.
-func (d *draw) add(role string, c price.Candidate) *entrant {
-	for i := range d.field {
-		e := &d.field[i]
+// add proposes a candidate, unless it is a leader already. The pointer holds until the next call.
+func (d *proposer) add(role string, c price.Candidate) *proposal {
+	for i := range d.proposed {
+		e := &d.proposed[i]
 		if e.row.Role == contest.Leader && price.Same(e.Layout, c.Layout) && e.Cache == c.Cache {
 			e.row.Role = role
 			return e
@@ -272,6 +275,6 @@ func (d *draw) add(role string, c price.Candidate) *entrant {
 	if c.Layout.Chunk != nil {
 		row.MemoryBytes = search.MemoryBytes(d.workload(), c.Option, targets.ChunkMapBytes)
 	}
-	d.field = append(d.field, entrant{Candidate: c, row: row, buildBias: 1, runBias: 1})
-	return &d.field[len(d.field)-1]
+	d.proposed = append(d.proposed, proposal{Candidate: c, row: row, buildBias: 1, runBias: 1})
+	return &d.proposed[len(d.proposed)-1]
 }

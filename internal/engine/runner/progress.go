@@ -15,9 +15,9 @@ const timeSlice = 8 * time.Millisecond
 
 const never = time.Duration(math.MaxInt64)
 
-// A course is how far a pass has come. Whatever depends on the time waits for one moment, due,
-// so that a transfer costs one comparison for all of it.
-type course struct {
+// A progress is how far a phaseRun has come. Everything that depends on the time is put off until due, so that a
+// transfer costs one comparison for all of it.
+type progress struct {
 	due      time.Duration
 	deadline time.Duration
 	yieldAt  time.Duration
@@ -27,8 +27,8 @@ type course struct {
 	line     timeline
 }
 
-// setOut begins the course, when the phase begins.
-func (p *pass) setOut() {
+// startTimers sets the deadline and the first yield, at the start of the phase.
+func (p *phaseRun) startTimers() {
 	p.deadline = never
 	p.yieldAt = never
 	if p.duration > 0 {
@@ -39,25 +39,26 @@ func (p *pass) setOut() {
 	}
 }
 
-// attend does what is due after a transfer of so many bytes. It returns the time at which the next one begins.
-func (p *pass) attend(now time.Duration, bytes int64) time.Duration {
-	edge := p.start + p.line.reach(now-p.start, p.total().Bytes-bytes)
+// checkTimers advances the timeline, yields to the scheduler and checks the deadline, after a transfer of the
+// given bytes has passed the due time. It returns the time at which the next transfer begins.
+func (p *phaseRun) checkTimers(now time.Duration, bytes int64) time.Duration {
+	edge := p.start + p.line.advance(now-p.start, p.total().Bytes-bytes)
 	if now >= p.yieldAt {
 		runtime.Gosched()
 		now = clock()
 		p.yieldAt = now + timeSlice
 	}
 	if p.traits.Collective && p.duration > 0 {
-		return p.agree(now) // and due stays in the past
+		return p.agreeOnDeadline(now) // due stays in the past, so this runs after every transfer
 	}
 	p.over = now >= p.deadline
 	p.due = min(edge, p.yieldAt, p.deadline)
 	return now
 }
 
-// agree lets workers that make every call together stop after the same one. They compare their clocks
-// when, at their pace so far, a part of the remaining time has passed.
-func (p *pass) agree(now time.Duration) time.Duration {
+// agreeOnDeadline makes collective workers stop after the same call. To keep messages rare, they compare their
+// clocks only when, at their rate so far, a part of the remaining time has passed.
+func (p *phaseRun) agreeOnDeadline(now time.Duration) time.Duration {
 	if p.done < p.agreeAt {
 		return now
 	}
@@ -68,9 +69,9 @@ func (p *pass) agree(now time.Duration) time.Duration {
 	return clock()
 }
 
-// startOver reports whether to go through the sequence once more. What was written is synced first,
+// restart reports whether to go through the sequence once more. What was written is synced first,
 // or the page cache would absorb the overwrites, and their bytes would count as the storage's.
-func (p *pass) startOver() (again bool, err error) {
+func (p *phaseRun) restart() (again bool, err error) {
 	if p.duration == 0 || p.over || p.own.Len() == 0 {
 		return false, nil
 	}
@@ -85,12 +86,12 @@ func (p *pass) startOver() (again bool, err error) {
 	if err := p.makeDurable(); err != nil {
 		return false, err
 	}
-	p.attend(clock(), 0)
+	p.checkTimers(clock(), 0)
 	return !p.over, p.scopes.Stop(record.ScopeSync)
 }
 
 // makeDurable syncs a file that stays open.
-func (p *pass) makeDurable() error {
+func (p *phaseRun) makeDurable() error {
 	if flusher, ok := p.file.handle.(storage.Flusher); ok {
 		if err := flusher.Flush(); err != nil {
 			return err

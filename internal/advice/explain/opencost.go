@@ -13,14 +13,14 @@ import (
 	"github.com/h5gauge/h5gauge/plan"
 )
 
-// An opening is what netCDF reads each time it opens a file, beyond what libhdf5 needs for one dataset.
-type opening struct {
+// An openCost is what netCDF reads each time it opens a file, beyond what libhdf5 needs for one dataset.
+type openCost struct {
 	headerBytes float64 // of the other objects
 	fileBytes   float64
 }
 
-// bytes returns that for all the opens of a sequence. A new file is not opened to begin with.
-func (o opening) bytes(library reader.Library, s plan.Sequence) int64 {
+// bytes returns what all the opens of a sequence read. A new file is created and not opened, the first time.
+func (o openCost) bytes(library reader.Library, s plan.Sequence) int64 {
 	if library.Kind() != reader.NetCDF {
 		return 0
 	}
@@ -28,13 +28,14 @@ func (o opening) bytes(library reader.Library, s plan.Sequence) int64 {
 	opens := float64(totals.FileReopens)
 	probed := min(float64(library.ProbeBytes()), o.fileBytes)
 	if totals.Reads == 0 { // the file grows meanwhile, to twice its mean size
-		return whole(opens * (o.headerBytes + min(probed, o.fileBytes/2)))
+		return rounded(opens * (o.headerBytes + min(probed, o.fileBytes/2)))
 	}
-	return whole((opens + 1) * (o.headerBytes + probed))
+	return rounded((opens + 1) * (o.headerBytes + probed))
 }
 
-func (q *Question) opening(setup model.Setup) (opening, error) {
-	o := opening{fileBytes: setup.Compression.FileBytes(q.Dataset)}
+// openCost measures the cost of opening the question's file.
+func (q *Question) openCost(setup model.Setup) (openCost, error) {
+	o := openCost{fileBytes: setup.Compression.FileBytes(q.Dataset)}
 	if q.Library.Kind() != reader.NetCDF || q.synthetic() {
 		return o, nil
 	}

@@ -69,8 +69,8 @@ func TestAFixedLoopNeedsNoBudget(t *testing.T) {
 			t.Fatalf("%v: %+v", err, rec.Section)
 		}
 		for _, c := range rec.Cases {
-			if turns := c.Phases[0].Observations[0].Transfers; turns != 7 {
-				t.Errorf("a loop has %d turns", turns)
+			if iterations := c.Phases[0].Observations[0].Transfers; iterations != 7 {
+				t.Errorf("a loop has %d turns", iterations)
 			}
 		}
 	})

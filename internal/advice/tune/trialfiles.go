@@ -20,25 +20,26 @@ import (
 type trialFile struct {
 	runner.File
 	dataset storage.Dataset
-	seconds float64 // that it took to write
 }
 
-// A shelf holds trial files, so that candidates of one layout share a file, and the final keeps
-// those of the screening that are large enough. Its keys are from fileKey.
-type shelf struct {
+// A trialFiles holds the files that were written, so that candidates of one layout share a file, and the final
+// keeps those of the screening that are large enough. Its keys are from fileKey.
+type trialFiles struct {
 	runner *runner.Runner
 	files  map[string]trialFile
 }
 
-func newShelf(r *runner.Runner) *shelf { return &shelf{runner: r, files: map[string]trialFile{}} }
+func newTrialFiles(r *runner.Runner) *trialFiles {
+	return &trialFiles{runner: r, files: map[string]trialFile{}}
+}
 
 func fileKey(d storage.Dataset, chunks []int64) string {
 	return fmt.Sprint(price.Key(d), d.Type, chunks)
 }
 
-// file writes a dataset, or only some of its chunks, unless the shelf has it. With Verify the file
+// file writes a dataset, or only some of its chunks, unless that is done already. With Verify the file
 // is read back, and one that fails leaves nothing behind.
-func (s *shelf) file(ctx context.Context, b runner.Build) (trialFile, error) {
+func (s *trialFiles) file(ctx context.Context, b runner.Build) (trialFile, error) {
 	key := fileKey(b.Dataset, b.Chunks)
 	if file, ok := s.files[key]; ok {
 		return file, nil
@@ -47,7 +48,7 @@ func (s *shelf) file(ctx context.Context, b runner.Build) (trialFile, error) {
 	b.Verify = b.Verify && !roughly
 	b.Target = targets.HDF5{}
 	built, err := s.runner.Build(ctx, b)
-	file := trialFile{File: built, dataset: b.Dataset, seconds: built.Seconds}
+	file := trialFile{File: built, dataset: b.Dataset}
 	if err == nil && roughly {
 		err = file.checkLossy(ctx, b)
 	}
@@ -60,7 +61,7 @@ func (s *shelf) file(ctx context.Context, b runner.Build) (trialFile, error) {
 }
 
 // keepOnly removes every file but those with the given keys.
-func (s *shelf) keepOnly(keys ...string) error {
+func (s *trialFiles) keepOnly(keys ...string) error {
 	var err error
 	for key, file := range s.files {
 		if !slices.Contains(keys, key) {
@@ -80,7 +81,7 @@ func withCache(options hdf5io.Options, cache price.Cache) targets.HDF5 {
 
 // A trialError is a failure while measuring.
 type trialError struct {
-	turn   int // the place of what failed, among the cases or the contestants that were given
+	turn   int // the place of what failed, among the cases or the candidates that were given
 	reason string
 }
 

@@ -60,7 +60,7 @@ func asked(library, typeName, shape, chunk, filters string, patterns ...string) 
 }
 
 // typical returns a study at typical prices, whose clock never reaches the budget. Filters halve the data.
-func typical(t *testing.T, q Request) *study {
+func typical(t *testing.T, q Request) *tuner {
 	t.Helper()
 	setup, _, err := q.Setup()
 	if err != nil {
@@ -71,23 +71,23 @@ func typical(t *testing.T, q Request) *study {
 		prices = prices.With(filters, price.Pipeline{Prices: model.Typical, Compression: model.Compression{Data: 0.5}})
 	}
 	b := budget{began: time.Now().Add(24 * time.Hour), seconds: 8, progress: func(float64, string) {}}
-	return &study{Request: q, budget: b, setup: setup, prices: prices}
+	return &tuner{Request: q, budget: b, setup: setup, prices: prices}
 }
 
-func drawn(t *testing.T, s *study) ([]entrant, []record.Rejection) {
+func drawn(t *testing.T, s *tuner) ([]proposal, []record.Rejection) {
 	t.Helper()
 	rejected := &rejections{limits: s.Limits}
-	field, err := s.entrants(t.Context(), rejected)
+	field, err := s.proposals(t.Context(), rejected)
 	if err != nil {
 		t.Fatal(err)
 	}
 	return field, rejected.list
 }
 
-// fastest returns the entrant that the model expects to win a role.
-func fastest(t *testing.T, field []entrant, role string) entrant {
+// fastest returns the proposal that the model expects to win a role.
+func fastest(t *testing.T, field []proposal, role string) proposal {
 	t.Helper()
-	var best *entrant
+	var best *proposal
 	for i, e := range field {
 		rewrites := !price.Same(e.Layout, field[0].Layout)
 		contends := e.row.Role == role || role == record.Rechunk && rewrites && e.row.DefaultCache
@@ -96,7 +96,7 @@ func fastest(t *testing.T, field []entrant, role string) entrant {
 		}
 	}
 	if best == nil {
-		t.Fatalf("no entrant could be %s: %+v", role, field)
+		t.Fatalf("no proposal could be %s: %+v", role, field)
 	}
 	return *best
 }
@@ -165,12 +165,12 @@ func TestTheReportedCasesAreFixed(t *testing.T) {
 func TestEveryLeaderHoldsAtEveryDefaultCache(t *testing.T) {
 	s := typical(t, asked("netcdf", "f4", "120,180,360", "1,180,360", "gzip:1", "1,:,: count=30", ":,1,1 count=4"))
 	field, _ := drawn(t, s)
-	outlook := must(s.newOutlook())
+	forecaster := must(s.newForecaster())
 	for _, e := range field {
 		if e.row.Role != contest.Leader {
 			continue
 		}
-		if err := outlook.addGains(&e.row, e.Layout); err != nil {
+		if err := forecaster.addGains(&e.row, e.Layout); err != nil {
 			t.Fatal(err)
 		}
 		harmed := slices.ContainsFunc(e.row.OtherReaders, func(g record.ReaderGain) bool { return g.Speedup < search.Harmless })
@@ -185,7 +185,7 @@ func TestEveryLeaderHoldsAtEveryDefaultCache(t *testing.T) {
 }
 
 func TestOtherVersionsCountOnlyIfTheyMayBeTheReader(t *testing.T) {
-	s := study{Request: asked("netcdf:4.9.3", "f4", "9", "3", "none")}
+	s := tuner{Request: asked("netcdf:4.9.3", "f4", "9", "3", "none")}
 	if others := s.otherReaders(); others != nil {
 		t.Errorf("beside a named version there are %v", others)
 	}
@@ -219,7 +219,7 @@ func TestLimitsAreNamedAndEachPipelineIsEntered(t *testing.T) {
 		t.Errorf("the rejections are %+v", rejected)
 	}
 	for _, filters := range []string{"none", "shuffle"} {
-		if !slices.ContainsFunc(field, func(e entrant) bool { return e.seeded && !e.dispensable && e.row.Filters.String() == filters }) {
+		if !slices.ContainsFunc(field, func(e proposal) bool { return e.alwaysFinalist && !e.optional && e.row.Filters.String() == filters }) {
 			t.Errorf("%s is not sure of a row: %+v", filters, field)
 		}
 	}
@@ -312,7 +312,7 @@ func TestAnEntrantThatFailsIsReportedAndTheOthersGoOn(t *testing.T) {
 	broken.Layout.Chunk = []int64{32, 32}
 
 	var rejected rejections
-	rows, err := s.compete(t.Context(), newRunner(t, t.TempDir()), rec, slices.Insert(field, 1, broken), &rejected)
+	rows, err := s.evaluate(t.Context(), newRunner(t, t.TempDir()), rec, slices.Insert(field, 1, broken), &rejected)
 	if err != nil || len(rows) < len(field) || len(rejected.list) == 0 || rejected.list[0].Chunk.String() != "32,32" {
 		t.Errorf("the rows are %+v, %v, beside %+v", rows, err, rejected.list)
 	}

@@ -34,7 +34,7 @@ func (p *Plan) Bytes() int64 {
 	if p.walk == Shuffle {
 		return total*p.elementSize + p.restBytes
 	}
-	// The unfinished sweep is the blocks passed over while narrowing down to its next box.
+	// To size the unfinished sweep, narrow the block axis by axis to box number Len, and add what is passed over.
 	narrow := func(n int, from, to int64) {
 		end[n] = from
 		total += elements()
@@ -52,11 +52,12 @@ func (p *Plan) Bytes() int64 {
 	return total * p.elementSize
 }
 
-// mostWalked keeps the time to sum up boxes one by one under a second.
+// mostWalked is the most boxes that are summed one by one, which keeps that under a second.
 const mostWalked = 1 << 23
 
-// sumUpShuffledRest walks the boxes of an unfinished shuffled sweep, if the dataset's edge clips some.
-func (p *Plan) sumUpShuffledRest() error {
+// sumShuffledRest sets restBytes. If the dataset's edge clips some boxes, it has to walk those of the last,
+// unfinished sweep.
+func (p *Plan) sumShuffledRest() error {
 	rest := p.length % p.sweep
 	if p.walk != Shuffle || !slices.ContainsFunc(p.axes, func(a axis) bool { return a.selected(a.boxes-1) < a.full }) {
 		p.restBytes = rest * p.BoxBytes()

@@ -10,17 +10,17 @@ import (
 
 // How often the library misses its cache hardly depends on what the chunks hold: it caches an
 // unwritten one too. So the misses of a long sequence come from simulating its start, and what a
-// miss costs comes from a census of the chunks all along it.
+// miss costs comes from a sample of the chunks all along it.
 
 const (
-	censusWork  = 2000 // of the effort, for each chunk that is looked up
-	leastCensus = 256
-	manyLooks   = 64   // fewer say little about the others
-	manyDraws   = 1000 // a random walk has been everywhere after so many transfers
+	lookupWork            = 2000 // the effort that earns the lookup of one chunk
+	leastLookups          = 256
+	enoughLookups         = 64   // fewer say little about the other chunks
+	enoughRandomTransfers = 1000 // a random walk has been everywhere after this many transfers
 )
 
-// A census tells what a visit finds, on average.
-type census struct {
+// A chunkStats describes the chunks that a sequence visits, on average.
+type chunkStats struct {
 	absent    float64 // the share of chunks that were never written
 	meanBytes float64 // the size in the file of the others
 	meanData  float64 // the bytes in them that are not fill value
@@ -32,7 +32,7 @@ func (c Cost) fetches() float64 { return c[Loads] + c[Bypasses] }
 // DataBytes returns the bytes read that are no metadata.
 func (c Cost) DataBytes() float64 { return c[ReadBytes] - c[MetadataBytes] }
 
-// withAbsent returns the cost of reading, if a share of the chunks that it found were unwritten.
+// withAbsent returns the cost of a read, if the given share of the chunks that it fetched had been unwritten.
 func (s *simulation) withAbsent(c Cost, share float64) Cost {
 	if share == 0 {
 		return c
@@ -49,6 +49,7 @@ func (s *simulation) withAbsent(c Cost, share float64) Cost {
 	return c.withMetadata(c[MetadataCalls]+headers*calls, c[MetadataBytes]+headers*bytes)
 }
 
+// withMetadata returns the cost with its metadata reads replaced by the given ones.
 func (c Cost) withMetadata(calls, bytes float64) Cost {
 	c[ReadCalls] += calls - c[MetadataCalls]
 	c[ReadBytes] += bytes - c[MetadataBytes]
@@ -74,7 +75,7 @@ func (s *simulation) sawTypicalChunks() bool {
 	if !s.extrapolated {
 		return true
 	}
-	if s.boxes.Random && s.cost[Transfers] >= manyDraws {
+	if s.boxes.Random && s.cost[Transfers] >= enoughRandomTransfers {
 		return true
 	}
 	return s.knowsTotals() && float64(s.Totals.Chunks) == ChunkCount(s.Dataset) && !Compresses(s.Dataset)
@@ -82,10 +83,11 @@ func (s *simulation) sawTypicalChunks() bool {
 
 func (s *simulation) knowsTotals() bool { return s.Index != nil && s.Totals != nil }
 
-// spread corrects what was extrapolated from the start of a sequence that only reads.
-func (s *simulation) spread(start Prediction) (Prediction, error) {
+// correctBySample corrects a prediction that was extrapolated from the start of a read-only sequence, by a
+// sample of the chunks all along it.
+func (s *simulation) correctBySample(start Prediction) (Prediction, error) {
 	p := start
-	if start.Cost[Unwritten] > 0 || s.found < manyLooks {
+	if start.Cost[Unwritten] > 0 || s.found < enoughLookups {
 		full := s.Setup
 		full.Index = nil
 		full.Written = nil
@@ -96,7 +98,7 @@ func (s *simulation) spread(start Prediction) (Prediction, error) {
 		}
 		p.Simulated = start.Simulated
 	}
-	found := s.holdToTotals(s.takeCensus(), p.fetches() > 1.1*p.Cost[Chunks])
+	found := s.correctByTotals(s.sampleChunks(), p.fetches() > 1.1*p.Cost[Chunks])
 	if s.err != nil {
 		return Prediction{}, s.err
 	}
@@ -105,7 +107,7 @@ func (s *simulation) spread(start Prediction) (Prediction, error) {
 	if Compresses(s.Dataset) && p.Cost[Bypasses] == 0 {
 		p.Cost[ReadBytes] = p.Cost[MetadataBytes] + p.Cost[Loads]*found.meanBytes
 	}
-	if s.found >= manyLooks { // the real index costs as much for each chunk as it did at the start
+	if s.found >= enoughLookups { // the real index costs as much for each chunk as it did at the start
 		rest := (p.fetches() - s.cost.fetches()) / s.cost.fetches()
 		scaled := s.cost.plus(Cost{}, s.cost, max(rest, 0))
 		p.Cost = p.withMetadata(scaled[MetadataCalls], scaled[MetadataBytes])
@@ -120,9 +122,9 @@ func (s *simulation) spread(start Prediction) (Prediction, error) {
 	return p, nil
 }
 
-// takeCensus looks up chunks all along the sequence.
-func (s *simulation) takeCensus() census {
-	origins := s.spreadChunks(int64(max(s.effort/censusWork, leastCensus)))
+// sampleChunks looks up chunks all along the sequence.
+func (s *simulation) sampleChunks() chunkStats {
+	origins := s.sampleOrigins(int64(max(s.effort/lookupWork, leastLookups)))
 	var stored, bytes, data float64
 	for _, origin := range origins {
 		v := visit{origin: origin, validBytes: s.Dataset.Type.Size}
@@ -135,16 +137,16 @@ func (s *simulation) takeCensus() census {
 			data += float64(s.dataBytes(&v))
 		}
 	}
-	return census{
+	return chunkStats{
 		absent:    1 - stored/float64(max(len(origins), 1)),
 		meanBytes: bytes / max(stored, 1),
 		meanData:  data / max(stored, 1),
 	}
 }
 
-// holdToTotals corrects a census by the index's totals. Where chunks are fetched again and again,
-// those give too much weight to the chunks at the edges, and only bound it.
-func (s *simulation) holdToTotals(found census, refetches bool) census {
+// correctByTotals corrects a sample by the index's totals. If chunks are fetched again and again, the totals
+// give too much weight to the chunks at the edges, and then only bound the share that is absent.
+func (s *simulation) correctByTotals(found chunkStats, refetches bool) chunkStats {
 	if s.boxes.LeastBytes == 0 || !s.knowsTotals() {
 		return found
 	}
@@ -160,9 +162,9 @@ func (s *simulation) holdToTotals(found census, refetches bool) census {
 	return found
 }
 
-// spreadChunks returns the origins of the chunks of so many visits: one at random from each equal
-// stretch of the sequence's visits.
-func (s *simulation) spreadChunks(count int64) [][]int64 {
+// sampleOrigins returns the origins of the chunks of count visits: one at random from each equal stretch of the
+// sequence's visits.
+func (s *simulation) sampleOrigins(count int64) [][]int64 {
 	random := rand.New(rand.NewPCG(1, 1))
 	boxes := plan.SampleBoxes(s.sequence, count, random)
 	var visits float64

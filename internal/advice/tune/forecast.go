@@ -14,7 +14,7 @@ import (
 )
 
 // reader returns the unedited program on a version of its library.
-func (s *study) reader(library reader.Library) search.Reader {
+func (s *tuner) reader(library reader.Library) search.Reader {
 	q := s.Question
 	q.Library = library
 	return search.Reader{Name: library.String(), Cache: func(d storage.Dataset) price.Cache {
@@ -25,7 +25,7 @@ func (s *study) reader(library reader.Library) search.Reader {
 
 // otherReaders returns the other versions that the program may run on. There are none if the user
 // named the version, or the program sets the whole cache itself.
-func (s *study) otherReaders() []search.Reader {
+func (s *tuner) otherReaders() []search.Reader {
 	if !s.Library.Assumed() || s.Options.CacheBytes != 0 && s.Options.CacheSlots != 0 {
 		return nil
 	}
@@ -36,17 +36,17 @@ func (s *study) otherReaders() []search.Reader {
 	return others
 }
 
-// An outlook models what trials do not measure: a new file under other conditions.
-type outlook struct {
-	*study
+// A forecaster models what trials do not measure: a new file under other conditions.
+type forecaster struct {
+	*tuner
 	described price.Func
 	reopening price.Func // nil if reopening would not change the workload
 }
 
-func (s *study) newOutlook() (outlook, error) {
+func (s *tuner) newForecaster() (forecaster, error) {
 	workload := s.workload()
 	effort := s.budget.effort(len(workload)) / 2
-	o := outlook{study: s, described: search.Remembered(s.prices.Func(workload, effort))}
+	o := forecaster{tuner: s, described: search.Remembered(s.prices.Func(workload, effort))}
 	reopened, changed, err := reopenedAtEachBox(workload)
 	if changed {
 		o.reopening = search.Remembered(s.prices.Func(reopened, effort))
@@ -71,8 +71,8 @@ func reopenedAtEachBox(w price.Workload) (reopened price.Workload, changed bool,
 	return reopened, changed, nil
 }
 
-// addGains gives a new layout's row the speed-ups of its file alone.
-func (o outlook) addGains(row *record.Candidate, layout storage.Dataset) (err error) {
+// addGains gives a new layout's row the speed-ups that the new file brings with no change to the program.
+func (o forecaster) addGains(row *record.Candidate, layout storage.Dataset) (err error) {
 	if price.Same(layout, o.Dataset) {
 		return nil
 	}
@@ -96,7 +96,7 @@ func (o outlook) addGains(row *record.Candidate, layout storage.Dataset) (err er
 
 // addPasses gives a row the times to write and read all of its layout, and to copy the dataset into
 // it if each chunk is read once and written once.
-func (o outlook) addPasses(row *record.Candidate, layout storage.Dataset) error {
+func (o forecaster) addPasses(row *record.Candidate, layout storage.Dataset) error {
 	cache := cacheOf(o.setup)
 	written, err := predictPass(o.prices, layout, plan.Write, cache)
 	if err != nil {

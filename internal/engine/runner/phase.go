@@ -18,10 +18,10 @@ import (
 	"github.com/h5gauge/h5gauge/storage"
 )
 
-// A pass takes one worker through a stint, from open to close and sync.
-type pass struct {
+// A phaseRun is one worker's run through one phase, from open to close and sync.
+type phaseRun struct {
 	*assignment
-	stint
+	phaseWork
 	buffer []byte // for reading, and for gathering a batch
 	member *group.Member
 
@@ -29,7 +29,7 @@ type pass struct {
 	next   plan.Op // the operation after a write, while finishWrite looks at it
 	queues queueKinds
 	Stopwatch
-	course
+	progress
 }
 
 // An openFile is a Writer or a Reader, with whichever transfers it has.
@@ -39,6 +39,7 @@ type openFile struct {
 	writer storage.Writer // nil for a Reader
 }
 
+// A handle has the methods that a Writer and a Reader share.
 type handle interface {
 	Begin(storage.Dataset) error
 	End() error
@@ -46,7 +47,7 @@ type handle interface {
 }
 
 // run performs the phase under the stopwatch.
-func (p *pass) run(ctx context.Context) (Timing, error) {
+func (p *phaseRun) run(ctx context.Context) (Timing, error) {
 	stages := p.stages()
 	if p.versions != nil {
 		p.versions.Version = p.firstVersion
@@ -55,11 +56,11 @@ func (p *pass) run(ctx context.Context) (Timing, error) {
 		defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(max(runtime.GOMAXPROCS(0), p.Case.Depth+2)))
 	}
 	err := p.Time(ctx, p.member, p.traits.Threaded || p.Case.Depth > 1, func() error {
-		p.setOut()
-		return p.phase(stages)
+		p.startTimers()
+		return p.runStages(stages)
 	})
 	if err != nil {
-		err = p.giveUp(err)
+		err = p.fail(err)
 	}
 	totals := p.whole.Totals()
 	t := p.Timing()
@@ -74,7 +75,8 @@ func (p *pass) run(ctx context.Context) (Timing, error) {
 	return t, err
 }
 
-func (p *pass) takeScopes() []record.Scope {
+// takeScopes returns the scopes that were recorded, and resets the recorder.
+func (p *phaseRun) takeScopes() []record.Scope {
 	var scopes []record.Scope
 	for _, total := range p.scopes.Take() {
 		s := record.Scope{Path: total.Path, Visits: total.Visits, Seconds: total.Time.Seconds()}
@@ -86,8 +88,8 @@ func (p *pass) takeScopes() []record.Scope {
 	return scopes
 }
 
-// giveUp tells the group of a failure, and returns it with its cause.
-func (p *pass) giveUp(err error) error {
+// fail tells the group of a failure, closes the file if that is safe, and returns the error with its cause.
+func (p *phaseRun) fail(err error) error {
 	err = p.withCause(err)
 	p.member.Failing(fmt.Errorf("%s failed: %w%s", p.traits.Name, err, remedy(err)))
 	if p.file.handle != nil && !p.traits.Collective { // the other ranks are not in that collective call
@@ -98,7 +100,7 @@ func (p *pass) giveUp(err error) error {
 
 // withCause adds to a failed collective write the cause that MPI-IO does not pass on, where
 // it can be seen.
-func (p *pass) withCause(err error) error {
+func (p *phaseRun) withCause(err error) error {
 	explained := remedy(err) != "" || errors.Is(err, context.Canceled)
 	if explained || !p.traits.Collective || p.source == nil {
 		return err
@@ -118,7 +120,8 @@ type stage struct {
 	do    func() error
 }
 
-func (p *pass) stages() []stage {
+// stages returns the steps of the phase, in order.
+func (p *phaseRun) stages() []stage {
 	stages := []stage{{record.ScopeOpen, func() error { return p.open(p.updates) }}}
 	if ramp, ok := p.source.(*payload.Ramp); ok {
 		generate := func() error {
@@ -133,7 +136,7 @@ func (p *pass) stages() []stage {
 	}
 	replay := p.replay
 	if p.Case.Depth > 1 && p.timed {
-		replay = p.newFlight().replay
+		replay = p.newQueuedRun().replay
 	}
 	stages = append(stages,
 		stage{begin, func() error { return p.file.Begin(p.dataset) }},
@@ -147,8 +150,8 @@ func (p *pass) stages() []stage {
 	return stages
 }
 
-// phase is everything that is timed.
-func (p *pass) phase(stages []stage) error {
+// runStages runs each stage in its scope. It is everything that is timed.
+func (p *phaseRun) runStages(stages []stage) error {
 	for _, s := range stages {
 		p.scopes.Start(s.scope)
 		if err := s.do(); err != nil {
@@ -164,7 +167,8 @@ func (p *pass) phase(stages []stage) error {
 	return nil
 }
 
-func (p *pass) addTraffic(lap record.Traffic) {
+// addTraffic adds system calls to the phase's counts and to the current scope.
+func (p *phaseRun) addTraffic(lap record.Traffic) {
 	p.seen.OS = p.seen.OS.Plus(lap, 1)
 	if lap.WriteCalls > 0 {
 		p.scopes.Count(record.KernelWrite, lap.WriteCalls, lap.WrittenBytes)
@@ -174,8 +178,8 @@ func (p *pass) addTraffic(lap record.Traffic) {
 	}
 }
 
-// open opens the file. One that is written is made anew, unless it exists and is to be kept.
-func (p *pass) open(exists bool) error {
+// open opens the file. A phase that writes creates it anew, unless exists is set.
+func (p *phaseRun) open(exists bool) error {
 	if p.source == nil {
 		reader, err := p.backend.Open(p.path)
 		if err != nil {
@@ -204,8 +208,9 @@ type writeOnly struct{}
 
 func (writeOnly) ReadSlab(storage.Selection, []byte) error { return lacks(ReadWhileWriting) }
 
-// syncFiles comes after the close, because no serial driver syncs, and closing writes again.
-func (p *pass) syncFiles() error {
+// syncFiles syncs every member file. A phase calls it after the close, because no serial driver syncs, and
+// closing writes again.
+func (p *phaseRun) syncFiles() error {
 	files, err := p.backend.Files(p.path)
 	if err != nil {
 		return err
