@@ -6,7 +6,9 @@ import (
 	"testing"
 
 	"github.com/h5gauge/h5gauge/internal/engine/group"
+	"github.com/h5gauge/h5gauge/internal/engine/runner"
 	"github.com/h5gauge/h5gauge/internal/native/mpi"
+	"github.com/h5gauge/h5gauge/internal/record"
 	"github.com/h5gauge/h5gauge/plan"
 )
 
@@ -32,9 +34,10 @@ func TestStorageCasesHaveBoxesOfExactlyTheSize(t *testing.T) {
 				if err != nil {
 					t.Fatal(err)
 				}
-				steps := c.Write.(*plan.Patterned).Plan()
-				own := steps.Len() / 3
-				if !steps.Covers() || steps.Bytes() != steps.Len()*size || own > loop || own < loop/2 || steps.Cut(own) != own {
+				totals := c.Write.Totals()
+				own := totals.Writes / 3
+				exact := plan.GeometryOf(c.Write).Covers && totals.Bytes() == totals.Writes*size
+				if !exact || own > loop || own < loop/2 || plan.RoundToChunks(c.Write, own) != own {
 					t.Fatalf("pattern %d, %d B, loop %d: %+v", pattern, size, loop, c.Dataset)
 				}
 			}
@@ -83,5 +86,21 @@ func TestAMisdeliveredMessageIsCaught(t *testing.T) {
 	}
 	if _, err := (checkTask{}).Run(context.Background(), member); err == nil {
 		t.Error("the check noticed nothing")
+	}
+}
+
+func TestALoopIsShortenedToFitTheScratchLimit(t *testing.T) {
+	r, err := runner.New(t.Context(), group.Single(), t.TempDir())
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer r.Close() //nolint:errcheck // the folder is temporary
+	var rec record.Record
+	cells := []cell{{method: chunkedMethod, size: 64 << 10, loop: 100}}
+	if err := (Storage{Runner: r, ScratchBytes: MinScratch}).measure(t.Context(), &rec, cells, 1); err != nil {
+		t.Fatal(err)
+	}
+	if bytes := rec.Cases[0].FileBytes; bytes > MinScratch || bytes < MinScratch/2 {
+		t.Errorf("the file has %d bytes, and the limit is %d", bytes, MinScratch)
 	}
 }
