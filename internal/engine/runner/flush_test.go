@@ -20,7 +20,7 @@ func (f *slowFlusher) Flush() error {
 
 func TestAFlushIsChargedToTheWriteBeforeIt(t *testing.T) {
 	var now time.Duration
-	defer func(real func() time.Duration) { clock = real }(clock)
+	defer func(original func() time.Duration) { clock = original }(clock)
 	clock = func() time.Duration { return now }
 	for pattern, writes := range map[string]int64{"1,1 count=3 flush": 3, "1,1 count=100 reads=70% flush": 30} {
 		described := apply(t, square, pattern, plan.Write)
