@@ -30,7 +30,7 @@ func fixture(name string) string {
 func TestReportRepeatsTheCommand(t *testing.T) {
 	for line, printing := range map[string]string{
 		"run --shape 40,50 --transfer 1,: --transfer 10,: --chunk none --chunk 5,5 --backend all --repeat 2 --keep": " --breakdown",
-		"run --shape 16K --workers 1 --workers 2 --backend posix --transfer 100":                                     "",
+		"run --shape 16K --workers 1 --workers 2 --backend posix --transfer 100":                                    "",
 		"explain --shape 90,90 --chunk 90,9 --filter gzip --read 1,: --write :,9 --measure --repeat 1":              "",
 		"explain --shape 90,90": "",
 		"tune --shape 200,300 --chunk 200,1 --read 1,: --budget 3s": " --emit c",

@@ -106,9 +106,9 @@ func TestChunkedLists(t *testing.T) {
 	const header = headerBytes + 2*superblockBytes
 	blocks := storage.Selection{Start: []int64{0, 8}, Stride: []int64{1, 6}, Count: []int64{1, 2}, Block: []int64{1, 4}}
 	for name, c := range map[string]struct {
-		setup       Setup
-		ops         []plan.Op
-		want counts
+		setup Setup
+		ops   []plan.Op
+		want  counts
 	}{
 		// Chunk 0 is loaded, and changed in the cache; 1 is overwritten unread; 2 is loaded to be changed.
 		"unequal reads and writes": {

@@ -16,9 +16,6 @@ import (
 	"github.com/h5gauge/h5gauge/storage"
 )
 
-// lossy reports whether a dataset's filters may change its values.
-func lossy(d storage.Dataset) bool { return slices.ContainsFunc(d.Filters, storage.Filter.Lossy) }
-
 // withDataset opens a trial file's dataset for the length of a call.
 func (f trialFile) withDataset(use func(*h5.Dataset) error) error {
 	written := source.Source{Description: h5.Description{Dataset: f.dataset, File: f.Path}}

@@ -154,7 +154,7 @@ func (s *tuner) caseOf(c trialCandidate, index int, stage string) runner.Case {
 	}
 	if part.Writes() {
 		one.Write = part.Sequence
-		one.Lossy = lossy(one.Dataset)
+		one.Lossy = one.Dataset.Filters.Lossy()
 		one.Data = payload.Spec{
 			Field:     s.valuesOf(one.Dataset, part.Whole && !s.sample.Written.Sparse()),
 			Span:      one.Dataset.Chunk,

@@ -44,7 +44,7 @@ func (s *trialFiles) file(ctx context.Context, b runner.Build) (trialFile, error
 	if file, ok := s.files[key]; ok {
 		return file, nil
 	}
-	roughly := b.Verify && lossy(b.Dataset)
+	roughly := b.Verify && b.Dataset.Filters.Lossy()
 	b.Verify = b.Verify && !roughly
 	b.Target = targets.HDF5{}
 	built, err := s.runner.Build(ctx, b)

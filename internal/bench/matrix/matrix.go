@@ -197,7 +197,7 @@ func (m *Matrix) withBackend(backend targets.Choice, c runner.Case) runner.Case 
 			return len(d.Filters) > 0 && slices.Equal(d.Chunk, c.Dataset.Chunk)
 		})
 	}
-	c.Lossy = slices.ContainsFunc(c.Dataset.Filters, storage.Filter.Lossy)
+	c.Lossy = c.Dataset.Filters.Lossy()
 	return c
 }
 
