@@ -145,10 +145,6 @@ func BenchmarkProgramSpeedup(b *testing.B) {
 			}
 			gain := record.Estimated(gains).Median
 			atLeast(b, gain, 1, "real-gain")
-			if c[0] == "epochs" { // its time outside HDF5 shrinks too, which a trace cannot know
-				atMost(b, ratio(b, advice.Program, gain), timeTolerance, "promised/real")
-				return
-			}
 			within(b, advice.Program, gain, timeTolerance, "promised/real")
 		})
 	}
