@@ -33,6 +33,8 @@ var entities = strings.NewReplacer(
 // encoded matches what a reader would take for an encoded byte.
 var encoded = regexp.MustCompile(`%([0-9A-Fa-f]{2})`)
 
+// escape makes a text safe for CubeLib: XML's entities, spaces for line breaks and tabs, and %XX for other bytes that
+// are not printable ASCII.
 func escape(text string) string {
 	text = encoded.ReplaceAllString(text, "%25$1")
 	var ascii strings.Builder
@@ -46,6 +48,7 @@ func escape(text string) string {
 	return ascii.String()
 }
 
+// anchor returns anchor.xml, which describes the metrics, the call tree and the system.
 func (r *Report) anchor(preorder []*Call) []byte {
 	var a anchor
 	a.WriteString(xml.Header)

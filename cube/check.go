@@ -8,10 +8,11 @@ import (
 	"strings"
 )
 
-// names refuses names that a reader could not tell apart.
-type names map[string]bool
+// A nameSet holds names as a reader will see them.
+type nameSet map[string]bool
 
-func (seen names) add(what, name string) error {
+// add refuses a name that is empty, or that a reader could not tell from an earlier one.
+func (seen nameSet) add(what, name string) error {
 	if strings.TrimSpace(name) == "" || seen[escape(name)] {
 		return fmt.Errorf("the %s name %q is empty or repeats", what, name)
 	}
@@ -21,7 +22,7 @@ func (seen names) add(what, name string) error {
 
 // check refuses what readers would reject or misread, and counts the locations.
 func (r *Report) check() (locations int, err error) {
-	nodes, metrics := names{}, names{}
+	nodes, metrics := nameSet{}, nameSet{}
 	for _, n := range r.Nodes {
 		if err := nodes.add("node", n.Name); err != nil {
 			return 0, err
@@ -55,8 +56,9 @@ func (m Metric) aggregationSuits() bool {
 	return false
 }
 
-func checkCalls(siblings []*Call, metrics names, locations int) error {
-	seen := names{}
+// checkCalls checks the names and the values of sibling calls, and of all their callees.
+func checkCalls(siblings []*Call, metrics nameSet, locations int) error {
+	seen := nameSet{}
 	for _, c := range siblings {
 		if err := seen.add("call", c.Name); err != nil {
 			return err

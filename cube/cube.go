@@ -104,6 +104,7 @@ func addMember(archive *tar.Writer, name string, content []byte) error {
 	return err
 }
 
+// preorder appends c and all calls below it to calls, each before its callees.
 func (c *Call) preorder(calls []*Call) []*Call {
 	calls = append(calls, c)
 	for _, callee := range c.Callees {
@@ -125,7 +126,7 @@ func (m Metric) rows(preorder []*Call) []*Call {
 	return rows
 }
 
-// rowIndex lists every row as present, since pycubexr fails on some omitted ones.
+// rowIndex returns a metric's index file. It lists every row as present, since pycubexr fails on some omitted ones.
 func rowIndex(rows int) []byte {
 	const (
 		littleEndian = "\x01\x00\x00\x00"
@@ -140,6 +141,7 @@ func rowIndex(rows int) []byte {
 	return index
 }
 
+// data returns a metric's data file, with one value for each row and location.
 func (m Metric) data(rows []*Call, locations int) []byte {
 	const magic = "CUBEX.DATA"
 	data := make([]byte, 0, len(magic)+8*len(rows)*locations)

@@ -1,15 +1,15 @@
 // Package factor lays processes out on a grid.
 package factor
 
-// Balanced factors n into so many lengths, from the longest, and as close to each other as it can.
-func Balanced(n, lengths int) []int {
-	if lengths == 1 {
+// Balanced returns count factors of n, the largest first, that are as close to each other as possible.
+func Balanced(n, count int) []int {
+	if count == 1 {
 		return []int{n}
 	}
-	for longest := 1; ; longest++ {
-		if n%longest == 0 {
-			if rest := Balanced(n/longest, lengths-1); rest[0] <= longest {
-				return append([]int{longest}, rest...)
+	for largest := 1; ; largest++ {
+		if n%largest == 0 {
+			if rest := Balanced(n/largest, count-1); rest[0] <= largest {
+				return append([]int{largest}, rest...)
 			}
 		}
 	}

@@ -10,13 +10,13 @@ import (
 
 // Each power of two is cut into 64 buckets, so a bucket's middle is within 0.8% of its values.
 const (
-	fineBits = 6
-	fine     = 1 << fineBits
+	subBucketBits = 6
+	subBuckets    = 1 << subBucketBits
 )
 
 // A Histogram counts durations. The zero value is empty.
 type Histogram struct {
-	counts   [(64 - fineBits) * fine]int64
+	counts   [(64 - subBucketBits) * subBuckets]int64
 	Min, Max time.Duration // exact
 }
 
@@ -28,8 +28,8 @@ type Bucket struct {
 
 // Add counts one duration, which must not be negative.
 func (h *Histogram) Add(d time.Duration) {
-	shift := max(bits.Len64(uint64(d))-fineBits-1, 0)
-	h.counts[shift*fine+int(d>>shift)]++
+	shift := max(bits.Len64(uint64(d))-subBucketBits-1, 0)
+	h.counts[shift*subBuckets+int(d>>shift)]++
 	if d < h.Min || h.Max == 0 {
 		h.Min = d
 	}
@@ -42,8 +42,8 @@ func (h *Histogram) Buckets() (buckets []Bucket) {
 		if count == 0 {
 			continue
 		}
-		shift := max(i/fine-1, 0)
-		lowest := int64(i-shift*fine) << shift
+		shift := max(i/subBuckets-1, 0)
+		lowest := int64(i-shift*subBuckets) << shift
 		width := int64(1) << shift
 		middle := float64(lowest) + float64(width-1)/2
 		buckets = append(buckets, Bucket{Seconds: middle / 1e9, Count: count})

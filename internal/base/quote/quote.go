@@ -1,4 +1,4 @@
-// Package quote writes names, which may hold any byte, as valid UTF-8 from which the bytes can be told.
+// Package quote escapes names, which may hold any byte, for terminals, files and shells.
 package quote
 
 import (
@@ -11,53 +11,46 @@ import (
 	"al.essio.dev/pkg/shellescape"
 )
 
-// Invalid replaces each byte that is not part of a UTF-8 character.
-func Invalid(text string, spell func(b byte) string) string {
-	if utf8.ValidString(text) {
+// Invalid replaces each byte that is not part of a UTF-8 character by what escape returns for it.
+func Invalid(text string, escape func(b byte) string) string {
+	return replaceUnless(utf8.ValidString, text, escape)
+}
+
+// replaceUnless escapes the bytes of each character that ok rejects. A byte that is not UTF-8 is a character of its own.
+func replaceUnless(ok func(string) bool, text string, escape func(b byte) string) string {
+	if ok(text) {
 		return text
 	}
-	var valid strings.Builder
-	for text != "" {
-		r, size := utf8.DecodeRuneInString(text)
-		if r == utf8.RuneError && size == 1 {
-			valid.WriteString(spell(text[0]))
-		} else {
-			valid.WriteString(text[:size])
+	var escaped strings.Builder
+	for character := range strings.SplitSeq(text, "") {
+		if ok(character) {
+			escaped.WriteString(character)
+			continue
 		}
-		text = text[size:]
+		for _, b := range []byte(character) {
+			escaped.WriteString(escape(b))
+		}
 	}
-	return valid.String()
+	return escaped.String()
 }
 
 func hex(b byte) string { return fmt.Sprintf(`\x%02x`, b) }
 
-// Valid spells out, as \xNN, the bytes that are not UTF-8.
+// Valid escapes, as \xNN, the bytes that are not UTF-8.
 func Valid(text string) string { return Invalid(text, hex) }
 
-// Printable spells out, as \xNN, the bytes of control characters and those that are not UTF-8. So a
-// name can neither break a line nor command a terminal.
-func Printable(text string) string {
-	text = Valid(text)
-	if !strings.ContainsFunc(text, unicode.IsControl) {
-		return text
-	}
-	var plain strings.Builder
-	for _, r := range text {
-		if !unicode.IsControl(r) {
-			plain.WriteRune(r)
-			continue
-		}
-		for _, b := range []byte(string(r)) {
-			plain.WriteString(hex(b))
-		}
-	}
-	return plain.String()
+// Printable escapes, as \xNN, the bytes of control characters and those that are not UTF-8. So a
+// name can neither break a line nor send commands to a terminal.
+func Printable(text string) string { return replaceUnless(isPrintable, text, hex) }
+
+func isPrintable(text string) bool {
+	return utf8.ValidString(text) && !strings.ContainsFunc(text, unicode.IsControl)
 }
 
 var lookalike = regexp.MustCompile(`\\(x[0-9a-f]{2})`)
 
-// Exact is for files: it spells out the bytes that are not UTF-8 as \xNN, and also a backslash that
-// would read as the start of such a spelling. Replacing each \xNN by its byte gives the text back.
+// Exact escapes a text for a file, reversibly. It writes as \xNN the bytes that are not UTF-8, and also a backslash
+// that would read as the start of such an escape. Replacing each \xNN by its byte gives the text back.
 func Exact(text string) string {
 	if strings.Contains(text, `\x`) {
 		text = lookalike.ReplaceAllString(text, `\x5c$1`)
@@ -65,7 +58,7 @@ func Exact(text string) string {
 	return Valid(text)
 }
 
-// Word quotes a word for any POSIX shell. Bytes that cannot be shown come from printf.
+// Word quotes a word for any POSIX shell. Bytes that are not printable are written as calls of printf.
 func Word(word string) string {
 	var quoted, shown strings.Builder
 	flush := func() {
@@ -74,11 +67,8 @@ func Word(word string) string {
 			shown.Reset()
 		}
 	}
-	for word != "" {
-		_, size := utf8.DecodeRuneInString(word)
-		character := word[:size]
-		word = word[size:]
-		if character == "\n" || Printable(character) == character { // a shell would drop printf's line break
+	for character := range strings.SplitSeq(word, "") {
+		if character == "\n" || isPrintable(character) { // a shell would drop printf's line break
 			shown.WriteString(character)
 			continue
 		}

@@ -28,6 +28,16 @@ const (
 	Independent = "independent: " // followed by the reason
 )
 
+// NotAskedFor is the reason after Independent for a transfer that was not meant to be collective.
+const NotAskedFor = "it was not asked for"
+
+// The scopes of two-phase I/O that have a bandwidth, from the outermost.
+const (
+	CollectiveCall = "collective"
+	ContiguousIO   = "contiguous-io"
+	POSIXCall      = "posix"
+)
+
 type node struct {
 	Total
 	name     string
@@ -104,6 +114,7 @@ func (r *Recorder) Take() []Total {
 	return totals
 }
 
+// flatten appends the totals of the scopes inside n, whose paths begin with prefix.
 func (n *node) flatten(prefix string, totals []Total) []Total {
 	for _, child := range n.children {
 		child.Path = prefix + child.name

@@ -1,10 +1,10 @@
-// Package shuffle puts numbers in a seeded order, with no table.
+// Package shuffle computes a seeded permutation one element at a time, without storing it.
 package shuffle
 
 import "math/bits"
 
-// At returns what comes i-th in an order of [0, n). Each step is a bijection on the enclosing power
-// of two, and is repeated until it lands in the range.
+// At returns element i of a permutation of [0, n) that depends on seed. It applies a bijection on the enclosing power
+// of two until the result lies in the range.
 func At(i, n int64, seed uint64) int64 {
 	width := bits.Len64(uint64(n - 1))
 	mask := uint64(1)<<width - 1

@@ -16,16 +16,16 @@ type Task interface {
 // A Member is one process of a group, as a task sees it.
 type Member struct {
 	Rank int
-	// State is for tasks to keep things in, from one to the next.
+	// State holds what one task leaves for the next.
 	State any
-	// Failing is for a task to call at its first error, before any clean-up that could wait
+	// A task calls Failing at its first error, before any clean-up that could wait
 	// for other members.
 	Failing func(error)
-	// Scratch names a folder to remove if the member has to abandon the run.
+	// A task calls Scratch with a folder that must be removed if the member has to abandon the run.
 	Scratch func(path string)
-	// Together waits for all other members, where the group has a quicker signal than a task.
+	// Together is a barrier under MPI, where that is quicker than a task. Elsewhere it does nothing.
 	Together func()
-	// Largest returns the largest value that any rank gives. Local workers, which make no call together, get their own.
+	// Largest returns the largest value that any MPI rank passes. Elsewhere it returns its argument.
 	Largest func(int64) int64
 }
 

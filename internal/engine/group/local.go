@@ -13,7 +13,7 @@ import (
 	"syscall"
 )
 
-// WorkerArgument and a rank start this program as a local worker, which must call Work.
+// WorkerArgument, followed by a rank, starts this program as a local worker, which must call Work.
 const WorkerArgument = "local-worker"
 
 // MaxWorkers is the limit on local workers.
@@ -25,7 +25,7 @@ const (
 	repliesDescriptor  = 4
 )
 
-// A local group is worker processes. Their leader only waits, so that it can end them at once.
+// A local is a group of worker processes. Their leader runs no task itself, so that it can end them at any moment.
 type local struct {
 	stderr   io.Writer
 	workers  []*exec.Cmd
@@ -88,7 +88,7 @@ func (g *local) start(rank int) error {
 	return nil
 }
 
-// listen turns a worker's replies into events, and at last its death.
+// listen sends an event for each of a worker's replies, and a last one when the worker has ended.
 func (g *local) listen(rank int, cmd *exec.Cmd, replies *gob.Decoder) {
 	for {
 		var r reply
@@ -168,8 +168,8 @@ func Work(rank int) error {
 	member := newMember(rank)
 	replies := gob.NewEncoder(os.NewFile(repliesDescriptor, "replies"))
 	for {
-		answer := member.answer(context.Background(), <-requests)
-		if err := replies.Encode(answer); err != nil {
+		result := member.serve(context.Background(), <-requests)
+		if err := replies.Encode(result); err != nil {
 			return err
 		}
 	}

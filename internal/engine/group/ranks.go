@@ -20,7 +20,7 @@ type Messenger interface {
 	Gather(message []byte) [][]byte
 }
 
-// How long a rank waits for the group to end in order before it abandons the job. Others may
+// A rank waits this long for the group to end in order before it abandons the job. Others may
 // be stuck in a collective call that it left. After a signal, mpirun allows about a second.
 const (
 	graceAfterFailure = 3 * time.Second
@@ -32,8 +32,8 @@ const (
 type Ranks struct {
 	messenger         Messenger
 	member            Member
-	requests, replies stream   // this rank's
-	others            []stream // the replies of each rank, on rank 0
+	requests, replies gobStream   // this rank's
+	others            []gobStream // the replies of each rank, on rank 0
 	abandon           func(cause error)
 
 	mutex          sync.Mutex
@@ -41,14 +41,14 @@ type Ranks struct {
 	failed, closed bool
 }
 
-// A stream is gob over messages, so that each type is described only once.
-type stream struct {
+// A gobStream carries one gob stream over separate messages, so that each type is described only once.
+type gobStream struct {
 	buffer  bytes.Buffer
 	encoder *gob.Encoder
 	decoder *gob.Decoder
 }
 
-func (s *stream) encode(value any) ([]byte, error) {
+func (s *gobStream) encode(value any) ([]byte, error) {
 	s.buffer.Reset()
 	if s.encoder == nil {
 		s.encoder = gob.NewEncoder(&s.buffer)
@@ -57,7 +57,7 @@ func (s *stream) encode(value any) ([]byte, error) {
 	return s.buffer.Bytes(), err
 }
 
-func (s *stream) decode(message []byte, value any) error {
+func (s *gobStream) decode(message []byte, value any) error {
 	s.buffer.Write(message)
 	if s.decoder == nil {
 		s.decoder = gob.NewDecoder(&s.buffer)
@@ -70,9 +70,9 @@ func (s *stream) decode(message []byte, value any) error {
 // must exit: the launcher then ends the other ranks.
 func Join(ctx context.Context, m Messenger, abandon func(cause error)) *Ranks {
 	g := &Ranks{messenger: m, member: newMember(m.Rank()), abandon: abandon}
-	var first sync.Once // failure, which is the cause
+	var first sync.Once // only the first failure is the cause
 	g.member.Failing = func(err error) {
-		first.Do(func() { g.countDown(graceAfterFailure, blame(m.Rank(), err)) })
+		first.Do(func() { g.abandonAfter(graceAfterFailure, withRank(m.Rank(), err)) })
 	}
 	g.member.Together = m.Barrier // every task is for all ranks
 	g.member.Largest = func(own int64) int64 {
@@ -85,16 +85,17 @@ func Join(ctx context.Context, m Messenger, abandon func(cause error)) *Ranks {
 		defer g.mutex.Unlock()
 		g.scratch = path
 	}
-	context.AfterFunc(ctx, func() { g.countDown(graceAfterSignal, blame(m.Rank(), context.Cause(ctx))) })
+	context.AfterFunc(ctx, func() { g.abandonAfter(graceAfterSignal, withRank(m.Rank(), context.Cause(ctx))) })
 	return g
 }
 
-func blame(rank int, err error) error {
+func withRank(rank int, err error) error {
 	host, _ := os.Hostname()
 	return fmt.Errorf("rank %d on %s: %w", rank, host, err)
 }
 
-func (g *Ranks) countDown(grace time.Duration, cause error) {
+// abandonAfter abandons the job after the grace period, unless the group has been closed by then.
+func (g *Ranks) abandonAfter(grace time.Duration, cause error) {
 	time.AfterFunc(grace, func() {
 		g.mutex.Lock()
 		defer g.mutex.Unlock()
@@ -130,7 +131,7 @@ func (g *Ranks) Run(ctx context.Context, n int, t Task) ([]any, error) {
 // It goes on after a failure, since a stream cannot skip a message.
 func (g *Ranks) decodeReplies(messages [][]byte) (values []any, failure error) {
 	if g.others == nil {
-		g.others = make([]stream, g.Size())
+		g.others = make([]gobStream, g.Size())
 	}
 	values = make([]any, len(messages))
 	for rank, message := range messages {
@@ -155,12 +156,13 @@ func (g *Ranks) send(r request) error {
 	return err
 }
 
+// respond runs a request on this rank. On rank 0 it returns the encoded replies of all ranks.
 func (g *Ranks) respond(ctx context.Context, r request) ([][]byte, error) {
-	answer := g.member.answer(ctx, r)
-	if answer.Failure != nil {
-		answer.Failure.Text = blame(g.member.Rank, answer.Failure).Error()
+	result := g.member.serve(ctx, r)
+	if result.Failure != nil {
+		result.Failure.Text = withRank(g.member.Rank, result.Failure).Error()
 	}
-	message, err := g.replies.encode(answer)
+	message, err := g.replies.encode(result)
 	return g.messenger.Gather(message), err
 }
 

@@ -7,19 +7,19 @@ import (
 	"syscall"
 )
 
-// A request is a task for the members below Members. With no task, it ends them all.
+// A request is a task for the members whose rank is below Members. With no task, it ends them all.
 type request struct {
 	Task    Task
 	Members int
 }
 
-// A reply is what came of a request.
+// A reply is the result of a request.
 type reply struct {
 	Value   any
 	Failure *remoteError
 }
 
-// A remoteError is another process's error, with the part that callers test for.
+// A remoteError is another process's error. It keeps the errno, which callers test for.
 type remoteError struct {
 	Text  string
 	Errno syscall.Errno
@@ -28,7 +28,8 @@ type remoteError struct {
 func (e *remoteError) Error() string { return e.Text }
 func (e *remoteError) Unwrap() error { return e.Errno }
 
-func (m *Member) answer(ctx context.Context, r request) reply {
+// serve runs a request's task, if the request includes this member.
+func (m *Member) serve(ctx context.Context, r request) reply {
 	if m.Rank >= r.Members {
 		return reply{}
 	}

@@ -26,7 +26,7 @@ func TestAnEmptyPageCacheProvesNothingIfReadsPassItBy(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer f.Close() //nolint:errcheck // read-only
-	if stillWarm, err := proveByPageCache(f, 8192); !strings.Contains(stillWarm, "proves nothing") || err != nil {
+	if stillWarm, err := checkPageCache(f, 8192); !strings.Contains(stillWarm, "proves nothing") || err != nil {
 		t.Errorf("got %q, %v", stillWarm, err)
 	}
 }

@@ -35,7 +35,7 @@ func OpenMeter(wholeProcess bool) (*Meter, error) {
 	return m, nil
 }
 
-// Lap returns the traffic since the last lap.
+// Lap returns the I/O since the last call of Lap, or since OpenMeter.
 func (m *Meter) Lap() record.Traffic {
 	n, _ := unix.Pread(m.fd, m.buffer[:], 0) // cannot fail on one's own open counters
 	now := parseCounters(m.buffer[:max(n, 0)])

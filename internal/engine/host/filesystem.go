@@ -69,19 +69,19 @@ func mountOf(path string, mounts []*mountinfo.Info) *mountinfo.Info {
 
 const gpfsMagic = 0x47504653
 
-// magicOf returns the number of the file system's type, or 0.
-func magicOf(path string) int64 {
+// fileSystemMagic returns the number that statfs gives for the type of path's file system, or 0.
+func fileSystemMagic(path string) int64 {
 	var stat unix.Statfs_t
 	_ = unix.Statfs(path, &stat)
 	return stat.Type
 }
 
 func inMemory(path string) bool {
-	magic := magicOf(path)
+	magic := fileSystemMagic(path)
 	return magic == unix.TMPFS_MAGIC || magic == unix.RAMFS_MAGIC
 }
 
-// CheckWritable says why files cannot be made in dir.
+// CheckWritable returns an error, with a remedy, if files cannot be created in dir.
 func CheckWritable(dir string) error {
 	info, err := os.Stat(dir)
 	switch {
@@ -106,7 +106,7 @@ func inContainer() bool {
 	return unix.Access("/.dockerenv", unix.F_OK) == nil || unix.Access("/run/.containerenv", unix.F_OK) == nil
 }
 
-// CheckDirect says why O_DIRECT would not bypass the page cache in dir. It leaves no file.
+// CheckDirect returns an error if O_DIRECT would not bypass the page cache in dir. It leaves no file.
 func CheckDirect(dir string) error {
 	if inMemory(dir) { // tmpfs accepts the flag and ignores it
 		return errors.New("this file system is in memory, so O_DIRECT bypasses nothing")

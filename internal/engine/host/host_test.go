@@ -77,15 +77,15 @@ func TestProofsTellWarmFromCold(t *testing.T) {
 	if inMemory(dir) {
 		t.Skip("the temporary folder is in memory")
 	}
-	for name, prove := range map[string]func(*os.File, int64) (string, error){"mincore": proveByMincore, "reading": proveByReading} {
+	for name, check := range map[string]func(*os.File, int64) (string, error){"mincore": checkResidency, "reading": checkByReading} {
 		f, size := cachedFile(t, dir)
-		if stillWarm, err := prove(f, size); stillWarm == "" || err != nil {
+		if stillWarm, err := check(f, size); stillWarm == "" || err != nil {
 			t.Errorf("by %s, a file just written is cold: %v", name, err)
 		}
 		if stillWarm, err := Evict([]string{f.Name()}); stillWarm != "" || err != nil {
 			t.Fatalf("Evict gives %q, %v", stillWarm, err)
 		}
-		if stillWarm, err := prove(f, size); stillWarm != "" || err != nil {
+		if stillWarm, err := check(f, size); stillWarm != "" || err != nil {
 			t.Errorf("by %s, an evicted file gives %q, %v", name, stillWarm, err)
 		}
 	}

@@ -19,7 +19,7 @@ const (
 	pooledLayout    = 0x0BD30BD0 // lov_user_md_v3, which begins alike
 	compositeLayout = 0x0BD60BD0 // lov_comp_md_v1
 
-	layoutBytes    = 32 // of the head of each
+	layoutBytes    = 32 // the size of the header of each layout
 	componentBytes = 48
 )
 
@@ -35,6 +35,7 @@ func Striping(path string) string {
 
 const unknownLayout = "a layout that is not known; ask lfs getstripe"
 
+// describeLayout describes the value of the layout attribute, which may have several components.
 func describeLayout(value []byte) string {
 	order := binary.LittleEndian
 	if len(value) < layoutBytes || order.Uint32(value) != compositeLayout {

@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"os"
@@ -17,27 +18,19 @@ import (
 // Sync makes files and folders durable. A read-only descriptor is enough for that.
 func Sync(paths ...string) error {
 	for _, path := range paths {
-		if err := syncOne(path); err != nil {
+		f, err := os.Open(path)
+		if err != nil {
+			return err
+		}
+		if err := cmp.Or(f.Sync(), f.Close()); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func syncOne(path string) error {
-	f, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	if err := f.Sync(); err != nil {
-		_ = f.Close() // the first error is the cause
-		return err
-	}
-	return f.Close()
-}
-
-// Evict drops the files from the page cache and proves that they are gone. If they are not,
-// it says why. The advice that evicts reports success either way.
+// Evict drops the files from the page cache and checks that they are gone, since fadvise reports success either way. If
+// a file may still be cached, stillWarm says why.
 func Evict(paths []string) (stillWarm string, err error) {
 	for _, path := range paths {
 		stillWarm, err = evict(path)
@@ -61,20 +54,20 @@ func evict(path string) (stillWarm string, err error) {
 	if inMemory(path) {
 		return "the file system keeps its files in memory", nil
 	}
-	if magicOf(path) == gpfsMagic {
+	if fileSystemMagic(path) == gpfsMagic {
 		return "GPFS keeps file data in its own page pool, which eviction does not reach", nil
 	}
 	_ = f.Sync() // dirty pages cannot be dropped; a read-only file system refuses, and has none
 
 	// For other people's files, mincore answers that every page is resident.
-	prove := proveByPageCache
+	check := checkPageCache
 	if user := os.Geteuid(); user != 0 && user != int(stat.Uid) {
-		prove = proveByReading
+		check = checkByReading
 	}
-	for attempt := range 3 { // read-ahead that is still in flight survives the advice
+	for attempt := range 3 { // read-ahead that is still in flight survives fadvise
 		time.Sleep(time.Duration(attempt) * 20 * time.Millisecond)
-		drop(f)
-		stillWarm, err = prove(f, stat.Size)
+		dropPages(f)
+		stillWarm, err = check(f, stat.Size)
 		if stillWarm == "" {
 			break
 		}
@@ -82,26 +75,27 @@ func evict(path string) (stillWarm string, err error) {
 	return stillWarm, err
 }
 
-func drop(f *os.File) { _ = unix.Fadvise(int(f.Fd()), 0, 0, unix.FADV_DONTNEED) }
+func dropPages(f *os.File) { _ = unix.Fadvise(int(f.Fd()), 0, 0, unix.FADV_DONTNEED) }
 
-// proveByPageCache also shows that the file is read through the page cache. Otherwise that is empty
-// whatever another cache holds.
-func proveByPageCache(f *os.File, size int64) (stillWarm string, err error) {
-	if stillWarm, err := proveByMincore(f, size); stillWarm != "" || err != nil || size == 0 {
+// checkPageCache checks that no page of the file is resident, and that reading it does make a page resident. Otherwise
+// the file system has a cache of its own, and an empty page cache proves nothing.
+func checkPageCache(f *os.File, size int64) (stillWarm string, err error) {
+	if stillWarm, err := checkResidency(f, size); stillWarm != "" || err != nil || size == 0 {
 		return stillWarm, err
 	}
-	defer drop(f)
+	defer dropPages(f)
 	_ = unix.Fadvise(int(f.Fd()), 0, 0, unix.FADV_RANDOM) // no read-ahead
 	if _, err := unix.Pread(int(f.Fd()), aligned.Touched(aligned.Block), 0); err != nil {
 		return "", os.NewSyscallError("read", err)
 	}
-	if resident, err := proveByMincore(f, 1); resident != "" || err != nil {
+	if resident, err := checkResidency(f, 1); resident != "" || err != nil {
 		return "", err
 	}
 	return "this file system does not read through the page cache, so eviction proves nothing", nil
 }
 
-func proveByMincore(f *os.File, size int64) (stillWarm string, err error) {
+// checkResidency asks mincore whether any page of the first size bytes is in the page cache.
+func checkResidency(f *os.File, size int64) (stillWarm string, err error) {
 	page := int64(os.Getpagesize())
 	var resident int64
 	for offset := int64(0); offset < size; offset += units.GiB {
@@ -111,13 +105,8 @@ func proveByMincore(f *os.File, size int64) (stillWarm string, err error) {
 			return fmt.Sprintf("eviction cannot be proved, because the file cannot be mapped (%v)", err), nil
 		}
 		states := make([]byte, (length+page-1)/page)
-		err = mincore(mapped, states)
-		unmapErr := unix.Munmap(mapped)
-		if err != nil {
-			return "", os.NewSyscallError("mincore", err)
-		}
-		if unmapErr != nil {
-			return "", os.NewSyscallError("munmap", unmapErr)
+		if err := cmp.Or(mincore(mapped, states), os.NewSyscallError("munmap", unix.Munmap(mapped))); err != nil {
+			return "", err
 		}
 		for _, state := range states {
 			resident += int64(state&1) * page
@@ -133,14 +122,14 @@ func mincore(mapped, states []byte) error {
 	_, _, errno := unix.Syscall(unix.SYS_MINCORE,
 		uintptr(unsafe.Pointer(&mapped[0])), uintptr(len(mapped)), uintptr(unsafe.Pointer(&states[0])))
 	if errno != 0 {
-		return errno
+		return os.NewSyscallError("mincore", errno)
 	}
 	return nil
 }
 
-// proveByReading reads a few pages across the file, each of which must reach storage, and
+// checkByReading reads a few pages across the file, each of which must reach storage, and
 // then drops them again.
-func proveByReading(f *os.File, size int64) (stillWarm string, err error) {
+func checkByReading(f *os.File, size int64) (stillWarm string, err error) {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 	meter, err := OpenMeter(false)
@@ -148,7 +137,7 @@ func proveByReading(f *os.File, size int64) (stillWarm string, err error) {
 		return "", err
 	}
 	defer meter.Close()
-	defer drop(f)
+	defer dropPages(f)
 	_ = unix.Fadvise(int(f.Fd()), 0, 0, unix.FADV_RANDOM) // no read-ahead
 	for offset := int64(0); offset < size; offset += max(size/16, 4*units.MiB) {
 		offset, err = f.Seek(offset, unix.SEEK_DATA)
@@ -165,12 +154,12 @@ func proveByReading(f *os.File, size int64) (stillWarm string, err error) {
 	return "", nil
 }
 
-// Prefetch reads files into the page cache in one sweep, unless they would take much of the memory.
+// Prefetch reads files into the page cache, as far as they fit in a quarter of the available memory.
 func Prefetch(paths []string) {
 	room := Describe().AvailableBytes / 4
 	for _, path := range paths {
 		f, err := os.Open(path)
-		if err != nil { // whoever reads it next will tell
+		if err != nil { // the next reader reports it
 			continue
 		}
 		if info, err := f.Stat(); err == nil && info.Size() <= room {

@@ -22,7 +22,7 @@ const (
 	tagOthers
 )
 
-// An acl is a POSIX access control list. That of a file with none has the three entries of its mode.
+// An acl is a POSIX access control list. A file that has none is given the three entries of its mode.
 type acl []aclEntry
 
 type aclEntry struct {
@@ -57,8 +57,8 @@ func (a acl) encode() []byte {
 // extended reports whether the list says more than a mode can.
 func (a acl) extended() bool { return len(a) > 3 }
 
-// least returns the rights that every entry with one of the tags grants, after the mask.
-func (a acl) least(tags uint16) uint16 {
+// commonRights returns the rights that every entry with one of the tags grants, after the mask.
+func (a acl) commonRights(tags uint16) uint16 {
 	rights := uint16(7)
 	for _, entry := range a {
 		if entry.Tag&tags == 0 {
@@ -66,13 +66,13 @@ func (a acl) least(tags uint16) uint16 {
 		}
 		rights &= entry.Rights
 		if entry.Tag&(tagNamedUser|tagGroup|tagNamedGroup) != 0 {
-			rights &= a.least(tagMask)
+			rights &= a.commonRights(tagMask)
 		}
 	}
 	return rights
 }
 
-// with returns the list with other rights for a tag.
+// with returns a copy of the list in which the entries with this tag have other rights.
 func (a acl) with(tag, rights uint16) acl {
 	a = slices.Clone(a)
 	for i := range a {
@@ -83,23 +83,23 @@ func (a acl) with(tag, rights uint16) acl {
 	return a
 }
 
-// forAnotherGroup returns the list for a file of another group. Members of the new group may have been
-// in any group or none, and those of the old one now count as others.
+// forAnotherGroup narrows the list for a file that belongs to another group, so that nobody gains a right. Members of
+// the new group may have been in any group or none, and members of the old one now count as others.
 func (a acl) forAnotherGroup() acl {
-	return a.with(tagGroup, a.least(tagGroup|tagNamedGroup|tagOthers)).with(tagOthers, a.least(tagGroup|tagOthers))
+	return a.with(tagGroup, a.commonRights(tagGroup|tagNamedGroup|tagOthers)).with(tagOthers, a.commonRights(tagGroup|tagOthers))
 }
 
 // mode returns the widest mode that gives nobody more than the list does. An entry may deny its user what
 // the group or others have.
 func (a acl) mode() os.FileMode {
-	group := a.least(tagGroup | tagNamedUser)
-	others := a.least(tagOthers | tagNamedUser | tagNamedGroup)
-	return os.FileMode(a.least(tagOwner)<<6 | group<<3 | others)
+	group := a.commonRights(tagGroup | tagNamedUser)
+	others := a.commonRights(tagOthers | tagNamedUser | tagNamedGroup)
+	return os.FileMode(a.commonRights(tagOwner)<<6 | group<<3 | others)
 }
 
-// namesAnyone reports whether an NFSv4 ACL has an entry for a particular user or group, or cannot be read.
-// It is a count and then, for each entry, a type, flags, rights and a name, in XDR (RFC 7530, 6.2.1).
-func namesAnyone(attribute []byte) bool {
+// hasNamedEntries reports whether an NFSv4 ACL has an entry for a particular user or group, or cannot be parsed. The
+// attribute is a count and then, for each entry, a type, flags, rights and a name, in XDR (RFC 7530, 6.2.1).
+func hasNamedEntries(attribute []byte) bool {
 	const countBytes, fixedBytes = 4, 16
 	rest := attribute[min(len(attribute), countBytes):]
 	for len(rest) >= fixedBytes {

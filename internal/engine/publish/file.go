@@ -55,9 +55,11 @@ func (t *Target) Create(mode os.FileMode) (*File, error) {
 	return f, nil
 }
 
-// hiddenName has a fixed length, so that the longest name can be a Target.
+// hiddenName returns a random name in dir. It is not made from the Target's name, which may be as long as a name can
+// be.
 func hiddenName(dir string) string { return filepath.Join(dir, ".h5gauge-"+rand.Text()) }
 
+// chooseHiddenName picks the file's hidden name, and has it removed if the process dies.
 func (f *File) chooseHiddenName() string {
 	f.hidden = hiddenName(filepath.Dir(f.target.path))
 	f.release = guard.Temporary(f.hidden)
@@ -96,6 +98,7 @@ func (f *File) Publish() error {
 	return nil
 }
 
+// takeName gives the file the Target's name, while it holds the lock on the file that it replaces.
 func (f *File) takeName() error {
 	t := f.target
 	unlock, err := t.lock(true)
@@ -103,7 +106,7 @@ func (f *File) takeName() error {
 		return err
 	}
 	defer unlock()
-	replaces, err := t.occupied()
+	replaces, err := t.holdsOldFile()
 	if err != nil {
 		return err
 	}
@@ -128,7 +131,7 @@ func takenIfExists(err error) error {
 	return err
 }
 
-// takeHiddenName gives a file with no name one that can be renamed. Without hard links, that takes a copy.
+// takeHiddenName gives an unnamed file a hidden name, which can then be renamed. Without hard links, that takes a copy.
 func (f *File) takeHiddenName() error {
 	if f.hidden != "" {
 		return nil
@@ -159,8 +162,8 @@ func (f *File) takeHiddenName() error {
 	return named.Sync()
 }
 
-// moveToFreeName fails with os.ErrExist if there is a file at to. NFS has no flags for rename, and FAT and
-// many FUSE file systems have no hard links either. There an empty file holds the name for a moment.
+// moveToFreeName renames a file, and fails with os.ErrExist if there is one at to. NFS has no flags for rename, and FAT
+// and many FUSE file systems have no hard links either. There an empty file reserves the name for a moment.
 func moveToFreeName(from, to string) error {
 	if err := renameNoReplace(from, to); err == nil || errors.Is(err, unix.EEXIST) {
 		return err

@@ -35,7 +35,7 @@ func PermissionsOf(path string) (Permissions, error) {
 		p.list, err = decodeACL(posix)
 	}
 	nfs4, nfs4Err := attribute(path, nfs4Attribute)
-	if namesAnyone(nfs4) {
+	if hasNamedEntries(nfs4) {
 		p.nfs4 = nfs4
 	}
 	if err := errors.Join(err, nfs4Err); err != nil {
@@ -63,7 +63,7 @@ func attribute(path, name string) ([]byte, error) {
 // Writable returns the permissions, with the owner's right to read and write.
 func (p Permissions) Writable() Permissions {
 	const readWrite = 6
-	p.list = p.list.with(tagOwner, p.list.least(tagOwner)|readWrite)
+	p.list = p.list.with(tagOwner, p.list.commonRights(tagOwner)|readWrite)
 	if p.nfs4 != nil { // it might deny the owner those rights
 		p.nfs4 = nil
 		p.list = aclOfMode(0o600)
@@ -101,12 +101,12 @@ func (p Permissions) Public() bool {
 
 const groupOrOthersRead = 0o044
 
-// SetPermissions gives the file p, and nothing that it inherited from its folder. What cannot be set is
-// replaced by something narrower, and named in a clause of differences. If the file system imposes a mode
-// with which others could read the file, that is an error.
+// SetPermissions gives the file p, and nothing that it inherited from its folder. What cannot be set is replaced by
+// something narrower, and described in differences. It is an error if the file system imposes a mode with which more
+// people could read the file.
 func (f *File) SetPermissions(p Permissions) (differences []string, err error) {
 	fd := int(f.Fd())
-	_ = fchown(fd, -1, int(p.group)) // some file systems fail in silence, so Stat tells
+	_ = fchown(fd, -1, int(p.group)) // some file systems ignore this, so Stat checks it
 	info, err := f.Stat()
 	if err != nil {
 		return nil, err
@@ -115,7 +115,7 @@ func (f *File) SetPermissions(p Permissions) (differences []string, err error) {
 	sameGroup := groupOf(info) == p.group
 	if !sameGroup {
 		list = list.forAnotherGroup()
-		if list.least(tagGroup) != p.list.least(tagGroup) || list.least(tagOthers) != p.list.least(tagOthers) {
+		if list.commonRights(tagGroup) != p.list.commonRights(tagGroup) || list.commonRights(tagOthers) != p.list.commonRights(tagOthers) {
 			differences = append(differences,
 				fmt.Sprintf("it cannot be given group %d, so its own group has no more rights than others", p.group))
 		}
@@ -141,12 +141,12 @@ func (f *File) SetPermissions(p Permissions) (differences []string, err error) {
 func (f *File) setMode(mode os.FileMode, differences []string) ([]string, error) {
 	fd := int(f.Fd())
 	// With the entries of the folder's default ACL, the group's bits would let in everyone who is named there.
-	_ = unix.Fremovexattr(fd, posixAttribute) // reading it tells
+	_ = unix.Fremovexattr(fd, posixAttribute) // the next line checks it
 	if _, err := unix.Fgetxattr(fd, posixAttribute, nil); err == nil {
 		mode &^= 0o070
 		differences = append(differences, "it keeps its folder's access control list, so its group has no rights")
 	}
-	_ = fchmod(fd, uint32(mode)) // Stat tells
+	_ = fchmod(fd, uint32(mode)) // the next lines check it
 	now, err := PermissionsOf(f.Name())
 	if err != nil {
 		return nil, err

@@ -115,7 +115,7 @@ func TestAnNFS4ListThatCannotBeKeptLeavesOnlyTheOwner(t *testing.T) {
 		return attribute
 	}
 	named := list("OWNER@", "ann@example.org", "EVERYONE@")
-	if namesAnyone(nil) || namesAnyone(list("OWNER@", "GROUP@", "EVERYONE@")) || !namesAnyone(named) {
+	if hasNamedEntries(nil) || hasNamedEntries(list("OWNER@", "GROUP@", "EVERYONE@")) || !hasNamedEntries(named) {
 		t.Error("a list of the mode alone is not told from one that names a user")
 	}
 	newInput(t, 0o644)

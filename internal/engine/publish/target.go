@@ -36,20 +36,20 @@ func (t *Target) Path() string { return t.path }
 // Replaces reports whether there is a file to replace.
 func (t *Target) Replaces() bool { return t.old != nil }
 
-// Check says why Publish would fail now: with ErrTaken, or with ErrBusy.
+// Check returns ErrTaken or ErrBusy if Publish would fail with that error now.
 func (t *Target) Check() error {
 	unlock, err := t.lock(false)
 	if err != nil {
 		return err
 	}
 	defer unlock()
-	_, err = t.occupied()
+	_, err = t.holdsOldFile()
 	return err
 }
 
-// occupied reports whether the name has the file that may be replaced. Any other file is ErrTaken.
+// holdsOldFile reports whether the file that may be replaced is at the Target's name. Any other file there is ErrTaken.
 // Files are told apart by time and size, since inode numbers are reused, and on FUSE they change.
-func (t *Target) occupied() (bool, error) {
+func (t *Target) holdsOldFile() (bool, error) {
 	now, err := os.Lstat(t.path)
 	switch {
 	case errors.Is(err, os.ErrNotExist):

@@ -12,20 +12,20 @@ import (
 	"github.com/h5gauge/h5gauge/internal/base/guard"
 )
 
-// A marker is locked for as long as its owners live. It is empty until then, and then names the running kernel
-// that holds the lock, since another may not see it.
+// Each folder has a marker file, which its owners keep locked for as long as they live. Once it is locked, it gets
+// the boot ID of the kernel that holds the lock, since another kernel may not see that lock.
 const (
 	prefix     = "h5gauge-scratch-"
 	markerName = ".in-use"
-	// twinMarkerName is in a folder of the same path on a host that does not see the first.
-	twinMarkerName = ".in-use-here"
+	// localMarkerName marks the folder that a host makes at the same path if it does not see the leader's.
+	localMarkerName = ".in-use-here"
 )
 
 // A Folder is a run's scratch folder.
 type Folder struct {
 	Path    string // absolute
 	marker  *os.File
-	release func() // from removal after a crash
+	release func() // cancels the removal after a crash
 }
 
 // Make creates a folder in parent. bootID names the running kernel.
@@ -46,16 +46,17 @@ func MakeTwin(path, bootID string) (*Folder, error) {
 	if err := os.MkdirAll(path, 0o700); err != nil {
 		return nil, err
 	}
-	return mark(path, twinMarkerName, bootID)
+	return mark(path, localMarkerName, bootID)
 }
 
+// mark creates and locks the marker of a new folder.
 func mark(path, name, bootID string) (*Folder, error) {
 	marker, err := os.OpenFile(filepath.Join(path, name), os.O_RDWR|os.O_CREATE, 0o600)
 	if err != nil {
 		_ = os.Remove(path) // the first error is the cause
 		return nil, err
 	}
-	// Without locks or room for the name, the folder is merely never taken for abandoned.
+	// If the lock or the write fails, the only effect is that Sweep never removes the folder.
 	if err := unix.Flock(int(marker.Fd()), unix.LOCK_SH); err == nil {
 		_, _ = marker.WriteString(bootID)
 	}
@@ -75,7 +76,7 @@ func (f *Folder) Remove() error {
 	return os.RemoveAll(f.Path)
 }
 
-// Keep hands the folder over to the user. If it is empty, it goes.
+// Keep leaves the folder to the user, unless it is empty.
 func (f *Folder) Keep() error {
 	defer f.release()
 	err := os.RemoveAll(f.marker.Name()) // while it is locked, or a sweep could take the folder
@@ -93,11 +94,11 @@ func Sweep(parent, bootID string) (removed, left []string) {
 			continue
 		}
 		path := filepath.Join(parent, entry.Name())
-		kernel := unlockedBy(filepath.Join(path, markerName)) + unlockedBy(filepath.Join(path, twinMarkerName))
+		owner := abandonedBootID(filepath.Join(path, markerName)) + abandonedBootID(filepath.Join(path, localMarkerName))
 		info, err := entry.Info()
 		switch {
-		case kernel == "" || err != nil:
-		case kernel == bootID && int(info.Sys().(*syscall.Stat_t).Uid) == os.Geteuid() && os.RemoveAll(path) == nil:
+		case owner == "" || err != nil:
+		case owner == bootID && int(info.Sys().(*syscall.Stat_t).Uid) == os.Geteuid() && os.RemoveAll(path) == nil:
 			removed = append(removed, path)
 		default:
 			left = append(left, path)
@@ -106,8 +107,8 @@ func Sweep(parent, bootID string) (removed, left []string) {
 	return removed, left
 }
 
-// unlockedBy returns what a marker says, or "" if it is missing, empty or locked.
-func unlockedBy(path string) string {
+// abandonedBootID returns the boot ID in a marker that nobody has locked, or "" if it is missing, empty or locked.
+func abandonedBootID(path string) string {
 	marker, err := os.OpenFile(path, os.O_RDWR|unix.O_NOFOLLOW|unix.O_NONBLOCK, 0) // NFS locks it only if it can be written
 	if err != nil {
 		return ""
