@@ -6,17 +6,16 @@ import (
 	"unsafe"
 )
 
-// A checksum is the sum, over a dataset's elements, of a value's distance from the fill value times
-// a weight that stands for its place. So it is the same in any layout, and chunks that were never
-// written add nothing. A weight is odd, and so one wrong value always shows; several hide each other
-// with a chance of about one in 2^32 at worst.
+// A checksum is a sum over a dataset's elements. Each adds its difference from the fill value, times a weight that
+// depends on its position. So the sum is the same in any layout, and chunks that were never written add nothing.
+// Weights are odd, so one wrong value always shows; several cancel with a chance of about one in 2^32 at worst.
 //
 // It shares no arithmetic with package blocks, whose work it checks.
 type checksum struct {
 	shape, chunk []int64
 	fill         []byte
-	keySteps     []uint64 // what one step along each axis adds to the key of a place
-	byteSteps    []int64  // and to the offset in a chunk
+	keySteps     []uint64 // what one step along each axis adds to the key, from which a position's weight is made
+	byteSteps    []int64  // what it adds to the offset in a chunk
 	inner        int      // the last axis along which a chunk has several elements
 }
 
@@ -40,21 +39,22 @@ func newChecksum(shape, chunk []int64, fill []byte) *checksum {
 	return c
 }
 
-// of returns the share of a whole chunk, leaving out what lies past the dataset's edge.
-func (c *checksum) of(origin []int64, data []byte) uint64 {
+// ofChunk returns the sum of the chunk at origin, leaving out what lies past the dataset's edge.
+func (c *checksum) ofChunk(origin []int64, data []byte) uint64 {
 	var key uint64
 	for a, index := range origin {
 		key += uint64(index) * c.keySteps[a]
 	}
-	return c.along(0, origin, key, data)
+	return c.sumFromAxis(0, origin, key, data)
 }
 
-func (c *checksum) along(axis int, origin []int64, key uint64, data []byte) (sum uint64) {
+// sumFromAxis sums the part of a chunk that begins at data, over this axis and the faster ones.
+func (c *checksum) sumFromAxis(axis int, origin []int64, key uint64, data []byte) (sum uint64) {
 	count := min(c.chunk[axis], c.shape[axis]-origin[axis])
 	step := c.keySteps[axis]
 	if axis < c.inner {
 		for i := range count {
-			sum += c.along(axis+1, origin, key+uint64(i)*step, data[i*c.byteSteps[axis]:])
+			sum += c.sumFromAxis(axis+1, origin, key+uint64(i)*step, data[i*c.byteSteps[axis]:])
 		}
 		return sum
 	}
@@ -74,7 +74,7 @@ func (c *checksum) along(axis int, origin []int64, key uint64, data []byte) (sum
 
 func weight(key uint64) uint64 { return key ^ key>>29 | 1 }
 
-// spread brings the high bits down, where changed signs would cancel in pairs.
+// spread mixes the high bits into the low ones. Otherwise changed sign bits would cancel in pairs.
 func spread(value uint64) uint64 { return value ^ value>>32 }
 
 func sumWords[T uint8 | uint16 | uint32 | uint64](row, fill []byte, key, step uint64) (sum uint64) {
@@ -93,6 +93,7 @@ func words[T any](data []byte) []T {
 
 var recordSeed = maphash.MakeSeed()
 
+// sumRecords sums a row of elements of any size, by their hashes.
 func sumRecords(row, fill []byte, key, step uint64) (sum uint64) {
 	base := maphash.Bytes(recordSeed, fill)
 	for record := range slices.Chunk(row, len(fill)) {

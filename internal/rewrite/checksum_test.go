@@ -16,7 +16,7 @@ func sumIn(chunk []int64, values, fill []byte) (sum uint64) {
 			for row := top; row < min(top+chunk[0], 6); row++ {
 				copy(data[(row-top)*chunk[1]*size:], values[(row*10+left)*size:(row*10+min(left+chunk[1], 10))*size])
 			}
-			sum += c.of([]int64{top, left}, data)
+			sum += c.ofChunk([]int64{top, left}, data)
 		}
 	}
 	return sum

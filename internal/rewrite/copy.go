@@ -9,41 +9,52 @@ import (
 	"github.com/h5gauge/h5gauge/internal/rewrite/blocks"
 )
 
-// counted returns a dataset's description with its totals.
-func counted(d *h5.Dataset, about h5.Description) (h5.Description, error) {
+// withTotals reads a dataset's whole chunk index, and returns about with its Stored totals.
+func withTotals(d *h5.Dataset, about h5.Description) (h5.Description, error) {
 	var err error
 	about.Stored, err = d.CountStored(&about)
 	return about, unreadable(false, nil, err)
 }
 
-// eachStored visits every written chunk of a dataset that was counted. It returns how many more entries the index has.
-func eachStored(ctx context.Context, d *h5.Dataset, about h5.Description, visit func(h5.Chunk) error) (int64, error) {
-	var err error
-	hidden := about.Stored.Chunks
-	listed := d.StoredChunks(&about, func(chunk h5.Chunk) bool {
-		hidden--
+// A chunkLister is h5.Dataset's StoredChunks or LookUpChunks.
+type chunkLister func(*h5.Description, func(h5.Chunk) bool) error
+
+// eachListed visits the chunks that list finds, until visit fails or ctx is cancelled.
+func eachListed(ctx context.Context, list chunkLister, about h5.Description, visit func(h5.Chunk) error) (err error) {
+	listErr := list(&about, func(chunk h5.Chunk) bool {
 		err = cmp.Or(context.Cause(ctx), visit(chunk))
 		return err == nil
 	})
-	return hidden, cmp.Or(err, unreadable(false, nil, listed))
+	return cmp.Or(err, unreadable(false, nil, listErr))
+}
+
+// eachStored visits every written chunk of a dataset, whose totals about must have. It returns how many entries of
+// the index it did not visit, since they lie outside the dataset's shape.
+func eachStored(ctx context.Context, d *h5.Dataset, about h5.Description, visit func(h5.Chunk) error) (int64, error) {
+	outside := about.Stored.Chunks
+	err := eachListed(ctx, d.StoredChunks, about, func(chunk h5.Chunk) error {
+		outside--
+		return visit(chunk)
+	})
+	return outside, err
 }
 
 // copyChunks copies a dataset's chunks as they are stored.
 func (j *Job) copyChunks(ctx context.Context, t *task, to, from *h5.Dataset) error {
-	about, err := counted(from, t.old.Description)
+	about, err := withTotals(from, t.old.Description)
 	if err != nil {
 		return err
 	}
-	source, err := newStore(from, about, blocks.Grid{Shape: about.Shape, Cell: about.Chunk}, t.old.Fill)
+	source, err := newChunkStore(from, about, blocks.Grid{Shape: about.Shape, Cell: about.Chunk}, t.old.Fill)
 	if err != nil {
 		return err
 	}
 	var memory codec.Coder
 	defer memory.Close()
-	hidden, err := eachStored(ctx, from, about, func(chunk h5.Chunk) error {
+	outside, err := eachStored(ctx, from, about, func(chunk h5.Chunk) error {
 		stored, mask, err := source.readStored(chunk.Origin, memory.Buffer)
 		if err != nil {
-			return source.blame(chunk.Origin, err)
+			return source.readError(chunk.Origin, err)
 		}
 		j.meter.add(int64(len(stored)))
 		return to.WriteChunk(chunk.Origin, stored, mask)
@@ -51,10 +62,11 @@ func (j *Job) copyChunks(ctx context.Context, t *task, to, from *h5.Dataset) err
 	if err != nil {
 		return err
 	}
-	return j.checkHiddenChunks(t, hidden)
+	return j.checkChunksOutsideShape(t, outside)
 }
 
-// copyParts copies through the library what has no chunks, or holds addresses in its file.
+// copyParts copies a dataset through the library. That is for one that has no chunks, or whose elements hold addresses
+// in the file.
 func (j *Job) copyParts(ctx context.Context, t *task, clone *h5.Clone, to, from *h5.Dataset) error {
 	copyPart := func(part h5.Part) error {
 		read, err := clone.CopyPart(to, from, part)
@@ -64,11 +76,11 @@ func (j *Job) copyParts(ctx context.Context, t *task, clone *h5.Clone, to, from 
 		return err
 	}
 	if !t.changes {
-		hidden, err := j.eachStoredPart(ctx, t, from, copyPart)
+		outside, err := j.eachStoredPart(ctx, t, from, copyPart)
 		if err != nil {
 			return err
 		}
-		return j.checkHiddenChunks(t, hidden)
+		return j.checkChunksOutsideShape(t, outside)
 	}
 	if t.old.Empty {
 		return nil

@@ -18,26 +18,26 @@ import (
 	"github.com/h5gauge/h5gauge/storage"
 )
 
-// How many bytes of data an Estimate rewrites in memory.
+// These are sizes for the excerpt that Estimate rewrites in memory.
 const (
 	QuickLook = 12 * units.MiB
 	CloseLook = 48 * units.MiB
 )
 
 const (
-	// The largest datasets are tried, and the others are taken to be like them.
-	maxTried = 6
-	// The time to copy a file's structure, and to compare it, in units of the time to read it.
+	// Only the largest datasets are sampled, and the others are taken to be like the last of them.
+	maxSampled = 6
+	// These are the times to copy a file's structure and to compare it, as multiples of the time to read it.
 	cloningFactor   = 2.5
 	comparingFactor = 2
 	// Moving data to the page cache and back is about this fast on any machine that matters here.
 	copiedBytesPerSecond = 1 * units.GiB
 )
 
-// indexBytes is about what the entries of so many chunks take.
+// indexBytes estimates the size of a chunk index.
 func indexBytes(chunks int64, rank int) int64 { return chunks * int64(8*rank+24) }
 
-// outputBytes returns the output's size if each dataset that changes stores so many bytes.
+// outputBytes returns the output's size, given the bytes that each converted dataset will store.
 func (j *Job) outputBytes(stored func(*task) int64) int64 {
 	size := j.state.Size()
 	var added int64
@@ -52,7 +52,8 @@ func (j *Job) outputBytes(stored func(*task) int64) int64 {
 	return max(size, 0) + added
 }
 
-// unfilteredBytes counts what lies past the edges too.
+// unfilteredBytes returns what the new dataset would store without filters, including the parts of chunks past its
+// edges.
 func (t *task) unfilteredBytes() int64 {
 	if t.target.Chunk == nil {
 		return t.plan.WrittenBytes()
@@ -62,8 +63,8 @@ func (t *task) unfilteredBytes() int64 {
 
 func (j *Job) largestOutput() int64 { return j.outputBytes((*task).unfilteredBytes) }
 
-// A pace is what a dataset costs for each of its bytes.
-type pace struct{ converting, verifying, stored float64 }
+// A costPerByte is what each stored byte of a dataset costs: seconds to convert and to verify, and bytes in the output.
+type costPerByte struct{ converting, verifying, stored float64 }
 
 // Estimate predicts the Result, by rewriting an excerpt in memory. It leaves no file.
 func (j *Job) Estimate(ctx context.Context, excerptBytes int64) (Result, error) {
@@ -74,16 +75,16 @@ func (j *Job) Estimate(ctx context.Context, excerptBytes int64) (Result, error) 
 	slices.SortStableFunc(converted, func(a, b *task) int {
 		return cmp.Compare(b.plan.StoredBytes(), a.plan.StoredBytes())
 	})
-	tried := min(len(converted), maxTried)
+	sampled := min(len(converted), maxSampled)
 
 	var seconds, checking float64
-	var p pace
+	var p costPerByte
 	copied := j.state.Size()
 	for i, t := range converted {
 		bytes := float64(t.plan.StoredBytes())
-		if i < tried {
+		if i < sampled {
 			var err error
-			p, err = j.try(ctx, t, excerptBytes/int64(tried))
+			p, err = j.sampleCost(ctx, t, excerptBytes/int64(sampled))
 			if err != nil {
 				return Result{}, fmt.Errorf("dataset %s: %w", t.name, err)
 			}
@@ -112,7 +113,8 @@ func (j *Job) Estimate(ctx context.Context, excerptBytes int64) (Result, error) 
 	return result, nil
 }
 
-// diskSeconds times writing and syncing some bytes beside the output, and scales that. It is 0 if that fails.
+// diskSeconds estimates the time to write and sync a number of bytes, by timing up to probeBytes beside the output. It
+// is 0 if that fails.
 func (j *Job) diskSeconds(bytes, probeBytes int64) float64 {
 	file, err := publish.Scratch(j.outputDir())
 	if err != nil {
@@ -132,8 +134,9 @@ func (j *Job) diskSeconds(bytes, probeBytes int64) float64 {
 	return time.Since(began).Seconds() * max(float64(bytes)/float64(written), 1)
 }
 
-// excerpt returns a box of about so many bytes, in the middle of what is stored. It starts with a source
-// chunk, and grows first where target chunks are longer, so that those are as like the real ones as it allows.
+// excerpt returns a box of about the given size, in the middle of what is stored. It starts from one source chunk. It
+// grows first along the axes on which target chunks are longer, so that its target chunks are as close to the real ones
+// as they can be.
 func excerpt(p blocks.Plan, bytes int64) blocks.Box {
 	elements := max(bytes/p.ElementBytes, 1)
 	shape := p.Source.Shape
@@ -159,9 +162,9 @@ func excerpt(p blocks.Plan, bytes int64) blocks.Box {
 	return box
 }
 
-// standIn returns a chunk that fits a shape. What it loses along one axis it gains along the
-// slowest others, since small chunks take longer and compress worse.
-func standIn(chunk, shape []int64) []int64 {
+// fitChunk returns a chunk that fits in shape and has about as many elements as chunk. What it loses along one axis it
+// gains along the slowest others, since small chunks take longer and compress worse.
+func fitChunk(chunk, shape []int64) []int64 {
 	fitted := slices.Clone(chunk)
 	lost := 1.0
 	for a, extent := range shape {
@@ -179,7 +182,7 @@ func standIn(chunk, shape []int64) []int64 {
 	return fitted
 }
 
-// excerptPlan is the plan for a box of a dataset, as if that were all of it.
+// excerptPlan returns the plan for a box of the dataset, as if the box were all of it.
 func (t *task) excerptPlan(box blocks.Box) (blocks.Plan, error) {
 	p := t.plan
 	var stored blocks.Some
@@ -192,30 +195,30 @@ func (t *task) excerptPlan(box blocks.Box) (blocks.Plan, error) {
 		}
 	}
 	return blocks.Make(blocks.Job{
-		Shape: box.Extent, Source: p.Source.Cell, Target: standIn(p.Target.Cell, box.Extent),
+		Shape: box.Extent, Source: p.Source.Cell, Target: fitChunk(p.Target.Cell, box.Extent),
 		ElementBytes: p.ElementBytes, Stored: stored,
 		MemoryBytes: p.MemoryBytes + box.Elements()*p.ElementBytes, Threads: p.Threads,
 		SourceCopies: t.sourceCopies(), TargetCopies: t.targetCopies(), OnePass: true,
 	})
 }
 
-// try rewrites and verifies an excerpt of a dataset in memory.
-func (j *Job) try(ctx context.Context, t *task, bytes int64) (pace, error) {
-	const mostChunks = 8192
+// sampleCost rewrites and verifies an excerpt of a dataset in memory.
+func (j *Job) sampleCost(ctx context.Context, t *task, bytes int64) (costPerByte, error) {
+	const maxChunks = 8192
 	smallest := min(t.plan.Source.CellElements(), t.plan.Target.CellElements()) * t.plan.ElementBytes
-	box := excerpt(t.plan, min(bytes, mostChunks*smallest))
+	box := excerpt(t.plan, min(bytes, maxChunks*smallest))
 	plan, err := t.excerptPlan(box)
 	if err != nil {
-		return pace{}, err
+		return costPerByte{}, err
 	}
 	original, err := j.in.OpenDatasetAt(t.node.Address, noCache)
 	if err != nil {
-		return pace{}, err
+		return costPerByte{}, err
 	}
 	defer original.Close() //nolint:errcheck // read-only
 	memory, err := h5.InMemory(h5.Access{})
 	if err != nil {
-		return pace{}, err
+		return costPerByte{}, err
 	}
 	defer memory.Close() //nolint:errcheck // nothing in it is needed
 	about := h5.Description{Dataset: storage.Dataset{
@@ -223,36 +226,37 @@ func (j *Job) try(ctx context.Context, t *task, bytes int64) (pace, error) {
 	}}
 	copied, err := memory.CreateDataset(about.Dataset, noCache, h5.FillIfSet)
 	if err != nil {
-		return pace{}, err
+		return costPerByte{}, err
 	}
-	source, sourceErr := newStore(original, t.source(), plan.Source, t.old.Fill)
-	target, targetErr := newStore(copied, about, plan.Target, t.old.Fill)
+	source, sourceErr := newChunkStore(original, t.source(), plan.Source, t.old.Fill)
+	target, targetErr := newChunkStore(copied, about, plan.Target, t.old.Fill)
 	source.shift = box.Start
-	p := pipeline{Plan: plan, from: source, to: target, meter: &meter{}}
-	p.HeldBlocks = 1 // so that its two halves are timed apart
+	p := pipeline{Plan: plan, from: source, to: target, meter: &progressMeter{}}
+	p.HeldBlocks = 1 // so that reading and writing are timed apart
 	began := time.Now()
 	if err = cmp.Or(sourceErr, targetErr); err == nil {
 		err = p.run(ctx)
 	}
-	filling := time.Since(began) - p.draining
+	reading := time.Since(began) - p.writing
 	if err := cmp.Or(err, copied.Close()); err != nil {
-		return pace{}, err
+		return costPerByte{}, err
 	}
 	target.dataset, err = memory.OpenDataset(about.Name, noCache)
 	if err != nil {
-		return pace{}, err
+		return costPerByte{}, err
 	}
 	defer target.dataset.Close() //nolint:errcheck // as its file
-	return t.scale(ctx, p, about, filling)
+	return t.scaleCost(ctx, p, about, reading)
 }
 
-// scale verifies an excerpt that was written, and scales the two halves of its pipeline to the whole dataset.
-func (t *task) scale(ctx context.Context, p pipeline, about h5.Description, filling time.Duration) (pace, error) {
-	v := verification{Job: &Job{}, crew: newCrew(p.Threads, len(about.Shape))}
-	defer v.crew.close()
+// scaleCost verifies an excerpt that p has written, and scales the times of reading, writing and verifying to the whole
+// dataset.
+func (t *task) scaleCost(ctx context.Context, p pipeline, about h5.Description, reading time.Duration) (costPerByte, error) {
+	v := verification{Job: &Job{}, workers: newWorkerPool(p.Threads, len(about.Shape))}
+	defer v.workers.close()
 	began := time.Now()
 	if _, err := v.sum(ctx, p.to, p.Targets, nil); err != nil {
-		return pace{}, err
+		return costPerByte{}, err
 	}
 	summing := time.Since(began)
 	stored, err := p.to.dataset.StorageBytes()
@@ -263,9 +267,9 @@ func (t *task) scale(ctx context.Context, p pipeline, about h5.Description, fill
 	written := float64(t.plan.WrittenBytes()) / float64(p.WrittenBytes())
 	targets := written * busy(p.Targets) / busy(t.plan.Targets)
 	bytes := float64(t.plan.StoredBytes())
-	return pace{
-		converting: (filling.Seconds()*sources + p.draining.Seconds()*targets) / bytes,
-		verifying:  (filling.Seconds()*sources + summing.Seconds()*targets) / bytes,
+	return costPerByte{
+		converting: (reading.Seconds()*sources + p.writing.Seconds()*targets) / bytes,
+		verifying:  (reading.Seconds()*sources + summing.Seconds()*targets) / bytes,
 		stored:     float64(stored) * written / bytes,
 	}, err
 }

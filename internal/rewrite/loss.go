@@ -18,16 +18,16 @@ type Loss struct {
 	MaxError float64 `json:"max_error"` // the largest difference between two finite values
 }
 
-// A lossGauge gathers a Loss from several goroutines.
-type lossGauge struct {
+// A lossTracker collects a Loss from several goroutines.
+type lossTracker struct {
 	missing *input.Missing
 	mutex   sync.Mutex
 	total   *Loss
 }
 
-// add takes values as they were written and as they read back. It fails if a missing one has become
+// add compares values as they were written with the same values read back. It fails if a missing value has become
 // valid, or a valid one missing.
-func (g *lossGauge) add(t storage.Type, before, after []byte) error {
+func (g *lossTracker) add(t storage.Type, before, after []byte) error {
 	var part Loss
 	for x, y := range changedNumbers(t, before, after) {
 		if harm := g.missing.Harm(x, y); harm != "" {
@@ -59,12 +59,12 @@ func (t *task) checkLossyEdge() error {
 	return nil
 }
 
-// measurable reports whether number can read the type.
-func measurable(t storage.Type) bool {
+// isMeasurable reports whether number can read the type.
+func isMeasurable(t storage.Type) bool {
 	return t.Class != storage.Opaque && (t.Class != storage.Float || t.Size != 2)
 }
 
-// changedNumbers yields each value that differs, with what it has become. The type is measurable.
+// changedNumbers yields each value that differs between before and after, in both forms. The type must be measurable.
 func changedNumbers(t storage.Type, before, after []byte) iter.Seq2[float64, float64] {
 	return func(yield func(x, y float64) bool) {
 		for at := int64(0); at < int64(len(before)); at += t.Size {
@@ -83,7 +83,7 @@ func changedNumbers(t storage.Type, before, after []byte) iter.Seq2[float64, flo
 	}
 }
 
-// include takes a value that has changed.
+// include raises MaxError to cover a value that has changed.
 func (l *Loss) include(t storage.Type, before, after float64) {
 	difference := math.Abs(before - after)
 	switch {
@@ -104,6 +104,7 @@ func compareNumbers(t storage.Type, before, after []byte) (loss Loss) {
 	return loss
 }
 
+// number decodes the first element of data.
 func number(t storage.Type, data []byte) float64 {
 	var word [8]byte
 	copy(word[:], data[:t.Size])

@@ -12,7 +12,7 @@ import (
 type Memory struct {
 	MemoryBytes int64
 
-	// MostBytes, if it is higher, may be taken for a chunk or a value that cannot be moved in less.
+	// MostBytes, if it is higher, is the limit for a single chunk or value that cannot be moved within MemoryBytes.
 	MostBytes int64
 }
 
@@ -22,36 +22,37 @@ const (
 	overheadBytes = 100 * units.MiB
 )
 
-// DefaultMemory returns the limits for a process that can take spareBytes more. It leaves half of that, since
-// limits on a process also count memory that its allocators have reserved and not used.
+// DefaultMemory returns the limits for a process that can take spareBytes more. It uses only half of that, since limits
+// on a process also count memory that its allocators have reserved and not used.
 func DefaultMemory(spareBytes int64) Memory {
-	most := max((spareBytes-overheadBytes)/2/units.MiB, 1) * units.MiB
-	return Memory{MemoryBytes: min(usualMemoryBytes, most), MostBytes: most}
+	limit := max((spareBytes-overheadBytes)/2/units.MiB, 1) * units.MiB
+	return Memory{MemoryBytes: min(usualMemoryBytes, limit), MostBytes: limit}
 }
 
-func (m Memory) most() int64 { return max(m.MemoryBytes, m.MostBytes) }
+func (m Memory) limit() int64 { return max(m.MemoryBytes, m.MostBytes) }
 
-// allow returns an error, with the limit that would do, if what is described needs more than can be had.
-func (m Memory) allow(what string, needBytes int64) error {
-	if needBytes <= m.most() {
+// checkFits returns an error if needBytes exceed the limit. The error says that what needs them, and which --max-memory
+// would do.
+func (m Memory) checkFits(what string, needBytes int64) error {
+	if needBytes <= m.limit() {
 		return nil
 	}
 	enough := units.Size(roundUp(needBytes, units.MiB))
 	if m.MostBytes > 0 {
 		return fmt.Errorf("%s needs %s of memory, and this process can safely take only %s; "+
 			"run it with more memory, or give --max-memory %s to try all the same",
-			what, units.Bytes(needBytes), units.Bytes(m.most()), enough)
+			what, units.Bytes(needBytes), units.Bytes(m.limit()), enough)
 	}
-	return fmt.Errorf("%s needs more memory than the limit of %s; give --max-memory %s", what, units.Bytes(m.most()), enough)
+	return fmt.Errorf("%s needs more memory than the limit of %s; give --max-memory %s", what, units.Bytes(m.limit()), enough)
 }
 
-// How many times the size of a chunk one thread holds.
+// These are the memory that one thread needs, as multiples of a chunk's size.
 const (
 	codecCopies   = 2.125 // a filter's input and output, with codec.Room for data that grows
 	libraryCopies = 3     // ours, and the input and output of a filter in the library
 )
 
-// sourceCopies is how many times the size of an old chunk a thread holds to read it.
+// sourceCopies returns the memory that a thread needs to read an old chunk, as a multiple of its size.
 func (t *task) sourceCopies() float64 {
 	if t.old.Chunk == nil || isRaw(t.old.Description) {
 		return codecCopies
@@ -59,8 +60,8 @@ func (t *task) sourceCopies() float64 {
 	return libraryCopies
 }
 
-// targetCopies is how many times the size of a new chunk a thread holds to write it and to verify it, for which
-// both we and the library decode it.
+// targetCopies returns the memory that a thread needs to write a new chunk and to verify it, as a multiple of its size.
+// To verify it, both our codecs and the library decode it.
 func (t *task) targetCopies() float64 {
 	switch {
 	case len(t.target.Filters) == 0:
@@ -71,12 +72,12 @@ func (t *task) targetCopies() float64 {
 	return codecCopies + libraryCopies
 }
 
-// storedCopies of a chunk are held to compare it with its copy.
+// storedCopies is how many copies of a stored chunk are held to compare the input with the output.
 const storedCopies = 2
 
 // checkStoredChunksFit refuses a dataset that is copied as raw chunks, if one of them is too large.
 func (j *Job) checkStoredChunksFit(ctx context.Context, t *task) error {
-	if storedCopies*min(t.old.ChunkBytes(), j.state.Size()) <= j.request.most() {
+	if storedCopies*min(t.old.ChunkBytes(), j.state.Size()) <= j.request.limit() {
 		return nil
 	}
 	dataset, err := j.in.OpenDatasetAt(t.node.Address, noCache)
@@ -84,7 +85,7 @@ func (j *Job) checkStoredChunksFit(ctx context.Context, t *task) error {
 		return err
 	}
 	defer dataset.Close() //nolint:errcheck // read-only
-	about, err := counted(dataset, t.old.Description)
+	about, err := withTotals(dataset, t.old.Description)
 	if err != nil {
 		return err
 	}
@@ -96,7 +97,7 @@ func (j *Job) checkStoredChunksFit(ctx context.Context, t *task) error {
 	if err != nil {
 		return err
 	}
-	return j.request.allow("copying its chunk of "+units.Bytes(largest), storedCopies*largest)
+	return j.request.checkFits("copying its chunk of "+units.Bytes(largest), storedCopies*largest)
 }
 
 // checkIndirectChunksFit refuses a dataset that the library copies, if it cannot hold a chunk of each file.
@@ -105,16 +106,16 @@ func (j *Job) checkIndirectChunksFit(t *task) error {
 		return nil
 	}
 	bytes := t.old.ChunkBytes()
-	return j.request.allow("copying its chunk of "+units.Bytes(bytes), (libraryCopies+1)*bytes)
+	return j.request.checkFits("copying its chunk of "+units.Bytes(bytes), (libraryCopies+1)*bytes)
 }
 
-// valueCopies of a variable-length value exist at once: for each of the two files there is ours, the library's
-// buffer for conversion, and the heap in its cache.
+// valueCopies is how many copies of a variable-length value exist at once. For each of the two files there is ours, the
+// library's buffer for conversion, and the heap in its cache.
 const valueCopies = 6
 
 const (
-	// leastValueBytes of variable-length values fit in the overhead, whatever the limit.
-	leastValueBytes = 4 * units.MiB
+	// minValueBytes of variable-length values fit in the overhead, whatever the limit.
+	minValueBytes = 4 * units.MiB
 	// partValueBytes is enough to move variable-length values at full speed.
 	partValueBytes = 2 * units.MiB
 )
@@ -125,5 +126,5 @@ func (m Memory) valueLimit(elements int64) int64 {
 	if elements > 1 {
 		return partValueBytes
 	}
-	return max(m.most()/valueCopies, leastValueBytes)
+	return max(m.limit()/valueCopies, minValueBytes)
 }

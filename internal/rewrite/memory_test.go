@@ -36,7 +36,7 @@ for i in range(40): d[i] = np.zeros(500_000, 'u1')`)
 	defer dataset.Close() //nolint:errcheck // read-only
 
 	var next int64
-	_, err = job.eachStoredPart(t.Context(), unchangedTask(node), dataset, func(part h5.Part) error {
+	_, err = job.eachStoredPart(t.Context(), new(Job).taskFor(node), dataset, func(part h5.Part) error {
 		if err := job.tree.AddReferentsIn(t.Context(), dataset, part); err != nil { // it reads the part
 			return err
 		}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"io"
 	"os"
 
 	"golang.org/x/sys/unix"
@@ -15,10 +14,11 @@ import (
 // A pendingOutput is the output before it has its name.
 type pendingOutput struct {
 	*publish.File
-	written *os.File // the File as it was created, for other goroutines
+	written *os.File // the descriptor with which it was created; unlike File's it never changes, so any goroutine may use it
 }
 
-// createOutput fails before any data is written if more people could read the output than the input.
+// createOutput creates the output with the input's permissions. It fails, before any data is written, if more people
+// could read the output than the input.
 func (j *Job) createOutput(ctx context.Context) (*pendingOutput, error) {
 	if j.target == nil {
 		if err := j.checkNames(ctx); err != nil {
@@ -44,24 +44,12 @@ func (j *Job) cannotWrite(cause error) error {
 	return fmt.Errorf("cannot write %s: %w", j.request.Out, cause)
 }
 
-// startWriteback lets the disk work beside the codecs. The sync at the end reports any failure.
+// startWriteback has the kernel begin to write the output to disk, so that the disk works while the codecs do. The sync
+// at the end reports any failure.
 func (p *pendingOutput) startWriteback() {
 	if raw, err := p.written.SyscallConn(); err == nil {
 		_ = raw.Control(func(fd uintptr) { _ = unix.SyncFileRange(int(fd), 0, 0, unix.SYNC_FILE_RANGE_WRITE) })
 	}
-}
-
-// finish copies the user block, for which the library has left room, and syncs.
-func (p *pendingOutput) finish(input string, userBlockBytes int64) error {
-	in, err := os.Open(input)
-	if err != nil {
-		return err
-	}
-	defer in.Close() //nolint:errcheck // read-only
-	if _, err := io.CopyN(p.written, in, userBlockBytes); err != nil {
-		return err
-	}
-	return p.Sync()
 }
 
 // publish gives the output the permissions that the input has now, and then its name. It returns its size.

@@ -11,8 +11,8 @@ import (
 	"github.com/h5gauge/h5gauge/internal/rewrite/blocks"
 )
 
-// eachStoredPart visits what a dataset stores, in parts that fit in memory. It returns how many entries of the
-// chunk index it did not reach.
+// eachStoredPart visits what a dataset stores, in parts that fit in memory. It returns how many entries of the chunk
+// index lie outside the dataset's shape.
 func (j *Job) eachStoredPart(ctx context.Context, t *task, d *h5.Dataset, visit func(h5.Part) error) (int64, error) {
 	if t.old.Unallocated {
 		return 0, nil
@@ -20,7 +20,7 @@ func (j *Job) eachStoredPart(ctx context.Context, t *task, d *h5.Dataset, visit 
 	if t.old.Chunk == nil {
 		return 0, j.eachPart(ctx, t, wholeBox(t.old.Shape), visit)
 	}
-	about, err := counted(d, t.old.Description)
+	about, err := withTotals(d, t.old.Description)
 	if err != nil {
 		return 0, err
 	}
@@ -58,6 +58,8 @@ func (j *Job) eachPart(ctx context.Context, t *task, whole blocks.Box, visit fun
 	return nil
 }
 
+// visitOrHalve visits a box, or else its two halves in turn if its values are too large. A single value that is too
+// large is an error.
 func (j *Job) visitOrHalve(ctx context.Context, box blocks.Box, visit func(h5.Part) error) error {
 	part := h5.Part{Origin: box.Start, Extent: box.Extent, LimitBytes: j.request.valueLimit(box.Elements())}
 	err := cmp.Or(context.Cause(ctx), visit(part))
@@ -67,8 +69,8 @@ func (j *Job) visitOrHalve(ctx context.Context, box blocks.Box, visit func(h5.Pa
 	}
 	axis := slices.IndexFunc(box.Extent, func(extent int64) bool { return extent > 1 })
 	if axis < 0 {
-		what := "a value of at least " + units.Bytes(large.LeastBytes)
-		return cmp.Or(j.request.allow(what, valueCopies*large.LeastBytes), err)
+		what := "a value of at least " + units.Bytes(large.MinBytes)
+		return cmp.Or(j.request.checkFits(what, valueCopies*large.MinBytes), err)
 	}
 	half := blocks.Box{Start: slices.Clone(box.Start), Extent: slices.Clone(box.Extent)}
 	half.Extent[axis] /= 2
@@ -87,7 +89,7 @@ const maxTouchedChunks = 2048
 func (j *Job) partShape(t *task, extent []int64) []int64 {
 	const allocationBytes = 64
 	elementBytes := t.old.Type.Size
-	if t.old.VariableLength { // such values are stored unfiltered, so on average they are within their share of the file
+	if t.old.VariableLength { // such values are stored unfiltered, so the file's size bounds their mean size
 		elements := 1.0
 		for _, length := range t.old.Shape {
 			elements *= float64(length)

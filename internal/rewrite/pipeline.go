@@ -12,36 +12,36 @@ import (
 	"github.com/h5gauge/h5gauge/internal/rewrite/blocks"
 )
 
-// A pipeline carries out a plan.
+// A pipeline carries out a plan: it reads source chunks into a block in memory, and writes that out as target chunks.
 type pipeline struct {
 	blocks.Plan
-	from, to *store
-	crew     crew
-	meter    *meter
-	dir      string // for the spill
+	from, to *chunkStore
+	workers  workerPool
+	meter    *progressMeter
+	dir      string // the folder for the temporary file
 
-	draining time.Duration // the share of the time that went to the target, if one block is held
+	writing time.Duration // the time spent writing blocks; complete only if one block is held at a time
 }
 
 // convert moves a dataset's values into its new chunks.
 func (j *Job) convert(ctx context.Context, t *task, to, from *h5.Dataset) error {
-	source, target, err := t.stores(from, to)
+	source, target, err := t.chunkStores(from, to)
 	if err != nil {
 		return err
 	}
 	if t.loss != nil {
-		target.loss = &lossGauge{total: t.loss, missing: &t.missing}
+		target.loss = &lossTracker{total: t.loss, missing: &t.missing}
 	}
 	p := pipeline{Plan: t.plan, from: source, to: target, meter: &j.meter, dir: j.spillDir()}
 	return p.run(ctx)
 }
 
-func (t *task) stores(original, copied *h5.Dataset) (source, target *store, err error) {
-	source, err = newStore(original, t.source(), t.plan.Source, t.old.Fill)
+func (t *task) chunkStores(original, copied *h5.Dataset) (source, target *chunkStore, err error) {
+	source, err = newChunkStore(original, t.source(), t.plan.Source, t.old.Fill)
 	if err != nil {
 		return nil, nil, err
 	}
-	target, err = newStore(copied, t.newDescription(), t.plan.Target, t.old.Fill)
+	target, err = newChunkStore(copied, t.newDescription(), t.plan.Target, t.old.Fill)
 	return source, target, err
 }
 
@@ -53,61 +53,63 @@ func (p *pipeline) run(ctx context.Context) error {
 	}
 	defer unix.Munmap(arena)                    //nolint:errcheck // it is mapped
 	_ = unix.Madvise(arena, unix.MADV_HUGEPAGE) // this only saves time
-	p.crew = newCrew(p.Threads, len(p.Block.Shape))
-	defer p.crew.close()
+	p.workers = newWorkerPool(p.Threads, len(p.Block.Shape))
+	defer p.workers.close()
 
 	if p.Passes == 1 {
-		return p.convertBlocks(ctx, arena, p.fillingFromSources)
+		return p.convertBlocks(ctx, arena, p.readQueue)
 	}
-	sorted, err := p.distribute(ctx, arena)
+	spilled, err := p.spillSources(ctx, arena)
 	if err != nil {
 		return err
 	}
-	defer sorted.close()
-	return p.convertBlocks(ctx, arena, sorted.filling)
+	defer spilled.close()
+	return p.convertBlocks(ctx, arena, spilled.readQueue)
 }
 
-// convertBlocks drains each block while it fills the next, if the arena holds two.
+// convertBlocks fills each block through the queue that read returns, and writes it. If the arena holds two blocks, it
+// writes each while it fills the next.
 func (p *pipeline) convertBlocks(
-	ctx context.Context, arena []byte, filling func(blocks.Step, *blocks.Tiles) *queue,
+	ctx context.Context, arena []byte, read func(blocks.Step, *blocks.Tiles) *queue,
 ) error {
 	var waiting []*queue
 	for step := range p.Steps() {
 		block := p.Tiles(step.Box, arena[int64(step.Turn)*p.BlockBytes():])
-		if err := p.blankGaps(ctx, step, block); err != nil {
+		if err := p.fillGaps(ctx, step, block); err != nil {
 			return err
 		}
-		if err := p.crew.finish(ctx, append(waiting, filling(step, block))...); err != nil {
+		if err := p.workers.run(ctx, append(waiting, read(step, block))...); err != nil {
 			return err
 		}
-		waiting = []*queue{p.drainingOf(step, block)}
+		waiting = []*queue{p.writeQueue(step, block)}
 		if p.HeldBlocks > 1 {
 			continue
 		}
-		if err := p.drain(ctx, waiting); err != nil {
+		if err := p.flush(ctx, waiting); err != nil {
 			return err
 		}
 		waiting = nil
 	}
-	return p.drain(ctx, waiting)
+	return p.flush(ctx, waiting)
 }
 
-func (p *pipeline) drain(ctx context.Context, waiting []*queue) error {
+// flush writes the blocks that are waiting.
+func (p *pipeline) flush(ctx context.Context, waiting []*queue) error {
 	if len(waiting) == 0 {
 		return nil
 	}
 	began := time.Now()
-	err := p.crew.finish(ctx, waiting...)
-	p.draining += time.Since(began)
+	err := p.workers.run(ctx, waiting...)
+	p.writing += time.Since(began)
 	return err
 }
 
-// blankGaps gives the fill value to a block's target chunks, where stored chunks may not cover them.
-func (p *pipeline) blankGaps(ctx context.Context, step blocks.Step, block *blocks.Tiles) error {
+// fillGaps sets a block's target chunks to the fill value, if stored chunks may not cover them.
+func (p *pipeline) fillGaps(ctx context.Context, step blocks.Step, block *blocks.Tiles) error {
 	if !step.Gaps {
 		return nil
 	}
-	return p.crew.each(ctx, step.Targets.Len(), p.to.workBytes(), func(w *worker, i int64) error {
+	return p.workers.each(ctx, step.Targets.Len(), p.to.workBytes(), func(w *worker, i int64) error {
 		p.Target.Box(step.Targets.At(i), w.box)
 		blank := blocks.Array{Box: w.box, Data: w.Buffer(w.box.Elements() * p.ElementBytes)}
 		blocks.Repeat(blank.Data, p.to.fill)
@@ -116,7 +118,8 @@ func (p *pipeline) blankGaps(ctx context.Context, step blocks.Step, block *block
 	})
 }
 
-func (p *pipeline) fillingFromSources(step blocks.Step, block *blocks.Tiles) *queue {
+// readQueue returns the work of reading a block's source chunks into it.
+func (p *pipeline) readQueue(step blocks.Step, block *blocks.Tiles) *queue {
 	return &queue{count: step.Sources.Len(), itemBytes: p.from.workBytes(), do: func(w *worker, i int64) error {
 		chunk, err := p.from.read(w, step.Sources.At(i))
 		if err != nil {
@@ -128,7 +131,8 @@ func (p *pipeline) fillingFromSources(step blocks.Step, block *blocks.Tiles) *qu
 	}}
 }
 
-func (p *pipeline) drainingOf(step blocks.Step, block *blocks.Tiles) *queue {
+// writeQueue returns the work of writing a block's target chunks.
+func (p *pipeline) writeQueue(step blocks.Step, block *blocks.Tiles) *queue {
 	work := writeWork(p.to.chunkBytes(), len(p.to.filters) > 0)
 	return &queue{count: step.Targets.Len(), itemBytes: p.to.workBytes(), do: func(w *worker, i int64) error {
 		p.Target.Box(step.Targets.At(i), w.box)

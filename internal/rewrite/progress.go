@@ -7,17 +7,17 @@ import (
 	"time"
 )
 
-// A meter counts work, in bytes that are copied or their like.
-type meter struct {
+// A progressMeter counts the work that is done, in units of one byte copied.
+type progressMeter struct {
 	done  atomic.Int64
 	doing atomic.Pointer[string]
 }
 
-func (m *meter) add(work int64) { m.done.Add(work) }
+func (m *progressMeter) add(work int64) { m.done.Add(work) }
 
-func (m *meter) begin(doing string) { m.doing.Store(&doing) }
+func (m *progressMeter) begin(doing string) { m.doing.Store(&doing) }
 
-// What a chunk's call of the library, and compressing a byte, are worth. They only pace the progress bar.
+// These are the work of one library call and of compressing one byte. They affect only the progress bar.
 const (
 	callWork     = 4096
 	compressWork = 6
@@ -32,7 +32,7 @@ func writeWork(chunkBytes int64, filtered bool) int64 {
 	return callWork + chunkBytes
 }
 
-// totalWork is about what the meter reaches.
+// totalWork estimates the work that the meter will have counted at the end.
 func (j *Job) totalWork() int64 {
 	copied := j.state.Size()
 	var converting, checking int64
@@ -55,7 +55,8 @@ func (j *Job) totalWork() int64 {
 
 const watchInterval = 50 * time.Millisecond
 
-// watch reports progress, gets the output on its way to the disk, and cancels if the input changes, until stop.
+// watch starts a goroutine that reports progress, starts the output's writeback, and cancels the rewrite if the input
+// changes. It runs until stop is called.
 func (j *Job) watch(out *pendingOutput, cancel context.CancelCauseFunc, progress func(float64, string)) (stop func()) {
 	j.meter.begin("")
 	total := float64(max(j.totalWork(), 1))

@@ -17,13 +17,14 @@ func (j *Job) addReferents(ctx context.Context) error {
 		if node.Layout == nil || !node.Layout.Refers {
 			continue
 		}
-		if err := j.addReferentsIn(ctx, unchangedTask(node)); err != nil {
+		if err := j.addReferentsIn(ctx, j.taskFor(node)); err != nil {
 			return fmt.Errorf("dataset %s: %w", node.Path, err)
 		}
 	}
 	return nil
 }
 
+// addReferentsIn reads a dataset of references, and adds the objects that they lead to.
 func (j *Job) addReferentsIn(ctx context.Context, t *task) error {
 	if t.old.External {
 		return fmt.Errorf("it keeps references in the raw file %s, where they cannot be made to point into a copy",

@@ -13,7 +13,7 @@ type Result struct {
 	Out            string    `json:"out"`
 	DryRun         bool      `json:"dry_run"` // Seconds and the new sizes are estimates
 	Verified       bool      `json:"verified"`
-	ReadBack       bool      `json:"read_back"` // as Verified, but true with a lossy filter or ChangedLinks too
+	ReadBack       bool      `json:"read_back"` // like Verified, but also true with a lossy filter or with ChangedLinks
 	Seconds        float64   `json:"seconds"`
 	InBytes        int64     `json:"in_bytes"`
 	OutBytes       int64     `json:"out_bytes"`
@@ -57,7 +57,7 @@ func (j *Job) result() Result {
 	return r.withLists()
 }
 
-// withLists has empty lists in the place of nil, for JSON.
+// withLists returns the result with empty lists in the place of nil, which JSON would show as null.
 func (r Result) withLists() Result {
 	r.Datasets = append([]Outcome{}, r.Datasets...)
 	r.LeftOut = append([]string{}, r.LeftOut...)
@@ -83,12 +83,12 @@ type Attempt struct {
 	Error string `json:"error"` // empty if it was written
 }
 
-// NewBatch returns one with no files.
+// NewBatch returns a Batch with no files.
 func NewBatch(dryRun bool) *Batch {
 	return &Batch{DryRun: dryRun, Verified: !dryRun, Files: []Attempt{}}
 }
 
-// Add takes a file's result, or else the reason why it has none.
+// Add appends a file's result. failure is the reason why the file was not written, or "".
 func (b *Batch) Add(in, out string, result Result, failure string) {
 	result.In = in
 	result.Out = out

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/h5gauge/h5gauge/internal/base/units"
@@ -25,7 +26,7 @@ type Request struct {
 	Options
 
 	Keep     []string     // files that Out must not replace, apart from In and those that it links to
-	Siblings []links.Copy // what the same command writes
+	Siblings []links.Copy // all the copies that the same command writes
 
 	Notes, Warnings []string // about how the Changes were chosen, for the Result
 }
@@ -40,7 +41,7 @@ type Options struct {
 	Links   links.Policy
 }
 
-// A Change is what is asked of one dataset. What it leaves out stays.
+// A Change is the new layout for one dataset. What it does not set stays as it is.
 type Change struct {
 	Dataset    string // a path of hard links
 	Chunk      []int64
@@ -52,25 +53,25 @@ type Change struct {
 // ErrDamaged is in the error of a rewrite that met damage in its input.
 var ErrDamaged = errors.New("damaged")
 
-// A Job is a request that was found possible, with its input open.
+// A Job is a request that Prepare has checked and planned. It holds the input open.
 type Job struct {
 	request Request
 	began   time.Time
-	state   os.FileInfo // of the input, before anything was read
+	state   os.FileInfo // the input as it was before anything was read
 	in      *h5.File
 	tree    *h5.Tree
-	target  *publish.Target // of the output, once CheckOutput has allowed it
+	target  *publish.Target // where the output goes, once CheckOutput has allowed it
 
 	conventions   *input.Conventions
-	oldSuperblock bool // the input's producer must not take the output for a file of its own
+	oldSuperblock bool // use the oldest superblock, so that the input's producer does not take the output for its own
 
-	listing, preparing time.Duration // what reading the tree took, and all of Prepare
+	listing, preparing time.Duration // the time to read the tree, and the time of all of Prepare
 
-	tasks   map[*h5.Node]*task // of the datasets that a Change names
-	ordered []*task
-	meter   meter
+	tasks   map[h5.Address]*task // for the datasets that a Change names
+	ordered []*task              // the same, in the order of the Changes
+	meter   progressMeter
 
-	links links.Plan // once CheckOutput has allowed it
+	links links.Plan // set once CheckOutput has allowed the output
 
 	notes, warnings []string
 	leftOut         []string // what the input holds that no reader can reach, and the output lacks
@@ -78,7 +79,7 @@ type Job struct {
 
 // Prepare reads the input's structure and plans the work. It refuses what cannot be done, and writes nothing.
 func Prepare(ctx context.Context, request Request) (*Job, error) {
-	j := &Job{request: request, began: time.Now(), tasks: map[*h5.Node]*task{}}
+	j := &Job{request: request, began: time.Now(), tasks: map[h5.Address]*task{}}
 	j.state, _ = os.Stat(request.In) // opening it explains a failure
 	var err error
 	j.in, err = input.Open(request.In)
@@ -131,8 +132,8 @@ func (j *Job) leaveOut(format string, args ...any) {
 	j.leftOut = append(j.leftOut, fmt.Sprintf(format, args...))
 }
 
-// Run writes the output, which CheckOutput has allowed. From another goroutine, progress hears what
-// share is done and what is under way.
+// Run writes the output, which CheckOutput must have allowed. Another goroutine calls progress with the share that is
+// done and the name of the current step.
 func (j *Job) Run(ctx context.Context, progress func(done float64, doing string)) (Result, error) {
 	out, err := j.createOutput(ctx)
 	if err != nil {
@@ -157,10 +158,11 @@ func (j *Job) Run(ctx context.Context, progress func(done float64, doing string)
 	if err != nil {
 		return Result{}, j.explain(err)
 	}
+	lossy := slices.ContainsFunc(j.ordered, func(t *task) bool { return t.loss != nil })
 	result := j.result()
 	result.OutBytes = outBytes
 	result.ReadBack = j.request.Verify
-	result.Verified = j.request.Verify && !j.lossy() && len(j.links.Changed) == 0
+	result.Verified = j.request.Verify && !lossy && len(j.links.Changed) == 0
 	result.Seconds = time.Since(j.began).Seconds()
 	return result, nil
 }
@@ -168,33 +170,34 @@ func (j *Job) Run(ctx context.Context, progress func(done float64, doing string)
 // beforeVerifying lets a test damage the output.
 var beforeVerifying = func(string) {}
 
+// write creates the output's structure, copies the values and the extra bytes, and syncs.
 func (j *Job) write(ctx context.Context, out *pendingOutput) error {
 	j.meter.begin("structure")
 	clone, err := j.tree.Clone(ctx, out.Name(), j.changes())
 	if err != nil {
 		return err
 	}
-	err = cmp.Or(clone.RestrainCache(), j.eachDataset(func(t *task) error { return j.fill(ctx, t, clone) }))
+	err = cmp.Or(clone.RestrainCache(), j.eachDataset(func(t *task) error { return j.copyValues(ctx, t, clone) }))
 	if err := cmp.Or(err, clone.Close()); err != nil {
 		return err
 	}
 	if clone.Dangling > 0 {
 		j.leaveOut("%s that led to no object, now null", units.Plural(clone.Dangling, "reference"))
 	}
-	if err := appendTrailer(out.Name(), j.request.In, j.tree.TrailingBytes); err != nil {
+	if err := copyExtraBytes(out.written, j.request.In, j.tree.ExtraBytes); err != nil {
 		return err
 	}
 	j.meter.begin("syncing")
-	return out.finish(j.request.In, j.tree.UserBlockBytes)
+	return out.Sync()
 }
 
 // changes returns all the ways in which the output is meant to differ from the input.
 func (j *Job) changes() h5.Changes {
 	changes := h5.Changes{Layouts: map[h5.Address]h5.NewLayout{}, FileNames: j.links.Renames}
 	changes.OldSuperblock = j.oldSuperblock
-	for node, t := range j.tasks {
+	for address, t := range j.tasks {
 		if t.changes {
-			changes.Layouts[node.Address] = t.target
+			changes.Layouts[address] = t.target
 		}
 	}
 	return changes
@@ -206,21 +209,17 @@ func (j *Job) eachDataset(visit func(*task) error) error {
 		if node.Layout == nil || !node.Layout.Stores() {
 			continue
 		}
-		t := j.tasks[node]
-		if t == nil {
-			t = unchangedTask(node)
-		}
-		if err := visit(t); err != nil {
+		if err := visit(j.taskFor(node)); err != nil {
 			return fmt.Errorf("dataset %s: %w", node.Path, err)
 		}
 	}
 	return nil
 }
 
-// fill gives a dataset's copy its values.
-func (j *Job) fill(ctx context.Context, t *task, clone *h5.Clone) error {
+// copyValues gives a dataset's copy its values.
+func (j *Job) copyValues(ctx context.Context, t *task, clone *h5.Clone) error {
 	j.meter.begin(t.node.Path)
-	return j.withBoth(t, clone.File, clone.AddressOf(t.node), func(from, to *h5.Dataset) (err error) {
+	return j.withDatasets(t, clone.File, clone.AddressOf(t.node), func(from, to *h5.Dataset) (err error) {
 		switch {
 		case t.inPipeline():
 			err = j.convert(ctx, t, to, from)
@@ -229,7 +228,7 @@ func (j *Job) fill(ctx context.Context, t *task, clone *h5.Clone) error {
 		default:
 			err = j.copyParts(ctx, t, clone, to, from)
 		}
-		if err != nil || j.tasks[t.node] == nil {
+		if err != nil || j.tasks[t.node.Address] == nil {
 			return err
 		}
 		t.outBytes, err = to.StorageBytes()
@@ -237,8 +236,8 @@ func (j *Job) fill(ctx context.Context, t *task, clone *h5.Clone) error {
 	})
 }
 
-// withBoth opens a dataset, and its copy at an address of out.
-func (j *Job) withBoth(t *task, out *h5.File, at h5.Address, use func(original, copied *h5.Dataset) error) error {
+// withDatasets opens the task's dataset and its copy, which is at an address in out, and passes both to use.
+func (j *Job) withDatasets(t *task, out *h5.File, at h5.Address, use func(original, copied *h5.Dataset) error) error {
 	sourceCache, targetCache := t.caches(j.request.MemoryBytes)
 	original, err := j.in.OpenDatasetAt(t.node.Address, sourceCache)
 	if err != nil {
@@ -252,15 +251,6 @@ func (j *Job) withBoth(t *task, out *h5.File, at h5.Address, use func(original, 
 	if !t.old.VariableLength {
 		return cmp.Or(use(original, copied), copied.Close())
 	}
-	err = cmp.Or(j.in.RestrainHeaps(), out.RestrainHeaps(), use(original, copied))
+	err = cmp.Or(j.in.LimitHeapCache(), out.LimitHeapCache(), use(original, copied))
 	return cmp.Or(err, copied.Close(), j.in.RestrainCache(), out.RestrainCache())
-}
-
-func (j *Job) lossy() bool {
-	for _, t := range j.ordered {
-		if t.loss != nil {
-			return true
-		}
-	}
-	return false
 }

@@ -123,7 +123,7 @@ func TestAnExcerptKeepsTheSizeOfAChunk(t *testing.T) {
 		{{730, 90, 4}, {32, 180, 360}, {32, 180, 45}},
 		{{16, 7, 7}, {32, 180, 360}, {16, 7, 7}},
 	} {
-		if got := standIn(c[0], c[1]); !slices.Equal(got, c[2]) {
+		if got := fitChunk(c[0], c[1]); !slices.Equal(got, c[2]) {
 			t.Errorf("%v in %v becomes %v, want %v", c[0], c[1], got, c[2])
 		}
 	}

@@ -16,13 +16,14 @@ import (
 	"github.com/h5gauge/h5gauge/internal/rewrite/links"
 )
 
-// CheckName says why out must not be written. It may not be one of the files to keep.
+// CheckName returns an error if out must not be written. It must not be one of the files in keep.
 func CheckName(out string, force bool, keep ...string) error {
 	_, err := targetAt(out, force, keep)
 	return err
 }
 
-// CheckAhead says why a request must not be written, for a caller that has long work to do before Prepare.
+// CheckAhead returns an error if the request's output must not be written. It is for a caller that has long work to do
+// before Prepare.
 func CheckAhead(ctx context.Context, request Request) error {
 	names, _ := links.NamesIn(ctx, request.In) // Prepare explains a failure
 	_, _, err := request.checkOutput(ctx, names)
@@ -52,14 +53,14 @@ func (r Request) checkOutput(ctx context.Context, names []links.Name) (*publish.
 // CheckNotLinked refuses an output that is among the files that an input reaches.
 func CheckNotLinked(out, in string, reached []string) error {
 	existing, err := os.Stat(out)
-	if err != nil || sameAmong(existing, reached) == "" {
+	if err != nil || findSameFile(existing, reached) == "" {
 		return nil
 	}
 	return fmt.Errorf("%s holds data that %s links to, and is only ever read; choose another name", out, in)
 }
 
-// sameAmong returns the first of the paths that leads to a file, or "".
-func sameAmong(file os.FileInfo, paths []string) string {
+// findSameFile returns the first of the paths that leads to file, or "".
+func findSameFile(file os.FileInfo, paths []string) string {
 	for _, path := range paths {
 		if info, err := os.Stat(path); err == nil && os.SameFile(info, file) {
 			return path
@@ -68,7 +69,8 @@ func sameAmong(file os.FileInfo, paths []string) string {
 	return ""
 }
 
-// targetAt returns a Target that replaces, if anything, the very file that was checked.
+// targetAt checks that out may be written. The Target that it returns replaces no file other than the one that was
+// checked.
 func targetAt(out string, force bool, keep []string) (*publish.Target, error) {
 	target := publish.New(out)
 	if force {
@@ -87,6 +89,7 @@ func targetAt(out string, force bool, keep []string) (*publish.Target, error) {
 	return target, nil
 }
 
+// checkExisting returns an error if there is a file at out that must not be replaced.
 func checkExisting(out string, force bool, keep []string) error {
 	if _, err := os.Lstat(out); errors.Is(err, os.ErrNotExist) {
 		return nil
@@ -98,7 +101,7 @@ func checkExisting(out string, force bool, keep []string) error {
 	case err != nil:
 		return fmt.Errorf("%s: %w; choose another name", out, errors.Unwrap(err))
 	}
-	if name := sameAmong(existing, keep); name != "" {
+	if name := findSameFile(existing, keep); name != "" {
 		return fmt.Errorf("%s is the same file as the input %s, which is only ever read; choose another name", out, name)
 	}
 	switch {
@@ -110,6 +113,7 @@ func checkExisting(out string, force bool, keep []string) error {
 	return nil
 }
 
+// checkNames checks the output's name and the input's links, and keeps the results in the job.
 func (j *Job) checkNames(ctx context.Context) (err error) {
 	j.target, j.links, err = j.request.checkOutput(ctx, links.Names(j.tree))
 	return err
@@ -138,6 +142,7 @@ func (j *Job) outputDir() string { return filepath.Dir(publish.Resolve(j.request
 
 func (j *Job) spillDir() string { return cmp.Or(j.request.Dir, j.outputDir()) }
 
+// checkSpace returns an error if the disks lack room for an output of outBytes and the temporary file.
 func (j *Job) checkSpace(outBytes int64) error {
 	var spillBytes int64
 	for _, t := range j.ordered {
@@ -158,7 +163,7 @@ func (j *Job) checkSpace(outBytes int64) error {
 	return nil
 }
 
-// checkUnchanged says so if the input is no longer the file that was opened.
+// checkUnchanged returns an error if the input has been replaced or changed since it was opened.
 func (j *Job) checkUnchanged() error {
 	now, err := os.Stat(j.request.In)
 	same := err == nil && os.SameFile(now, j.state)

@@ -13,8 +13,8 @@ import (
 	"github.com/h5gauge/h5gauge/internal/rewrite/blocks"
 )
 
-// A spill is the temporary file between two passes. It holds the pieces of the source chunks, each
-// after its chunk's number, in runs that belong to one block.
+// A spill is the temporary file between two passes. It holds the pieces of the source chunks, each preceded by its
+// chunk's number. The pieces are written in runs, each of which belongs to one block.
 type spill struct {
 	*pipeline
 	file    *os.File
@@ -22,17 +22,19 @@ type spill struct {
 	buckets map[int64]*bucket // by block
 }
 
-// A bucket gathers one block's pieces.
+// A bucket collects the pieces of one block in memory, until they make a run.
 type bucket struct {
 	mutex   sync.Mutex
 	pending []byte // of a fixed capacity
 	runs    []run
 }
 
+// A run is a range of the temporary file.
 type run struct{ offset, bytes int64 }
 
-// distribute is the first of two passes.
-func (p *pipeline) distribute(ctx context.Context, arena []byte) (*spill, error) {
+// spillSources is the first of two passes. It cuts every source chunk into pieces, and writes those to a temporary
+// file.
+func (p *pipeline) spillSources(ctx context.Context, arena []byte) (*spill, error) {
 	s := &spill{pipeline: p, buckets: map[int64]*bucket{}}
 	var err error
 	s.file, err = publish.Scratch(p.dir)
@@ -42,7 +44,7 @@ func (p *pipeline) distribute(ctx context.Context, arena []byte) (*spill, error)
 	for i := range p.Blocks().Len() {
 		s.buckets[p.Blocks().At(i)] = &bucket{pending: arena[i*p.BucketBytes:][:0:p.BucketBytes]}
 	}
-	err = p.crew.each(ctx, p.Sources.Len(), p.from.workBytes(), func(w *worker, i int64) error {
+	err = p.workers.each(ctx, p.Sources.Len(), p.from.workBytes(), func(w *worker, i int64) error {
 		return s.cut(w, p.Sources.At(i))
 	})
 	for _, b := range s.buckets {
@@ -72,7 +74,7 @@ func (s *spill) failure(err error) error {
 		s.dir, err)}
 }
 
-// cut hands each piece of a source chunk to its block's bucket.
+// cut reads a source chunk, and adds each of its pieces to the bucket of that piece's block.
 func (s *spill) cut(w *worker, cell int64) error {
 	chunk, err := s.from.read(w, cell)
 	if err != nil {
@@ -91,7 +93,7 @@ func (s *spill) cut(w *worker, cell int64) error {
 	return nil
 }
 
-// add puts w.part of a chunk in a bucket, or straight in the file if no bucket holds so much.
+// add puts the piece w.part of a chunk in a bucket, or straight in the file if it is larger than a bucket.
 func (s *spill) add(w *worker, b *bucket, cell int64, chunk blocks.Array) error {
 	size := blocks.PieceHeaderBytes + w.part.Elements()*s.ElementBytes
 	pack := func(piece []byte) {
@@ -135,8 +137,8 @@ func (s *spill) append(b *bucket, pieces []byte) error {
 	return nil
 }
 
-// filling puts a block together from its pieces.
-func (s *spill) filling(step blocks.Step, block *blocks.Tiles) *queue {
+// readQueue returns the work of the second pass for one block: reading its pieces into it.
+func (s *spill) readQueue(step blocks.Step, block *blocks.Tiles) *queue {
 	runs := s.buckets[step.Block].runs
 	return &queue{count: int64(len(runs)), itemBytes: s.BucketBytes, do: func(w *worker, i int64) error {
 		pieces := w.Buffer(runs[i].bytes)

@@ -16,7 +16,7 @@ import (
 // maxChunkBytes is the most that HDF5 before 2.0 can store or read.
 const maxChunkBytes = math.MaxUint32
 
-// resolve gives the task its target.
+// resolve works out the task's new chunk and filters from a Change, and refuses what cannot be done.
 func (j *Job) resolve(t *task, change Change) (err error) {
 	switch {
 	case len(t.old.Shape) == 0:
@@ -75,7 +75,8 @@ func (j *Job) readConventions() error {
 	return err
 }
 
-// followConventions refuses a target that would harm the file for its producer, and adds what that needs.
+// followConventions refuses a new layout that would harm the file for the program that produced it, and adds what that
+// program needs with the layout.
 func (j *Job) followConventions(t *task) error {
 	old := t.old.Description
 	old.Name = t.name
@@ -93,14 +94,14 @@ func (j *Job) followConventions(t *task) error {
 			j.note("%s", note)
 		}
 	}
-	if t.loss == nil || !measurable(old.Type) {
+	if t.loss == nil || !isMeasurable(old.Type) {
 		return nil
 	}
 	t.missing, err = j.conventions.Missing(&old, number(old.Type, t.old.Fill))
 	return err
 }
 
-// clip shortens a chunk to the axes that cannot grow.
+// clip limits a chunk to the length of each axis that cannot grow, and notes any change.
 func (j *Job) clip(t *task, chunk []int64) ([]int64, error) {
 	if len(chunk) != len(t.old.Shape) {
 		return nil, fmt.Errorf("the chunk %s has %d extents, and its shape, %s, has %d; give one for each axis",
@@ -125,10 +126,11 @@ func clipped(chunk, limits []int64) []int64 {
 	return chunk
 }
 
+// chooseFilters gives the task the filters of the Change, or else those that the dataset has.
 func (j *Job) chooseFilters(t *task, change Change) error {
 	if change.Refilter {
 		t.target.Filters = change.Filters
-		if has(change.Filters, storage.Zstd) && ownZstd() {
+		if hasFilter(change.Filters, storage.Zstd) && usesOwnZstd() {
 			j.warn("%s: this machine's libhdf5 has no plugin for zstd; to read it, %s",
 				t.name, storage.Filter{ID: storage.Zstd}.Remedy())
 		}
@@ -169,7 +171,7 @@ func (t *task) checkTarget() error {
 	case d.Chunk == nil && len(d.Filters) > 0:
 		return fmt.Errorf("contiguous storage can have no filter (%s); add --filter none",
 			storage.FormatFilters(d.Filters))
-	case t.loss != nil && !measurable(d.Type):
+	case t.loss != nil && !isMeasurable(d.Type):
 		return fmt.Errorf("the error of a lossy filter cannot be told for its type (%s)", t.old.TypeName)
 	}
 	d.Extendable = d.Chunk != nil // the chunk is clipped already

@@ -22,21 +22,25 @@ type task struct {
 	node    *h5.Node
 	old     *h5.Layout
 	target  h5.NewLayout
-	changes bool
+	changes bool        // the dataset gets a new layout
 	plan    blocks.Plan // if it changes, and has values
 
 	stored   h5.Totals // of the input, if a Change names it
 	outBytes int64     // as stored, if a Change names it
 	loss     *Loss
-	missing  input.Missing // which a lossy filter must not disturb
+	missing  input.Missing // the values that mean "missing", which a lossy filter must not disturb
 }
 
-func unchangedTask(node *h5.Node) *task {
+// taskFor returns a dataset's task. If no Change names the dataset, that is a new task which copies it as it is.
+func (j *Job) taskFor(node *h5.Node) *task {
+	if t := j.tasks[node.Address]; t != nil {
+		return t
+	}
 	old := node.Layout
 	return &task{name: node.Path, node: node, old: old, target: h5.NewLayout{Layout: storage.Layout{Chunk: old.Chunk, Filters: old.Filters}}}
 }
 
-// inPipeline reports whether we move the values ourselves.
+// inPipeline reports whether a pipeline moves the values, and not the library.
 func (t *task) inPipeline() bool { return t.changes && !t.old.Indirect && !t.old.Empty }
 
 // asRawChunks reports whether the chunks are copied as they are stored.
@@ -49,6 +53,7 @@ func (t *task) source() h5.Description {
 	return about
 }
 
+// newDescription describes the dataset as it will be.
 func (t *task) newDescription() h5.Description {
 	about := t.old.Description
 	about.Chunk = t.target.Chunk
@@ -66,7 +71,8 @@ func (t *task) outcome() Outcome {
 	}
 }
 
-// noCache is too small for any chunk. We hold chunks ourselves, and a lossy one must be read back through its filter.
+// noCache is too small for any chunk. The pipeline holds chunks itself, and a lossy chunk must be read back through its
+// filter.
 var noCache = h5.Cache{Bytes: 1, Slots: 1}
 
 // caches returns the library's chunk caches for the dataset and its copy.
@@ -83,22 +89,23 @@ func (t *task) caches(memoryBytes int64) (source, target h5.Cache) {
 	return h5.Cache{Bytes: memoryBytes / 2, Slots: manySlots}, target
 }
 
-// ownZstd reports whether the library lacks a plugin for zstd, and so uses ours.
-var ownZstd = sync.OnceValue(func() bool { return h5.Supply(storage.Filter{ID: storage.Zstd}, codec.ZstdFilter()) })
+// usesOwnZstd reports whether the library lacks a plugin for zstd, and so uses ours.
+var usesOwnZstd = sync.OnceValue(func() bool { return h5.RegisterFallback(storage.Filter{ID: storage.Zstd}, codec.ZstdFilter()) })
 
-func has(filters []storage.Filter, id int) bool {
+func hasFilter(filters []storage.Filter, id int) bool {
 	return slices.ContainsFunc(filters, func(f storage.Filter) bool { return f.ID == id })
 }
 
-// checkReadable is h5.CheckReadable with the filters that we bring.
+// checkReadable is h5.CheckReadable, after our own zstd filter is registered if it is needed.
 func checkReadable(filters []storage.Filter) error {
-	if has(filters, storage.Zstd) {
-		ownZstd()
+	if hasFilter(filters, storage.Zstd) {
+		usesOwnZstd()
 	}
 	return h5.CheckReadable(filters)
 }
 
-// checkUnchangedDatasets refuses those that need too much memory, or a filter that is not installed.
+// checkUnchangedDatasets refuses a dataset that is only copied, if that needs too much memory or a filter that is not
+// installed.
 func (j *Job) checkUnchangedDatasets(ctx context.Context) error {
 	return j.eachDataset(func(t *task) error {
 		switch {
@@ -111,17 +118,18 @@ func (j *Job) checkUnchangedDatasets(ctx context.Context) error {
 	})
 }
 
+// addTask checks and plans one Change.
 func (j *Job) addTask(ctx context.Context, change Change) error {
 	node, err := j.tree.Dataset(change.Dataset)
 	if err != nil {
 		return err
 	}
-	if j.tasks[node] != nil { // under another of its names
+	if j.tasks[node.Address] != nil { // under another of its names
 		return nil
 	}
-	t := unchangedTask(node)
+	t := j.taskFor(node)
 	t.name = change.Dataset
-	j.tasks[node] = t
+	j.tasks[node.Address] = t
 	j.ordered = append(j.ordered, t)
 	if err := j.resolve(t, change); err != nil {
 		return err
@@ -139,14 +147,16 @@ func (j *Job) addTask(ctx context.Context, change Change) error {
 		return err
 	}
 	if t.old.Empty {
-		return j.checkHiddenChunks(t, t.stored.Chunks)
+		return j.checkChunksOutsideShape(t, t.stored.Chunks)
 	}
 	return j.makePlan(ctx, t, dataset)
 }
 
+// makePlan plans the conversion of a dataset. If the usual memory is too little, it plans for the least that will do,
+// as far as the limit allows.
 func (j *Job) makePlan(ctx context.Context, t *task, dataset *h5.Dataset) error {
 	job := blocks.Job{
-		Shape: t.carriedShape(), Source: t.old.Chunk, Target: t.target.Chunk, ElementBytes: t.old.Type.Size,
+		Shape: t.movedShape(), Source: t.old.Chunk, Target: t.target.Chunk, ElementBytes: t.old.Type.Size,
 		MemoryBytes: j.request.MemoryBytes, Threads: j.request.Threads,
 		SourceCopies: t.sourceCopies(), TargetCopies: t.targetCopies(),
 	}
@@ -163,7 +173,7 @@ func (j *Job) makePlan(ctx context.Context, t *task, dataset *h5.Dataset) error 
 		return err
 	}
 	if job.Stored != nil {
-		if err := j.checkHiddenChunks(t, t.stored.Chunks-job.Stored.Len()); err != nil {
+		if err := j.checkChunksOutsideShape(t, t.stored.Chunks-job.Stored.Len()); err != nil {
 			return err
 		}
 	}
@@ -173,7 +183,7 @@ func (j *Job) makePlan(ctx context.Context, t *task, dataset *h5.Dataset) error 
 		return err
 	}
 	what := fmt.Sprintf("going from %s to %s", describeChunk(t.old.Chunk), describeChunk(t.target.Chunk))
-	if err := j.request.allow(what, short.NeedBytes*shares); err != nil {
+	if err := j.request.checkFits(what, short.NeedBytes*shares); err != nil {
 		return err
 	}
 	job.MemoryBytes = short.NeedBytes
@@ -181,22 +191,22 @@ func (j *Job) makePlan(ctx context.Context, t *task, dataset *h5.Dataset) error 
 	return err
 }
 
-// carriedShape is the shape of what is moved. Along an axis that can grow it includes the cells past the end
-// that an old and a new edge chunk both hold, since those show when the dataset grows. Only chunks that we decode
-// and encode ourselves give access to such cells.
-func (t *task) carriedShape() []int64 {
+// movedShape returns the shape of what is moved. Along an axis that can grow, it includes the cells past the end that
+// an old and a new edge chunk both hold, since those show when the dataset grows. Such cells can be reached only in
+// chunks that our codecs decode and encode.
+func (t *task) movedShape() []int64 {
 	if t.old.Indirect || !isRaw(t.old.Description) || !isRaw(t.newDescription()) {
 		return t.old.Shape
 	}
-	shape := heldShape(t.old)
+	shape := allocatedShape(t.old)
 	for a, length := range t.old.Shape {
 		shape[a] = min(shape[a], roundUp(length, t.target.Chunk[a]))
 	}
 	return shape
 }
 
-// heldShape returns how far a chunked dataset can grow before it needs another chunk.
-func heldShape(l *h5.Layout) []int64 {
+// allocatedShape returns how far a chunked dataset can grow before it needs another chunk.
+func allocatedShape(l *h5.Layout) []int64 {
 	shape := make([]int64, len(l.Shape))
 	for a, length := range l.Shape {
 		shape[a] = roundUp(length, l.Chunk[a])
@@ -209,8 +219,9 @@ func heldShape(l *h5.Layout) []int64 {
 
 func roundUp(n, step int64) int64 { return (n + step - 1) / step * step }
 
-// checkHiddenChunks deals with entries of a chunk index that lie at no place within the dataset's shape.
-func (j *Job) checkHiddenChunks(t *task, count int64) error {
+// checkChunksOutsideShape handles count entries of a chunk index that lie outside the dataset's shape. They are an
+// error if the dataset can grow, and are otherwise noted as left out.
+func (j *Job) checkChunksOutsideShape(t *task, count int64) error {
 	switch {
 	case count <= 0:
 	case t.old.Extendable:
@@ -229,7 +240,7 @@ func describeChunk(chunk []int64) string {
 	return "chunk " + units.List(chunk)
 }
 
-// storedCells lists the chunks that were written, or returns nil if all were. The description has its totals.
+// storedCells lists the chunks that were written, or returns nil if all were. about must have its totals.
 func storedCells(ctx context.Context, d *h5.Dataset, about h5.Description) (blocks.List, error) {
 	if about.Stored.Chunks == 0 {
 		return blocks.Some{}, nil

@@ -13,13 +13,13 @@ import (
 	"github.com/h5gauge/h5gauge/storage"
 )
 
-// A verification compares a finished output with the input. It finds the objects and the chunks of both files
-// for itself. From the copier it takes only what was meant to change, and how much memory that needs.
+// A verification compares a finished output with the input. It finds the objects and the chunks of both files for
+// itself. From the Job it takes only what was meant to change, and how much memory that needs.
 type verification struct {
 	*Job
 	out        *h5.File
 	comparison *h5.Comparison
-	crew       crew
+	workers    workerPool
 }
 
 // An inputError is damage that verification found in the input, and not in the output.
@@ -27,7 +27,7 @@ type inputError struct{ error }
 
 func (e inputError) Unwrap() error { return e.error }
 
-func inInput(err error) error {
+func asInputError(err error) error {
 	if err == nil {
 		return nil
 	}
@@ -49,25 +49,18 @@ func (j *Job) verify(ctx context.Context, filename string) error {
 }
 
 func (v *verification) compare(ctx context.Context, filename string) error {
-	ends, err := v.comparison.Ends()
+	extra, err := v.comparison.ExtraBytes()
 	if err != nil {
 		return err
 	}
-	if err := cmp.Or(v.out.RestrainCache(), compareEnds(v.request.In, filename, ends)); err != nil {
+	if err := cmp.Or(v.out.RestrainCache(), compareExtraBytes(v.request.In, filename, extra)); err != nil {
 		return err
-	}
-	named := map[h5.Address]*task{}
-	for node, t := range v.tasks {
-		named[node.Address] = t
 	}
 	return v.comparison.Walk(ctx, func(pair h5.Pair) error {
 		if !pair.Layout.Stores() || pair.Layout.Empty {
 			return nil
 		}
-		t := named[pair.Original]
-		if t == nil {
-			t = unchangedTask(&h5.Node{Path: pair.Path, Address: pair.Original, Layout: pair.Layout})
-		}
+		t := v.taskFor(&h5.Node{Path: pair.Path, Address: pair.Original, Layout: pair.Layout})
 		if err := v.compareValues(ctx, t, pair.Copy); err != nil {
 			return fmt.Errorf("dataset %s: %w", pair.Path, err)
 		}
@@ -77,9 +70,9 @@ func (v *verification) compare(ctx context.Context, filename string) error {
 
 func (v *verification) compareValues(ctx context.Context, t *task, copyAddress h5.Address) error {
 	v.meter.begin("verifying " + t.node.Path)
-	v.crew = newCrew(v.threadsFor(t), len(t.old.Shape))
-	defer v.crew.close()
-	return v.withBoth(t, v.out, copyAddress, func(original, copied *h5.Dataset) error {
+	v.workers = newWorkerPool(v.threadsFor(t), len(t.old.Shape))
+	defer v.workers.close()
+	return v.withDatasets(t, v.out, copyAddress, func(original, copied *h5.Dataset) error {
 		switch {
 		case t.inPipeline():
 			return v.compareConverted(ctx, t, original, copied)
@@ -101,9 +94,9 @@ func (v *verification) threadsFor(t *task) int {
 // decodingBytes is what a thread holds to decode a chunk that was copied.
 func decodingBytes(t *task) int64 { return int64(t.sourceCopies()*float64(t.old.ChunkBytes())) + 1 }
 
-// A grid is looked up place by place if it has at most this many places, and this many more for each stored chunk.
+// A grid is looked up place by place if it has at most baseLookups places, plus lookupsPerChunk for each stored chunk.
 const (
-	lookupsAnyway   = 1024
+	baseLookups     = 1024
 	lookupsPerChunk = 16
 )
 
@@ -111,30 +104,25 @@ const (
 // too sparse for that, the index is listed, and the list counts as whole only if it is as long as the index.
 func eachReachable(ctx context.Context, d *h5.Dataset, about h5.Description, visit func(origin []int64) error) error {
 	list := d.LookUpChunks
-	if about.GridChunks() > float64(lookupsAnyway+lookupsPerChunk*about.Stored.Chunks) {
+	if about.GridChunks() > float64(baseLookups+lookupsPerChunk*about.Stored.Chunks) {
 		list = d.StoredChunks
 	}
-	var err error
-	listed := list(&about, func(chunk h5.Chunk) bool {
-		err = cmp.Or(context.Cause(ctx), visit(chunk.Origin))
-		return err == nil
-	})
-	return cmp.Or(err, unreadable(false, nil, listed))
+	return eachListed(ctx, list, about, func(chunk h5.Chunk) error { return visit(chunk.Origin) })
 }
 
-// compareParts has the library read both sides, wherever either of them stores anything.
+// compareParts has the library read the dataset and its copy, wherever either stores anything, and compares the values.
 func (v *verification) compareParts(ctx context.Context, t *task, original, copied *h5.Dataset) error {
 	comparePart := func(part h5.Part) error {
 		read, same, err := v.comparison.ComparePart(original, copied, part)
 		switch {
 		case !read:
-			return inInput(unreadable(false, part.Origin, err))
+			return asInputError(unreadable(false, part.Origin, err))
 		case err == nil && !same:
 			return fmt.Errorf("the values differ in the box at %s", units.List(part.Origin))
 		}
 		return err
 	}
-	written, err := counted(copied, t.newDescription())
+	written, err := withTotals(copied, t.newDescription())
 	if err != nil {
 		return err
 	}
@@ -157,9 +145,9 @@ func (v *verification) compareParts(ctx context.Context, t *task, original, copi
 
 // checkCovered returns an error if the input stores anything where the copy has no storage.
 func checkCovered(ctx context.Context, t *task, original, copied *h5.Dataset) error {
-	about, err := counted(original, t.old.Description)
+	about, err := withTotals(original, t.old.Description)
 	if err != nil || about.Stored.Chunks == 0 {
-		return inInput(err)
+		return asInputError(err)
 	}
 	if about.Chunk == nil || t.target.Chunk == nil {
 		return errors.New("some of its values were not written")
@@ -180,11 +168,11 @@ func checkCovered(ctx context.Context, t *task, original, copied *h5.Dataset) er
 
 // compareChunks compares the stored bytes of a dataset that was copied, and sees that they decode.
 func (v *verification) compareChunks(ctx context.Context, t *task, original, copied *h5.Dataset) error {
-	about, err := counted(original, t.old.Description)
+	about, err := withTotals(original, t.old.Description)
 	if err != nil {
-		return inInput(err)
+		return asInputError(err)
 	}
-	source, err := newStore(original, about, blocks.Grid{Shape: about.Shape, Cell: about.Chunk}, t.old.Fill)
+	source, err := newChunkStore(original, about, blocks.Grid{Shape: about.Shape, Cell: about.Chunk}, t.old.Fill)
 	if err != nil {
 		return err
 	}
@@ -195,7 +183,7 @@ func (v *verification) compareChunks(ctx context.Context, t *task, original, cop
 		origins := batch
 		batch = nil
 		compared += int64(len(origins))
-		return v.crew.each(ctx, int64(len(origins)), source.workBytes(), func(w *worker, i int64) error {
+		return v.workers.each(ctx, int64(len(origins)), source.workBytes(), func(w *worker, i int64) error {
 			return v.compareChunk(w, source, copied, origins[i], decodes)
 		})
 	}
@@ -217,8 +205,9 @@ func (v *verification) compareChunks(ctx context.Context, t *task, original, cop
 	return err
 }
 
-// canDecode notes why not, where a dataset has filters.
-func (v *verification) canDecode(t *task, source *store) bool {
+// canDecode reports whether a copied dataset has filters that can be run to check its chunks. If it has filters that
+// cannot, it adds a note.
+func (v *verification) canDecode(t *task, source *chunkStore) bool {
 	const notDecoded = "%s was copied and compared as stored, and not decoded: %s."
 	switch {
 	case len(source.filters) == 0:
@@ -232,10 +221,11 @@ func (v *verification) canDecode(t *task, source *store) bool {
 	return false
 }
 
-func (v *verification) compareChunk(w *worker, source *store, copied *h5.Dataset, origin []int64, decode bool) error {
+// compareChunk compares the stored bytes of one chunk. With decode, it also checks that the input's chunk decodes.
+func (v *verification) compareChunk(w *worker, source *chunkStore, copied *h5.Dataset, origin []int64, decode bool) error {
 	before, mask, err := source.readStored(origin, w.Buffer)
 	if err != nil {
-		return inInput(source.blame(origin, err))
+		return asInputError(source.readError(origin, err))
 	}
 	after, afterMask, err := copied.ReadChunk(origin, w.Spare)
 	if err != nil {
@@ -249,9 +239,9 @@ func (v *verification) compareChunk(w *worker, source *store, copied *h5.Dataset
 	case !decode:
 	case source.raw:
 		_, err = source.unfilter(w, origin, before, mask)
-		err = source.blame(origin, err)
+		err = source.readError(origin, err)
 	default:
 		_, err = source.decode(w, origin, source.inside(origin, source.Cell))
 	}
-	return inInput(err)
+	return asInputError(err)
 }

@@ -116,16 +116,16 @@ func TestTheLibraryIsAskedAboutTheFirstTheLastAndTheCutChunks(t *testing.T) {
 	dataset, err := job.in.OpenDatasetAt(node.Address, h5.Cache{})
 	must(t, err)
 	defer dataset.Close() //nolint:errcheck // read-only
-	s, err := newStore(dataset, node.Layout.Description, blocks.Grid{Shape: []int64{6, 5}, Cell: []int64{2, 2}}, []byte{0})
+	s, err := newChunkStore(dataset, node.Layout.Description, blocks.Grid{Shape: []int64{6, 5}, Cell: []int64{2, 2}}, []byte{0})
 	must(t, err)
-	crew := newCrew(1, 2)
-	defer crew.close()
+	workers := newWorkerPool(1, 2)
+	defer workers.close()
 	for _, cell := range []int64{0, 2, 5, 8} {
-		chunk, err := s.read(crew[0], cell)
+		chunk, err := s.read(workers[0], cell)
 		must(t, err)
-		must(t, s.checkEdge(crew[0], cell, chunk))
+		must(t, s.checkEdge(workers[0], cell, chunk))
 		chunk.Data[0]++
-		if err := s.checkEdge(crew[0], cell, chunk); err == nil || !strings.Contains(err.Error(), "libhdf5 reads other values") {
+		if err := s.checkEdge(workers[0], cell, chunk); err == nil || !strings.Contains(err.Error(), "libhdf5 reads other values") {
 			t.Errorf("chunk %d: %v", cell, err)
 		}
 	}

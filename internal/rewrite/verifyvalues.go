@@ -17,7 +17,7 @@ import (
 // compareConverted checks a dataset that has new chunks or filters: every value by its checksum, and
 // the edges and a sample as the library itself reads them.
 func (v *verification) compareConverted(ctx context.Context, t *task, original, copied *h5.Dataset) error {
-	source, target, err := t.stores(original, copied)
+	source, target, err := t.chunkStores(original, copied)
 	if err != nil {
 		return err
 	}
@@ -27,7 +27,7 @@ func (v *verification) compareConverted(ctx context.Context, t *task, original, 
 	}
 	stored, err := reachableCells(ctx, source, t.old.Description)
 	if err != nil {
-		return inInput(err)
+		return asInputError(err)
 	}
 	after, err := v.sum(ctx, target, written, target.checkEdge)
 	if err != nil {
@@ -41,16 +41,17 @@ func (v *verification) compareConverted(ctx context.Context, t *task, original, 
 	if err != nil {
 		return err
 	}
-	v.crew.close() // the library needs the room for the sample
+	v.workers.close() // the library needs the room for the sample
 	return v.compareSample(ctx, t, source, target, stored)
 }
 
-// compareSum holds the input's checksum against the output's. On the way it looks past the input's edges.
-func (v *verification) compareSum(ctx context.Context, t *task, source *store, stored blocks.List, want uint64) error {
+// compareSum compares the input's checksum with want, which is the output's. It also notes values past the input's
+// edges that were not copied.
+func (v *verification) compareSum(ctx context.Context, t *task, source *chunkStore, stored blocks.List, want uint64) error {
 	var dropped atomic.Bool
 	var inspect func(*worker, int64, blocks.Array) error
-	if source.raw && !slices.Equal(heldShape(t.old), source.Shape) {
-		held := heldShape(t.old)
+	if source.raw && !slices.Equal(allocatedShape(t.old), source.Shape) {
+		held := allocatedShape(t.old)
 		inspect = func(w *worker, _ int64, chunk blocks.Array) error {
 			if !source.fillsOutside(chunk, w.box.Extent, held) {
 				dropped.Store(true)
@@ -60,7 +61,7 @@ func (v *verification) compareSum(ctx context.Context, t *task, source *store, s
 	}
 	got, err := v.sum(ctx, source, stored, inspect)
 	if err != nil {
-		return inInput(err)
+		return asInputError(err)
 	}
 	if got != want {
 		return errors.New("its values differ from the input's")
@@ -71,9 +72,9 @@ func (v *verification) compareSum(ctx context.Context, t *task, source *store, s
 	return nil
 }
 
-// reachableCells lists what a store's dataset holds. The copier's list plays no part in it.
-func reachableCells(ctx context.Context, s *store, about h5.Description) (blocks.List, error) {
-	about, err := counted(s.dataset, about)
+// reachableCells lists the chunks that a dataset holds, without using the list that the copy was made from.
+func reachableCells(ctx context.Context, s *chunkStore, about h5.Description) (blocks.List, error) {
+	about, err := withTotals(s.dataset, about)
 	if err != nil {
 		return nil, err
 	}
@@ -92,18 +93,18 @@ func reachableCells(ctx context.Context, s *store, about h5.Description) (blocks
 	return cells, err
 }
 
-// sum decodes the chunks, and returns their checksum. If there is an inspect, it sees each.
+// sum decodes the chunks and returns their checksum. If inspect is not nil, it is called with each chunk.
 func (v *verification) sum(
-	ctx context.Context, s *store, cells blocks.List, inspect func(*worker, int64, blocks.Array) error,
+	ctx context.Context, s *chunkStore, cells blocks.List, inspect func(*worker, int64, blocks.Array) error,
 ) (uint64, error) {
 	checksum := newChecksum(s.Shape, s.Cell, s.fill)
 	var total atomic.Uint64
-	err := v.crew.each(ctx, cells.Len(), s.workBytes(), func(w *worker, i int64) error {
+	err := v.workers.each(ctx, cells.Len(), s.workBytes(), func(w *worker, i int64) error {
 		chunk, err := s.read(w, cells.At(i))
 		if err != nil {
 			return err
 		}
-		total.Add(checksum.of(chunk.Start, chunk.Data))
+		total.Add(checksum.ofChunk(chunk.Start, chunk.Data))
 		v.meter.add(readWork(s.chunkBytes()))
 		if inspect == nil {
 			return nil
@@ -113,9 +114,9 @@ func (v *verification) sum(
 	return total.Load(), err
 }
 
-// checkEdge looks closer at a chunk that we decoded, if it is the first, the last, or cut by an edge. What lies
-// past the edge must be the fill value, and the library must read the same values as we did.
-func (s *store) checkEdge(w *worker, cell int64, chunk blocks.Array) error {
+// checkEdge checks a chunk that our codecs decoded, if it is the first, the last, or cut by an edge. What lies past the
+// edge must be the fill value, and the library must read the same values.
+func (s *chunkStore) checkEdge(w *worker, cell int64, chunk blocks.Array) error {
 	if !s.raw {
 		return nil
 	}
@@ -132,7 +133,7 @@ func (s *store) checkEdge(w *worker, cell int64, chunk blocks.Array) error {
 	read := w.Spare(s.chunkBytes())
 	copy(read, chunk.Data)
 	if err := s.dataset.ReadBox(chunk.Start, s.inside(chunk.Start, s.Cell), s.Cell, read); err != nil {
-		return s.blame(chunk.Start, err)
+		return s.readError(chunk.Start, err)
 	}
 	if !bytes.Equal(read, chunk.Data) {
 		return fmt.Errorf("libhdf5 reads other values in the chunk at %s", units.List(chunk.Start))
@@ -140,9 +141,9 @@ func (s *store) checkEdge(w *worker, cell int64, chunk blocks.Array) error {
 	return nil
 }
 
-// fillsOutside reports whether a chunk holds only the fill value outside its first cells, which have the extents
-// used. If there is a shape, cells past that do not count.
-func (s *store) fillsOutside(chunk blocks.Array, used, shape []int64) bool {
+// fillsOutside reports whether a chunk holds only the fill value outside its first corner, whose extents are used. If
+// shape is not nil, cells beyond that shape do not count.
+func (s *chunkStore) fillsOutside(chunk blocks.Array, used, shape []int64) bool {
 	var along func(axis int, data []byte, outside bool) bool
 	along = func(axis int, data []byte, outside bool) bool {
 		if !outside && slices.Equal(used[axis:], s.Cell[axis:]) {
@@ -177,19 +178,20 @@ func repeats(data, value []byte) bool {
 
 const (
 	maxSamples = 64
-	// The library decodes slowly, so a sample takes at most about this share of the data.
+	// The library decodes slowly, so the samples read at most about the data's size divided by this.
 	sampleDivisor = 50
 	sampleSeed    = 1
 )
 
-// compareSample has the library read, from both files, what a source chunk and a target chunk have in common.
-func (v *verification) compareSample(ctx context.Context, t *task, source, target *store, stored blocks.List) error {
+// compareSample has the library read some boxes from both files, and compares them. Each box is the overlap of a random
+// source chunk and a target chunk.
+func (v *verification) compareSample(ctx context.Context, t *task, source, target *chunkStore, stored blocks.List) error {
 	if stored.Len() == 0 {
 		return nil
 	}
 	affordable := t.plan.StoredBytes() / sampleDivisor / (source.chunkBytes() + target.chunkBytes())
 	samples := max(min(affordable, maxSamples), 1)
-	return v.crew[:1].each(ctx, samples, stintBytes, func(w *worker, i int64) error {
+	return v.workers[:1].each(ctx, samples, maxBatchBytes, func(w *worker, i int64) error {
 		random := rand.New(rand.NewPCG(sampleSeed, uint64(i)))
 		source.Box(stored.At(random.Int64N(stored.Len())), w.box)
 		w.box.Intersect(w.box, wholeBox(source.shape))
@@ -201,10 +203,10 @@ func (v *verification) compareSample(ctx context.Context, t *task, source, targe
 		before := w.Buffer(size)
 		after := w.Spare(size)
 		if err := source.dataset.ReadBox(w.part.Start, w.part.Extent, w.part.Extent, before); err != nil {
-			return inInput(source.blame(w.box.Start, err))
+			return asInputError(source.readError(w.box.Start, err))
 		}
 		if err := target.dataset.ReadBox(w.part.Start, w.part.Extent, w.part.Extent, after); err != nil {
-			return target.blame(w.block.Start, err)
+			return target.readError(w.block.Start, err)
 		}
 		if bytes.Equal(before, after) {
 			return nil

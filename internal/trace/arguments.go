@@ -13,8 +13,8 @@ import (
 	"github.com/h5gauge/h5gauge/internal/record"
 )
 
-// placeholder stands for an argument that is not saved, since it could be a secret.
-const placeholder = "ARG"
+// hiddenArgument stands for an argument that is not saved, since it could be a secret.
+const hiddenArgument = "ARG"
 
 // SavedArguments returns a record's Arguments for the value of --keep-arguments.
 func SavedArguments(keep bool) string {
@@ -24,15 +24,16 @@ func SavedArguments(keep bool) string {
 	return record.FileArguments
 }
 
-// LacksArguments reports whether the trace's program has a placeholder among its arguments.
+// LacksArguments reports whether some of the traced program's arguments were not saved.
 func LacksArguments(t *record.Trace) bool {
 	words, _ := shellquote.Split(t.Program) // a line that cannot be split has none
-	return slices.Contains(words, placeholder)
+	return slices.Contains(words, hiddenArgument)
 }
 
 var optionWithValue = regexp.MustCompile(`(?s)^--[A-Za-z][A-Za-z0-9_-]*=(.+)$`)
 
-// namesFiles reports of each word whether it, or the value in --option=value, names a file or a folder.
+// namesFiles reports for each word whether it, or the value in --option=value, names a file or a folder. Relative names
+// count from folder.
 func namesFiles(words []string, folder string) []bool {
 	exists := func(name string) bool {
 		if !filepath.IsAbs(name) {
@@ -49,11 +50,12 @@ func namesFiles(words []string, folder string) []bool {
 	return named
 }
 
-// onlyFiles returns a command with its program, and those arguments that name files now or are marked as having done so.
-func onlyFiles(words []string, folder string, namedBefore []bool) string {
+// hideArguments returns a command line with every argument hidden, except those that name a file now or that
+// namedBefore marks as having named one.
+func hideArguments(words []string, folder string, namedBefore []bool) string {
 	saved := make([]string, len(words))
 	for i, named := range namesFiles(words, folder) {
-		saved[i] = placeholder
+		saved[i] = hiddenArgument
 		if i == 0 || named || i < len(namedBefore) && namedBefore[i] {
 			saved[i] = words[i]
 		}
@@ -61,28 +63,28 @@ func onlyFiles(words []string, folder string, namedBefore []bool) string {
 	return quote.Command(saved)
 }
 
-// recordProgram gives the record as much of the program's command as may be saved.
+// recordProgram saves the program's command in the record, with its arguments hidden unless KeepArguments is set.
 func (w Watch) recordProgram(rec *record.Record, namedBefore []bool) {
 	t := rec.Trace()
 	rec.Arguments = SavedArguments(w.KeepArguments)
 	t.Program = quote.Command(w.Program)
 	if !w.KeepArguments {
-		t.Program = onlyFiles(w.Program, t.Folder, namedBefore)
+		t.Program = hideArguments(w.Program, t.Folder, namedBefore)
 		leaveOutCredentials(rec)
 	}
 }
 
-// LeaveOutArguments makes a record that has all of its program's arguments like one that was saved without them.
-// It returns the program's command as it was and as it is now, which are empty if the record has no program.
+// LeaveOutArguments hides the arguments in a record that was saved with all of them. It returns the program's command
+// before and after that; both are empty if the record has no program.
 func LeaveOutArguments(rec *record.Record) (whole, saved string) {
 	for _, part := range rec.WithParts() {
 		if t := part.Trace(); t != nil {
 			whole = t.Program
-			saved = commandWithOnlyFiles(whole, t.Folder)
+			saved = hideArgumentsIn(whole, t.Folder)
 			t.Program = saved
 		} else if e := part.Explanation(); e != nil && e.Program != "" {
 			whole = e.Program
-			saved = commandWithOnlyFiles(whole, currentFolder())
+			saved = hideArgumentsIn(whole, currentFolder())
 			e.Program = saved
 		} else {
 			continue
@@ -96,16 +98,16 @@ func LeaveOutArguments(rec *record.Record) (whole, saved string) {
 	return whole, saved
 }
 
-// commandWithOnlyFiles takes a line for a shell, which may be one from CommandFromHere.
-func commandWithOnlyFiles(command, folder string) string {
+// hideArgumentsIn is hideArguments for a shell's command line, which may begin with the `env -C` of CommandFromHere.
+func hideArgumentsIn(command, folder string) string {
 	words, err := shellquote.Split(command)
 	switch {
 	case err != nil:
-		return placeholder
+		return hiddenArgument
 	case len(words) > 3 && words[0] == "env" && words[1] == "-C":
-		return quote.Command(words[:3]) + " " + onlyFiles(words[3:], words[2], nil)
+		return quote.Command(words[:3]) + " " + hideArguments(words[3:], words[2], nil)
 	}
-	return onlyFiles(words, folder, nil)
+	return hideArguments(words, folder, nil)
 }
 
 var (
@@ -115,10 +117,11 @@ var (
 
 // withoutCredentials replaces the user, the password and the query of each URL in a text.
 func withoutCredentials(text string) string {
-	return urlQuery.ReplaceAllString(urlUser.ReplaceAllString(text, "${1}"+placeholder+"@"), "${1}"+placeholder)
+	return urlQuery.ReplaceAllString(urlUser.ReplaceAllString(text, "${1}"+hiddenArgument+"@"), "${1}"+hiddenArgument)
 }
 
-// leaveOutCredentials is for files that the program opened by a URL, or through an object whose name has one.
+// leaveOutCredentials removes credentials from every text that may name a file. The program may have opened one by a
+// URL, or through an object whose name holds a URL.
 func leaveOutCredentials(rec *record.Record) {
 	texts := []*string{&rec.Title}
 	for _, list := range [][]string{rec.Notes, rec.Warnings} {

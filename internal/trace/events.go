@@ -13,14 +13,7 @@ import (
 	"github.com/h5gauge/h5gauge/storage"
 )
 
-const eventField = 7
-
-// eventKinds has the operation of each other event.
-var eventKinds = map[int64]plan.Kind{
-	1: plan.Read, 2: plan.Write, 3: plan.Extend, 4: plan.Flush, 5: plan.ReopenDataset, 6: plan.ReopenFile,
-}
-
-// An eventReader keeps its first error.
+// An eventReader decodes the numbers of a log's events. It keeps its first error.
 type eventReader struct {
 	*bufio.Reader
 	err error
@@ -40,7 +33,11 @@ func (r *eventReader) numbers(count int64) []int64 {
 	return values
 }
 
+// boxes reads the selections of a transfer on a dataset of this rank.
 func (r *eventReader) boxes(rank int64) (boxes []storage.Selection) {
+	if rank == 0 { // the stream is unknown, since transfers on a scalar have no event
+		r.err = errDamagedLog
+	}
 	count := r.number()
 	strided := r.number() != 0
 	ones := slices.Repeat([]int64{1}, int(rank))
@@ -57,21 +54,25 @@ func (r *eventReader) boxes(rank int64) (boxes []storage.Selection) {
 	return boxes
 }
 
-// readEvents gives visit each call in the first bytes of a file, with its stream's number. The
-// streams are known by their ranks.
-func readEvents(path string, bytes int64, ranks map[int64]int64, visit func(stream int64, call Call)) error {
-	file, err := os.Open(path)
+// An eventLog is the file with a process's calls.
+type eventLog struct {
+	path  string
+	bytes int64           // how much of it is valid
+	ranks map[int64]int64 // the rank of each stream's dataset
+}
+
+// read passes each call in the log to visit, with the number of its stream.
+func (log eventLog) read(visit func(stream int64, call Call)) error {
+	file, err := os.Open(log.path)
 	if err != nil {
 		return err
 	}
 	defer file.Close() //nolint:errcheck // read-only
-	r := &eventReader{Reader: bufio.NewReader(io.LimitReader(file, bytes))}
+	valid := &io.LimitedReader{R: file, N: log.bytes}
+	r := &eventReader{Reader: bufio.NewReader(valid)}
 	fields := map[int64]*storage.Field{}
-	for {
+	for valid.N > 0 || r.Buffered() > 0 {
 		event := r.number()
-		if r.err != nil {
-			return nil
-		}
 		stream := r.number()
 		call := Call{Start: time.Duration(r.number()), Duration: time.Duration(r.number())}
 		kind, isOperation := eventKinds[event]
@@ -82,9 +83,9 @@ func readEvents(path string, bytes int64, ranks map[int64]int64, visit func(stre
 		case !isOperation:
 			return errDamagedLog
 		case kind.Transfers():
-			call.Boxes = r.boxes(ranks[stream])
+			call.Boxes = r.boxes(log.ranks[stream])
 		case kind == plan.Extend:
-			call.Shape = r.numbers(ranks[stream])
+			call.Shape = r.numbers(log.ranks[stream])
 		}
 		if r.err != nil {
 			return errDamagedLog
@@ -96,15 +97,17 @@ func readEvents(path string, bytes int64, ranks map[int64]int64, visit func(stre
 			visit(stream, call)
 		}
 	}
+	return nil
 }
 
-func fieldNamed(letters []int64) *storage.Field {
-	if len(letters) == 0 {
+// fieldNamed returns the field whose name has these bytes, or nil for an empty name.
+func fieldNamed(codes []int64) *storage.Field {
+	if len(codes) == 0 {
 		return nil
 	}
-	name := make([]byte, len(letters))
-	for i, letter := range letters {
-		name[i] = byte(letter)
+	name := make([]byte, len(codes))
+	for i, code := range codes {
+		name[i] = byte(code)
 	}
 	return &storage.Field{Name: string(name)}
 }

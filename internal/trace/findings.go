@@ -7,14 +7,16 @@ import (
 	"github.com/h5gauge/h5gauge/internal/record"
 )
 
-// From how many times on something is a habit, and from how many on a flood.
+// These are the least call counts at which a finding is reported.
 const (
-	habit = 10
-	flood = 1000
+	minRepeats      = 10   // for reopening, flushing or rereading one dataset
+	minListedBoxes  = 100  // for the boxes of index lists
+	minProgramCalls = 1000 // for opens and attribute reads in the whole program
 )
 
-// observations are the causes that a dataset's counts show, with no model. Each returns "" if it does not apply.
-var observations = []struct {
+// countChecks find the causes that a dataset's counts show without a model. Each returns the finding's text, or "" if
+// the cause does not apply.
+var countChecks = []struct {
 	cause record.Cause
 	find  func(*record.Trace, *record.TracedDataset) string
 }{
@@ -27,7 +29,7 @@ var observations = []struct {
 }
 
 func datasetFindings(t *record.Trace, d *record.TracedDataset) (findings []record.Finding) {
-	for _, o := range observations {
+	for _, o := range countChecks {
 		if text := o.find(t, d); text != "" {
 			findings = append(findings, record.Finding{Cause: o.cause, Text: text})
 		}
@@ -41,11 +43,11 @@ func reopening(t *record.Trace, d *record.TracedDataset) string {
 		lost = ", and each time it loses its chunk cache"
 	}
 	switch {
-	case d.FileReopens >= habit:
+	case d.FileReopens >= minRepeats:
 		return fmt.Sprintf("The program closes and reopens the file %s between uses of the dataset, which takes %s%s. "+
 			"Open it once, outside the loop.",
 			units.Plural(d.FileReopens, "time"), units.Seconds(t.File(d).OpenSeconds+d.OpenSeconds), lost)
-	case d.DatasetReopens >= habit:
+	case d.DatasetReopens >= minRepeats:
 		return fmt.Sprintf("The program closes and reopens the dataset %s, as f[name][...] does in a loop, "+
 			"which takes %s%s. Keep the dataset in a variable.",
 			units.Plural(d.DatasetReopens, "time"), units.Seconds(d.OpenSeconds), lost)
@@ -54,7 +56,7 @@ func reopening(t *record.Trace, d *record.TracedDataset) string {
 }
 
 func repeatedReads(_ *record.Trace, d *record.TracedDataset) string {
-	if d.RepeatedBytes == 0 || d.RepeatedBytes < d.BytesRead/3 || d.Reads < habit && d.RepeatedBytes < 64*units.KiB {
+	if d.RepeatedBytes == 0 || d.RepeatedBytes < d.BytesRead/3 || d.Reads < minRepeats && d.RepeatedBytes < 64*units.KiB {
 		return ""
 	}
 	return fmt.Sprintf("The program reads the same bytes again: at least %s of the %s that it reads. "+
@@ -73,7 +75,7 @@ func elementByElement(_ *record.Trace, d *record.TracedDataset) string {
 }
 
 func indexLists(t *record.Trace, d *record.TracedDataset) string {
-	if d.Lists == 0 || d.ListedBoxes < habit*habit || d.ListedBoxes < habit*d.Lists {
+	if d.Lists == 0 || d.ListedBoxes < minListedBoxes || d.ListedBoxes < minRepeats*d.Lists {
 		return ""
 	}
 	return fmt.Sprintf("The program uses index lists: %s of %s each, on average. Building selections took it %s in all. "+
@@ -83,7 +85,7 @@ func indexLists(t *record.Trace, d *record.TracedDataset) string {
 }
 
 func flushing(_ *record.Trace, d *record.TracedDataset) string {
-	if d.Flushes < habit || d.Writes == 0 {
+	if d.Flushes < minRepeats || d.Writes == 0 {
 		return ""
 	}
 	return fmt.Sprintf("The program flushes %s for %s, which takes %s. "+
@@ -106,17 +108,17 @@ func programFindings(t *record.Trace) (findings []record.Finding) {
 		findings = append(findings, record.Finding{Cause: cause, Text: fmt.Sprintf(format, args...)})
 	}
 	files, datasets := t.Count(record.FileOpens), t.Count(record.DatasetOpens)
-	if files.Calls >= flood {
+	if files.Calls >= minProgramCalls {
 		add(record.ManyOpens, "The program opens files %s (%s), and opening and closing them takes %s. "+
 			"Keep a file open, or join small files into a large one.", units.Plural(files.Calls, "time"),
 			units.Plural(len(t.Files), "different file"), units.Seconds(files.Seconds+t.Count(record.FileCloses).Seconds))
 	}
-	if datasets.Calls >= flood && datasets.Calls > 2*files.Calls {
+	if datasets.Calls >= minProgramCalls && datasets.Calls > 2*files.Calls {
 		add(record.ManyOpens, "The program opens datasets %s, and opening and closing them takes %s. "+
 			"Keep a dataset open, or join small datasets into a large one.", units.Plural(datasets.Calls, "time"),
 			units.Seconds(datasets.Seconds+t.Count(record.DatasetCloses).Seconds))
 	}
-	if attributes := t.Count(record.AttributeReads); attributes.Calls >= flood {
+	if attributes := t.Count(record.AttributeReads); attributes.Calls >= minProgramCalls {
 		add(record.ManyAttributes, "The program reads attributes %s, and that and opening them and their groups takes %s. "+
 			"Read each once, or keep them as a table in a dataset.", units.Plural(attributes.Calls, "time"),
 			units.Seconds(attributes.Seconds+t.Count(record.OtherOpens).Seconds))

@@ -9,114 +9,20 @@ import (
 	"os"
 	"strconv"
 	"strings"
-	"time"
 
-	"github.com/h5gauge/h5gauge/internal/base/units"
 	"github.com/h5gauge/h5gauge/internal/record"
 	"github.com/h5gauge/h5gauge/storage"
 )
-
-// These are the definitions of the library's format.h, which describes them.
-
-// Limits of the log.
-const (
-	MaxSwaps       = 64
-	maxStreamBoxes = 100_000
-	maxEventsBytes = 32 * units.MiB
-	tickCount      = 1 << 18
-	blockTicks     = 1 << 12
-)
-
-var callKinds = [...]string{
-	"reads", "writes", "raw chunk reads", "raw chunk writes", record.FileOpens, record.FileCloses,
-	record.DatasetOpens, record.DatasetCloses, record.OtherOpens, record.AttributeReads, "attribute writes",
-	"flushes", "extensions", record.Selections, "failed calls",
-}
-
-// transferKinds is how many of the callKinds, from the first, are reads and writes of a dataset.
-const transferKinds = 4
-
-type tally struct {
-	Calls, Bytes int64
-	Time         time.Duration
-}
-
-type header struct {
-	PID, Rank                    int64
-	Forked, Threaded, Overlapped int64
-	FirstCall, LastCall          time.Duration
-	PendingSince                 time.Duration
-	PendingStream                int64
-	CountsBytes, EventsBytes     int64
-	Error                        int64
-	Calls                        [len(callKinds)]tally
-	TickShift                    int64
-	Swaps                        [MaxSwaps]struct{ Swapped, Writable, Outdated int32 }
-	Host, Command                [64]byte
-}
-
-// usage is what the processes of a host count together.
-type usage struct{ Bytes, Unlogged, Error int64 }
-
-// errorTotalReached stands in the place of an errno.
-const errorTotalReached = -1
-
-type heading struct{ Kind, Size, Number int64 }
-
-const (
-	entryFile = 1 + iota
-	entryStream
-	entryName
-	entryTicks
-)
-
-type tickBlock struct {
-	Heading heading
-	Index   int64
-	Bits    [blockTicks / 64]uint64
-}
-
-type lateName struct {
-	Heading heading
-	Stream  int64
-}
-
-type fileCounts struct {
-	Heading                heading
-	Opens, Flushes         tally
-	Writable, Created      int64
-	OnDisk, Size, Modified int64
-	CacheBytes, CacheSlots int64
-}
-
-type elementType struct{ Class, Size, BigEndian, Signed int64 }
-
-type streamCounts struct {
-	Heading                     heading
-	File, Address               int64
-	Reads, Writes               tally
-	Raw, Converted, Lists       tally
-	Opens, Flushes, Extends     tally
-	DatasetReopens, FileReopens int64
-	StorageBytes                int64
-	Unsized                     int64
-	Created                     int64
-	Boxes, Partial              int64
-	_, _                        int64
-	Type, ConvertedType         elementType
-	Rank                        int64
-	Shape                       [storage.MaxRank]int64
-}
 
 type loggedFile struct {
 	fileCounts
 	path string
 }
 
-// A stream is a process's use of a dataset. About has what its text says.
+// A stream is a process's use of one dataset with one chunk cache.
 type stream struct {
 	streamCounts
-	about record.TracedDataset
+	about record.TracedDataset // the dataset's description, with no counts
 }
 
 // A processLog is what a process counted.
@@ -125,26 +31,23 @@ type processLog struct {
 	files   map[int64]loggedFile
 	streams []stream
 	ticks   ticks
-	names   map[int64]string // of streams that began without one
+	names   map[int64]string // the later names of streams that began without one
 }
 
 var errDamagedLog = errors.New("it is damaged")
 
+// readCounts reads a process's NAME.counts.
 func readCounts(path string) (*processLog, error) {
 	data, err := os.ReadFile(path)
 	if err != nil {
 		return nil, err
 	}
-	return decodeCounts(data)
-}
-
-func decodeCounts(data []byte) (*processLog, error) {
 	log := &processLog{files: map[int64]loggedFile{}, names: map[int64]string{}}
 	used, err := binary.Decode(data, binary.NativeEndian, &log.header)
 	if err != nil || log.PID == 0 {
 		return nil, errors.New("the process ended while it began the log")
 	}
-	if log.TickShift < 0 {
+	if log.TickShift < 0 || log.TickShift > maxTickShift || log.PendingSince < 0 {
 		return nil, errDamagedLog
 	}
 	log.ticks.Shift = log.TickShift
@@ -154,7 +57,7 @@ func decodeCounts(data []byte) (*processLog, error) {
 			rest = rest[wordBytes:]
 			continue
 		}
-		var h heading
+		var h entryHeader
 		_, err := binary.Decode(rest, binary.NativeEndian, &h)
 		if err != nil || h.Size <= 0 || h.Size > int64(len(rest)) || log.addEntry(h, rest[:h.Size]) != nil {
 			return nil, errDamagedLog
@@ -163,7 +66,7 @@ func decodeCounts(data []byte) (*processLog, error) {
 	}
 	for i := range log.streams {
 		s := &log.streams[i]
-		s.about.Name = cmp.Or(s.about.Name, log.names[s.Heading.Number])
+		s.about.Name = cmp.Or(s.about.Name, log.names[s.Head.Number])
 	}
 	return log, nil
 }
@@ -173,7 +76,8 @@ func cString(data []byte) string {
 	return string(text)
 }
 
-func (log *processLog) addEntry(h heading, data []byte) error {
+// addEntry decodes one entry, which data holds whole.
+func (log *processLog) addEntry(h entryHeader, data []byte) error {
 	switch h.Kind {
 	case entryFile:
 		var f loggedFile
@@ -211,35 +115,39 @@ func (log *processLog) addStream(data []byte) error {
 	if s.File == 0 { // the process died while it made the entry
 		return nil
 	}
-	err = s.describe(cString(data[used:]), log.files[s.File])
+	file, known := log.files[s.File]
+	if !known {
+		return errDamagedLog
+	}
+	err = s.describe(cString(data[used:]), file)
 	log.streams = append(log.streams, s)
 	return err
 }
 
-const layoutVirtual = "3"
-
+// describe sets s.about from the text of the stream's entry.
 func (s *stream) describe(text string, file loggedFile) error {
-	lines := strings.SplitN(text, "\n", 9)
-	if len(lines) < 9 {
+	const layoutVirtual = "3"
+	lines := strings.SplitN(text, "\n", lineCount)
+	if len(lines) < lineCount {
 		return errDamagedLog
 	}
-	cache := numbers(lines[4] + " " + lines[5])
+	cache := numbers(lines[lineCacheBytes] + " " + lines[lineCacheSlots])
 	if len(cache) != 2 {
 		return errDamagedLog
 	}
 	s.about = record.TracedDataset{
-		File: file.path, Name: lines[8], Address: s.Address,
+		File: file.path, Name: lines[lineName], Address: s.Address,
 		Shape: append(record.Extents(nil), s.Shape[:s.Rank]...), Type: s.Type.String(),
-		Layout:  storage.Layout{Chunk: numbers(lines[6]), Filters: parseFilters(lines[7])},
-		Virtual: lines[2] == layoutVirtual, Extendable: lines[3] == "1",
-		Library: "hdf5:" + lines[0], CacheBytes: cache[0], CacheSlots: cache[1],
+		Layout:  storage.Layout{Chunk: numbers(lines[lineChunk]), Filters: parseFilters(lines[lineFilters])},
+		Virtual: lines[lineLayout] == layoutVirtual, Extendable: lines[lineGrows] == "1",
+		Library: "hdf5:" + lines[lineHDF5], CacheBytes: cache[0], CacheSlots: cache[1],
 	}
-	if lines[1] != "" {
-		s.about.Library = "netcdf:" + strings.TrimRight(lines[1], ".")
+	if lines[lineNetCDF] != "" {
+		s.about.Library = "netcdf:" + strings.TrimRight(lines[lineNetCDF], ".")
 	}
 	if s.about.Chunk == nil {
 		s.about.Extendable = false
-		if file.CacheSlots >= 0 { // the library tells of no cache but its default
+		if file.CacheSlots >= 0 { // without chunks the library reports its default cache, not the file's
 			s.about.CacheBytes = file.CacheBytes
 			s.about.CacheSlots = file.CacheSlots
 		}
@@ -247,6 +155,7 @@ func (s *stream) describe(text string, file loggedFile) error {
 	return nil
 }
 
+// numbers parses a list of integers with spaces between them.
 func numbers(text string) (values []int64) {
 	for word := range strings.FieldsSeq(text) {
 		value, _ := strconv.ParseInt(word, 10, 64) // the library printed it
@@ -255,6 +164,7 @@ func numbers(text string) (values []int64) {
 	return values
 }
 
+// parseFilters parses the filters of a stream, each written as ID:VALUE:..., with spaces between them.
 func parseFilters(text string) storage.Pipeline {
 	var filters storage.Pipeline
 	for word := range strings.FieldsSeq(text) {
@@ -275,7 +185,7 @@ func (t elementType) String() string {
 	switch {
 	case t.Class == float:
 		number.Class = storage.Float
-	case t.Signed != 0:
+	case t.IsSigned != 0:
 		number.Class = storage.Int
 	}
 	if _, err := storage.ParseType(number.String()); err != nil || t.Class != integer && t.Class != float {

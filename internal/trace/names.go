@@ -19,13 +19,14 @@ func Name(t *record.Trace, d *record.TracedDataset) string {
 	return Short(t, d.File) + ":" + cmp.Or(d.Name, unnamed)
 }
 
-// Short returns a path from the program's folder, if it lies under that.
-func Short(t *record.Trace, file string) string { return within(t.Folder, file) }
+// Short returns a file's path relative to the program's folder, if it lies under that.
+func Short(t *record.Trace, file string) string { return relativeTo(t.Folder, file) }
 
-// Here returns a path from the current folder, if it lies under that.
-func Here(file string) string { return within(currentFolder(), file) }
+// Here returns a file's path relative to the current folder, if it lies under that.
+func Here(file string) string { return relativeTo(currentFolder(), file) }
 
-// CommandFromHere returns the program's command, which changes to its folder if that is not the current one.
+// CommandFromHere returns a command that runs the program from the current folder. It first changes to the program's
+// folder, if that is another.
 func CommandFromHere(t *record.Trace) string {
 	if t.Folder == "" || t.Folder == currentFolder() {
 		return t.Program
@@ -33,21 +34,22 @@ func CommandFromHere(t *record.Trace) string {
 	return "env -C " + quote.Word(t.Folder) + " " + t.Program
 }
 
-// currentFolder is "" if it is not known, and then shortens no path.
+// currentFolder returns the current folder without symbolic links, or "" if it is not known.
 func currentFolder() string {
 	folder, _ := os.Getwd()
 	folder, _ = filepath.EvalSymlinks(folder)
 	return folder
 }
 
-func within(folder, file string) string {
+// relativeTo returns an absolute path relative to folder if it lies under that, and any other path as it is.
+func relativeTo(folder, file string) string {
 	if relative, err := filepath.Rel(folder, file); err == nil && filepath.IsAbs(file) && filepath.IsLocal(relative) {
 		return relative
 	}
 	return file
 }
 
-// Opened returns the path by which the program asked for a file that a swap may have given it.
+// Opened undoes the swaps: it returns the path that the program asked for when it was given file.
 func Opened(t *record.Trace, file string) string {
 	for _, swap := range t.Swaps {
 		switch swap.New {

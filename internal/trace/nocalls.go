@@ -3,42 +3,42 @@ package trace
 import (
 	"bytes"
 	"debug/elf"
-	"io"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/h5gauge/h5gauge/internal/native/h5"
 )
 
 // evidence is what is known of a program in which no call was seen.
 type evidence struct {
-	marks                []string // that the library left among the logs
+	markers              []string // the empty files that the watching library left among the logs
 	unlogged             bool     // a log, or their folder, could not be written
-	static, linksHDF5    bool     // of the program's file
+	static, linksHDF5    bool     // the program's file is static, or has HDF5 linked into it
 	julia                bool
 	netCDF3              string // an argument that names such a file
 	otherUser, signalled bool   // how it ended
 }
 
-func gatherEvidence(program []string, logs *logFolder, end ending) evidence {
+func gatherEvidence(program []string, logs *logFolder, end programExit) evidence {
 	path, _ := Locate(program[0]) // it has run
 	e := evidence{
 		unlogged: logs.path == "" || logs.unlogged() != "" || len(logs.files(".counts")) > 0,
 		julia:    strings.HasPrefix(filepath.Base(path), "julia"), otherUser: end.otherUser, signalled: end.Signaled(),
 	}
-	e.static, e.linksHDF5 = inspect(path)
+	e.static, e.linksHDF5 = inspectLinking(path)
 	for _, mark := range logs.files("") {
-		e.marks = append(e.marks, filepath.Base(mark))
+		e.markers = append(e.markers, filepath.Base(mark))
 	}
-	if i := slices.IndexFunc(program[1:], isNetCDF3); i >= 0 {
+	if i := slices.IndexFunc(program[1:], h5.IsNetCDF3); i >= 0 {
 		e.netCDF3 = program[1+i]
 	}
 	return e
 }
 
-// whyNoCalls gives the likeliest reason.
+// whyNoCalls returns the likeliest reason why no call was seen.
 func whyNoCalls(e evidence) string {
-	marked := func(mark string) bool { return slices.Contains(e.marks, mark) }
+	marked := func(mark string) bool { return slices.Contains(e.markers, mark) }
 	switch {
 	case e.unlogged:
 		return "The log could not be written."
@@ -82,7 +82,8 @@ func exports(path, name string) bool {
 	return slices.ContainsFunc(symbols, func(s elf.Symbol) bool { return s.Name == name && s.Section != elf.SHN_UNDEF })
 }
 
-func inspect(path string) (static, hasHDF5 bool) {
+// inspectLinking reports whether a program's file is linked statically, and whether it has HDF5's code in it.
+func inspectLinking(path string) (static, hasHDF5 bool) {
 	file, err := elf.Open(path)
 	if err != nil {
 		return false, false
@@ -94,17 +95,4 @@ func inspect(path string) (static, hasHDF5 bool) {
 		hasHDF5 = bytes.Contains(data, []byte("HDF5_DISABLE_VERSION_CHECK"))
 	}
 	return static, hasHDF5
-}
-
-func isNetCDF3(path string) bool {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
-		return false
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return false
-	}
-	defer file.Close() //nolint:errcheck // read-only
-	start, _ := io.ReadAll(io.LimitReader(file, 4))
-	return slices.Contains([]string{"CDF\x01", "CDF\x02", "CDF\x05"}, string(start))
 }

@@ -10,44 +10,46 @@ import (
 	"github.com/h5gauge/h5gauge/storage"
 )
 
-// mostPatterns is how many kinds of read, and of write, are told apart. The rest become one.
-const mostPatterns = 4
+// maxPatterns is how many groups of reads, and of writes, are told apart. The rest are merged into one.
+const maxPatterns = 4
 
-// A family is transfers whose boxes have one size, but for those that the dataset's edge cuts short.
-type family struct {
+// An accessGroup is the transfers whose boxes have one size, apart from boxes that the dataset's edge cuts short.
+type accessGroup struct {
 	kind           plan.Kind
 	field          string
-	extent, stride []int64
-	listed, varied bool
+	extent, stride []int64 // extent is nil if the group is listed or varied
+	listed         bool    // each call selects several boxes
+	varied         bool    // it was merged from groups with boxes of different sizes
 
-	corners           [][]int64 // of each box, in order
+	corners           [][]int64 // the first element of each box, in order
 	calls, boxes      int64
 	elements          int64
-	extentSums        []float64
-	reopened, flushed int64 // calls that a reopening precedes, and that a flush follows
+	extentSums        []float64 // the boxes' extents along each axis, summed
+	reopened, flushed int64     // calls that a reopening precedes, and that a flush follows
 	seconds           float64
 }
 
-// Patterns describes calls in the grammar of patterns, the costliest first.
-func Patterns(d storage.Dataset, calls []Call) []record.TracedPattern {
+// findPatterns describes calls in the grammar of patterns, the costliest first.
+func findPatterns(d storage.Dataset, calls []Call) []record.TracedPattern {
 	var patterns []record.TracedPattern
-	for _, f := range families(d, calls) {
-		bytes := f.elements * d.Type.Size
-		if field, err := d.Field(f.field); err == nil {
-			bytes = f.elements * field.Type.Size
+	for _, g := range groupAccesses(d, calls) {
+		bytes := g.elements * d.Type.Size
+		if field, err := d.Field(g.field); err == nil {
+			bytes = g.elements * field.Type.Size
 		}
 		patterns = append(patterns, record.TracedPattern{
-			Op: verbs[f.kind], Pattern: f.pattern(d.Shape).String(), Varied: f.varied,
-			Calls: f.calls, Bytes: bytes, Seconds: f.seconds,
+			Op: opNames[g.kind], Pattern: g.pattern(d.Shape).String(), Varied: g.varied,
+			Calls: g.calls, Bytes: bytes, Seconds: g.seconds,
 		})
 	}
 	return mergePatterns(nil, patterns)
 }
 
-func families(d storage.Dataset, calls []Call) []*family {
-	var all []*family
-	known := map[string]*family{}
-	var last *family
+// groupAccesses sorts the transfers among calls into a few groups.
+func groupAccesses(d storage.Dataset, calls []Call) []*accessGroup {
+	var all []*accessGroup
+	known := map[string]*accessGroup{}
+	var last *accessGroup
 	reopened := false
 	for _, call := range calls {
 		switch {
@@ -56,7 +58,7 @@ func families(d storage.Dataset, calls []Call) []*family {
 		case call.Kind == plan.Flush && last != nil:
 			last.flushed++
 		case call.Kind.Transfers():
-			own := familyOf(call)
+			own := newAccessGroup(call)
 			if last == nil || !last.holds(own, call.Boxes[0], d.Shape) {
 				key := fmt.Sprint(own.kind, own.field, own.extent, own.stride, own.listed)
 				if known[key] == nil {
@@ -69,140 +71,143 @@ func families(d storage.Dataset, calls []Call) []*family {
 			reopened = false
 		}
 	}
-	return fewest(all)
+	return limitGroups(all)
 }
 
-// familyOf returns an empty family for a call. A box of several blocks counts as a list of them.
-func familyOf(call Call) *family {
+// newAccessGroup returns an empty group for transfers like call. A box of several blocks counts as a list of them.
+func newAccessGroup(call Call) *accessGroup {
 	box := call.Boxes[0]
-	f := &family{kind: call.Kind, field: fieldName(call.Field), listed: len(call.Boxes) > 1 || hasBlocks(box)}
-	f.extentSums = make([]float64, len(box.Start))
+	g := &accessGroup{kind: call.Kind, field: fieldName(call.Field), listed: len(call.Boxes) > 1 || hasBlocks(box)}
+	g.extentSums = make([]float64, len(box.Start))
 	for a := range box.Start {
 		stride := box.Stride[a]
 		if box.Count[a] == 1 || box.Block[a] > 1 {
 			stride = 1
 		}
-		f.stride = append(f.stride, stride)
-		if !f.listed {
-			f.extent = append(f.extent, box.End(a)-box.Start[a])
+		g.stride = append(g.stride, stride)
+		if !g.listed {
+			g.extent = append(g.extent, box.End(a)-box.Start[a])
 		}
 	}
-	return f
+	return g
 }
 
-func apart(box storage.Selection, axis int) bool {
+// hasSeparateBlocks reports whether a box has several blocks along an axis, with gaps between them.
+func hasSeparateBlocks(box storage.Selection, axis int) bool {
 	return box.Count[axis] > 1 && box.Block[axis] > 1 && box.Stride[axis] > box.Block[axis]
 }
 
 func hasBlocks(box storage.Selection) bool {
 	for a := range box.Start {
-		if apart(box, a) {
+		if hasSeparateBlocks(box, a) {
 			return true
 		}
 	}
 	return false
 }
 
-// holds reports whether a box of another family is one of this, cut short by the edge.
-func (f *family) holds(other *family, box storage.Selection, shape []int64) bool {
-	if f.kind != other.kind || f.field != other.field || f.listed != other.listed || !slices.Equal(f.stride, other.stride) {
+// holds reports whether box, which would begin the group other, is one of this group's boxes or one that the dataset's
+// edge cuts short.
+func (g *accessGroup) holds(other *accessGroup, box storage.Selection, shape []int64) bool {
+	if g.kind != other.kind || g.field != other.field || g.listed != other.listed || !slices.Equal(g.stride, other.stride) {
 		return false
 	}
 	for a, extent := range other.extent {
-		if extent > f.extent[a] || extent < f.extent[a] && box.End(a) < shape[a] {
+		if extent > g.extent[a] || extent < g.extent[a] && box.End(a) < shape[a] {
 			return false
 		}
 	}
 	return true
 }
 
-func (f *family) add(call Call, reopened bool) {
-	f.calls++
-	f.elements += call.Elements()
-	f.seconds += call.Duration.Seconds()
+func (g *accessGroup) add(call Call, reopened bool) {
+	g.calls++
+	g.elements += call.Elements()
+	g.seconds += call.Duration.Seconds()
 	if reopened {
-		f.reopened++
+		g.reopened++
 	}
 	for _, box := range call.Boxes {
-		f.corners = append(f.corners, box.Start)
+		g.corners = append(g.corners, box.Start)
 		blocks := int64(1)
 		for a := range box.Start {
-			if apart(box, a) {
+			if hasSeparateBlocks(box, a) {
 				blocks *= box.Count[a]
 			}
 		}
-		f.boxes += blocks
+		g.boxes += blocks
 		for a := range box.Start {
 			extent := box.End(a) - box.Start[a]
-			if apart(box, a) {
+			if hasSeparateBlocks(box, a) {
 				extent = box.Block[a]
 			}
-			f.extentSums[a] += float64(blocks * extent)
+			g.extentSums[a] += float64(blocks * extent)
 		}
 	}
 }
 
-// fewest keeps the costliest families of each kind. If there are many, those of a few calls are taken to
-// be one access with boxes of changing size.
-func fewest(all []*family) (kept []*family) {
-	slices.SortStableFunc(all, func(a, b *family) int { return cmp.Compare(b.seconds, a.seconds) })
+// limitGroups keeps the costliest groups of reads and of writes. If there are many, the cheap ones are taken to be one
+// access with boxes of changing size.
+func limitGroups(all []*accessGroup) (kept []*accessGroup) {
+	slices.SortStableFunc(all, func(a, b *accessGroup) int { return cmp.Compare(b.seconds, a.seconds) })
 	for _, kind := range []plan.Kind{plan.Read, plan.Write} {
-		ofKind := slices.DeleteFunc(slices.Clone(all), func(f *family) bool { return f.kind != kind })
-		if len(ofKind) <= mostPatterns+1 {
+		ofKind := slices.DeleteFunc(slices.Clone(all), func(g *accessGroup) bool { return g.kind != kind })
+		if len(ofKind) <= maxPatterns+1 {
 			kept = append(kept, ofKind...)
 			continue
 		}
 		var total float64
-		for _, f := range ofKind {
-			total += f.seconds
+		for _, g := range ofKind {
+			total += g.seconds
 		}
 		own := 0
-		for own < mostPatterns && ofKind[own].seconds >= total/8 {
+		for own < maxPatterns && ofKind[own].seconds >= total/8 {
 			own++
 		}
-		kept = append(append(kept, ofKind[:own]...), joined(ofKind[own:]))
+		kept = append(append(kept, ofKind[:own]...), mergeGroups(ofKind[own:]))
 	}
 	return kept
 }
 
-func joined(families []*family) *family {
-	j := &family{kind: families[0].kind, varied: true, extentSums: make([]float64, len(families[0].extentSums))}
-	for _, f := range families {
-		j.calls += f.calls
-		j.boxes += f.boxes
-		j.elements += f.elements
-		j.seconds += f.seconds
-		j.reopened += f.reopened
-		j.flushed += f.flushed
-		for a, sum := range f.extentSums {
-			j.extentSums[a] += sum
+func mergeGroups(groups []*accessGroup) *accessGroup {
+	merged := &accessGroup{kind: groups[0].kind, varied: true, extentSums: make([]float64, len(groups[0].extentSums))}
+	for _, g := range groups {
+		merged.calls += g.calls
+		merged.boxes += g.boxes
+		merged.elements += g.elements
+		merged.seconds += g.seconds
+		merged.reopened += g.reopened
+		merged.flushed += g.flushed
+		for a, sum := range g.extentSums {
+			merged.extentSums[a] += sum
 		}
 	}
-	return j
+	return merged
 }
 
-func (f *family) pattern(shape []int64) plan.Pattern {
-	p := plan.Pattern{Box: slices.Clone(f.extent), Field: f.field}
-	if f.extent == nil {
-		for _, sum := range f.extentSums {
-			p.Box = append(p.Box, max(int64(sum/float64(f.boxes)+0.5), 1))
+// pattern returns the pattern that is closest to the group's transfers, on a dataset of this shape.
+func (g *accessGroup) pattern(shape []int64) plan.Pattern {
+	p := plan.Pattern{Box: slices.Clone(g.extent), Field: g.field}
+	if g.extent == nil {
+		for _, sum := range g.extentSums {
+			p.Box = append(p.Box, max(int64(sum/float64(g.boxes)+0.5), 1))
 		}
 	}
-	if f.stride != nil && slices.Max(f.stride) > 1 {
-		p.Stride = f.stride
-		for a, stride := range f.stride { // the box that the program named reaches to the next element
+	if g.stride != nil && slices.Max(g.stride) > 1 {
+		p.Stride = g.stride
+		for a, stride := range g.stride { // the box that the program named reaches to the next element
 			p.Box[a] = min(p.Box[a]+stride-1, shape[a])
 		}
 	}
-	if batch := (f.boxes + f.calls/2) / f.calls; batch > 1 {
+	if batch := (g.boxes + g.calls/2) / g.calls; batch > 1 {
 		p.Batch = batch
 	}
-	p.Reopen = f.calls > 1 && 2*f.reopened >= f.calls
-	p.Flush = f.kind == plan.Write && f.calls > 1 && 2*f.flushed >= f.calls
-	if f.varied {
+	p.Reopen = g.calls > 1 && 2*g.reopened >= g.calls
+	p.Flush = g.kind == plan.Write && g.calls > 1 && 2*g.flushed >= g.calls
+	if g.varied {
 		p.Walk = plan.Random
 	} else {
-		walk(&p, f.corners)
+		inferWalk(&p, g.corners)
 	}
 	for a, extent := range p.Box {
 		if extent >= shape[a] {
@@ -212,9 +217,9 @@ func (f *family) pattern(shape []int64) plan.Pattern {
 	return p
 }
 
-// walk gives a pattern the way in which its boxes move: a sweep, if at least half of the moves are one
-// step along one axis, and otherwise at random.
-func walk(p *plan.Pattern, corners [][]int64) {
+// inferWalk sets how the boxes of p move, given their corners in order. It is a sweep if at least half of the moves are
+// the same step along one axis, and otherwise it is random.
+func inferWalk(p *plan.Pattern, corners [][]int64) {
 	type move struct {
 		axis int
 		step int64
@@ -258,7 +263,8 @@ func walk(p *plan.Pattern, corners [][]int64) {
 	p.Order = orderOf(changes)
 }
 
-// orderOf returns the axes from fastest to slowest, or nil if those that change go in the usual order.
+// orderOf returns the axes from fastest to slowest, given how often the index on each changed. It returns nil if those
+// that change go in row-major order.
 func orderOf(changes []int) []int64 {
 	var order, moving []int64
 	for a := range slices.Backward(changes) {

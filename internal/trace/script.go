@@ -20,20 +20,21 @@ type Call struct {
 	Start, Duration time.Duration
 }
 
-// verbs are a script's words for the kinds of operation.
-var verbs = []string{
+// opNames are a script's words for the kinds of operation.
+var opNames = []string{
 	plan.Read: "read", plan.Write: "write", plan.Extend: "extend", plan.Flush: "flush",
 	plan.ReopenDataset: "reopen-dataset", plan.ReopenFile: "reopen-file",
 }
 
-// pieceBytes is about the length of a script's pieces. A result pads all texts of a column to the longest.
+// pieceBytes is about the length of the pieces in which a script is saved. They are kept short and even, since a result
+// file pads all texts of a column to the longest.
 const pieceBytes = 2 * units.KiB
 
-// A scriptWriter makes the text of a record.Sequence.
+// A scriptWriter builds the Script of a record.Sequence: one line for each call, and one more for each further box.
 type scriptWriter struct {
 	pieces []string
 	piece  []byte
-	field  string
+	field  string // the field that the last read took
 }
 
 func (w *scriptWriter) line(format string, args ...any) {
@@ -49,7 +50,7 @@ func (w *scriptWriter) add(c Call) {
 		w.field = fieldName(c.Field)
 		w.line("field %q", w.field)
 	}
-	opening := fmt.Sprintf("%s %d %d", verbs[c.Kind], c.Start, c.Duration)
+	opening := fmt.Sprintf("%s %d %d", opNames[c.Kind], c.Start, c.Duration)
 	if len(c.Boxes) == 0 {
 		w.line("%s", strings.TrimSpace(opening+" "+units.List(c.Shape)))
 	}
@@ -77,7 +78,7 @@ func fieldName(field *storage.Field) string {
 	return field.Name
 }
 
-// Calls returns those of a sequence's script, which lie within the dataset.
+// Calls parses a sequence's script. It is an error if a box lies outside the dataset.
 func Calls(d *record.TracedDataset, s *record.Sequence) ([]Call, error) {
 	r := scriptReader{dataset: d.Dataset(), ones: slices.Repeat([]int64{1}, len(d.Shape))}
 	for _, piece := range s.Script {
@@ -99,6 +100,7 @@ type scriptReader struct {
 
 var errMalformed = errors.New("that is no call")
 
+// read parses one line of a script.
 func (r *scriptReader) read(line string) error {
 	verb, rest, _ := strings.Cut(line, " ")
 	if verb == "field" {
@@ -114,7 +116,7 @@ func (r *scriptReader) read(line string) error {
 		return err
 	}
 	if verb != "and" {
-		kind := slices.Index(verbs, verb)
+		kind := slices.Index(opNames, verb)
 		if kind < 0 || len(lists) < 2 {
 			return errMalformed
 		}
@@ -129,7 +131,7 @@ func (r *scriptReader) read(line string) error {
 	return r.complete(&r.calls[len(r.calls)-1], lists)
 }
 
-// complete gives a call its shape, or one more box.
+// complete gives a call the rest of its line: a new shape, one more box, or nothing.
 func (r *scriptReader) complete(call *Call, lists [][]int64) error {
 	switch {
 	case call.Kind == plan.Extend && len(lists) == 1:
@@ -170,8 +172,8 @@ func parseLists(text string) (lists [][]int64, err error) {
 	return lists, nil
 }
 
-// Operations returns those of a traced sequence on a dataset of the traced shape. A field that the dataset lacks
-// is read with the rest of its element.
+// Operations returns the operations of a traced sequence, for replay on d, which has the traced shape. It leaves out
+// the flushes and extensions that cannot apply. A read of a field that d lacks takes the whole element.
 func Operations(traced *record.TracedDataset, s *record.Sequence, d storage.Dataset) ([]plan.Op, error) {
 	calls, err := Calls(traced, s)
 	if err != nil {

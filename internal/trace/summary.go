@@ -13,19 +13,19 @@ import (
 	"github.com/h5gauge/h5gauge/internal/record"
 )
 
-// A summary gathers the logs of all processes, one at a time.
-type summary struct {
+// An aggregator adds up the logs of all processes into a Trace. It holds one log in memory at a time.
+type aggregator struct {
 	*record.Trace
 	rec    *record.Record
 	folder *logFolder
-	end    time.Duration
+	end    time.Duration // the program's wall time
 	ticks  *ticks
 
 	calls      [len(callKinds)]tally
-	unlisted   int64 // reads and writes of no stream
-	overlapped bool  // two calls of a process were in progress at once
-	files      map[string]int
-	datasets   map[string]int
+	unassigned int64          // reads and writes that belong to no stream
+	overlapped bool           // two calls of a process were in progress at once
+	files      map[string]int // the index in Files of each path
+	datasets   map[string]int // the index in Datasets, under the keys that rowOf makes
 	scripts    []scriptSource
 	logs       []eventLog // by process
 }
@@ -33,30 +33,31 @@ type summary struct {
 // summarise gives the record's Trace what the logs in a folder hold. A log that cannot be read is a warning.
 func summarise(rec *record.Record, folder *logFolder) {
 	t := rec.Trace()
-	s := &summary{Trace: t, rec: rec, folder: folder, files: map[string]int{}, datasets: map[string]int{}}
-	s.end = time.Duration(t.Seconds * float64(time.Second))
+	s := &aggregator{Trace: t, rec: rec, folder: folder, files: map[string]int{}, datasets: map[string]int{}}
+	s.end = seconds(t.Seconds)
 	s.ticks = ticksFor(s.end)
 	for _, path := range s.logsInOrder() {
 		if log, err := readCounts(path); err == nil {
 			s.addProcess(log, path)
 		}
 	}
-	s.sumUpTime()
+	s.computeTimes()
 	s.inspectFiles()
 	s.writeScripts()
 	slices.SortStableFunc(t.Datasets, func(a, b record.TracedDataset) int { return cmp.Compare(b.Seconds, a.Seconds) })
 	for i := range t.Datasets {
-		s.study(&t.Datasets[i])
+		s.analyze(&t.Datasets[i])
 	}
 	t.Findings = programFindings(t)
 	s.warnOfGaps()
-	rec.Hosts = rec.Hosts[:min(len(rec.Hosts), 1)]
+	rec.Hosts = rec.Hosts[:min(len(rec.Hosts), 1)] // with no process, this host stays
 	for i, p := range t.Processes {
 		rec.Hosts = append(rec.Hosts[:i], p.Host)
 	}
 }
 
-func (s *summary) logsInOrder() (paths []string) {
+// logsInOrder returns the paths of the readable logs, in the order of their first calls. It warns of the others.
+func (s *aggregator) logsInOrder() (paths []string) {
 	began := map[string]time.Duration{}
 	for _, path := range s.folder.files(".counts") {
 		log, err := readCounts(path)
@@ -71,7 +72,8 @@ func (s *summary) logsInOrder() (paths []string) {
 	return paths
 }
 
-func (s *summary) addProcess(log *processLog, path string) {
+// addProcess adds the log that was read from path, with its files and its datasets.
+func (s *aggregator) addProcess(log *processLog, path string) {
 	unfinished := s.unfinishedCall(log)
 	p := record.Process{
 		Host: cString(log.Host[:]), PID: log.PID, Rank: log.Rank, Command: cString(log.Command[:]),
@@ -82,7 +84,7 @@ func (s *summary) addProcess(log *processLog, path string) {
 		s.calls[kind].Time += counted.Time
 		p.CallSeconds += counted.Time.Seconds()
 		if kind < transferKinds {
-			s.unlisted += counted.Calls
+			s.unassigned += counted.Calls
 		}
 	}
 	p.HDF5Seconds = p.CallSeconds
@@ -105,16 +107,17 @@ func (s *summary) addProcess(log *processLog, path string) {
 	events.ranks = map[int64]int64{}
 	written := map[int64]int64{} // by file
 	for _, st := range log.streams {
-		events.ranks[st.Heading.Number] = st.Rank
+		events.ranks[st.Head.Number] = st.Rank
 		written[st.File] += st.Writes.Bytes
 	}
 	for _, number := range slices.Sorted(maps.Keys(log.files)) {
 		s.addFile(log.files[number])
 	}
 	for _, st := range log.streams {
+		// The time to flush a file is shared among its datasets by the bytes written to each.
 		flushing := log.files[st.File].Flushes.Time.Seconds()
 		st.Flushes.Time += seconds(flushing * float64(st.Writes.Bytes) / float64(max(written[st.File], 1)))
-		if st.Heading.Number == log.PendingStream {
+		if st.Head.Number == log.PendingStream {
 			st.Reads.Time += unfinished
 		} else if st.Reads.Calls+st.Writes.Calls+st.Extends.Calls+st.Flushes.Calls == 0 {
 			continue // it was only opened
@@ -127,14 +130,15 @@ func (s *summary) addProcess(log *processLog, path string) {
 
 func seconds(value float64) time.Duration { return time.Duration(value * float64(time.Second)) }
 
-// unfinishedCall adds the call in which a signal found the program. Of one that ended in another way, the end is unknown.
-func (s *summary) unfinishedCall(log *processLog) time.Duration {
+// unfinishedCall returns how long a process had been inside a call when a signal ended the program, and counts that
+// time as busy. If the process ended in another way, the call's end is unknown and it is not counted.
+func (s *aggregator) unfinishedCall(log *processLog) time.Duration {
 	if log.PendingSince == 0 || log.PendingSince >= s.end {
 		return 0
 	}
 	what := "a call"
 	for _, st := range log.streams {
-		if st.Heading.Number == log.PendingStream {
+		if st.Head.Number == log.PendingStream {
 			what += " on " + st.about.Name
 		}
 	}
@@ -151,7 +155,7 @@ func (s *summary) unfinishedCall(log *processLog) time.Duration {
 	return lasted
 }
 
-func (s *summary) addFile(f loggedFile) {
+func (s *aggregator) addFile(f loggedFile) {
 	row, known := s.files[f.path]
 	if !known {
 		row = len(s.Files)
@@ -165,8 +169,9 @@ func (s *summary) addFile(f loggedFile) {
 	file.FlushSeconds += f.Flushes.Time.Seconds()
 }
 
-// rowOf finds or adds a dataset's row. One that was reached both with and without a name is known by its address.
-func (s *summary) rowOf(about record.TracedDataset) int {
+// rowOf returns a dataset's index in Datasets, and adds it if it is new. A dataset that was reached both with and
+// without a name is recognised by its address.
+func (s *aggregator) rowOf(about record.TracedDataset) int {
 	layout := fmt.Sprintf("%q %v", about.File, []any{about.Type, len(about.Shape), about.Chunk, about.Filters})
 	byName := fmt.Sprintf("%s %q", layout, about.Name)
 	byAddress := fmt.Sprintf("%s at %d", layout, about.Address)
@@ -188,7 +193,8 @@ func (s *summary) rowOf(about record.TracedDataset) int {
 	return row
 }
 
-func (s *summary) addStream(st stream) {
+// addStream adds one process's use of a dataset, as a new sequence.
+func (s *aggregator) addStream(st stream) {
 	about := st.about
 	row := s.rowOf(about)
 	d := &s.Datasets[row]
@@ -201,7 +207,7 @@ func (s *summary) addStream(st stream) {
 		Seconds:      (st.Reads.Time + st.Writes.Time + st.Opens.Time + st.Flushes.Time + st.Extends.Time).Seconds(),
 		BytesWritten: st.Writes.Bytes, Partial: st.Partial != 0,
 	}
-	if sequence.Seconds > d.Seconds { // it outweighs all before it
+	if sequence.Seconds > d.Seconds { // it took longer than all earlier sequences together
 		d.Library = about.Library
 		d.CacheBytes = about.CacheBytes
 		d.CacheSlots = about.CacheSlots
@@ -209,10 +215,10 @@ func (s *summary) addStream(st stream) {
 	d.Extendable = d.Extendable || about.Extendable || st.Extends.Calls > 0 && d.Chunk != nil
 	d.Seconds += sequence.Seconds
 	addCounts(d, st.streamCounts)
-	s.unlisted -= sequence.Transfers
+	s.unassigned -= sequence.Transfers
 	s.Files[d.FileRow].Writable = s.Files[d.FileRow].Writable || st.Writes.Calls > 0
 	if st.Boxes > 0 {
-		s.scripts = append(s.scripts, scriptSource{row, len(d.Sequences), st.Heading.Number, st.Boxes})
+		s.scripts = append(s.scripts, scriptSource{row, len(d.Sequences), st.Head.Number, st.Boxes})
 	}
 	d.Sequences = append(d.Sequences, sequence)
 }
@@ -241,8 +247,9 @@ func addCounts(d *record.TracedDataset, c streamCounts) {
 	}
 }
 
-// sumUpTime adds up the calls where none overlap, and otherwise counts the ticks.
-func (s *summary) sumUpTime() {
+// computeTimes sets the time inside HDF5, the timeline and the totals by kind of call. The time is the sum of the calls
+// if none overlap, and otherwise comes from the ticks.
+func (s *aggregator) computeTimes() {
 	var sum, longest, lastEnd float64
 	for _, p := range s.Processes {
 		sum += p.HDF5Seconds
@@ -265,8 +272,8 @@ func (s *summary) sumUpTime() {
 	}
 }
 
-// inspectFiles notes each file as the program left it.
-func (s *summary) inspectFiles() {
+// inspectFiles records each file's size and time as the program left it, and whether something else changed it.
+func (s *aggregator) inspectFiles() {
 	for i := range s.Files {
 		file := &s.Files[i]
 		info, err := os.Stat(file.Path)
@@ -280,20 +287,22 @@ func (s *summary) inspectFiles() {
 	}
 }
 
-// Unchanged reports whether a file is there, and as it was during all of the trace, or as the program left it.
+// Unchanged reports whether a file is still on disk with the size and time that the trace recorded, and nothing else
+// changed it during the trace.
 func Unchanged(file *record.TracedFile) bool {
 	info, err := os.Stat(file.Path)
 	return err == nil && file.OnDisk && !file.Changed &&
 		info.Size() == file.Bytes && info.ModTime().UnixNano() == file.Modified
 }
 
-func (s *summary) warnOfGaps() {
+// warnOfGaps warns of the calls that the trace lacks or could not size, and of swaps that did not apply.
+func (s *aggregator) warnOfGaps() {
 	if text := s.folder.unlogged(); text != "" {
 		s.rec.Warn(text)
 	}
-	if s.unlisted > 0 {
+	if s.unassigned > 0 {
 		s.rec.Warn(fmt.Sprintf("%s could not be assigned to a dataset, and only count in the totals. The log filled up, or "+
-			"under MPI the dataset was opened by a call that is not watched", units.Plural(s.unlisted, "transfer")))
+			"under MPI the dataset was opened by a call that is not watched", units.Plural(s.unassigned, "transfer")))
 	}
 	for i := range s.Datasets {
 		if d := &s.Datasets[i]; d.Unsized > 0 {

@@ -44,6 +44,7 @@ func ParseSwap(text string) (record.Swap, error) {
 	return record.Swap{}, errors.New("it can be split at more than one =; begin NEW with ./ or /")
 }
 
+// newSwap checks two names, and returns them as absolute paths without symbolic links.
 func newSwap(oldName, newName string) (record.Swap, error) {
 	var infos []os.FileInfo
 	var paths []string
@@ -65,7 +66,8 @@ func newSwap(oldName, newName string) (record.Swap, error) {
 	return record.Swap{Old: paths[0], New: paths[1]}, nil
 }
 
-// realPath also expands ~, which a shell leaves as it is after the = of a word.
+// realPath returns the absolute path of an existing file, without symbolic links. It also expands ~, which a shell
+// leaves as it is after the = of a word.
 func realPath(name string) (string, error) {
 	if _, err := os.Lstat(name); err != nil {
 		rest, atHome := strings.CutPrefix(name, "~/")
@@ -80,10 +82,10 @@ func realPath(name string) (string, error) {
 	return filepath.EvalSymlinks(name)
 }
 
-// CheckSwaps refuses more than the library takes, and two for one file.
+// CheckSwaps refuses more swaps than the watching library takes, and two swaps for one file.
 func CheckSwaps(swaps []record.Swap) error {
-	if len(swaps) > MaxSwaps {
-		return fmt.Errorf("the limit is %d; a swap of two folders stands for all their files", MaxSwaps)
+	if len(swaps) > maxSwaps {
+		return fmt.Errorf("the limit is %d; a swap of two folders stands for all their files", maxSwaps)
 	}
 	for i, swap := range swaps {
 		if slices.ContainsFunc(swaps[:i], func(other record.Swap) bool { return other.Old == swap.Old }) {
@@ -93,8 +95,8 @@ func CheckSwaps(swaps []record.Swap) error {
 	return nil
 }
 
-// swapSettings refuses a swap whose new file may be out of date. It returns the words by which the library tells
-// whether either side has changed since.
+// swapSettings returns the words of H5GAUGE_WATCH by which the watching library tells whether either side of a swap has
+// changed. It refuses a swap whose new file may be out of date.
 func swapSettings(swaps []record.Swap) (words []string, err error) {
 	var latest int64
 	for _, swap := range swaps {
@@ -124,9 +126,9 @@ func swapSettings(swaps []record.Swap) (words []string, err error) {
 	return words, nil
 }
 
-// swapDoubts names an old file that may have been replaced by one with an earlier modification time. Its ctime shows
-// that, but is also set by harmless changes such as chmod, so it is no reason to refuse.
-func swapDoubts(swaps []record.Swap) (warnings []string) {
+// replacedFileWarnings warns of an old file that may have been replaced by one with an earlier modification time. Its
+// ctime shows that, but is also set by harmless changes such as chmod, so it is no reason to refuse.
+func replacedFileWarnings(swaps []record.Swap) (warnings []string) {
 	for _, swap := range swaps {
 		olds, news, _ := swappedFiles(swap) // swapSettings has reported any error
 		for i := range olds {
@@ -140,7 +142,7 @@ func swapDoubts(swaps []record.Swap) (warnings []string) {
 	return warnings
 }
 
-// swappedFiles returns the pairs of HDF5 files that a swap stands for.
+// swappedFiles returns the pairs of HDF5 files that a swap stands for, as two lists of equal length.
 func swappedFiles(swap record.Swap) (olds, news []string, err error) {
 	if info, err := os.Stat(swap.New); err != nil || !info.IsDir() {
 		return []string{swap.Old}, []string{swap.New}, err
@@ -180,7 +182,7 @@ func lastChange(files []string) (latest int64) {
 	return latest
 }
 
-// untilNextTimestamp is how long it takes before a further change to a file gets a later time than its last one.
+// untilNextTimestamp returns how long to wait until a further change to a file gets a later time than its last change.
 // The kernel's clock for files moves in ticks, and some file systems keep only whole or even seconds.
 func untilNextTimestamp(changed, now time.Time) time.Duration {
 	resolution := 20 * time.Millisecond
@@ -190,7 +192,7 @@ func untilNextTimestamp(changed, now time.Time) time.Duration {
 	return min(max(changed.Add(resolution).Sub(now), 0), resolution)
 }
 
-// swapWarnings names the opens that a swap did not serve.
+// swapWarnings warns of the opens to which a swap did not apply, and of a swap that was never used.
 func swapWarnings(swap record.Swap) (warnings []string) {
 	if swap.Writable > 0 {
 		warnings = append(warnings, fmt.Sprintf(

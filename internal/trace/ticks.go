@@ -5,8 +5,8 @@ import (
 	"time"
 )
 
-// Ticks sample a run at regular instants: a bit is set where a call was in progress. They are at
-// least half used, so the union of several processes' calls is known to a few parts in a thousand.
+// ticks sample a run at regular instants: bit n is set if a call was in progress at n << Shift nanoseconds. A run spans
+// at least half of the bits, so the union of several processes' calls is known to a few parts in a thousand.
 type ticks struct {
 	Shift int64
 	Bits  [tickCount / 64]uint64
@@ -25,7 +25,7 @@ func ticksFor(end time.Duration) *ticks {
 	return t
 }
 
-// include adds the calls of other ticks.
+// include sets the ticks that are set in other, which may have a finer interval.
 func (t *ticks) include(other *ticks) {
 	for i, word := range other.Bits {
 		for ; word != 0; word &= word - 1 {
@@ -37,12 +37,14 @@ func (t *ticks) include(other *ticks) {
 	}
 }
 
+// addCall sets the ticks that fall within a call.
 func (t *ticks) addCall(began, ended time.Duration) {
 	for tick := int64(began)>>t.Shift + 1; tick <= min(int64(ended)>>t.Shift, tickCount-1); tick++ {
 		t.set(tick)
 	}
 }
 
+// busy returns the time with a call in progress.
 func (t *ticks) busy() time.Duration {
 	var count int64
 	for _, word := range t.Bits {
@@ -51,15 +53,15 @@ func (t *ticks) busy() time.Duration {
 	return time.Duration(count << t.Shift)
 }
 
-// TimelineParts is how many equal parts a timeline has.
-const TimelineParts = 100
+// timelineParts is how many equal parts a timeline has.
+const timelineParts = 100
 
 // timeline returns the busy share of each part of a run.
 func (t *ticks) timeline(end time.Duration) []float64 {
-	shares := make([]float64, TimelineParts)
+	shares := make([]float64, timelineParts)
 	last := int64(end) >> t.Shift
-	for part := range int64(TimelineParts) {
-		from, to := last*part/TimelineParts, last*(part+1)/TimelineParts
+	for part := range int64(timelineParts) {
+		from, to := last*part/timelineParts, last*(part+1)/timelineParts
 		var count float64
 		for tick := from; tick < to; tick++ {
 			if t.has(tick) {

@@ -29,7 +29,7 @@ import (
 type Watch struct {
 	Program []string
 	Stdout  *os.File
-	Dir     string // gets the folder of the logs; "" chooses one outside the program's
+	Dir     string // where the logs' folder is made; "" chooses a place outside the program's folder
 
 	Swaps                  []record.Swap // with absolute paths
 	CacheBytes, CacheSlots int64         // -1 leaves them to the program
@@ -59,10 +59,10 @@ func (w Watch) Run(rec *record.Record) error {
 	if err != nil {
 		return fmt.Errorf("--swap: %w", err)
 	}
-	for _, text := range swapDoubts(w.Swaps) {
+	for _, text := range replacedFileWarnings(w.Swaps) {
 		rec.Warn(text)
 	}
-	signals := newRelay()
+	signals := newSignalForwarder()
 	defer signals.stop()
 
 	logs, err := makeLogFolder(w.Dir, w.Program[0])
@@ -95,7 +95,8 @@ func (w Watch) Run(rec *record.Record) error {
 	return nil
 }
 
-// preloadVariable puts the library after the user's, which may wrap the same calls, and before a libhdf5.
+// preloadVariable returns LD_PRELOAD with the library added. It goes after the user's libraries, which may wrap the
+// same calls, and before a libhdf5.
 func preloadVariable(library string) string {
 	list := strings.FieldsFunc(os.Getenv("LD_PRELOAD"), func(r rune) bool { return r == ' ' || r == ':' })
 	at := slices.IndexFunc(list, func(path string) bool { return strings.HasPrefix(filepath.Base(path), "libhdf5") })
@@ -105,8 +106,8 @@ func preloadVariable(library string) string {
 	return "LD_PRELOAD=" + strings.Join(slices.Insert(list, at, library), ":")
 }
 
-// sanitizerVariables lets a program start that has its own default options for AddressSanitizer, which take the place
-// of the library's.
+// sanitizerVariables returns the variables that a program needs if it defines its own default options for
+// AddressSanitizer. Those replace the watching library's, which allow it to be preloaded.
 func sanitizerVariables(program string) []string {
 	path, _ := Locate(program) // starting it will tell
 	if !exports(path, "__asan_default_options") {
@@ -115,7 +116,7 @@ func sanitizerVariables(program string) []string {
 	return []string{"ASAN_OPTIONS=" + os.Getenv("ASAN_OPTIONS") + ":verify_asan_link_order=0"}
 }
 
-// settingsVariable is what the library's settings.c reads.
+// settingsVariable returns H5GAUGE_WATCH, which the library's settings.c reads.
 func (w Watch) settingsVariable(origin time.Time, logs *logFolder, swaps []string) string {
 	var words []string
 	for _, number := range []int64{origin.UnixNano(), w.CacheBytes, w.CacheSlots, logs.totalBytes} {
@@ -125,14 +126,14 @@ func (w Watch) settingsVariable(origin time.Time, logs *logFolder, swaps []strin
 	return "H5GAUGE_WATCH=" + strings.Join(append(words, swaps...), ",")
 }
 
-// An ending says how the program ended.
-type ending struct {
+// A programExit says how the program ended.
+type programExit struct {
 	syscall.WaitStatus
 	otherUser bool // it had become another user
 }
 
-// execute gives the program the streams and the signal mask that this process was started with.
-func (w Watch) execute(signals *relay, variables []string) (ending, error) {
+// execute runs the program to its end, with the streams and the signal mask that this process was started with.
+func (w Watch) execute(signals *signalForwarder, variables []string) (programExit, error) {
 	runtime.LockOSThread() // the program inherits this thread's mask, and dies with it
 	defer runtime.UnlockOSThread()
 	attributes := &os.ProcAttr{
@@ -151,18 +152,19 @@ func (w Watch) execute(signals *relay, variables []string) (ending, error) {
 	}
 	restoreMask()
 	if err != nil {
-		return ending{}, startError(w.Program[0], err)
+		return programExit{}, startError(w.Program[0], err)
 	}
-	go signals.passTo(process)
+	go signals.forwardTo(process)
 	otherUser := endsAsOtherUser(process.Pid)
 	state, err := process.Wait()
 	if err != nil {
-		return ending{}, err
+		return programExit{}, err
 	}
-	return ending{state.Sys().(syscall.WaitStatus), otherUser}, nil
+	return programExit{state.Sys().(syscall.WaitStatus), otherUser}, nil
 }
 
-// endsAsOtherUser waits until a child has ended, and leaves its status to be collected.
+// endsAsOtherUser waits until a child has ended, and reports whether it then had another effective user. It leaves the
+// child's status to be collected.
 func endsAsOtherUser(pid int) bool {
 	var err error = unix.EINTR
 	for errors.Is(err, unix.EINTR) {

@@ -16,7 +16,7 @@ import (
 	"github.com/h5gauge/h5gauge/storage"
 )
 
-// A stage is one filter. Neither direction's in is empty.
+// A stage is the two directions of one filter. Neither is called with an empty input.
 type stage struct {
 	// encode returns the bytes that it put in out, or 0 to have the chunk skip this filter.
 	encode func(c *Coder, out, in []byte, values []uint32) int
@@ -39,13 +39,13 @@ func Handles(filters []storage.Filter) bool {
 	})
 }
 
-// Room returns the most that a chunk can take at any stage of a pipeline. A Coder holds twice that.
+// Room returns the most bytes that a chunk can take at any stage of a pipeline. A Coder holds twice that.
 func Room(chunkBytes int64) int64 { return chunkBytes + chunkBytes/16 + 1024 }
 
 // A Coder has the buffers and the codecs' state of one goroutine. What it returns lasts until its
 // next call. The zero Coder is ready, and Close frees it.
 type Coder struct {
-	front, back []byte // C's memory; data is in front
+	front, back []byte // in C's memory; each stage reads front and writes back, and then they swap
 
 	inflater *C.struct_libdeflate_decompressor
 	deflater *C.struct_libdeflate_compressor
@@ -57,10 +57,10 @@ type Coder struct {
 // Buffer returns n bytes, in which the caller puts what it then gives to Encode or Decode.
 func (c *Coder) Buffer(n int64) []byte { return reserve(&c.front, n) }
 
-// Spare returns n bytes that are apart from what Buffer, Encode or Decode returned last, and leaves that intact.
+// Spare returns n bytes that do not overlap what Buffer, Encode or Decode returned last, and leaves that intact.
 func (c *Coder) Spare(n int64) []byte { return reserve(&c.back, n) }
 
-// reserve does not keep what the buffer held.
+// reserve returns n bytes of a buffer. If the buffer has to grow, its contents are lost.
 func reserve(buffer *[]byte, n int64) []byte {
 	if int64(len(*buffer)) < n {
 		C.free(start(*buffer))
@@ -117,7 +117,7 @@ func start(p []byte) unsafe.Pointer { return unsafe.Pointer(unsafe.SliceData(p))
 
 func length(p []byte) C.size_t { return C.size_t(len(p)) }
 
-func firstOr(values []uint32, otherwise uint32) uint32 {
+func firstValueOr(values []uint32, otherwise uint32) uint32 {
 	if len(values) == 0 {
 		return otherwise
 	}

@@ -35,7 +35,7 @@ func oneChunk(t *testing.T, pipeline string, size, elements int64) (*h5.File, *h
 }
 
 func TestTheLibraryAndTheCoderReadEachOther(t *testing.T) {
-	h5.Supply(storage.Filter{ID: storage.Zstd}, codec.ZstdFilter())
+	h5.RegisterFallback(storage.Filter{ID: storage.Zstd}, codec.ZstdFilter())
 	var coder codec.Coder
 	defer coder.Close()
 	random := rand.New(rand.NewPCG(1, 2))

@@ -18,7 +18,7 @@ const (
 )
 
 func (c *Coder) deflate(out, in []byte, values []uint32) int {
-	level := firstOr(values, defaultGzipLevel)
+	level := firstValueOr(values, defaultGzipLevel)
 	if c.deflater == nil || c.level != level {
 		C.libdeflate_free_compressor(c.deflater)
 		c.deflater = C.libdeflate_alloc_compressor(C.int(level))
@@ -42,7 +42,7 @@ func (c *Coder) inflate(out, in []byte, _ []uint32) (int, error) {
 	return int(n), nil
 }
 
-// As in h5py, a chunk that does not shrink skips the filter.
+// compressLZF skips a chunk that does not shrink, as h5py does.
 func (*Coder) compressLZF(out, in []byte, _ []uint32) int { return lzf.Compress(out[:len(in)], in) }
 
 func (*Coder) decompressLZF(out, in []byte, _ []uint32) (int, error) {
@@ -57,7 +57,7 @@ func (c *Coder) compressZstd(out, in []byte, values []uint32) int {
 	if c.zstd == nil {
 		c.zstd = C.ZSTD_createCCtx()
 	}
-	level := C.int(firstOr(values, defaultZstdLevel)) // it may be negative
+	level := C.int(firstValueOr(values, defaultZstdLevel)) // it may be negative
 	n := C.ZSTD_compressCCtx(c.zstd, start(out), length(out), start(in), length(in), level)
 	if C.ZSTD_isError(n) != 0 {
 		return 0

@@ -30,10 +30,10 @@ func (*Coder) checkChecksum(out, in []byte, _ []uint32) (int, error) {
 // fletcher32 is HDF5's form of that checksum: over big-endian words, and in ones' complement, so that
 // a sum is 0 only if every word is.
 func fletcher32(data []byte) uint32 {
-	const stretch = 1 << 20 // the sums of this many bytes cannot overflow
+	const blockBytes = 1 << 20 // the sums of this many bytes cannot overflow
 	var words, running uint64
 	for len(data) > 1 {
-		n := min(len(data), stretch) &^ 1
+		n := min(len(data), blockBytes) &^ 1
 		for i := 0; i < n; i += 2 {
 			words += uint64(binary.BigEndian.Uint16(data[i:]))
 			running += words
@@ -49,6 +49,7 @@ func fletcher32(data []byte) uint32 {
 	return uint32(fold(running)<<16 | fold(words))
 }
 
+// fold reduces a sum to 16 bits, by adding the carries back in.
 func fold(sum uint64) uint64 {
 	for sum > 0xffff {
 		sum = sum&0xffff + sum>>16

@@ -4,7 +4,8 @@
 
 typedef unsigned char byte;
 
-/* With a constant width, the compiler turns these into vector code. */
+/* split gathers each byte position of count elements into a plane, and join undoes that. With a constant width, the
+ * compiler turns both into vector code. */
 static inline __attribute__((always_inline)) void split(byte *restrict out, const byte *restrict in, size_t count,
                                                         size_t width)
 {

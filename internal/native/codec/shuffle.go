@@ -5,9 +5,10 @@ import "C"
 
 import "errors"
 
-// The filter's one stored value is the size of an element.
+// shuffle groups the bytes of a chunk by their position in an element. The filter's one stored value is the size of an
+// element.
 func (*Coder) shuffle(out, in []byte, values []uint32) int {
-	width := firstOr(values, 0)
+	width := firstValueOr(values, 0)
 	if width == 0 {
 		return 0
 	}
@@ -16,7 +17,7 @@ func (*Coder) shuffle(out, in []byte, values []uint32) int {
 }
 
 func (*Coder) unshuffle(out, in []byte, values []uint32) (int, error) {
-	width := firstOr(values, 0)
+	width := firstValueOr(values, 0)
 	if width == 0 {
 		return 0, errors.New("the size of an element is not stored")
 	}

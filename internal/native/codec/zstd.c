@@ -2,7 +2,8 @@
 
 enum { REVERSE = 0x0100 }; /* H5Z_FLAG_REVERSE */
 
-/* A chunk is one frame that states its size. The filter's one value is the level. */
+/* This is zstd as a filter of libhdf5. A chunk is one frame that states its size, and the filter's one value is the
+ * level. */
 size_t h5g_zstd_filter(unsigned flags, size_t count, const unsigned values[], size_t bytes, size_t *capacity,
                        void **buffer)
 {

@@ -27,7 +27,7 @@ var (
 	ErrNoLocks    = errors.New("the file system cannot lock files")
 )
 
-// Not every build of the library is thread-safe.
+// lock lets one call into the library at a time, since not every build of it is thread-safe.
 var lock sync.Mutex
 
 // A call is a sequence of library calls on one OS thread, where the error stack lives.
@@ -63,14 +63,14 @@ func doOn(input *guard.Input, action string, body func(*call)) error {
 	return c.err
 }
 
-// do is for every call on the file, so that a crash or a hang in it is known to be the file's.
+// do runs every call on the file, so that the supervisor can blame a crash or a hang on that file.
 func (f *File) do(action string, body func(*call)) error { return doOn(f.input, action, body) }
 
-// do is for every call on the dataset, as File.do is.
+// do runs every call on the dataset, for the same reason as File.do.
 func (d *Dataset) do(action string, body func(*call)) error { return doOn(d.input, action, body) }
 
-// transfer notes that the rest of a call moves data, which may take long without a sign of life.
-func (c *call) transfer() {
+// markTransfer tells the supervisor that the rest of the call moves data, which may take long without being a hang.
+func (c *call) markTransfer() {
 	c.input.EnterTransfer()
 	c.input.Leave()
 }
@@ -94,7 +94,7 @@ func (c *call) temp(id C.hid_t) C.hid_t {
 	return id
 }
 
-// release lets go of the temporary handles, except for so many of the first.
+// release closes the temporary handles, except for the first keep of them.
 func (c *call) release(keep int) {
 	for _, id := range slices.Backward(c.handles[keep:]) {
 		C.H5Idec_ref(id)
@@ -102,22 +102,23 @@ func (c *call) release(keep int) {
 	c.handles = c.handles[:keep]
 }
 
-// text returns a C string that lasts until the call ends.
-func (c *call) text(s string) *C.char {
+// cString returns a C copy of s that lasts until the call ends.
+func (c *call) cString(s string) *C.char {
 	copied := C.CString(s)
 	c.strings = append(c.strings, copied)
 	return copied
 }
 
+// refuse makes the call fail with a message of our own, unless it has failed already.
 func (c *call) refuse(format string, args ...any) {
 	if c.err == nil {
 		c.err = fmt.Errorf(format, args...)
 	}
 }
 
-// The library's text names errno only sometimes. These values are never left over from a
-// harmless probe, so they can be trusted as the cause.
-var telling = []syscall.Errno{
+// The library's message names errno only sometimes. These values are never left over from a harmless probe, so they can
+// be trusted as the cause.
+var reliableErrnos = []syscall.Errno{
 	syscall.ENOSPC, syscall.EDQUOT, syscall.EFBIG, syscall.EMFILE, syscall.ENFILE,
 	syscall.ENOMEM, syscall.EIO, syscall.EACCES, syscall.EROFS,
 }
@@ -131,7 +132,7 @@ func describeFailure(action string, failure *C.h5g_error) error {
 func causeOf(text string, errno syscall.Errno) error {
 	lockRefused := fmt.Sprintf("lock file, errno = %d,", syscall.EWOULDBLOCK)
 	switch {
-	case slices.Contains(telling, errno):
+	case slices.Contains(reliableErrnos, errno):
 		return errno
 	case strings.Contains(text, "signature not found"):
 		return ErrNotHDF5
@@ -151,4 +152,28 @@ func causeOf(text string, errno syscall.Errno) error {
 	return errors.New("libhdf5 says: " + line)
 }
 
+// sizes passes extents or coordinates to the library, without a copy.
 func sizes(values []int64) *C.hsize_t { return (*C.hsize_t)(unsafe.Pointer(unsafe.SliceData(values))) }
+
+func pointerTo(p []byte) unsafe.Pointer { return unsafe.Pointer(unsafe.SliceData(p)) }
+
+// IsReadFailure reports whether the system failed to read a file. Such an error says nothing about what the
+// file holds, and may not happen again. A file that is missing or forbidden is not a read failure.
+func IsReadFailure(err error) bool {
+	errno, ok := errors.AsType[syscall.Errno](err)
+	return ok && !slices.Contains(pathErrnos, errno)
+}
+
+// pathErrnos mean that a path leads to no file that may be opened.
+var pathErrnos = []syscall.Errno{
+	syscall.ENOENT, syscall.ENOTDIR, syscall.EISDIR, syscall.ELOOP, syscall.ENAMETOOLONG,
+	syscall.EACCES, syscall.EPERM, syscall.EINVAL,
+}
+
+// ignoreMalformed clears the call's error, unless it is a read failure. It follows reads of attributes that may not
+// keep to their convention.
+func (c *call) ignoreMalformed() {
+	if !IsReadFailure(c.err) {
+		c.err = nil
+	}
+}

@@ -20,12 +20,12 @@ type Totals struct {
 	Uneven bool
 }
 
-// maxCounted is how many entries of a chunk index the library walks in a few tenths of a second.
-// It offers no way to stop.
-const maxCounted = 1 << 22
+// maxCountedChunks is how many entries of a chunk index the library walks in a few tenths of a second. A walk cannot be
+// interrupted.
+const maxCountedChunks = 1 << 22
 
-// leastEntryBytes is below what a chunk and its entry in a B-tree take in a file.
-const leastEntryBytes = 16
+// minEntryBytes is a lower bound on the file space of a chunk and its entry in a B-tree.
+const minEntryBytes = 16
 
 // GridChunks returns how many chunks cover the dataset, written or not. It may exceed any integer.
 func (d *Description) GridChunks() float64 {
@@ -36,23 +36,19 @@ func (d *Description) GridChunks() float64 {
 	return chunks
 }
 
-// Totals reads the whole chunk index of the dataset that about describes, unless that takes long.
-func (d *Dataset) Totals(about *Description) (totals Totals, err error) {
-	err = d.do("read the chunk index", func(c *call) { totals = c.totals(d.state.id, d.state.file_space, about) })
-	return totals, err
-}
-
+// totals reads the whole chunk index of the dataset that about describes, unless that would take long.
 func (c *call) totals(id, space C.hid_t, about *Description) Totals {
 	if about.Virtual {
 		return Totals{Counted: true}
 	}
-	if about.GridChunks() > maxCounted && !c.smallTree(id) {
+	if about.GridChunks() > maxCountedChunks && !c.hasSmallIndex(id) {
 		return Totals{}
 	}
 	return c.countStored(id, space, about)
 }
 
-// storageBytes tells a failure, for which the library returns 0 too, by the error stack.
+// storageBytes returns the size of a dataset's stored data. The library also returns 0 for a failure, which only the
+// error stack shows.
 func (c *call) storageBytes(dataset C.hid_t) int64 {
 	bytes := int64(C.H5Dget_storage_size(dataset))
 	if bytes == 0 && C.H5Eget_num(C.H5E_DEFAULT) > 0 {
@@ -61,6 +57,7 @@ func (c *call) storageBytes(dataset C.hid_t) int64 {
 	return bytes
 }
 
+// countStored reads the whole chunk index, however large it is.
 func (c *call) countStored(id, space C.hid_t, about *Description) Totals {
 	totals := Totals{Counted: true, Bytes: c.storageBytes(id)}
 	unfiltered := len(about.Filters) == 0
@@ -86,11 +83,11 @@ func (c *call) indexIsTree(id C.hid_t) bool {
 	return kind == C.H5D_CHUNK_IDX_BTREE || kind == C.H5D_CHUNK_IDX_BT2
 }
 
-// smallTree reports whether the file has no room for an index that is slow to walk.
-func (c *call) smallTree(id C.hid_t) bool {
+// hasSmallIndex reports whether the dataset's index is a B-tree in a file too small to hold maxCountedChunks entries.
+func (c *call) hasSmallIndex(id C.hid_t) bool {
 	var size C.hsize_t
 	check(c, C.H5Fget_filesize(c.temp(C.H5Iget_file_id(id)), &size))
-	return c.indexIsTree(id) && size/leastEntryBytes <= maxCounted
+	return c.indexIsTree(id) && size/minEntryBytes <= maxCountedChunks
 }
 
 // A Chunk is a chunk that was written.
@@ -136,8 +133,8 @@ func (d *Dataset) LookUpChunks(about *Description, visit func(Chunk) bool) error
 // stepsPerMiss is how many entries of an index the library walks while it fails to look one chunk up.
 const stepsPerMiss = 100
 
-// sparseChunks has the library list the index, where that beats looking up every place in the grid.
-// Otherwise it returns nil, as it does for the wrong origins that some versions give for some indices.
+// sparseChunks has the library list the index, if that is faster than looking up every place in the grid. Otherwise it
+// returns nil. It also returns nil if the listed origins are wrong, as they are for some indices in some versions.
 func (d *Dataset) sparseChunks(about *Description) []Chunk {
 	count := about.Stored.Chunks
 	grid := about.GridChunks()
@@ -151,7 +148,7 @@ func (d *Dataset) sparseChunks(about *Description) []Chunk {
 		if c.indexIsTree(d.state.id) {
 			walked = float64(count) / 2
 		}
-		if C.h5g_iterates_chunks() == 0 && float64(count)*walked > stepsPerMiss*grid {
+		if C.H5G_ITERATES_CHUNKS == 0 && float64(count)*walked > stepsPerMiss*grid {
 			return
 		}
 		origins = make([]int64, count*int64(rank))
@@ -184,7 +181,7 @@ func onGrid(origin, shape, chunk []int64) bool {
 	return true
 }
 
-// gridOrigins yields the first element of every chunk in row-major order, in one slice.
+// gridOrigins yields the first element of every chunk in row-major order. It reuses the slice that it yields.
 func gridOrigins(shape, chunk []int64) iter.Seq[[]int64] {
 	return func(yield func([]int64) bool) {
 		origin := make([]int64, len(shape))

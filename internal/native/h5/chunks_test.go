@@ -35,7 +35,7 @@ func TestStoredChunks(t *testing.T) {
 		}
 		about, err := d.Describe()
 		must(t, err)
-		about.Stored, err = d.Totals(&about)
+		about.Stored, err = d.CountStored(&about)
 		must(t, err)
 		if count := int64(len(want)); about.Stored != (Totals{Counted: true, Chunks: count, Bytes: count * bytes}) {
 			t.Errorf("%s: the totals are %+v", name, about.Stored)

@@ -32,22 +32,13 @@ herr_t h5g_reclaim(hid_t type, hid_t space, void *buffer) { return H5Dvlen_recla
 
 #endif
 
-herr_t h5g_link_details_of(hid_t group, const char *name, h5g_link_details *details)
-{
-    H5L_info_t info;
-    if (H5Lget_info(group, name, &info, H5P_DEFAULT) < 0)
-        return -1;
-    *details = (h5g_link_details){info.corder_valid ? info.corder : 0, info.cset};
-    return 0;
-}
-
 static herr_t append_name(hid_t object, const char *name, const H5A_info_t *info, void *stream)
 {
     fwrite(name, 1, strlen(name) + 1, stream);
     return ferror(stream) ? -1 : 0;
 }
 
-/* Lists names, each with its NUL, in memory that the caller frees. */
+/* Lists the names of an object's attributes, each followed by a NUL, in memory that the caller frees. */
 herr_t h5g_attribute_names(hid_t object, int by_creation, char **list, size_t *length)
 {
     FILE *stream = open_memstream(list, length);
@@ -76,7 +67,8 @@ herr_t h5g_link_names(hid_t group, int by_creation, char **list, size_t *length)
     return status;
 }
 
-/* H5Tcopy keeps the place of a type among its file's shared messages, and encoding the type drops that. */
+/* Returns a copy of a type that does not point into its file's table of shared messages. H5Tcopy would keep that
+ * pointer, and encoding the type drops it. */
 hid_t h5g_unshared_type(hid_t type)
 {
     size_t bytes = 0;
@@ -134,7 +126,7 @@ herr_t h5g_use_pool(hid_t transfer_list, h5g_pool *pool)
     return H5Pset_vlen_mem_manager(transfer_list, pool_allocate, pool, pool_free, pool);
 }
 
-/* Unlike H5Treclaim, this also frees what a read that failed had taken. */
+/* Frees all of a pool's allocations. Unlike H5Treclaim, this includes those of a read that failed. */
 void h5g_empty_pool(h5g_pool *pool)
 {
     while (pool->newest)
@@ -150,27 +142,3 @@ herr_t h5g_read_chunk(hid_t dataset, const hsize_t *origin, uint32_t *mask, void
 #endif
 }
 
-/* The library keeps the name, and does not copy it. */
-herr_t h5g_register_filter(H5Z_filter_t id, const char *name, H5Z_func_t filter)
-{
-    H5Z_class2_t class = {H5Z_CLASS_T_VERS, id, 1, 1, name, NULL, NULL, filter};
-    return H5Zregister(&class);
-}
-
-/* Only a dataset that is allocated early calls a stand-in. This one suits chunks that are all replaced whole. */
-static size_t keep_one_byte(unsigned flags, size_t count, const unsigned values[], size_t bytes, size_t *capacity,
-                            void **buffer)
-{
-    return flags & H5Z_FLAG_REVERSE ? 0 : 1;
-}
-
-/* When an optional filter fails, the library stores the chunk without it, so the chunk can be read. */
-static size_t fail(unsigned flags, size_t count, const unsigned values[], size_t bytes, size_t *capacity, void **buffer)
-{
-    return 0;
-}
-
-herr_t h5g_register_stand_in(H5Z_filter_t id, hbool_t readable)
-{
-    return h5g_register_filter(id, NULL, readable ? fail : keep_one_byte);
-}

@@ -16,16 +16,16 @@ import (
 type NewLayout struct {
 	storage.Layout
 
-	OldIndex bool // the chunk index is that of HDF5 1.8, whatever the dataset had
+	OldIndex bool // use the chunk index of HDF5 1.8, whatever index the dataset had
 
 	// Attributes has new numbers for some of the dataset's attributes, which keep their type and shape.
 	Attributes map[string][]int64
 }
 
-// An OtherKind is a way in which a file names another.
+// An OtherKind is a way in which a file names another file.
 type OtherKind int
 
-// The ways.
+// The kinds: an external link, a source of a virtual dataset, and external raw storage.
 const (
 	LinkedFile OtherKind = iota
 	VirtualSourceFile
@@ -41,11 +41,12 @@ type OtherFile struct {
 // Changes are all the ways in which a copy is meant to differ from its original.
 type Changes struct {
 	Layouts   map[Address]NewLayout
-	FileNames map[OtherFile]string // the name to store in the place of each
+	FileNames map[OtherFile]string // the new name to store for each of these
 
-	OldSuperblock bool // the superblock and the root group have the first format, whatever the original has
+	OldSuperblock bool // use the oldest format for the superblock and the root group, whatever the original has
 }
 
+// fileName returns the name that the copy must store for another file.
 func (ch Changes) fileName(kind OtherKind, name string) string {
 	return cmp.Or(ch.FileNames[OtherFile{kind, name}], name)
 }
@@ -55,13 +56,13 @@ type Clone struct {
 	*File
 	Dangling int64 // references that pointed to no object, and have become null
 
-	source    *Tree
-	changes   Changes
-	addresses []Address         // of each node's copy; 0 until it is made
-	types     map[*Node]C.hid_t // open, since one with no link yet would vanish
-	early     map[*Node]bool    // the objects that were asked for before their first link
-	standIns  standIns
-	format    C.H5F_libver_t // the oldest that new objects may have
+	source      *Tree
+	changes     Changes
+	addresses   []Address         // the address of each node's copy; 0 until it is made
+	types       map[*Node]C.hid_t // the named types, kept open since one with no link yet would vanish
+	early       map[*Node]bool    // the objects that were needed before their first link was made
+	stubFilters stubFilters
+	format      C.H5F_libver_t // the oldest format that new objects may have
 }
 
 // Clone creates a file with every group, link, type, attribute and dataset of the tree, and room for
@@ -75,15 +76,15 @@ func (t *Tree) Clone(ctx context.Context, filename string, changes Changes) (*Cl
 		return nil, errors.Join(err, k.Close())
 	}
 	err := k.createObjects(ctx)
-	tidied := t.file.do("finish the structure", func(c *call) {
+	closeErr := t.file.do("finish the structure", func(c *call) {
 		for _, id := range k.types {
 			c.temp(id)
 		}
-		k.standIns.remove(c)
+		k.stubFilters.remove(c)
 	})
-	if err != nil || tidied != nil {
+	if err != nil || closeErr != nil {
 		_ = k.Close() // the first error is the cause
-		return nil, cmp.Or(err, tidied)
+		return nil, cmp.Or(err, closeErr)
 	}
 	return k, nil
 }
@@ -91,7 +92,8 @@ func (t *Tree) Clone(ctx context.Context, filename string, changes Changes) (*Cl
 // AddressOf returns the address of a node's copy.
 func (k *Clone) AddressOf(node *Node) Address { return k.addresses[node.index] }
 
-// oldestFormat is the one that gives a new file the superblock of the tree's.
+// oldestFormat returns the lower bound on the format that gives a new file the same version of superblock as the
+// tree's.
 func (t *Tree) oldestFormat() C.H5F_libver_t {
 	switch t.superblock {
 	case 0, 1:
@@ -105,7 +107,7 @@ func (t *Tree) oldestFormat() C.H5F_libver_t {
 func (k *Clone) createFile(c *call, filename string) {
 	root := k.source.Nodes[0]
 	creation := c.temp(C.H5Fget_create_plist(k.source.file.id))
-	c.copyGroupSettings(creation, c.creationOf(k.source.open(c, root), root.kind), root)
+	c.copyGroupSettings(creation, c.creationListOf(k.source.open(c, root), root.kind), root)
 	access := c.accessList(Access{})
 	c.allowUnnamed(access, filename)
 	k.format = k.source.oldestFormat()
@@ -116,14 +118,15 @@ func (k *Clone) createFile(c *call, filename string) {
 	if c.err != nil {
 		return
 	}
-	k.id = max(check(c, C.H5Fcreate(c.text(filename), C.H5G_TRUNCATE, creation, access)), 0)
+	k.id = max(check(c, C.H5Fcreate(c.cString(filename), C.H5G_TRUNCATE, creation, access)), 0)
 	k.addresses[0] = c.addressOf(k.id)
 }
 
-// useFormatOf lets the next objects have what this one has. A file's objects may be newer than its superblock.
+// useFormatOf sets the format of the objects that are created next to the format of node. A file's objects may be newer
+// than its superblock.
 func (k *Clone) useFormatOf(c *call, node *Node) {
 	format := k.source.oldestFormat()
-	if node.header.version > 1 && node.notes.attributeOrder == 0 { // that order alone gives such a header
+	if node.header.version > 1 && node.settings.attributeOrder == 0 { // tracking that order needs such a header anyway
 		format = max(format, C.H5F_LIBVER_V18)
 	}
 	switch l := node.Layout; {
@@ -139,7 +142,8 @@ func (k *Clone) useFormatOf(c *call, node *Node) {
 	}
 }
 
-// createObjects makes the types first, which anything may use, and leaves references to the end.
+// createObjects creates the named types first, since any object may use them. It writes the attributes that hold
+// references last, when every object exists.
 func (k *Clone) createObjects(ctx context.Context) error {
 	var err error
 	step := func(path string, body func(*call)) {
@@ -158,18 +162,18 @@ func (k *Clone) createObjects(ctx context.Context) error {
 	}
 	for _, node := range k.source.Nodes {
 		if node.index == 0 || node.kind == C.H5O_TYPE_NAMED_DATATYPE {
-			step(node.Path, func(c *call) { k.annotate(c, node, k.source.open(c, node), k.open(c, node)) })
+			step(node.Path, func(c *call) { k.copyAttributes(c, node, k.source.open(c, node), k.open(c, node)) })
 		}
 		if node.unlinked {
-			step(node.Path, func(c *call) { k.createEarly(c, node) })
+			step(node.Path, func(c *call) { k.createUnlinked(c, node) })
 		}
-		for i, link := range node.Links {
-			step(node.PathTo(link), func(c *call) { k.createLink(c, node, link, node.encodings[i]) })
+		for _, link := range node.Links {
+			step(node.PathTo(link), func(c *call) { k.createLink(c, node, link) })
 		}
 	}
 	for _, node := range k.source.Nodes {
-		for _, name := range node.referring {
-			step(node.Path, func(c *call) { k.fillReferring(c, node, name) })
+		for _, name := range node.referenceAttributes {
+			step(node.Path, func(c *call) { k.copyReferenceAttribute(c, node, name) })
 		}
 		if k.early[node] && !node.unlinked { // its links keep it now
 			step(node.Path, func(c *call) { check(c, C.H5Odecr_refcount(k.open(c, node))) })
@@ -179,14 +183,13 @@ func (k *Clone) createObjects(ctx context.Context) error {
 }
 
 // open returns a temporary handle on a node's copy.
-func (k *Clone) open(c *call, node *Node) C.hid_t {
-	return c.temp(C.h5g_open_address(k.id, C.uint64_t(k.addresses[node.index])))
-}
+func (k *Clone) open(c *call, node *Node) C.hid_t { return c.openAt(k.id, k.AddressOf(node)) }
 
+// createType commits the copy of a named type, which has no link yet.
 func (k *Clone) createType(c *call, node *Node) {
 	original := k.source.open(c, node)
 	creation := c.temp(C.H5Pcreate(C.H5P_CLS_DATATYPE_CREATE_ID_g))
-	c.copyObjectSettings(creation, c.creationOf(original, node.kind), node)
+	c.copyObjectSettings(creation, c.creationListOf(original, node.kind), node)
 	k.useFormatOf(c, node)
 	copied := check(c, C.H5Tcopy(k.unshared(c, original)))
 	if c.err != nil {
@@ -201,11 +204,11 @@ func (k *Clone) createType(c *call, node *Node) {
 }
 
 // unshared returns a type that does not point to the shared messages of the tree's file.
-func (k *Clone) unshared(c *call, kind C.hid_t) C.hid_t {
+func (k *Clone) unshared(c *call, datatype C.hid_t) C.hid_t {
 	if !k.source.sharesMessages {
-		return kind
+		return datatype
 	}
-	return c.temp(C.h5g_unshared_type(kind))
+	return c.temp(C.h5g_unshared_type(datatype))
 }
 
 // spaceFor returns a space that does not point to the shared messages of the tree's file.
@@ -222,42 +225,42 @@ func (k *Clone) spaceFor(c *call, space C.hid_t) C.hid_t {
 }
 
 // typeFor returns the type that the copy of a dataset or an attribute is to have.
-func (k *Clone) typeFor(c *call, kind C.hid_t) C.hid_t {
-	if C.H5Tcommitted(kind) <= 0 {
-		return k.unshared(c, kind)
+func (k *Clone) typeFor(c *call, datatype C.hid_t) C.hid_t {
+	if C.H5Tcommitted(datatype) <= 0 {
+		return k.unshared(c, datatype)
 	}
-	return k.types[k.source.byAddress[c.addressOf(kind)]]
+	return k.types[k.source.byAddress[c.addressOf(datatype)]]
 }
 
-// createLink also creates the object of a hard link, if this is the first to it.
-func (k *Clone) createLink(c *call, group *Node, link Link, encoding C.H5T_cset_t) {
+// createLink copies a link of group. It also creates the object of a hard link, if this is the first link to it.
+func (k *Clone) createLink(c *call, group *Node, link Link) {
 	parent := k.open(c, group)
-	name := c.text(link.Name)
+	name := c.cString(link.Name)
 	links := c.temp(C.H5Pcreate(C.H5P_CLS_LINK_CREATE_ID_g))
-	check(c, C.H5Pset_char_encoding(links, encoding))
+	check(c, C.H5Pset_char_encoding(links, link.encoding))
 	node := k.source.byAddress[link.Address]
 	switch {
 	case link.Kind == SoftLink:
-		check(c, C.H5Lcreate_soft(c.text(link.Path), parent, name, links, C.H5P_DEFAULT))
+		check(c, C.H5Lcreate_soft(c.cString(link.Path), parent, name, links, C.H5P_DEFAULT))
 	case link.Kind == ExternalLink:
-		file := c.text(k.changes.fileName(LinkedFile, link.File))
-		check(c, C.H5Lcreate_external(file, c.text(link.Path), parent, name, links, C.H5P_DEFAULT))
+		file := c.cString(k.changes.fileName(LinkedFile, link.File))
+		check(c, C.H5Lcreate_external(file, c.cString(link.Path), parent, name, links, C.H5P_DEFAULT))
 	case k.addresses[node.index] != 0:
 		check(c, C.H5Olink(k.open(c, node), parent, name, links, C.H5P_DEFAULT))
 	default:
-		k.createObject(c, node, &newLink{parent, name, links})
+		k.createObject(c, node, &linkToCreate{parent, name, links})
 	}
 }
 
-// A newLink is the first link to an object that is being created.
-type newLink struct {
+// A linkToCreate is the first link to an object that is being created.
+type linkToCreate struct {
 	parent C.hid_t
 	name   *C.char
 	list   C.hid_t
 }
 
-// createEarly creates an object with no link, unless it exists. A raised count of links keeps it in the file.
-func (k *Clone) createEarly(c *call, node *Node) {
+// createUnlinked creates an object with no link, unless it exists. Raising its link count keeps it in the file.
+func (k *Clone) createUnlinked(c *call, node *Node) {
 	if k.addresses[node.index] != 0 {
 		return
 	}
@@ -272,14 +275,14 @@ func (k *Clone) createEarly(c *call, node *Node) {
 }
 
 // createObject creates a group or a dataset with its attributes, and returns a temporary handle. The link may be nil.
-func (k *Clone) createObject(c *call, node *Node, link *newLink) C.hid_t {
-	for _, referred := range node.fillReferred { // a fill value cannot be changed later
-		k.createEarly(c, referred)
+func (k *Clone) createObject(c *call, node *Node, link *linkToCreate) C.hid_t {
+	for _, referred := range node.fillReferents { // a fill value cannot be changed later
+		k.createUnlinked(c, referred)
 	}
 	if _, changes := k.changes.Layouts[node.Address]; changes {
-		k.standIns.remove(c)
+		k.stubFilters.remove(c)
 	} else if node.Layout != nil {
-		k.standIns.cover(c, node.Layout)
+		k.stubFilters.register(c, node.Layout)
 	}
 	k.useFormatOf(c, node)
 	original := k.source.open(c, node)
@@ -292,25 +295,26 @@ func (k *Clone) createObject(c *call, node *Node, link *newLink) C.hid_t {
 	}
 	copied := c.temp(create(c, node, original, link))
 	k.addresses[node.index] = c.addressOf(copied)
-	k.annotate(c, node, original, copied)
+	k.copyAttributes(c, node, original, copied)
 	return copied
 }
 
-func (k *Clone) createGroup(c *call, node *Node, original C.hid_t, link *newLink) C.hid_t {
-	// The group's own list holds addresses of its links.
+func (k *Clone) createGroup(c *call, node *Node, original C.hid_t, link *linkToCreate) C.hid_t {
+	// The original's own list cannot be reused, since it holds the addresses of its links.
 	creation := c.temp(C.H5Pcreate(C.H5P_CLS_GROUP_CREATE_ID_g))
-	c.copyGroupSettings(creation, c.creationOf(original, node.kind), node)
+	c.copyGroupSettings(creation, c.creationListOf(original, node.kind), node)
 	if link == nil {
 		return C.H5Gcreate_anon(k.id, creation, C.H5P_DEFAULT)
 	}
 	return C.H5Gcreate2(link.parent, link.name, link.list, creation, C.H5P_DEFAULT)
 }
 
+// copyObjectSettings copies what every kind of creation list has: how attributes are stored and whether times are kept.
 func (c *call) copyObjectSettings(to, from C.hid_t, node *Node) {
 	var compact, dense C.uint
 	check(c, C.H5Pget_attr_phase_change(from, &compact, &dense))
 	check(c, C.H5Pset_attr_phase_change(to, compact, dense))
-	check(c, C.H5Pset_attr_creation_order(to, node.notes.attributeOrder))
+	check(c, C.H5Pset_attr_creation_order(to, node.settings.attributeOrder))
 	check(c, C.H5Pset_obj_track_times(to, node.header.timed != 0))
 }
 
@@ -319,5 +323,5 @@ func (c *call) copyGroupSettings(to, from C.hid_t, node *Node) {
 	var compact, dense C.uint
 	check(c, C.H5Pget_link_phase_change(from, &compact, &dense))
 	check(c, C.H5Pset_link_phase_change(to, compact, dense))
-	check(c, C.H5Pset_link_creation_order(to, node.notes.linkOrder))
+	check(c, C.H5Pset_link_creation_order(to, node.settings.linkOrder))
 }

@@ -1,15 +1,10 @@
-/* What copying a file needs, the same in every version of the library. */
+/* The calls that copying a file needs, with one signature for every version of the library. */
 #include "objects.h"
 
 typedef struct {
     unsigned version; /* 1, or 2 from HDF5 1.8 on */
     int      timed;   /* it holds the time of the last change */
 } h5g_header;
-
-typedef struct {
-    int64_t    order; /* of creation; 0 where the group does not track it */
-    H5T_cset_t encoding;
-} h5g_link_details;
 
 /* One allocation of a pool. The caller's bytes follow it. */
 typedef struct h5g_allocation {
@@ -22,7 +17,7 @@ typedef struct h5g_allocation {
 typedef struct {
     h5g_allocation *newest;
     size_t          used_bytes, limit_bytes;
-    size_t          wanted_bytes; /* what it would hold after the request that it refused; 0 if it refused none */
+    size_t          wanted_bytes; /* what it would hold had it granted the request that it refused; 0 if it refused none */
 } h5g_pool;
 
 herr_t h5g_use_pool(hid_t transfer_list, h5g_pool *pool);
@@ -31,9 +26,6 @@ void   h5g_empty_pool(h5g_pool *pool);
 hid_t  h5g_unshared_type(hid_t type);
 herr_t h5g_link_names(hid_t group, int by_creation, char **list, size_t *length);
 herr_t h5g_header_of(hid_t object, h5g_header *header);
-herr_t h5g_link_details_of(hid_t group, const char *name, h5g_link_details *details);
 herr_t h5g_attribute_names(hid_t object, int by_creation, char **list, size_t *length);
 herr_t h5g_read_chunk(hid_t dataset, const hsize_t *origin, uint32_t *mask, void *buffer, size_t bytes);
 herr_t h5g_reclaim(hid_t type, hid_t space, void *buffer);
-herr_t h5g_register_filter(H5Z_filter_t id, const char *name, H5Z_func_t filter);
-herr_t h5g_register_stand_in(H5Z_filter_t id, hbool_t readable);

@@ -6,23 +6,23 @@ import "C"
 import "unsafe"
 
 // createDataset creates the copy of a dataset, with no values. The link may be nil.
-func (k *Clone) createDataset(c *call, node *Node, original C.hid_t, link *newLink) C.hid_t {
-	kind := c.temp(C.H5Dget_type(original))
+func (k *Clone) createDataset(c *call, node *Node, original C.hid_t, link *linkToCreate) C.hid_t {
+	datatype := c.temp(C.H5Dget_type(original))
 	space := k.spaceFor(c, c.temp(C.H5Dget_space(original)))
-	list := k.datasetSettings(c, node, c.creationOf(original, node.kind), kind)
-	kind = k.typeFor(c, kind)
+	list := k.datasetSettings(c, node, c.creationListOf(original, node.kind), datatype)
+	datatype = k.typeFor(c, datatype)
 	if c.err != nil {
 		return -1
 	}
-	c.transfer() // a dataset that is allocated early is filled now
+	c.markTransfer() // a dataset that is allocated early is filled now
 	if link == nil {
-		return C.H5Dcreate_anon(k.id, kind, space, list, C.H5P_DEFAULT)
+		return C.H5Dcreate_anon(k.id, datatype, space, list, C.H5P_DEFAULT)
 	}
-	return C.H5Dcreate2(link.parent, link.name, kind, space, link.list, list, C.H5P_DEFAULT)
+	return C.H5Dcreate2(link.parent, link.name, datatype, space, link.list, list, C.H5P_DEFAULT)
 }
 
 // datasetSettings returns the creation list of a dataset's copy. It may change and return the original's list.
-func (k *Clone) datasetSettings(c *call, node *Node, original, kind C.hid_t) C.hid_t {
+func (k *Clone) datasetSettings(c *call, node *Node, original, datatype C.hid_t) C.hid_t {
 	l := node.Layout
 	list := original
 	// A list cannot be made to forget the shared messages that it points to, nor the files that it names.
@@ -34,9 +34,9 @@ func (k *Clone) datasetSettings(c *call, node *Node, original, kind C.hid_t) C.h
 		c.copyFillSettings(list, original, l)
 	}
 	if list != original || l.Refers {
-		c.withFillValue(original, kind, func(e *element, value []byte) {
+		c.withFillValue(original, datatype, func(e *element, value []byte) {
 			k.redirect(c, e, value)
-			check(c, C.H5Pset_fill_value(list, k.unshared(c, kind), start(value)))
+			check(c, C.H5Pset_fill_value(list, k.unshared(c, datatype), pointerTo(value)))
 		})
 	}
 	check(c, C.H5Pset_obj_track_times(list, node.header.timed != 0))
@@ -46,7 +46,7 @@ func (k *Clone) datasetSettings(c *call, node *Node, original, kind C.hid_t) C.h
 	return list
 }
 
-// copyStorage gives a new list the layout, the filters and the other files of a dataset.
+// copyStorage copies a dataset's layout, filters, raw data files and virtual mappings into a new creation list.
 func (k *Clone) copyStorage(c *call, to, from C.hid_t, l *Layout) {
 	check(c, C.H5Pset_layout(to, C.H5Pget_layout(from)))
 	if l.Chunk != nil {
@@ -57,15 +57,15 @@ func (k *Clone) copyStorage(c *call, to, from C.hid_t, l *Layout) {
 		check(c, C.H5Pset_filter(to, C.H5Z_filter_t(f.ID), c.filterFlags(from, i), C.size_t(len(f.Params)), params))
 	}
 	for _, segment := range c.rawSegments(from) {
-		file := c.text(k.changes.fileName(RawDataFile, segment.file))
+		file := c.cString(k.changes.fileName(RawDataFile, segment.file))
 		check(c, C.H5Pset_external(to, file, segment.offset, segment.bytes))
 	}
 	if !l.Virtual {
 		return
 	}
 	c.eachMapping(from, func(_ C.size_t, m mapping) {
-		file := c.text(k.changes.fileName(VirtualSourceFile, m.source.File))
-		check(c, C.H5Pset_virtual(to, m.virtual, file, c.text(m.source.Dataset), c.sourceSpace(m)))
+		file := c.cString(k.changes.fileName(VirtualSourceFile, m.source.File))
+		check(c, C.H5Pset_virtual(to, m.virtual, file, c.cString(m.source.Dataset), c.sourceSpace(m)))
 	})
 }
 
@@ -117,6 +117,7 @@ func (c *call) setChunk(list C.hid_t, chunk []int64, rawEdges bool) {
 	}
 }
 
+// changeLayout replaces the chunk and the filters in a creation list.
 func (c *call) changeLayout(list C.hid_t, old *Layout, change NewLayout) {
 	if len(old.Pipeline) > 0 {
 		check(c, C.H5Premove_filter(list, C.H5Z_FILTER_ALL))

@@ -9,29 +9,30 @@ import (
 	"unsafe"
 )
 
-// annotate gives a new object its comment and attributes. Made now, they lie beside its header.
-// The values of attributes that hold references wait until every object exists.
-func (k *Clone) annotate(c *call, node *Node, original, copied C.hid_t) {
+// copyAttributes gives a new object its comment and attributes. Creating them at once puts them beside its header.
+// Attributes that hold references get their values later, when every object exists.
+func (k *Clone) copyAttributes(c *call, node *Node, original, copied C.hid_t) {
 	k.useFormatOf(c, node)
-	if node.notes.comment != "" {
-		check(c, C.H5Oset_comment(copied, c.text(node.notes.comment)))
+	if node.settings.comment != "" {
+		check(c, C.H5Oset_comment(copied, c.cString(node.settings.comment)))
 	}
 	for _, name := range node.attributes {
-		c.onAttribute(original, name, func(attribute, kind, space C.hid_t) {
+		c.onAttribute(original, name, func(attribute, datatype, space C.hid_t) {
 			creation := c.temp(C.H5Aget_create_plist(attribute))
-			newKind := k.typeFor(c, kind)
-			made := c.temp(C.H5Acreate2(copied, c.text(name), newKind, k.spaceFor(c, space), creation, C.H5P_DEFAULT))
+			newType := k.typeFor(c, datatype)
+			made := c.temp(C.H5Acreate2(copied, c.cString(name), newType, k.spaceFor(c, space), creation, C.H5P_DEFAULT))
 			numbers, replaced := k.changes.Layouts[node.Address].Attributes[name]
 			switch {
 			case replaced:
 				c.writeNumbers(made, space, numbers)
-			case !c.element(kind).refers:
-				k.copyAttribute(c, made, attribute, kind, space)
+			case !c.element(datatype).refers:
+				k.copyAttributeValues(c, made, attribute, datatype, space)
 			}
 		})
 	}
 }
 
+// writeNumbers replaces an attribute's values, and refuses numbers that do not match its size.
 func (c *call) writeNumbers(attribute, space C.hid_t, numbers []int64) {
 	if int(C.H5Sget_simple_extent_npoints(space)) != len(numbers) {
 		c.refuse("it has no room for exactly %d numbers", len(numbers))
@@ -47,22 +48,23 @@ func (c *call) holdsNumbers(attribute, space C.hid_t, numbers []int64) bool {
 	return slices.Equal(found, numbers)
 }
 
-func (k *Clone) fillReferring(c *call, node *Node, name string) {
+// copyReferenceAttribute writes the values of an attribute that holds references.
+func (k *Clone) copyReferenceAttribute(c *call, node *Node, name string) {
 	copied := k.open(c, node)
-	c.onAttribute(k.source.open(c, node), name, func(attribute, kind, space C.hid_t) {
-		k.copyAttribute(c, c.temp(C.H5Aopen(copied, c.text(name), C.H5P_DEFAULT)), attribute, kind, space)
+	c.onAttribute(k.source.open(c, node), name, func(attribute, datatype, space C.hid_t) {
+		k.copyAttributeValues(c, c.temp(C.H5Aopen(copied, c.cString(name), C.H5P_DEFAULT)), attribute, datatype, space)
 	})
 }
 
-func (k *Clone) copyAttribute(c *call, to, from, kind, space C.hid_t) {
-	c.withAttributeValues(from, kind, space, func(e *element, values []byte) {
+func (k *Clone) copyAttributeValues(c *call, to, from, datatype, space C.hid_t) {
+	c.withAttributeValues(from, datatype, space, func(e *element, values []byte) {
 		k.redirect(c, e, values)
-		check(c, C.H5Awrite(to, kind, start(values)))
+		check(c, C.H5Awrite(to, datatype, pointerTo(values)))
 	})
 }
 
-// CopyPart copies a part of a dataset of the tree to its copy, through the library. If the part was not
-// read, the error is the input's.
+// CopyPart copies a part of one of the tree's datasets to its copy, through the library. If read is false, the error
+// comes from the input.
 func (k *Clone) CopyPart(to, from *Dataset, part Part) (read bool, err error) {
 	err = from.do("read the dataset", func(c *call) {
 		c.withPart(from, part, func(e *element, values []byte) {
@@ -70,7 +72,7 @@ func (k *Clone) CopyPart(to, from *Dataset, part Part) (read bool, err error) {
 			k.redirect(c, e, values)
 			c.action = "write the dataset"
 			memory, selected := c.selectBox(to, part.Origin, part.Extent, part.Extent)
-			check(c, C.H5Dwrite(to.state.id, from.state._type, memory, selected, C.H5P_DEFAULT, start(values)))
+			check(c, C.H5Dwrite(to.state.id, from.state._type, memory, selected, C.H5P_DEFAULT, pointerTo(values)))
 		})
 	})
 	return read, err
@@ -89,10 +91,11 @@ func (k *Clone) redirect(c *call, e *element, values []byte) {
 		default:
 			held := len(c.handles)
 			region := c.region(k.source.file, reference)
-			check(c, C.H5Rcreate(start(reference), k.open(c, node), here, C.H5R_DATASET_REGION, region))
+			check(c, C.H5Rcreate(pointerTo(reference), k.open(c, node), thisObject, C.H5R_DATASET_REGION, region))
 			c.release(held)
 		}
 	})
 }
 
-var here = C.CString(".")
+// thisObject is the path of an object relative to itself.
+var thisObject = C.CString(".")

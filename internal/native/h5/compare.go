@@ -17,7 +17,7 @@ type Comparison struct {
 
 	copyOf, originalOf map[Address]Address
 	pending            []Pair
-	detached           map[Address]string // objects that a scale's attribute refers to in the original alone
+	detached           map[Address]string // objects whose reference in a scale attribute is null in the copy, with that attribute
 }
 
 // A Pair is an object of the original, and the object that stands in its place in the copy.
@@ -35,19 +35,20 @@ func (f *File) Compare(copied *File, changes Changes) *Comparison {
 	}
 }
 
-// Ends returns the sizes of the user block and of the bytes after the end, once they are found equal.
-func (k *Comparison) Ends() (ends Ends, err error) {
+// ExtraBytes compares the superblocks, and returns the sizes of the user block and of the trailing bytes if both files
+// agree on them.
+func (k *Comparison) ExtraBytes() (extraBytes ExtraBytes, err error) {
 	err = k.original.do("compare the superblock", func(c *call) {
-		ends = c.ends(k.original.id)
-		c.require(ends == c.ends(k.copied.id), "the user block or the bytes after the end differ in size")
+		extraBytes = c.extraBytes(k.original.id)
+		c.require(extraBytes == c.extraBytes(k.copied.id), "the user block or the bytes after the end differ in size")
 		newer := c.superblockVersion(k.copied.id) > c.superblockVersion(k.original.id)
 		c.require(!newer, "its superblock has a newer version than the input's")
 	})
-	return ends, err
+	return extraBytes, err
 }
 
-// Walk returns the first difference. It leaves the values of each dataset to compareValues, which must give
-// all those that hold references to ComparePart.
+// Walk compares every object, and returns the first difference. It leaves the values of each dataset to compareValues,
+// which must pass all values that hold references to ComparePart.
 func (k *Comparison) Walk(ctx context.Context, compareValues func(Pair) error) error {
 	err := k.original.do("open the root group", func(c *call) {
 		k.pair(c.addressOf(k.original.id), c.addressOf(k.copied.id), "/")
@@ -74,15 +75,15 @@ func (k *Comparison) Walk(ctx context.Context, compareValues func(Pair) error) e
 	return nil
 }
 
-// require records a difference.
+// require makes the call fail with the text difference, unless same is true.
 func (c *call) require(same bool, difference string) {
 	if !same {
 		c.refuse("%s", difference)
 	}
 }
 
-// pair reports whether two objects can stand for each other, which they cannot if either already stands
-// for another. A new pair is compared later.
+// pair records that copied is the copy of original, and queues a new pair for comparison. It returns false if either
+// object is already paired with another.
 func (k *Comparison) pair(original, copied Address, path string) bool {
 	if k.copyOf[original] == 0 && k.originalOf[copied] == 0 {
 		k.copyOf[original] = copied
@@ -92,71 +93,63 @@ func (k *Comparison) pair(original, copied Address, path string) bool {
 	return k.copyOf[original] == copied
 }
 
+// compareObjects compares everything about a pair except a dataset's values. For a dataset it sets p.Layout.
 func (k *Comparison) compareObjects(c *call, p *Pair) {
-	a := c.temp(C.h5g_open_address(k.original.id, C.uint64_t(p.Original)))
-	b := c.temp(C.h5g_open_address(k.copied.id, C.uint64_t(p.Copy)))
-	var infoA, infoB C.h5g_object
-	check(c, C.h5g_object_info(a, &infoA))
-	check(c, C.h5g_object_info(b, &infoB))
-	c.require(infoA._type == infoB._type, "an object of another kind stands in its place")
+	a := c.openAt(k.original.id, p.Original)
+	b := c.openAt(k.copied.id, p.Copy)
+	kind := c.objectInfo(a)._type
+	c.require(kind == c.objectInfo(b)._type, "an object of another kind stands in its place")
 	if c.err != nil {
 		return
 	}
-	kind := C.H5O_type_t(infoA._type)
-	listA := c.creationOf(a, kind)
-	listB := c.creationOf(b, kind)
-	notes := c.notes(a, listA, kind)
-	copied := c.notes(b, listB, kind)
+	listA := c.creationListOf(a, kind)
+	listB := c.creationListOf(b, kind)
+	settings := c.settings(a, listA, kind)
+	copied := c.settings(b, listB, kind)
 	// In a file that shares attributes, libhdf5 tracks their order on every object that it creates.
-	if notes.attributeOrder == 0 && copied.attributeOrder == C.H5P_CRT_ORDER_TRACKED && c.sharesAttributes(k.copied.id) {
+	if settings.attributeOrder == 0 && copied.attributeOrder == C.H5P_CRT_ORDER_TRACKED && c.sharesAttributes(k.copied.id) {
 		copied.attributeOrder = 0
 	}
-	c.require(notes == copied, "its comment or its tracking of creation order differs")
+	c.require(settings == copied, "its comment or its tracking of creation order differs")
 	switch kind {
 	case C.H5O_TYPE_GROUP:
-		k.compareLinks(c, p, a, b, notes)
+		k.compareLinks(c, p, a, b, settings)
 	case C.H5O_TYPE_DATASET:
-		k.compareDatasets(c, p, c.datasetSide(a, listA), c.datasetSide(b, listB))
+		k.compareDatasets(c, p, c.openDataset(a, listA), c.openDataset(b, listB))
 	default:
 		c.require(check(c, C.H5Tequal(a, b)) > 0, "the type differs")
 	}
-	k.compareAttributes(c, p, a, b, notes)
+	k.compareAttributes(c, p, a, b, settings)
 }
 
-// memberNames lists a group's members in the order that a program can rely on.
-func (c *call) memberNames(group C.hid_t, notes nodeNotes) []string {
+// memberNames lists a group's members in their order of creation if the group tracks that, and otherwise by name.
+func (c *call) memberNames(group C.hid_t, settings objectSettings) []string {
 	var list *C.char
 	var length C.size_t
-	check(c, C.h5g_link_names(group, C.int(notes.linkOrder&C.H5P_CRT_ORDER_TRACKED), &list, &length))
+	check(c, C.h5g_link_names(group, C.int(settings.linkOrder&C.H5P_CRT_ORDER_TRACKED), &list, &length))
 	return takeNames(list, length)
 }
 
-func (k *Comparison) compareLinks(c *call, p *Pair, a, b C.hid_t, notes nodeNotes) {
-	names := c.memberNames(a, notes)
-	c.require(slices.Equal(names, c.memberNames(b, notes)), "the names or the order of its links differ")
+func (k *Comparison) compareLinks(c *call, p *Pair, a, b C.hid_t, settings objectSettings) {
+	names := c.memberNames(a, settings)
+	c.require(slices.Equal(names, c.memberNames(b, settings)), "the names or the order of its links differ")
 	for _, name := range names {
 		if c.err != nil {
 			return
 		}
-		want, wantEncoding := c.encodedLink(a, name)
-		got, encoding := c.encodedLink(b, name)
+		want := c.link(a, name)
+		got := c.link(b, name)
 		if want.Kind == ExternalLink {
 			want.File = k.changes.fileName(LinkedFile, want.File)
 		}
-		same := got == want
+		same := got.Kind == want.Kind && got.File == want.File && got.Path == want.Path
 		if want.Kind == HardLink {
-			same = got.Kind == HardLink && k.pair(want.Address, got.Address, memberPath(p.Path, name))
+			same = same && k.pair(want.Address, got.Address, memberPath(p.Path, name))
 		}
-		if !same || encoding != wantEncoding {
+		if !same || got.encoding != want.encoding {
 			c.refuse("its links differ in %q", name)
 		}
 	}
-}
-
-func (c *call) encodedLink(group C.hid_t, name string) (Link, C.H5T_cset_t) {
-	var details C.h5g_link_details
-	check(c, C.h5g_link_details_of(group, c.text(name), &details))
-	return c.link(group, name), details.encoding
 }
 
 // sharesAttributes reports whether a file keeps one copy of the attributes that its objects have in common.
@@ -172,26 +165,26 @@ func (c *call) sharesAttributes(file C.hid_t) bool {
 	return shared&C.H5O_SHMESG_ATTR_FLAG != 0
 }
 
-func (k *Comparison) compareAttributes(c *call, p *Pair, a, b C.hid_t, notes nodeNotes) {
-	names := c.attributeNames(a, notes)
-	copied := c.attributeNames(b, notes)
+func (k *Comparison) compareAttributes(c *call, p *Pair, a, b C.hid_t, settings objectSettings) {
+	names := c.attributeNames(a, settings)
+	copied := c.attributeNames(b, settings)
 	c.require(len(names) == len(copied), "the number of its attributes differs")
-	if notes.attributeOrder != 0 {
+	if settings.attributeOrder != 0 {
 		c.require(slices.Equal(names, copied), "the names or the order of its attributes differ")
 	}
 	for _, name := range names {
-		c.onAttribute(a, name, func(attribute, kind, space C.hid_t) {
-			other := c.temp(C.H5Aopen(b, c.text(name), C.H5P_DEFAULT))
-			otherKind := c.temp(C.H5Aget_type(other))
-			k.compareTypes(c, p, kind, otherKind)
+		c.onAttribute(a, name, func(attribute, datatype, space C.hid_t) {
+			other := c.temp(C.H5Aopen(b, c.cString(name), C.H5P_DEFAULT))
+			otherType := c.temp(C.H5Aget_type(other))
+			k.compareTypes(c, p, datatype, otherType)
 			c.require(sameShape(space, c.temp(C.H5Aget_space(other))), "its shape differs")
 			if numbers, replaced := k.changes.Layouts[p.Original].Attributes[name]; replaced {
 				c.require(c.err == nil && c.holdsNumbers(other, space, numbers), "it does not hold its new value")
 				return
 			}
-			c.withAttributeValues(attribute, kind, space, func(e *element, before []byte) {
-				c.withAttributeValues(other, otherKind, space, func(_ *element, after []byte) {
-					c.require(valueCheck{k, c, name}.same(e, before, after), "its value differs")
+			c.withAttributeValues(attribute, datatype, space, func(e *element, before []byte) {
+				c.withAttributeValues(other, otherType, space, func(_ *element, after []byte) {
+					c.require(valueComparer{k, c, name}.same(e, before, after), "its value differs")
 				})
 			})
 		})
@@ -210,7 +203,7 @@ func (k *Comparison) compareTypes(c *call, user *Pair, a, b C.hid_t) {
 	}
 }
 
-// sameShape leaves out the limits, which some versions store for an attribute and others do not.
+// sameShape compares two dataspaces without their limits, which some versions store for an attribute and others do not.
 func sameShape(a, b C.hid_t) bool {
 	var shapes [2][C.H5S_MAX_RANK]int64
 	rankA := C.H5Sget_simple_extent_dims(a, sizes(shapes[0][:]), nil)

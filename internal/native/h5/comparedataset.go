@@ -9,21 +9,21 @@ import (
 	"github.com/h5gauge/h5gauge/storage"
 )
 
-// A datasetSide is the original or the copy of a dataset, with temporary handles.
-type datasetSide struct {
+// An openDataset is the original or the copy of a dataset, with temporary handles on its type and its creation list.
+type openDataset struct {
 	*Layout
-	kind, list C.hid_t
+	datatype, list C.hid_t
 }
 
-func (c *call) datasetSide(id, list C.hid_t) datasetSide {
-	kind := c.temp(C.H5Dget_type(id))
-	return datasetSide{c.layout(id, kind, list), kind, list}
+func (c *call) openDataset(id, list C.hid_t) openDataset {
+	datatype := c.temp(C.H5Dget_type(id))
+	return openDataset{c.layout(id, datatype, list), datatype, list}
 }
 
 // compareDatasets compares everything but the values and the attributes.
-func (k *Comparison) compareDatasets(c *call, p *Pair, a, b datasetSide) {
+func (k *Comparison) compareDatasets(c *call, p *Pair, a, b openDataset) {
 	p.Layout = a.Layout
-	k.compareTypes(c, p, a.kind, b.kind)
+	k.compareTypes(c, p, a.datatype, b.datatype)
 	// A virtual dataset that can grow reaches as far as the sources that are found.
 	grows := a.Virtual && slices.Contains(a.Limit, Unlimited)
 	sameShape := slices.Equal(a.Shape, b.Shape) && a.Empty == b.Empty
@@ -31,24 +31,25 @@ func (k *Comparison) compareDatasets(c *call, p *Pair, a, b datasetSide) {
 
 	const layoutDiffers = "its chunk or its filters are not what they should be"
 	if change, changed := k.changes.Layouts[p.Original]; changed {
-		sameKind := func(x, y storage.Filter) bool { return x.ID == y.ID }
+		sameID := func(x, y storage.Filter) bool { return x.ID == y.ID }
 		c.require(slices.Equal(change.Chunk, b.Chunk), layoutDiffers)
-		c.require(slices.EqualFunc(change.Filters, b.Pipeline, sameKind), layoutDiffers)
+		c.require(slices.EqualFunc(change.Filters, b.Pipeline, sameID), layoutDiffers)
 	} else {
 		c.require(c.sameStorage(a, b), layoutDiffers)
 	}
 
 	const fillDiffers = "its fill value or its fill time differs"
 	c.require(a.fillTime == b.fillTime && a.fillStatus == b.fillStatus, fillDiffers)
-	c.withFillValue(a.list, a.kind, func(e *element, before []byte) {
-		c.withFillValue(b.list, b.kind, func(_ *element, after []byte) {
-			c.require(valueCheck{Comparison: k, call: c}.same(e, before, after), fillDiffers)
+	c.withFillValue(a.list, a.datatype, func(e *element, before []byte) {
+		c.withFillValue(b.list, b.datatype, func(_ *element, after []byte) {
+			c.require(valueComparer{Comparison: k, call: c}.same(e, before, after), fillDiffers)
 		})
 	})
 	k.compareSources(c, a, b)
 }
 
-func (c *call) sameStorage(a, b datasetSide) bool {
+// sameStorage reports whether two datasets have the same chunk, allocation time and filter pipeline.
+func (c *call) sameStorage(a, b openDataset) bool {
 	same := slices.Equal(a.Chunk, b.Chunk) && a.RawEdges == b.RawEdges && a.Compact == b.Compact &&
 		c.allocationTime(a.list) == c.allocationTime(b.list) && len(a.Pipeline) == len(b.Pipeline)
 	for i := 0; same && i < len(a.Pipeline); i++ {
@@ -61,7 +62,7 @@ func (c *call) sameStorage(a, b datasetSide) bool {
 }
 
 // compareSources compares where a virtual dataset, or one in raw data files, finds its values.
-func (k *Comparison) compareSources(c *call, a, b datasetSide) {
+func (k *Comparison) compareSources(c *call, a, b openDataset) {
 	const differ = "its sources differ"
 	segments := c.rawSegments(a.list)
 	for i := range segments {

@@ -16,22 +16,22 @@ func (k *Comparison) ComparePart(original, copied *Dataset, part Part) (read, sa
 		c.withPart(original, part, func(e *element, before []byte) {
 			read = true
 			c.withPart(copied, part, func(_ *element, after []byte) {
-				same = valueCheck{Comparison: k, call: c}.same(e, before, after)
+				same = valueComparer{Comparison: k, call: c}.same(e, before, after)
 			})
 		})
 	})
 	return read, same, err
 }
 
-// A valueCheck compares values of the original with those of the copy.
-type valueCheck struct {
+// A valueComparer compares values of the original with those of the copy.
+type valueComparer struct {
 	*Comparison
 	*call
-	attribute string // that holds the values, if one does
+	attribute string // the attribute that holds the values, or ""
 }
 
-// same compares two runs of elements of one type.
-func (v valueCheck) same(e *element, before, after []byte) bool {
+// same reports whether two arrays of elements of one type hold the same values.
+func (v valueComparer) same(e *element, before, after []byte) bool {
 	if e.kind == plainElement || len(before) != len(after) {
 		return bytes.Equal(before, after)
 	}
@@ -43,15 +43,15 @@ func (v valueCheck) same(e *element, before, after []byte) bool {
 	return true
 }
 
-func (v valueCheck) sameElement(e *element, before, after []byte) bool {
+func (v valueComparer) sameElement(e *element, before, after []byte) bool {
 	switch e.kind {
-	case textElement:
+	case stringElement:
 		return sameText(unaligned[*C.char](before), unaligned[*C.char](after))
 	case sequenceElement:
 		return v.same(e.inner, e.items(before), e.items(after))
 	case arrayElement:
 		return v.same(e.inner, before, after)
-	case recordElement:
+	case compoundElement:
 		for _, m := range e.members {
 			if !v.same(m.element, before[m.offset:][:m.size], after[m.offset:][:m.size]) {
 				return false
@@ -62,7 +62,7 @@ func (v valueCheck) sameElement(e *element, before, after []byte) bool {
 	return v.sameReference(e.kind, before, after)
 }
 
-// sameText tells a null string from an empty one, as netCDF does.
+// sameText compares two C strings. A null string differs from an empty one, as it does in netCDF.
 func sameText(a, b *C.char) bool {
 	if a == nil || b == nil {
 		return a == b
@@ -70,8 +70,8 @@ func sameText(a, b *C.char) bool {
 	return C.strcmp(a, b) == 0
 }
 
-// sameReference reports whether two references lead to objects that stand for each other, or both to none.
-func (v valueCheck) sameReference(kind elementKind, before, after []byte) bool {
+// sameReference reports whether two references lead to an object and its copy, or both to nothing.
+func (v valueComparer) sameReference(kind elementKind, before, after []byte) bool {
 	if kind == objectReference && !isNull(after) && v.copyOf[storedAddress(before)] == storedAddress(after) {
 		return true
 	}
@@ -79,7 +79,7 @@ func (v valueCheck) sameReference(kind elementKind, before, after []byte) bool {
 	if original == 0 {
 		return isNull(after)
 	}
-	if isNull(after) && attachesScales(v.attribute) {
+	if isNull(after) && isScaleAttribute(v.attribute) {
 		v.detached[original] = v.attribute
 		return true
 	}

@@ -33,7 +33,8 @@ type Dataset struct {
 	input *guard.Input // its file's
 }
 
-const unlimited = -1 // H5S_UNLIMITED
+// Unlimited is H5S_UNLIMITED: the Limit of an axis that can grow without end.
+const Unlimited = -1
 
 // CreateDataset creates d, and the groups in its name. An extendable dataset starts empty.
 func (f *File) CreateDataset(d storage.Dataset, cache Cache, fill FillTime) (*Dataset, error) {
@@ -43,7 +44,7 @@ func (f *File) CreateDataset(d storage.Dataset, cache Cache, fill FillTime) (*Da
 		var limit []int64
 		if d.Extendable {
 			extent = make([]int64, rank)
-			limit = slices.Repeat([]int64{unlimited}, len(d.Shape))
+			limit = slices.Repeat([]int64{Unlimited}, len(d.Shape))
 		}
 		space := c.temp(C.H5Screate_simple(rank, sizes(extent), sizes(limit)))
 		element := c.datasetType(d)
@@ -54,17 +55,18 @@ func (f *File) CreateDataset(d storage.Dataset, cache Cache, fill FillTime) (*Da
 		if c.err != nil {
 			return -1
 		}
-		return C.H5Dcreate2(f.id, c.text(d.Name), element, space, links, creation, access)
+		return C.H5Dcreate2(f.id, c.cString(d.Name), element, space, links, creation, access)
 	})
 }
 
 // OpenDataset opens the dataset at name, following links.
 func (f *File) OpenDataset(name string, cache Cache) (*Dataset, error) {
 	return f.dataset("open the dataset", func(c *call) C.hid_t {
-		return C.H5Dopen2(f.id, c.text(name), c.cacheList(cache))
+		return C.H5Dopen2(f.id, c.cString(name), c.cacheList(cache))
 	})
 }
 
+// dataset makes a Dataset from the handle that open returns.
 func (f *File) dataset(action string, open func(*call) C.hid_t) (*Dataset, error) {
 	d := &Dataset{input: f.input}
 	s := &d.state
@@ -86,6 +88,7 @@ func (f *File) dataset(action string, open func(*call) C.hid_t) (*Dataset, error
 	return d, nil
 }
 
+// cacheList returns a temporary dataset access list with this chunk cache.
 func (c *call) cacheList(cache Cache) C.hid_t {
 	if cache == (Cache{}) {
 		return C.H5P_DEFAULT
@@ -97,6 +100,7 @@ func (c *call) cacheList(cache Cache) C.hid_t {
 
 var fillTimes = []C.H5D_fill_time_t{C.H5D_FILL_TIME_IFSET, C.H5D_FILL_TIME_ALLOC, C.H5D_FILL_TIME_NEVER}
 
+// creationList returns a temporary dataset creation list with the chunk and the filters of d.
 func (c *call) creationList(d storage.Dataset, fill FillTime) C.hid_t {
 	list := c.temp(C.H5Pcreate(C.H5P_CLS_DATASET_CREATE_ID_g))
 	check(c, C.H5Pset_fill_time(list, fillTimes[fill]))
@@ -113,7 +117,7 @@ func (c *call) creationList(d storage.Dataset, fill FillTime) C.hid_t {
 // It allocates nothing.
 func (d *Dataset) Transfer(s *storage.Selection, p []byte, write bool) error {
 	if len(p) == 0 {
-		p = placeholder[:] // the library wants a buffer even for nothing
+		p = emptyBuffer[:]
 	}
 	action, direction := "read the dataset", C.int(0)
 	if write {
@@ -133,7 +137,8 @@ func (d *Dataset) Transfer(s *storage.Selection, p []byte, write bool) error {
 	return nil
 }
 
-var placeholder [1]byte
+// emptyBuffer is passed for an empty selection, since the library wants a buffer even then.
+var emptyBuffer [1]byte
 
 // Extent returns the current shape and the size of an element.
 func (d *Dataset) Extent() (shape []int64, elementBytes int64, err error) {

@@ -15,14 +15,14 @@ type Description struct {
 	storage.Dataset        // Name is the path in File
 	File            string // differs from the file that was opened if a link leads elsewhere
 
-	TypeName string  // for a reader, as in "compound of 3 fields"
+	TypeName string  // for people, as in "compound of 3 fields"
 	Limit    []int64 // how far each axis can grow
-	Stored   Totals  // zero, unless the caller sets it from Dataset.Totals
+	Stored   Totals  // zero, unless the caller sets it from Dataset.CountStored
 
 	NetCDF         bool // the file is netCDF-4
 	RawEdges       bool // chunks that reach past the dataset's edge are stored unfiltered
 	Text           bool // elements are strings
-	VariableLength bool // Type has the size of what the dataset itself stores, which points to the values
+	VariableLength bool // Type then has the size of the stored pointer to the values, not of the values
 	Virtual        bool
 	External       bool // the raw data is in other, plain files
 	Compact        bool // the raw data is in the dataset's header
@@ -70,7 +70,7 @@ func (c *call) describeElements(element C.hid_t, about *Description) {
 	about.VariableLength = c.variableLength(element)
 }
 
-// describeLayout reads the dataset's creation list, once its shape is known.
+// describeLayout fills in what the dataset's creation list holds. about must have its Shape already.
 func (c *call) describeLayout(dataset, list C.hid_t, about *Description) {
 	var fill C.H5D_fill_time_t
 	check(c, C.H5Pget_fill_time(list, &fill))

@@ -8,12 +8,12 @@ import (
 	"unsafe"
 )
 
-// An element is a type as it lies in memory, as far as it points to something else.
+// An element describes a datatype's layout in memory, in enough detail to find the pointers and references in a value.
 type element struct {
 	kind    elementKind
 	size    int
-	members []member // of a record
-	inner   *element // of an array or a sequence
+	members []member // the fields of a compound
+	inner   *element // the base type of an array or a sequence
 	refers  bool     // it holds a reference somewhere
 }
 
@@ -21,25 +21,27 @@ type elementKind int
 
 const (
 	plainElement elementKind = iota // bytes that mean the same in any file
-	textElement
+	stringElement
 	sequenceElement
 	arrayElement
-	recordElement
+	compoundElement
 	objectReference
 	regionReference
 )
 
+// A member is a field of a compound element.
 type member struct {
 	offset int
 	*element
 }
 
+// element describes a datatype. An array or a compound with no pointer or reference in it is a plainElement.
 func (c *call) element(id C.hid_t) *element {
 	e := &element{size: int(C.H5Tget_size(id))}
 	switch C.H5Tget_class(id) {
 	case C.H5T_STRING:
 		if C.H5Tis_variable_str(id) > 0 {
-			e.kind = textElement
+			e.kind = stringElement
 		}
 	case C.H5T_VLEN:
 		e.inner = c.element(c.temp(C.H5Tget_super(id)))
@@ -57,7 +59,7 @@ func (c *call) element(id C.hid_t) *element {
 			e.members = append(e.members, member{int(C.H5Tget_member_offset(id, i)), part})
 			e.refers = e.refers || part.refers
 			if part.kind != plainElement {
-				e.kind = recordElement
+				e.kind = compoundElement
 			}
 		}
 	case C.H5T_REFERENCE:
@@ -67,6 +69,7 @@ func (c *call) element(id C.hid_t) *element {
 	return e
 }
 
+// referenceKind tells the kind of a reference from its size, and refuses the kind that cannot be copied.
 func (c *call) referenceKind(size int) elementKind {
 	switch size {
 	case C.sizeof_hobj_ref_t:
@@ -78,7 +81,8 @@ func (c *call) referenceKind(size int) elementKind {
 	return plainElement
 }
 
-// visit calls leaf for each part of the values that is no array or record. A sequence comes before its items.
+// visit calls leaf for each part of the values that is neither an array nor a compound. It visits a variable-length
+// sequence before the items in it.
 func (e *element) visit(values []byte, leaf func(kind elementKind, value []byte)) {
 	if e.kind == plainElement {
 		leaf(plainElement, values)
@@ -89,7 +93,7 @@ func (e *element) visit(values []byte, leaf func(kind elementKind, value []byte)
 		switch e.kind {
 		case arrayElement:
 			e.inner.visit(value, leaf)
-		case recordElement:
+		case compoundElement:
 			for _, m := range e.members {
 				m.visit(value[m.offset:][:m.size], leaf)
 			}
@@ -123,8 +127,8 @@ func isNull(value []byte) bool {
 	return true
 }
 
-// buffer returns zeroed memory for the elements of a space, or nil if there are none. The caller frees it.
-// It is C's memory, so a size that damage has made absurd is an error and no crash.
+// buffer returns zeroed memory for the elements of a space, or nil if there are none. The caller frees it. The memory
+// is C's, so that an absurd size in a damaged file is an error and not a crash.
 func (c *call) buffer(e *element, space C.hid_t) []byte {
 	count := int64(check(c, C.H5Sget_simple_extent_npoints(space)))
 	if c.err != nil || count == 0 {
@@ -138,37 +142,38 @@ func (c *call) buffer(e *element, space C.hid_t) []byte {
 	return unsafe.Slice((*byte)(memory), count*int64(e.size))
 }
 
-// A valueUser is given values that last until it returns.
-type valueUser func(e *element, values []byte)
+// A valueFunc receives values that are valid only until it returns.
+type valueFunc func(e *element, values []byte)
 
-// withValues has read fill a buffer for the elements of a space, gives that to use, and frees what it points to.
-func (c *call) withValues(kind, space C.hid_t, read func(unsafe.Pointer) C.herr_t, use valueUser) {
-	e := c.element(kind)
+// withValues allocates a buffer for the elements of space, fills it with read and passes it to use. It then frees the
+// buffer and the variable-length data that it points to.
+func (c *call) withValues(datatype, space C.hid_t, read func(unsafe.Pointer) C.herr_t, use valueFunc) {
+	e := c.element(datatype)
 	values := c.buffer(e, space)
-	defer C.free(start(values))
-	if values == nil || check(c, read(start(values))) < 0 {
+	defer C.free(pointerTo(values))
+	if values == nil || check(c, read(pointerTo(values))) < 0 {
 		return
 	}
 	use(e, values)
 	if e.kind != plainElement {
-		C.h5g_reclaim(kind, space, start(values))
+		C.h5g_reclaim(datatype, space, pointerTo(values))
 	}
 }
 
-// withAttributeValues calls use unless the attribute is empty.
-func (c *call) withAttributeValues(attribute, kind, space C.hid_t, use valueUser) {
-	c.withValues(kind, space, func(buffer unsafe.Pointer) C.herr_t { return C.H5Aread(attribute, kind, buffer) }, use)
+// withAttributeValues passes an attribute's values to use, unless it has none.
+func (c *call) withAttributeValues(attribute, datatype, space C.hid_t, use valueFunc) {
+	c.withValues(datatype, space, func(buffer unsafe.Pointer) C.herr_t { return C.H5Aread(attribute, datatype, buffer) }, use)
 }
 
-// withFillValue calls use if the creation list has a fill value that its program chose.
-func (c *call) withFillValue(list, kind C.hid_t, use valueUser) {
+// withFillValue passes the fill value of a creation list to use, if the list has a user-defined one.
+func (c *call) withFillValue(list, datatype C.hid_t, use valueFunc) {
 	var status C.H5D_fill_value_t
 	check(c, C.H5Pfill_value_defined(list, &status))
 	if status != C.H5D_FILL_VALUE_USER_DEFINED {
 		return
 	}
-	read := func(buffer unsafe.Pointer) C.herr_t { return C.H5Pget_fill_value(list, kind, buffer) }
-	c.withValues(kind, c.temp(C.H5Screate(C.H5S_SCALAR)), read, use)
+	read := func(buffer unsafe.Pointer) C.herr_t { return C.H5Pget_fill_value(list, datatype, buffer) }
+	c.withValues(datatype, c.temp(C.H5Screate(C.H5S_SCALAR)), read, use)
 }
 
 // A Part is a box of a dataset of any type, to be read at once. A scalar's box has no axes.
@@ -177,20 +182,20 @@ type Part struct {
 	LimitBytes     int64 // the most that its variable-length values may take in memory
 }
 
-// A TooLargeError says that the variable-length values of a Part pass its limit. Nothing was done with them.
-type TooLargeError struct{ LeastBytes int64 }
+// A TooLargeError says that the variable-length values of a Part exceed its LimitBytes. Nothing was done with them.
+type TooLargeError struct{ MinBytes int64 }
 
 func (e TooLargeError) Error() string {
-	return fmt.Sprintf("its values take at least %d bytes of memory", e.LeastBytes)
+	return fmt.Sprintf("its values take at least %d bytes of memory", e.MinBytes)
 }
 
-// withPart gives use the values of a part of a dataset.
-func (c *call) withPart(d *Dataset, part Part, use valueUser) {
-	c.transfer()
+// withPart reads a part of a dataset and passes its values to use.
+func (c *call) withPart(d *Dataset, part Part, use valueFunc) {
+	c.markTransfer()
 	memory, selected := c.selectBox(d, part.Origin, part.Extent, part.Extent)
 	e := c.element(d.state._type)
 	values := c.buffer(e, memory)
-	defer C.free(start(values))
+	defer C.free(pointerTo(values))
 	if values == nil {
 		return
 	}
@@ -201,7 +206,7 @@ func (c *call) withPart(d *Dataset, part Part, use valueUser) {
 	list := c.temp(C.H5Pcreate(C.H5P_CLS_DATASET_XFER_ID_g))
 	check(c, C.h5g_use_pool(list, pool))
 
-	status := C.H5Dread(d.state.id, d.state._type, memory, selected, list, start(values))
+	status := C.H5Dread(d.state.id, d.state._type, memory, selected, list, pointerTo(values))
 	if pool.wanted_bytes > 0 {
 		c.refuse("%w", TooLargeError{int64(pool.wanted_bytes)})
 	}
@@ -210,5 +215,3 @@ func (c *call) withPart(d *Dataset, part Part, use valueUser) {
 		use(e, values)
 	}
 }
-
-func start(p []byte) unsafe.Pointer { return unsafe.Pointer(unsafe.SliceData(p)) }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"strings"
 	"sync/atomic"
-	"unsafe"
 
 	"github.com/h5gauge/h5gauge/drivers"
 	"github.com/h5gauge/h5gauge/internal/base/guard"
@@ -86,11 +85,11 @@ func open(name string, mode Mode, a Access) (*File, error) {
 		}
 		switch mode {
 		case Create:
-			f.id = check(c, C.H5Fcreate(c.text(name), C.H5G_TRUNCATE, creation, access))
+			f.id = check(c, C.H5Fcreate(c.cString(name), C.H5G_TRUNCATE, creation, access))
 		case ReadWrite:
-			f.id = check(c, C.H5Fopen(c.text(name), C.H5G_READ_WRITE, access))
+			f.id = check(c, C.H5Fopen(c.cString(name), C.H5G_READ_WRITE, access))
 		default:
-			f.id = check(c, C.H5Fopen(c.text(name), C.H5G_READ_ONLY, access))
+			f.id = check(c, C.H5Fopen(c.cString(name), C.H5G_READ_ONLY, access))
 		}
 	})
 	if err != nil {
@@ -99,6 +98,7 @@ func open(name string, mode Mode, a Access) (*File, error) {
 	return f, nil
 }
 
+// memoryFiles counts the files of InMemory, to give each its own name.
 var memoryFiles atomic.Int64
 
 // InMemory creates a file that never reaches a disk. It ignores a.Driver.
@@ -108,6 +108,7 @@ func InMemory(a Access) (*File, error) {
 	return Open(fmt.Sprintf("/dev/null/%d", memoryFiles.Add(1)), Create, a)
 }
 
+// accessList returns a temporary file access list with the settings of a.
 func (c *call) accessList(a Access) C.hid_t {
 	list := c.temp(C.H5Pcreate(C.H5P_CLS_FILE_ACCESS_ID_g))
 	switch d := a.Driver.(type) {
@@ -121,11 +122,11 @@ func (c *call) accessList(a Access) C.hid_t {
 	case drivers.Family:
 		check(c, C.H5Pset_fapl_family(list, C.hsize_t(d.MemberBytes), C.H5P_DEFAULT))
 	case drivers.Split:
-		check(c, C.h5g_use_split(list))
-	case drivers.Multi:
-		check(c, C.h5g_use_multi(list))
+		check(c, C.H5Pset_fapl_split(list, c.cString("-m.h5"), C.H5P_DEFAULT, c.cString("-r.h5"), C.H5P_DEFAULT))
+	case drivers.Multi: // with no tables, the library makes one member for each kind of data
+		check(c, C.H5Pset_fapl_multi(list, nil, nil, nil, nil, false))
 	case drivers.Direct:
-		check(c, C.h5g_use_direct(list, C.size_t(d.MemoryAlignment), C.size_t(d.BlockBytes), C.size_t(d.BufferBytes)))
+		check(c, C.H5Pset_fapl_direct(list, C.size_t(d.MemoryAlignment), C.size_t(d.BlockBytes), C.size_t(d.BufferBytes)))
 	case drivers.MPIO:
 		c.useMPIO(list, d)
 	default: // set, because HDF5_DRIVER can change the library's default
@@ -159,8 +160,8 @@ func (f *File) Close() error {
 	return f.do("close the file", func(c *call) { check(c, C.H5Fclose(id)) })
 }
 
-// UseChecksums gives objects created from now on the metadata of HDF5 1.8, which carries them.
-// The superblock stays as it is: Image would spoil the checksum of a newer one.
+// UseChecksums makes objects created from now on use the metadata format of HDF5 1.8, which has checksums. The
+// superblock keeps its format, since Image would spoil the checksum of a newer one.
 func (f *File) UseChecksums() error {
 	return f.do("choose the file's format", func(c *call) {
 		check(c, C.H5Fset_libver_bounds(f.id, C.H5F_LIBVER_V18, C.H5F_LIBVER_V18))
@@ -173,7 +174,7 @@ func (f *File) Image() (image []byte, err error) {
 		check(c, C.H5Fflush(f.id, C.H5F_SCOPE_LOCAL))
 		if size := check(c, C.H5Fget_file_image(f.id, nil, 0)); size > 0 {
 			image = make([]byte, size)
-			check(c, C.H5Fget_file_image(f.id, unsafe.Pointer(&image[0]), C.size_t(size)))
+			check(c, C.H5Fget_file_image(f.id, pointerTo(image), C.size_t(size)))
 		}
 	})
 	return image, err

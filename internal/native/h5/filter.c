@@ -14,8 +14,28 @@ static herr_t set_lzf_values(hid_t creation, hid_t type, hid_t chunk)
     return H5Pmodify_filter(creation, LZF, flags, 3, values);
 }
 
-herr_t h5g_register_lzf(H5Z_func_t filter)
+/* The library keeps the name, and does not copy it. */
+herr_t h5g_register_filter(H5Z_filter_t id, const char *name, H5Z_func_t filter)
 {
-    H5Z_class2_t lzf = {H5Z_CLASS_T_VERS, LZF, 1, 1, "lzf", NULL, set_lzf_values, filter};
-    return H5Zregister(&lzf);
+    H5Z_class2_t class = {H5Z_CLASS_T_VERS, id, 1, 1, name, NULL, id == LZF ? set_lzf_values : NULL, filter};
+    return H5Zregister(&class);
+}
+
+/* A stub is called only for a dataset that is allocated early. This one suits chunks that will all be replaced. */
+static size_t keep_one_byte(unsigned flags, size_t count, const unsigned values[], size_t bytes, size_t *capacity,
+                            void **buffer)
+{
+    return flags & H5Z_FLAG_REVERSE ? 0 : 1;
+}
+
+/* When an optional filter fails, the library stores the chunk without it, so the chunk can be read. */
+static size_t fail(unsigned flags, size_t count, const unsigned values[], size_t bytes, size_t *capacity, void **buffer)
+{
+    return 0;
+}
+
+herr_t h5g_register_stub(H5Z_filter_t id, hbool_t readable)
+{
+    H5Z_class2_t class = {H5Z_CLASS_T_VERS, id, 1, 1, NULL, NULL, NULL, readable ? fail : keep_one_byte};
+    return H5Zregister(&class);
 }

@@ -1,7 +1,8 @@
 package h5
 
-// #include "clone.h"
-// herr_t h5g_register_lzf(H5Z_func_t filter);
+// #include "shim.h"
+// herr_t h5g_register_filter(H5Z_filter_t id, const char *name, H5Z_func_t filter);
+// herr_t h5g_register_stub(H5Z_filter_t id, hbool_t readable);
 import "C"
 
 import (
@@ -10,57 +11,51 @@ import (
 	"slices"
 	"unsafe"
 
-	"github.com/h5gauge/h5gauge/internal/native/lzf"
 	"github.com/h5gauge/h5gauge/storage"
 )
 
-// registerLZF leaves the filter to a plugin where liblzf is absent.
-func registerLZF() {
-	if filter := lzf.Filter(); filter != nil {
-		C.h5g_register_lzf(C.H5Z_func_t(filter))
-	}
+// ownFilters has, for each filter that this program gave to the library, the function that registers it again.
+var ownFilters = map[int]func(){}
+
+// registerFilter gives the library a filter as an H5Z_func_t. The caller has the library to itself.
+func registerFilter(f storage.Filter, function unsafe.Pointer) {
+	name := C.CString(f.Name()) // the library keeps it
+	ownFilters[f.ID] = func() { C.h5g_register_filter(C.H5Z_filter_t(f.ID), name, C.H5Z_func_t(function)) }
+	ownFilters[f.ID]()
 }
 
-// supplied registers again each filter that Supply was given.
-var supplied = map[int]func(){storage.LZF: registerLZF}
-
-// Supply gives the library a filter as an H5Z_func_t, unless it has a plugin for it. It reports whether it did.
-func Supply(f storage.Filter, function unsafe.Pointer) bool {
+// RegisterFallback gives the library a filter as an H5Z_func_t, unless it has a plugin for it. It reports whether it did.
+func RegisterFallback(f storage.Filter, function unsafe.Pointer) bool {
 	if _, encode := FilterAvailable(f.ID); encode {
 		return false
 	}
-	name := C.CString(f.Name()) // the library keeps it
-	register := func() { C.h5g_register_filter(C.H5Z_filter_t(f.ID), name, C.H5Z_func_t(function)) }
-	err := do("add a filter", func(*call) {
-		supplied[f.ID] = register
-		register()
-	})
-	return err == nil
+	return do("add a filter", func(*call) { registerFilter(f, function) }) == nil
 }
 
-// standIns take the place of plugins while datasets are created with the values that another stores.
-// A plugin would take those for creation values and rewrite them, and it may not be installed.
-type standIns []int
+// stubFilters are the identifiers of plugins that are replaced by stubs while datasets are created with the filter
+// values that another dataset stores. A plugin would take those for creation values and rewrite them, and it may not be
+// installed.
+type stubFilters []int
 
-// cover registers the stand-ins that a dataset needs. Values that are Indirect are written through the library,
-// which first reads a chunk that was allocated early.
-func (s *standIns) cover(c *call, l *Layout) {
+// register replaces the plugins of a dataset by stubs. Indirect values are written through the library, which first
+// reads a chunk that was allocated early, so their stubs must leave readable chunks.
+func (s *stubFilters) register(c *call, l *Layout) {
 	for _, f := range l.Pipeline {
 		if f.ID < C.H5Z_FILTER_RESERVED {
 			continue
 		}
-		check(c, C.h5g_register_stand_in(C.H5Z_filter_t(f.ID), C.hbool_t(l.Indirect)))
+		check(c, C.h5g_register_stub(C.H5Z_filter_t(f.ID), C.hbool_t(l.Indirect)))
 		if !slices.Contains(*s, f.ID) {
 			*s = append(*s, f.ID)
 		}
 	}
 }
 
-// remove lets the library load the plugins again. No open dataset may have these filters.
-func (s *standIns) remove(c *call) {
+// remove unregisters the stubs, so that the library loads the plugins again. No open dataset may have these filters.
+func (s *stubFilters) remove(c *call) {
 	for _, id := range *s {
 		check(c, C.H5Zunregister(C.H5Z_filter_t(id)))
-		if register := supplied[id]; register != nil {
+		if register := ownFilters[id]; register != nil {
 			register()
 		}
 	}
@@ -71,11 +66,8 @@ func (s *standIns) remove(c *call) {
 func FilterAvailable(id int) (decode, encode bool) {
 	_ = do("look for a filter", func(*call) {
 		filter := C.H5Z_filter_t(id)
-		if C.H5Zfilter_avail(filter) <= 0 {
-			return
-		}
 		var config C.uint
-		if C.H5Zget_filter_info(filter, &config) < 0 {
+		if C.H5Zfilter_avail(filter) <= 0 || C.H5Zget_filter_info(filter, &config) < 0 {
 			return
 		}
 		decode = config&C.H5Z_FILTER_CONFIG_DECODE_ENABLED != 0
@@ -117,8 +109,8 @@ func CheckFilters(d storage.Dataset) error {
 	return nil
 }
 
-// checkCodec refuses a codec that the plugin was built without. Such a plugin stores chunks as they are,
-// and bitshuffle even labels them as compressed. So it is given a chunk of zeros to shrink.
+// checkCodec refuses a codec that the plugin was built without. Such a plugin stores chunks as they are, and bitshuffle
+// even labels them as compressed. The test is whether the plugin shrinks a chunk of zeros.
 func checkCodec(f storage.Filter) (err error) {
 	if !f.ChoosesCodec() {
 		return nil
@@ -150,7 +142,8 @@ func checkCodec(f storage.Filter) (err error) {
 	return err
 }
 
-// addFilter never passes stored values on: they describe another dataset's chunk.
+// addFilter appends a filter to a creation list, with its creation values. Stored values are never passed on, since
+// they describe another dataset's chunk.
 func (c *call) addFilter(list C.hid_t, f storage.Filter) {
 	f, err := storage.CreationValues(f)
 	if err != nil {
@@ -179,9 +172,10 @@ func (c *call) describeFilter(list C.hid_t, i C.uint) storage.Filter {
 	return f
 }
 
-// filterParams is room for the most values that the library hands out. Calls run one at a time, so they share it.
+// filterParams is a buffer for the most values that the library returns. Calls run one at a time, so they share it.
 var filterParams [256]uint32
 
+// storedFilter returns stage i of a pipeline, with exactly the values that the file stores.
 func (c *call) storedFilter(list C.hid_t, i C.uint) storage.Filter {
 	params := filterParams[:]
 	clear(params)

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"slices"
 	"sync"
 
 	"github.com/h5gauge/h5gauge/internal/base/guard"
@@ -22,8 +23,8 @@ func inputAt(filename string) *guard.Input {
 // file to blame for a crash or a hang.
 func Distrust(filename string) { inputs.LoadOrStore(filename, &guard.Input{Name: filename}) }
 
-// IsHDF5 reports whether an existing regular file is HDF5, or may be since it cannot be read. It looks
-// for the signature, at the start and after each size of user block, without the library.
+// IsHDF5 reports whether an existing regular file is HDF5. A file that cannot be read counts as one. It looks for the
+// signature without the library, at the start and after each possible size of user block.
 func IsHDF5(filename string) bool {
 	const signature = "\x89HDF\r\n\x1a\n"
 	f, err := os.Open(filename)
@@ -40,4 +41,18 @@ func IsHDF5(filename string) bool {
 			return true
 		}
 	}
+}
+
+// IsNetCDF3 reports whether filename is a regular file in one of the three variants of netCDF-3.
+func IsNetCDF3(filename string) bool {
+	if info, err := os.Stat(filename); err != nil || !info.Mode().IsRegular() { // opening a pipe would wait
+		return false
+	}
+	f, err := os.Open(filename)
+	if err != nil {
+		return false
+	}
+	defer f.Close() //nolint:errcheck // read-only
+	head, _ := io.ReadAll(io.LimitReader(f, 4))
+	return slices.Contains([]string{"CDF\x01", "CDF\x02", "CDF\x05"}, string(head))
 }

@@ -9,12 +9,9 @@ import (
 	"github.com/h5gauge/h5gauge/storage"
 )
 
-// Unlimited is the Limit of an axis that can grow without end.
-const Unlimited = unlimited
-
 // A Layout is how a dataset stores its values.
 type Layout struct {
-	Description // without its names, Totals, Axes, Fields and NetCDF
+	Description // its names, Totals, Axes, Fields and NetCDF are not set
 
 	Empty    bool             // it has no element; a scalar has one
 	Indirect bool             // its elements hold variable-length data or references, which are addresses in the file
@@ -30,11 +27,12 @@ type Layout struct {
 	oldIndex   bool // the chunk index is that of HDF5 1.8 and before
 }
 
-func (c *call) layout(id, kind, list C.hid_t) *Layout {
+// layout describes the dataset id, given its datatype and its creation list.
+func (c *call) layout(id, datatype, list C.hid_t) *Layout {
 	l := &Layout{}
 	space := c.temp(C.H5Dget_space(id))
 	c.describeShape(space, &l.Description)
-	c.describeElements(kind, &l.Description)
+	c.describeElements(datatype, &l.Description)
 	c.describeLayout(id, list, &l.Description)
 	l.Empty = C.H5Sget_simple_extent_type(space) == C.H5S_NULL || slices.Contains(l.Shape, 0)
 	l.Pipeline = c.pipeline(list)
@@ -49,12 +47,13 @@ func (c *call) layout(id, kind, list C.hid_t) *Layout {
 	for _, segment := range c.rawSegments(list) {
 		l.ExternalFiles = append(l.ExternalFiles, segment.file)
 	}
-	c.readFill(kind, list, l)
+	c.readFill(datatype, list, l)
 	return l
 }
 
-func (c *call) readFill(kind, list C.hid_t, l *Layout) {
-	e := c.element(kind)
+// readFill sets the fields of l that depend on the fill value, and on whether the elements are Indirect.
+func (c *call) readFill(datatype, list C.hid_t, l *Layout) {
+	e := c.element(datatype)
 	l.Indirect = e.kind != plainElement
 	l.Refers = e.refers
 	check(c, C.H5Pget_fill_time(list, &l.fillTime))
@@ -65,10 +64,10 @@ func (c *call) readFill(kind, list C.hid_t, l *Layout) {
 	if c.err != nil || l.Indirect {
 		return
 	}
-	// With no time to fill, the library leaves the reader's buffer as it is, which h5py has zeroed.
+	// With a fill time of never, the library leaves the reader's buffer as it is, which h5py has zeroed.
 	l.Fill = make([]byte, e.size)
 	if l.fillStatus == C.H5D_FILL_VALUE_USER_DEFINED && !l.FillNever {
-		check(c, C.H5Pget_fill_value(list, kind, start(l.Fill)))
+		check(c, C.H5Pget_fill_value(list, datatype, pointerTo(l.Fill)))
 	}
 }
 
@@ -90,7 +89,7 @@ func (c *call) rawSegments(list C.hid_t) (segments []rawSegment) {
 	return segments
 }
 
-// maxNameBytes is room for the name of another file, or of a dataset in it.
+// maxNameBytes is the size of a buffer for the name of another file, or of a dataset in it.
 const maxNameBytes = 64 << 10
 
 // A mapping says which part of a source fills which part of a virtual dataset.
@@ -125,6 +124,7 @@ func (c *call) mapping(list C.hid_t, i C.size_t) mapping {
 	}
 }
 
+// pipeline returns the filters of a creation list, with exactly the values that the file stores.
 func (c *call) pipeline(list C.hid_t) (filters []storage.Filter) {
 	for i := range C.uint(max(C.H5Pget_nfilters(list), 0)) {
 		filters = append(filters, c.storedFilter(list, i))

@@ -6,6 +6,9 @@ import "C"
 import (
 	"fmt"
 	"sync"
+
+	"github.com/h5gauge/h5gauge/internal/native/lzf"
+	"github.com/h5gauge/h5gauge/storage"
 )
 
 // Start initialises the library. It refuses one whose version is not that of the headers
@@ -23,7 +26,9 @@ var Start = sync.OnceValue(func() error {
 	C.H5open()
 	C.H5is_library_threadsafe(&safe)
 	threadSafe = bool(safe)
-	registerLZF()
+	if filter := lzf.Filter(); filter != nil { // without liblzf, a plugin may serve
+		registerFilter(storage.Filter{ID: storage.LZF}, filter)
+	}
 	return nil
 })
 
@@ -56,7 +61,7 @@ var Library = sync.OnceValue(func() (info Info) {
 		info = Info{
 			Version:      version(),
 			ThreadSafe:   threadSafe,
-			Direct:       C.h5g_has_direct() != 0,
+			Direct:       C.H5G_HAS_DIRECT != 0,
 			CacheBytes:   int64(bytes),
 			CacheSlots:   int64(slots),
 			Preemption:   float64(w0),

@@ -19,7 +19,7 @@ herr_t h5g_object_info(hid_t id, h5g_object *object)
     if (H5Oget_info3(id, &info, H5O_INFO_BASIC | H5O_INFO_NUM_ATTRS) < 0 ||
         H5VLnative_token_to_addr(id, info.token, &address) < 0)
         return -1;
-    *object = (h5g_object){address, info.num_attrs, info.type};
+    *object = (h5g_object){address, info.num_attrs, info.rc, info.type};
     return 0;
 }
 
@@ -40,7 +40,7 @@ herr_t h5g_object_info(hid_t id, h5g_object *object)
     H5O_info_t info;
     if (H5Oget_info2(id, &info, H5O_INFO_BASIC | H5O_INFO_NUM_ATTRS) < 0)
         return -1;
-    *object = (h5g_object){info.addr, info.num_attrs, info.type};
+    *object = (h5g_object){info.addr, info.num_attrs, info.rc, info.type};
     return 0;
 }
 
@@ -50,9 +50,11 @@ hid_t h5g_open_address(hid_t file, uint64_t address) { return H5Oopen_by_addr(fi
 
 static h5g_link link_of(hid_t group, const H5L_info_t *info)
 {
-    h5g_link link = {0, info->type};
+    h5g_link link = {.order = info->corder_valid ? info->corder : 0, .type = info->type, .encoding = info->cset};
     if (info->type == H5L_TYPE_HARD)
         link.address = link_address(group, info);
+    else
+        link.value_bytes = info->u.val_size;
     return link;
 }
 
@@ -75,40 +77,38 @@ herr_t h5g_links(hid_t group, char **list, size_t *length)
     return status;
 }
 
-herr_t h5g_find_link(hid_t group, const char *name, h5g_link *link, size_t *value_bytes)
+herr_t h5g_find_link(hid_t group, const char *name, h5g_link *link)
 {
     H5L_info_t info;
     if (H5Lget_info(group, name, &info, H5P_DEFAULT) < 0)
         return -1;
-    *link        = link_of(group, &info);
-    *value_bytes = info.type == H5L_TYPE_HARD ? 0 : info.u.val_size;
+    *link = link_of(group, &info);
     return 0;
 }
 
 static herr_t skip_attribute(hid_t id, const char *name, const H5A_info_t *info, void *data) { return 0; }
 
 /* Makes the library load every attribute of an object. */
-herr_t h5g_touch_attributes(hid_t id)
+herr_t h5g_load_attributes(hid_t id)
 {
     return H5Aiterate2(id, H5_INDEX_NAME, H5_ITER_INC, NULL, skip_attribute, NULL);
 }
 
-/* Misses stop making the cache grow. One large entry, such as the names of a group, still does. */
-herr_t h5g_restrain_metadata_cache(hid_t file, size_t most_bytes)
+/* Keeps misses from growing the metadata cache. One large entry, such as the names of a group, still grows it, up to
+ * max_bytes. */
+herr_t h5g_limit_metadata_cache(hid_t file, size_t max_bytes)
 {
     H5AC_cache_config_t config = {.version = H5AC__CURR_CACHE_CONFIG_VERSION};
     if (H5Fget_mdc_config(file, &config) < 0)
         return -1;
     config.set_initial_size   = 1;
     config.initial_size       = config.min_size = 32 << 10;
-    config.max_size           = most_bytes;
+    config.max_size           = max_bytes;
     config.lower_hr_threshold = 0.001;
     return H5Fset_mdc_config(file, &config);
 }
 
 #if H5_VERSION_GE(1, 14, 2)
-
-int h5g_iterates_chunks(void) { return 1; }
 
 typedef struct {
     hsize_t *next, left;
@@ -130,8 +130,6 @@ herr_t h5g_chunk_origins(hid_t dataset, hid_t space, int rank, hsize_t count, hs
 }
 
 #else
-
-int h5g_iterates_chunks(void) { return 0; }
 
 /* Each query walks the index from its start. */
 herr_t h5g_chunk_origins(hid_t dataset, hid_t space, int rank, hsize_t count, hsize_t *origins)

@@ -5,7 +5,6 @@ import "C"
 
 import (
 	"slices"
-	"unsafe"
 
 	"github.com/h5gauge/h5gauge/storage"
 )
@@ -20,14 +19,14 @@ func (f *File) Flush() error {
 // The caller has checked the selections, and that p has room.
 func (d *Dataset) TransferUnion(selections []storage.Selection, p []byte, write bool) error {
 	if len(p) == 0 {
-		p = placeholder[:]
+		p = emptyBuffer[:]
 	}
 	action := "read the dataset"
 	if write {
 		action = "write the dataset"
 	}
 	return d.do(action, func(c *call) {
-		c.transfer()
+		c.markTransfer()
 		s := &d.state
 		union := c.temp(C.H5Dget_space(s.id))
 		check(c, C.H5Sselect_none(union))
@@ -44,15 +43,16 @@ func (d *Dataset) TransferUnion(selections []storage.Selection, p []byte, write 
 		shape := stackedShape(selections, elements)
 		memory := c.temp(C.H5Screate_simple(C.int(len(shape)), sizes(shape), nil))
 		if write {
-			check(c, C.H5Dwrite(s.id, s._type, memory, union, s.transfer_list, unsafe.Pointer(&p[0])))
+			check(c, C.H5Dwrite(s.id, s._type, memory, union, s.transfer_list, pointerTo(p)))
 			return
 		}
-		check(c, C.H5Dread(s.id, C.h5g_read_type(s), memory, union, s.transfer_list, unsafe.Pointer(&p[0])))
+		check(c, C.H5Dread(s.id, C.h5g_read_type(s), memory, union, s.transfer_list, pointerTo(p)))
 	})
 }
 
-// stackedShape returns the array that an index list gives, if the selections differ along one
-// axis alone, and otherwise a flat one. The library's way of matching it to chunks depends on that.
+// stackedShape returns the shape in memory for a union of selections. If they differ along one axis only, that is the
+// array which NumPy's index list gives; otherwise it is flat. The shape decides how the library maps the selection to
+// chunks.
 func stackedShape(selections []storage.Selection, elements int64) []int64 {
 	flat := []int64{elements}
 	if elements == 0 {
@@ -79,14 +79,14 @@ func stackedShape(selections []storage.Selection, elements int64) []int64 {
 	return shape
 }
 
-// ReadAs makes reads deliver one field of each compound element, or all of it for "", and returns
-// the size of that. With native, a plain number comes in this machine's byte order.
+// ReadAs makes reads deliver one field of each compound element, or the whole element if field is "". It returns the
+// size of what they deliver. With native, a plain number comes in this machine's byte order.
 func (d *Dataset) ReadAs(field string, native bool) (elementBytes int64, err error) {
 	err = d.do("choose what to read", func(c *call) {
 		s := &d.state
 		element := s._type
 		if field != "" {
-			member := check(c, C.H5Tget_member_index(s._type, c.text(field)))
+			member := check(c, C.H5Tget_member_index(s._type, c.cString(field)))
 			element = c.temp(C.H5Tget_member_type(s._type, C.uint(member)))
 		}
 		if c.err != nil {
@@ -102,7 +102,7 @@ func (d *Dataset) ReadAs(field string, native bool) (elementBytes int64, err err
 		size := C.H5Tget_size(element)
 		if field != "" {
 			record := c.temp(C.H5Tcreate(C.H5T_COMPOUND, size))
-			check(c, C.H5Tinsert(record, c.text(field), 0, element))
+			check(c, C.H5Tinsert(record, c.cString(field), 0, element))
 			element = record
 		}
 		if c.err != nil {

@@ -18,8 +18,8 @@ func (f *File) OpenDatasetAt(address Address, cache Cache) (*Dataset, error) {
 	})
 }
 
-// ReadChunk returns a chunk as it is stored, in the bytes that buffer gives. The mask has a bit for
-// each filter that the chunk skipped. It must not be used on a dataset whose Totals are Uneven.
+// ReadChunk returns a chunk as it is stored, in memory that it gets from buffer. The mask has a bit for each filter
+// that the chunk skipped. It must not be used on a dataset whose Totals are Uneven.
 func (d *Dataset) ReadChunk(origin []int64, buffer func(bytes int64) []byte) (stored []byte, mask uint32, err error) {
 	err = d.do("read the chunk", func(c *call) {
 		var size C.hsize_t
@@ -29,7 +29,7 @@ func (d *Dataset) ReadChunk(origin []int64, buffer func(bytes int64) []byte) (st
 			return
 		}
 		stored = buffer(int64(size))
-		check(c, C.h5g_read_chunk(d.state.id, sizes(origin), (*C.uint32_t)(&mask), start(stored), C.size_t(size)))
+		check(c, C.h5g_read_chunk(d.state.id, sizes(origin), (*C.uint32_t)(&mask), pointerTo(stored), C.size_t(size)))
 	})
 	return stored, mask, err
 }
@@ -39,16 +39,17 @@ func (d *Dataset) ReadChunk(origin []int64, buffer func(bytes int64) []byte) (st
 func (d *Dataset) WriteChunk(origin []int64, stored []byte, mask uint32) error {
 	return d.do("write the chunk", func(c *call) {
 		size := C.size_t(len(stored))
-		check(c, C.H5Dwrite_chunk(d.state.id, C.H5P_DEFAULT, C.uint32_t(mask), sizes(origin), size, start(stored)))
+		check(c, C.H5Dwrite_chunk(d.state.id, C.H5P_DEFAULT, C.uint32_t(mask), sizes(origin), size, pointerTo(stored)))
 	})
 }
 
-// ReadBox reads a box into the near corner of an array of a shape, in the file's own type, which must not be Indirect.
+// ReadBox reads the box at origin into the first corner of array, which has the given shape. The values keep the file's
+// own type, which must not be Indirect.
 func (d *Dataset) ReadBox(origin, extent, shape []int64, array []byte) error {
 	return d.do("read the dataset", func(c *call) {
-		c.transfer()
+		c.markTransfer()
 		memory, selected := c.selectBox(d, origin, extent, shape)
-		check(c, C.H5Dread(d.state.id, d.state._type, memory, selected, C.H5P_DEFAULT, start(array)))
+		check(c, C.H5Dread(d.state.id, d.state._type, memory, selected, C.H5P_DEFAULT, pointerTo(array)))
 	})
 }
 
@@ -56,7 +57,7 @@ func (d *Dataset) ReadBox(origin, extent, shape []int64, array []byte) error {
 func (d *Dataset) WriteBox(origin, extent, shape []int64, array []byte) error {
 	return d.do("write the dataset", func(c *call) {
 		memory, selected := c.selectBox(d, origin, extent, shape)
-		check(c, C.H5Dwrite(d.state.id, d.state._type, memory, selected, C.H5P_DEFAULT, start(array)))
+		check(c, C.H5Dwrite(d.state.id, d.state._type, memory, selected, C.H5P_DEFAULT, pointerTo(array)))
 	})
 }
 
@@ -72,10 +73,10 @@ func (c *call) selectBox(d *Dataset, origin, extent, shape []int64) (memory, sel
 	return memory, selected
 }
 
-// CountStored is Totals for an index of any size.
+// CountStored reads the whole chunk index of the dataset that about describes, however long that takes.
 func (d *Dataset) CountStored(about *Description) (totals Totals, err error) {
 	err = d.do("read the chunk index", func(c *call) {
-		c.transfer()
+		c.markTransfer()
 		totals = c.countStored(d.state.id, d.state.file_space, about)
 	})
 	return totals, err
@@ -84,7 +85,7 @@ func (d *Dataset) CountStored(about *Description) (totals Totals, err error) {
 // StorageBytes returns what the dataset stores, after the filters and without the index.
 func (d *Dataset) StorageBytes() (bytes int64, err error) {
 	err = d.do("read the chunk index", func(c *call) {
-		c.transfer()
+		c.markTransfer()
 		bytes = c.storageBytes(d.state.id)
 	})
 	return bytes, err

@@ -34,7 +34,7 @@ func (c *call) dereference(f *File, kind elementKind, reference []byte) Address 
 		referenceType = C.H5R_DATASET_REGION
 	}
 	defer c.release(len(c.handles))
-	object := c.temp(C.H5Rdereference2(f.id, C.H5P_DEFAULT, referenceType, start(reference)))
+	object := c.temp(C.H5Rdereference2(f.id, C.H5P_DEFAULT, referenceType, pointerTo(reference)))
 	if object >= 0 {
 		return c.addressOf(object)
 	}
@@ -46,10 +46,10 @@ func (c *call) dereference(f *File, kind elementKind, reference []byte) Address 
 
 // region returns the selection of a region reference, as a temporary handle.
 func (c *call) region(f *File, reference []byte) C.hid_t {
-	return c.temp(C.H5Rget_region(f.id, C.H5R_DATASET_REGION, start(reference)))
+	return c.temp(C.H5Rget_region(f.id, C.H5R_DATASET_REGION, pointerTo(reference)))
 }
 
-// storedAddress returns the address that an object reference is.
+// storedAddress returns the address that an object reference holds.
 func storedAddress(reference []byte) Address { return Address(binary.NativeEndian.Uint64(reference)) }
 
 // referent returns the node that a reference points to, or nil if the tree has none.
@@ -60,14 +60,14 @@ func (t *Tree) referent(c *call, kind elementKind, reference []byte) *Node {
 	return t.byAddress[c.dereference(t.file, kind, reference)]
 }
 
-// attachesScales reports whether an attribute ties datasets and their dimension scales together. Deleting
-// either leaves the other's reference behind. The deleted header often still opens, while its data has been
-// overwritten. So these references keep no object in a copy.
-func attachesScales(attribute string) bool {
+// isScaleAttribute reports whether an attribute ties datasets and their dimension scales together. Deleting either
+// leaves the other's reference behind. The deleted header often still opens, although its data has been overwritten. So
+// an object that only these references lead to is not copied.
+func isScaleAttribute(attribute string) bool {
 	return attribute == "REFERENCE_LIST" || attribute == "DIMENSION_LIST"
 }
 
-// unlinkedPath stands for the path of an object that has none.
+// unlinkedPath describes an object that has no path, for use in the place of one.
 func unlinkedPath(address Address) string {
 	return fmt.Sprintf("the unlinked object at address %d", address)
 }
@@ -75,17 +75,17 @@ func unlinkedPath(address Address) string {
 // AddReferents appends to the Nodes the objects that only a node's attributes or its fill value lead to.
 func (t *Tree) AddReferents(ctx context.Context, node *Node) error {
 	fillMayRefer := node.Layout != nil && node.Layout.Refers
-	if len(node.referring) == 0 && !fillMayRefer {
+	if len(node.referenceAttributes) == 0 && !fillMayRefer {
 		return nil
 	}
 	err := t.file.do("follow its references", func(c *call) {
 		object := t.open(c, node)
-		for _, name := range node.referring {
-			if attachesScales(name) {
+		for _, name := range node.referenceAttributes {
+			if isScaleAttribute(name) {
 				continue
 			}
-			c.onAttribute(object, name, func(attribute, kind, space C.hid_t) {
-				c.withAttributeValues(attribute, kind, space, func(e *element, values []byte) {
+			c.onAttribute(object, name, func(attribute, datatype, space C.hid_t) {
+				c.withAttributeValues(attribute, datatype, space, func(e *element, values []byte) {
 					t.addReferents(c, e, values, func(*Node) {})
 				})
 			})
@@ -93,8 +93,8 @@ func (t *Tree) AddReferents(ctx context.Context, node *Node) error {
 		if !fillMayRefer {
 			return
 		}
-		c.withFillValue(c.creationOf(object, node.kind), c.temp(C.H5Dget_type(object)), func(e *element, value []byte) {
-			t.addReferents(c, e, value, func(referred *Node) { node.fillReferred = append(node.fillReferred, referred) })
+		c.withFillValue(c.creationListOf(object, node.kind), c.temp(C.H5Dget_type(object)), func(e *element, value []byte) {
+			t.addReferents(c, e, value, func(referred *Node) { node.fillReferents = append(node.fillReferents, referred) })
 		})
 	})
 	if err != nil {
@@ -114,7 +114,8 @@ func (t *Tree) AddReferentsIn(ctx context.Context, d *Dataset, part Part) error 
 	return t.readNew(ctx)
 }
 
-// addReferents calls found with the node of each reference that leads to an object, new or not.
+// addReferents appends a node for each new object that the references among values lead to. It calls found with the
+// node of every reference that leads to an object, new or not.
 func (t *Tree) addReferents(c *call, e *element, values []byte, found func(*Node)) {
 	e.eachReference(values, func(kind elementKind, reference []byte) {
 		node := t.referent(c, kind, reference)

@@ -4,7 +4,8 @@
 #include <stdio.h>
 #include <string.h>
 
-/* Error printing is switched off per thread, and Go may call from any thread. */
+/* Prepares the calling thread for library calls. Error printing is switched off per thread, and Go may call from any
+ * thread. */
 void h5g_enter(void)
 {
     static __thread int silenced;
@@ -23,7 +24,8 @@ static herr_t keep_innermost(unsigned depth, const H5E_error2_t *entry, void *da
     return 0;
 }
 
-/* Must directly follow the failed call, on its thread: the next call clears the stack. */
+/* Saves errno and the innermost error message. It must directly follow the failed call, on its thread, since the next
+ * call clears the error stack. */
 void h5g_collect(h5g_error *error)
 {
     error->errnum  = errno;
@@ -31,27 +33,7 @@ void h5g_collect(h5g_error *error)
     H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, keep_innermost, error);
 }
 
-#ifdef H5_HAVE_DIRECT
-int h5g_has_direct(void) { return 1; }
-
-herr_t h5g_use_direct(hid_t access, size_t alignment, size_t block, size_t buffer)
-{
-    return H5Pset_fapl_direct(access, alignment, block, buffer);
-}
-#else
-int h5g_has_direct(void) { return 0; }
-
-herr_t h5g_use_direct(hid_t access, size_t alignment, size_t block, size_t buffer) { return -1; }
-#endif
-
-/* With no tables, the library makes one member for each kind of data. */
-herr_t h5g_use_multi(hid_t access) { return H5Pset_fapl_multi(access, NULL, NULL, NULL, NULL, 0); }
-
-herr_t h5g_use_split(hid_t access)
-{
-    return H5Pset_fapl_split(access, "-m.h5", H5P_DEFAULT, "-r.h5", H5P_DEFAULT);
-}
-
+/* Reports whether the last selection has these strides, counts and blocks, and so only needs to be moved. */
 static int same_shape(const h5g_dataset *d, const int64_t *stride, const int64_t *count, const int64_t *block)
 {
     for (int a = 0; a < d->rank; a++)
@@ -91,7 +73,7 @@ static herr_t select_shape(h5g_dataset *d, const int64_t *stride, const int64_t 
 
 hid_t h5g_read_type(const h5g_dataset *d) { return d->read_type > 0 ? d->read_type : d->type; }
 
-/* Moving the last selection is cheaper than making a new one. */
+/* Reads or writes one hyperslab. Moving the last selection is cheaper than making a new one. */
 static herr_t transfer(h5g_dataset *d, const int64_t *start, const int64_t *stride, const int64_t *count,
                        const int64_t *block, char *buffer, int write)
 {

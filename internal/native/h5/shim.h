@@ -20,12 +20,15 @@ typedef struct {
 /* The library's own names for these expand to calls. */
 enum { H5G_READ_ONLY = 0, H5G_READ_WRITE = 1, H5G_TRUNCATE = 2 };
 
+#ifdef H5_HAVE_DIRECT
+enum { H5G_HAS_DIRECT = 1 };
+#else
+enum { H5G_HAS_DIRECT = 0 };
+static inline herr_t H5Pset_fapl_direct(hid_t access, size_t alignment, size_t block, size_t buffer) { return -1; }
+#endif
+
 void   h5g_enter(void);
 void   h5g_collect(h5g_error *error);
-int    h5g_has_direct(void);
-herr_t h5g_use_direct(hid_t access, size_t alignment, size_t block, size_t buffer);
-herr_t h5g_use_multi(hid_t access);
-herr_t h5g_use_split(hid_t access);
 hid_t  h5g_read_type(const h5g_dataset *d);
 herr_t h5g_transfer(h5g_dataset *d, const int64_t *start, const int64_t *stride, const int64_t *count,
                     const int64_t *block, char *buffer, int write);

@@ -22,42 +22,41 @@ var ErrTooDeep = fmt.Errorf("its groups are nested more than %d deep, which is t
 // A Tree is the objects of a file, with all that a copy must know before it writes.
 type Tree struct {
 	Nodes []*Node // the root first, and a group before its members
-	Ends
+	ExtraBytes
 
 	file           *File
-	superblock     int  // its version
+	superblock     int  // the superblock's version
 	sharesMessages bool // objects with equal types, spaces, filters or fill values share one copy of them
 	byAddress      map[Address]*Node
 	read           int // how many of the Nodes have been read
 }
 
-// Ends are the bytes of a file that the library does not read.
-type Ends struct {
+// ExtraBytes are the bytes of a file that the library does not read.
+type ExtraBytes struct {
 	UserBlockBytes int64 // before the HDF5 file proper
 	TrailingBytes  int64 // after it
 }
 
 // A Node is a group, a dataset or a named type.
 type Node struct {
-	Path    string // through hard links, or else words that say which object it is
+	Path    string // a path of hard links, or a description if the object has none
 	Address Address
 	Links   []Link  // of a group, in their order of creation if it tracks that, and else by name
 	Layout  *Layout // of a dataset
 
-	index        int
-	depth        int
-	unlinked     bool // it was found through a reference, and no link from the root leads to it
-	kind         C.H5O_type_t
-	header       C.h5g_header
-	encodings    []C.H5T_cset_t // of the Links' names
-	attributes   []string       // in their order of creation, as far as it is known
-	referring    []string       // those of the attributes that hold references
-	fillReferred []*Node        // the objects that a dataset's fill value refers to
-	notes        nodeNotes
+	index               int
+	depth               int
+	unlinked            bool // it was found through a reference, and no link from the root leads to it
+	kind                C.H5O_type_t
+	header              C.h5g_header
+	attributes          []string // in their order of creation, as far as it is known
+	referenceAttributes []string // the attributes that hold references
+	fillReferents       []*Node  // the objects that a dataset's fill value refers to
+	settings            objectSettings
 }
 
-// nodeNotes are equal in a faithful copy.
-type nodeNotes struct {
+// objectSettings are an object's comment and its flags for tracking creation order, which a copy must keep.
+type objectSettings struct {
 	linkOrder, attributeOrder C.uint
 	comment                   string
 }
@@ -97,7 +96,7 @@ func (t *Tree) readNew(ctx context.Context) error {
 // Dataset returns the dataset that a path of hard links leads to.
 func (t *Tree) Dataset(path string) (node *Node, err error) {
 	err = t.file.do("open the dataset", func(c *call) {
-		node = t.byAddress[c.addressOf(c.temp(C.H5Dopen2(t.file.id, c.text(path), C.H5P_DEFAULT)))]
+		node = t.byAddress[c.addressOf(c.temp(C.H5Dopen2(t.file.id, c.cString(path), C.H5P_DEFAULT)))]
 	})
 	return node, err
 }
@@ -108,7 +107,7 @@ func (t *Tree) readSuperblock(c *call) {
 	check(c, C.H5Pget_shared_mesg_nindexes(c.temp(C.H5Fget_create_plist(id)), &indexes))
 	t.sharesMessages = indexes > 0
 	t.superblock = c.superblockVersion(id)
-	t.Ends = c.ends(id)
+	t.ExtraBytes = c.extraBytes(id)
 	t.add(c.addressOf(id), "/")
 }
 
@@ -118,21 +117,16 @@ func (c *call) superblockVersion(file C.hid_t) int {
 	return int(info.super.version)
 }
 
-func (c *call) ends(file C.hid_t) Ends {
+func (c *call) extraBytes(file C.hid_t) ExtraBytes {
 	var userBlock, size C.hsize_t
 	var end C.haddr_t
 	check(c, C.H5Pget_userblock(c.temp(C.H5Fget_create_plist(file)), &userBlock))
 	check(c, C.H5Fget_filesize(file, &size))
 	check(c, C.H5Fget_eoa(file, &end))
-	return Ends{UserBlockBytes: int64(userBlock), TrailingBytes: max(int64(size)-int64(end), 0)}
+	return ExtraBytes{UserBlockBytes: int64(userBlock), TrailingBytes: max(int64(size)-int64(end), 0)}
 }
 
-func (c *call) addressOf(object C.hid_t) Address {
-	var info C.h5g_object
-	check(c, C.h5g_object_info(object, &info))
-	return Address(info.address)
-}
-
+// add returns the node at an address, and first appends one if there is none.
 func (t *Tree) add(address Address, path string) *Node {
 	if t.byAddress[address] == nil {
 		node := &Node{Path: path, Address: address, index: len(t.Nodes)}
@@ -142,35 +136,32 @@ func (t *Tree) add(address Address, path string) *Node {
 	return t.byAddress[address]
 }
 
-// open returns a temporary handle.
-func (t *Tree) open(c *call, node *Node) C.hid_t {
-	return c.temp(C.h5g_open_address(t.file.id, C.uint64_t(node.Address)))
-}
+// open returns a temporary handle on a node's object.
+func (t *Tree) open(c *call, node *Node) C.hid_t { return c.openAt(t.file.id, node.Address) }
 
+// readNode fills in a node, and appends the objects that its links and its named types lead to.
 func (t *Tree) readNode(c *call, node *Node) {
 	id := t.open(c, node)
-	var info C.h5g_object
-	check(c, C.h5g_object_info(id, &info))
+	node.kind = c.objectInfo(id)._type
 	check(c, C.h5g_header_of(id, &node.header))
-	node.kind = C.H5O_type_t(info._type)
 	if c.err != nil {
 		return
 	}
-	list := c.creationOf(id, node.kind)
-	node.notes = c.notes(id, list, node.kind)
+	list := c.creationListOf(id, node.kind)
+	node.settings = c.settings(id, list, node.kind)
 	switch node.kind {
 	case C.H5O_TYPE_GROUP:
 		t.readLinks(c, node, id)
 	case C.H5O_TYPE_DATASET:
-		kind := c.temp(C.H5Dget_type(id))
-		node.Layout = c.layout(id, kind, list)
-		t.addNamedType(c, kind, node)
+		datatype := c.temp(C.H5Dget_type(id))
+		node.Layout = c.layout(id, datatype, list)
+		t.addNamedType(c, datatype, node)
 	}
 	t.readAttributes(c, node, id) // libhdf5 counts no attributes in the headers that JLD2 writes, but lists them
 }
 
-// creationOf returns a temporary copy of an object's creation list.
-func (c *call) creationOf(object C.hid_t, kind C.H5O_type_t) C.hid_t {
+// creationListOf returns a temporary copy of an object's creation list.
+func (c *call) creationListOf(object C.hid_t, kind C.H5O_type_t) C.hid_t {
 	switch kind {
 	case C.H5O_TYPE_GROUP:
 		return c.temp(C.H5Gget_create_plist(object))
@@ -180,13 +171,13 @@ func (c *call) creationOf(object C.hid_t, kind C.H5O_type_t) C.hid_t {
 	return c.temp(C.H5Tget_create_plist(object))
 }
 
-func (c *call) notes(object, list C.hid_t, kind C.H5O_type_t) nodeNotes {
+func (c *call) settings(object, list C.hid_t, kind C.H5O_type_t) objectSettings {
 	var linkOrder, attributeOrder C.uint
 	check(c, C.H5Pget_attr_creation_order(list, &attributeOrder))
 	if kind == C.H5O_TYPE_GROUP {
 		check(c, C.H5Pget_link_creation_order(list, &linkOrder))
 	}
-	return nodeNotes{linkOrder, attributeOrder, c.comment(object)}
+	return objectSettings{linkOrder, attributeOrder, c.comment(object)}
 }
 
 func (c *call) comment(object C.hid_t) string {
@@ -199,61 +190,46 @@ func (c *call) comment(object C.hid_t) string {
 	return C.GoString(&text[0])
 }
 
-// addNamedType adds a type if it is an object of the file. Such a type need have no link.
-func (t *Tree) addNamedType(c *call, kind C.hid_t, user *Node) {
-	if C.H5Tcommitted(kind) > 0 {
-		t.add(c.addressOf(kind), typePath(user.Path))
+// addNamedType appends a node for the datatype that user has, if that is a named (committed) type. Such a type may have
+// no link.
+func (t *Tree) addNamedType(c *call, datatype C.hid_t, user *Node) {
+	if C.H5Tcommitted(datatype) > 0 {
+		t.add(c.addressOf(datatype), typePath(user.Path))
 	}
 }
 
 func typePath(user string) string { return "the type of " + user }
 
 func (t *Tree) readLinks(c *call, node *Node, group C.hid_t) {
-	type detailed struct {
-		Link
-		details C.h5g_link_details
-	}
-	var links []detailed
-	for _, link := range c.links(group) {
-		if link.Kind != HardLink {
-			link = c.link(group, link.Name)
-		}
+	node.Links = c.linksWithTargets(group)
+	slices.SortStableFunc(node.Links, func(a, b Link) int { return cmp.Compare(a.order, b.order) })
+	for _, link := range node.Links {
 		if !slices.Contains([]LinkKind{HardLink, SoftLink, ExternalLink}, link.Kind) {
 			c.refuse("its link %q is of a kind that only its own program knows, and cannot be carried over", link.Name)
 		}
-		var details C.h5g_link_details
-		check(c, C.h5g_link_details_of(group, c.text(link.Name), &details))
-		links = append(links, detailed{link, details})
-	}
-	slices.SortFunc(links, func(a, b detailed) int {
-		return cmp.Or(cmp.Compare(a.details.order, b.details.order), strings.Compare(a.Name, b.Name))
-	})
-	for _, link := range links {
-		node.Links = append(node.Links, link.Link)
-		node.encodings = append(node.encodings, link.details.encoding)
 		if link.Kind == HardLink && t.byAddress[link.Address] == nil {
-			t.add(link.Address, node.PathTo(link.Link)).depth = node.depth + 1
+			t.add(link.Address, node.PathTo(link)).depth = node.depth + 1
 		}
 	}
 }
 
 func (t *Tree) readAttributes(c *call, node *Node, object C.hid_t) {
-	node.attributes = c.attributeNames(object, node.notes)
+	node.attributes = c.attributeNames(object, node.settings)
 	for _, name := range node.attributes {
-		c.onAttribute(object, name, func(_, kind, _ C.hid_t) {
-			if c.element(kind).refers {
-				node.referring = append(node.referring, name)
+		c.onAttribute(object, name, func(_, datatype, _ C.hid_t) {
+			if c.element(datatype).refers {
+				node.referenceAttributes = append(node.referenceAttributes, name)
 			}
-			t.addNamedType(c, kind, node)
+			t.addNamedType(c, datatype, node)
 		})
 	}
 }
 
 // attributeNames lists an object's attributes in their order of creation, as far as it is known.
-func (c *call) attributeNames(object C.hid_t, notes nodeNotes) []string {
+func (c *call) attributeNames(object C.hid_t, settings objectSettings) []string {
 	var list *C.char
 	var length C.size_t
-	byCreation := C.int(notes.attributeOrder & C.H5P_CRT_ORDER_TRACKED)
+	byCreation := C.int(settings.attributeOrder & C.H5P_CRT_ORDER_TRACKED)
 	check(c, C.h5g_attribute_names(object, byCreation, &list, &length))
 	return takeNames(list, length)
 }
@@ -267,18 +243,18 @@ func takeNames(list *C.char, length C.size_t) []string {
 	return strings.Split(C.GoStringN(list, C.int(length-1)), "\x00")
 }
 
-// onAttribute opens an attribute, its type and its space for use alone, and names it in a failure.
-// The library slows down with each attribute that is open.
-func (c *call) onAttribute(object C.hid_t, name string, use func(attribute, kind, space C.hid_t)) {
+// onAttribute opens an attribute with its type and space, calls use, and closes them at once, since the library slows
+// down with each attribute that is open. A failure gets the attribute's name.
+func (c *call) onAttribute(object C.hid_t, name string, use func(attribute, datatype, space C.hid_t)) {
 	if c.err != nil {
 		return
 	}
 	held := len(c.handles)
-	attribute := c.temp(C.H5Aopen(object, c.text(name), C.H5P_DEFAULT))
-	kind := c.temp(C.H5Aget_type(attribute))
+	attribute := c.temp(C.H5Aopen(object, c.cString(name), C.H5P_DEFAULT))
+	datatype := c.temp(C.H5Aget_type(attribute))
 	space := c.temp(C.H5Aget_space(attribute))
 	if c.err == nil {
-		use(attribute, kind, space)
+		use(attribute, datatype, space)
 	}
 	if c.err != nil {
 		c.err = fmt.Errorf("attribute %q: %w", name, c.err)

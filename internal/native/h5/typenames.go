@@ -13,7 +13,7 @@ import (
 	"github.com/h5gauge/h5gauge/storage"
 )
 
-// typeName names a type for a reader.
+// typeName describes a datatype in words, such as "array of 3 float32".
 func (c *call) typeName(id C.hid_t) string {
 	t := describeType(id)
 	if t.Class != storage.Opaque {
@@ -60,7 +60,8 @@ func numberName(t storage.Type) string {
 	return t.String()
 }
 
-// hasMembers recognises the types that h5py makes for those of NumPy.
+// hasMembers reports whether an enum or a compound has exactly these members. That identifies the types in which h5py
+// stores NumPy's bool and complex.
 func hasMembers(id C.hid_t, names ...string) bool {
 	if int(C.H5Tget_nmembers(id)) != len(names) {
 		return false
@@ -85,11 +86,11 @@ func arrayLength(id C.hid_t) int64 {
 	return storage.Dataset{Shape: extents[:rank]}.Elements()
 }
 
-// heapReferenceBytes is what stands in a dataset for a variable-length value: its length and its place.
+// heapReferenceBytes is what a dataset stores for a variable-length value: its length and its place in a heap.
 const heapReferenceBytes = 16
 
-// storedType is describeType with the size that an element has in the file, where the library
-// reports that in memory.
+// storedType is describeType with the size that an element has in the file. For variable-length data the library
+// reports the size in memory.
 func (c *call) storedType(id C.hid_t) storage.Type {
 	t := describeType(id)
 	if !c.variableLength(id) {
@@ -115,7 +116,7 @@ func (c *call) storedFields(id C.hid_t) []storage.Field {
 		return nil
 	}
 	var fields []storage.Field
-	var grown []storage.Field // those that are larger than in memory, by their Type's size
+	var grown []storage.Field // the fields that are larger than in memory; each Type's size is the difference
 	for member := range C.uint(max(C.H5Tget_nmembers(id), 0)) {
 		part := c.temp(C.H5Tget_member_type(id, member))
 		field := storage.Field{

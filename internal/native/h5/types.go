@@ -12,7 +12,7 @@ func (c *call) datasetType(d storage.Dataset) C.hid_t {
 	}
 	id := c.temp(C.H5Tcreate(C.H5T_COMPOUND, C.size_t(d.Type.Size)))
 	for _, field := range d.Fields {
-		check(c, C.H5Tinsert(id, c.text(field.Name), C.size_t(field.Offset), c.elementType(field.Type)))
+		check(c, C.H5Tinsert(id, c.cString(field.Name), C.size_t(field.Offset), c.elementType(field.Type)))
 	}
 	return id
 }

@@ -16,7 +16,7 @@ type Value interface{ int64 | float64 | string }
 // CreateGroup creates a group whose parent exists.
 func (f *File) CreateGroup(path string) error {
 	return f.do("create "+path, func(c *call) {
-		c.temp(C.H5Gcreate2(f.id, c.text(path), C.H5P_DEFAULT, C.H5P_DEFAULT, C.H5P_DEFAULT))
+		c.temp(C.H5Gcreate2(f.id, c.cString(path), C.H5P_DEFAULT, C.H5P_DEFAULT, C.H5P_DEFAULT))
 	})
 }
 
@@ -45,10 +45,10 @@ func SetAttribute[T Value](f *File, path, name string, value T) error {
 		element := valueType[T](c, 0)
 		data := unsafe.Pointer(&value)
 		if text, ok := any(value).(string); ok {
-			data = unsafe.Pointer(new(c.text(text)))
+			data = unsafe.Pointer(new(c.cString(text)))
 		}
 		space := c.temp(C.H5Screate(C.H5S_SCALAR))
-		id := c.temp(C.H5Acreate_by_name(f.id, c.text(path), c.text(name), element, space,
+		id := c.temp(C.H5Acreate_by_name(f.id, c.cString(path), c.cString(name), element, space,
 			C.H5P_DEFAULT, C.H5P_DEFAULT, C.H5P_DEFAULT))
 		check(c, C.H5Awrite(id, element, data))
 	})
@@ -57,7 +57,7 @@ func SetAttribute[T Value](f *File, path, name string, value T) error {
 // Attribute reads a scalar attribute of the object at path.
 func Attribute[T Value](f *File, path, name string) (value T, err error) {
 	err = f.do("read attribute "+name, func(c *call) {
-		id := c.temp(C.H5Aopen_by_name(f.id, c.text(path), c.text(name), C.H5P_DEFAULT, C.H5P_DEFAULT))
+		id := c.temp(C.H5Aopen_by_name(f.id, c.cString(path), c.cString(name), C.H5P_DEFAULT, C.H5P_DEFAULT))
 		space := c.temp(C.H5Aget_space(id))
 		if C.H5Sget_simple_extent_npoints(space) != 1 {
 			c.refuse("attribute %s is not a single value", name)
@@ -87,7 +87,7 @@ func WriteColumn[T Value](f *File, path string, values []T) error {
 	if texts, ok := any(values).([]string); ok {
 		var padded []byte
 		padded, width = pad(texts)
-		data = unsafe.Pointer(unsafe.SliceData(padded))
+		data = pointerTo(padded)
 	}
 	rows := int64(len(values))
 	layout := storage.Dataset{
@@ -98,7 +98,7 @@ func WriteColumn[T Value](f *File, path string, values []T) error {
 		element := valueType[T](c, width)
 		space := c.temp(C.H5Screate_simple(1, sizes([]int64{rows}), nil))
 		creation := c.creationList(layout, FillNever)
-		id := c.temp(C.H5Dcreate2(f.id, c.text(path), element, space, C.H5P_DEFAULT, creation, C.H5P_DEFAULT))
+		id := c.temp(C.H5Dcreate2(f.id, c.cString(path), element, space, C.H5P_DEFAULT, creation, C.H5P_DEFAULT))
 		check(c, C.H5Dwrite(id, element, C.H5S_ALL, C.H5S_ALL, C.H5P_DEFAULT, data))
 	})
 }
@@ -116,7 +116,8 @@ func pad(texts []string) (padded []byte, width int) {
 	return padded, width
 }
 
-// columnChunk returns the rows in a chunk, for the fewest equal chunks of about columnChunkBytes at most.
+// columnChunk returns the number of rows in a chunk. It gives the fewest equal chunks of at most about
+// columnChunkBytes.
 func columnChunk(rows, rowBytes int64) int64 {
 	chunks := (rows*rowBytes-1)/columnChunkBytes + 1
 	return (rows-1)/chunks + 1
@@ -126,7 +127,7 @@ func columnChunk(rows, rowBytes int64) int64 {
 // take at most *budget bytes, which it subtracts from the budget.
 func ReadColumn[T Value](f *File, path string, rows int64, budget *int64) (values []T, err error) {
 	err = f.do("read "+path, func(c *call) {
-		id := c.temp(C.H5Dopen2(f.id, c.text(path), C.H5P_DEFAULT))
+		id := c.temp(C.H5Dopen2(f.id, c.cString(path), C.H5P_DEFAULT))
 		stored := c.temp(C.H5Dget_type(id))
 		space := c.temp(C.H5Dget_space(id))
 		length := int64(C.H5Sget_simple_extent_npoints(space))
@@ -152,7 +153,7 @@ func ReadColumn[T Value](f *File, path string, rows int64, budget *int64) (value
 			return
 		}
 		padded := make([]byte, rows*width)
-		readInto(unsafe.Pointer(&padded[0]))
+		readInto(pointerTo(padded))
 		for i := range rows {
 			texts[i] = string(bytes.TrimRight(padded[i*width:][:width], "\x00"))
 		}

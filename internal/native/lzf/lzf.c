@@ -30,8 +30,8 @@ static size_t apply(codec run, size_t room, size_t bytes, size_t *capacity, void
     return written;
 }
 
-/* A chunk that does not shrink fails, and libhdf5 stores it as it is. The third value is the
- * chunk's size, which is only a hint: an earlier filter may have added to it. */
+/* This is the H5Z_func_t. It fails for a chunk that does not shrink, which libhdf5 then stores as it is. The third
+ * value is the chunk's size, but only as a hint: an earlier filter may have added to it. */
 static size_t filter(unsigned flags, size_t count, const unsigned values[], size_t bytes, size_t *capacity,
                      void **buffer)
 {
@@ -49,6 +49,7 @@ static size_t filter(unsigned flags, size_t count, const unsigned values[], size
     }
 }
 
+/* Loads liblzf, and returns the filter, or NULL if that fails. */
 h5g_filter h5g_lzf_load(void)
 {
     void *library = dlopen("liblzf.so.1", RTLD_NOW);

@@ -57,29 +57,29 @@ const Built = true
 type comm struct {
 	handle     C.MPI_Comm
 	rank, size int
-	seats      []int64
+	localRanks []int64
 }
 
 var data Comm
 
-// Data returns the communicator for measured traffic, or nil before Start. It is apart from
-// the one that Start returns, so that a rank that gives up half-way confuses no other.
+// Data returns the communicator for measured traffic, or nil before Start. It is separate from the one that Start
+// returns, so that a rank that gives up in the middle of an exchange cannot confuse the group's own messages.
 func Data() Comm { return data }
 
-// start asks for no thread support, as most simulations do: only the main thread calls MPI. At any higher
-// level Open MPI takes its locks, which slows small collective transfers by an eighth.
+// start initialises MPI. It asks for no thread support, as most simulations do, so only the main thread may call MPI.
+// At any higher level Open MPI takes its locks, which slows small collective transfers by an eighth.
 func start() Comm {
-	var rank, size, seat C.int
+	var rank, size, localRank C.int
 	C.MPI_Init(nil, nil)
 	C.MPI_Comm_rank(C.MPI_COMM_WORLD, &rank)
 	C.MPI_Comm_size(C.MPI_COMM_WORLD, &size)
-	var host, twin C.MPI_Comm
+	var host, duplicate C.MPI_Comm
 	C.MPI_Comm_split_type(C.MPI_COMM_WORLD, C.MPI_COMM_TYPE_SHARED, rank, C.MPI_INFO_NULL, &host)
-	C.MPI_Comm_rank(host, &seat)
-	C.MPI_Comm_dup(C.MPI_COMM_WORLD, &twin)
-	world := &comm{handle: C.MPI_COMM_WORLD, rank: int(rank), size: int(size), seats: make([]int64, size)}
-	world.Allgather([]int64{int64(seat)}, world.seats)
-	data = &comm{handle: twin, rank: world.rank, size: world.size, seats: world.seats}
+	C.MPI_Comm_rank(host, &localRank)
+	C.MPI_Comm_dup(C.MPI_COMM_WORLD, &duplicate)
+	world := &comm{handle: C.MPI_COMM_WORLD, rank: int(rank), size: int(size), localRanks: make([]int64, size)}
+	world.Allgather([]int64{int64(localRank)}, world.localRanks)
+	data = &comm{handle: duplicate, rank: world.rank, size: world.size, localRanks: world.localRanks}
 	return world
 }
 
@@ -111,7 +111,7 @@ func ints(s []int32) *C.int { return (*C.int)(unsafe.SliceData(s)) }
 
 func (c *comm) Rank() int      { return c.rank }
 func (c *comm) Size() int      { return c.size }
-func (c *comm) Seats() []int64 { return c.seats }
+func (c *comm) Seats() []int64 { return c.localRanks }
 func (c *comm) Barrier()       { C.MPI_Barrier(c.handle) }
 
 func (c *comm) Broadcast(message []byte) []byte {

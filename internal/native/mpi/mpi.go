@@ -15,7 +15,7 @@ import (
 type Comm interface {
 	Rank() int
 	Size() int
-	// Seats gives each rank's number among those of its host.
+	// Seats returns, for each rank, its index among the ranks of its host.
 	Seats() []int64
 
 	Barrier()
@@ -61,7 +61,8 @@ func ForEachRank(size int) Parts {
 // Part returns the bytes of part i.
 func (p Parts) Part(i int) []byte { return p.Buffer[p.Offsets[i]:][:p.Counts[i]] }
 
-// A Launch is this process's place in a job, as the launcher's variables tell it. The job may be larger than Size.
+// A Launch is this process's rank and its job's size, as the launcher's variables give them. Some launchers give only a
+// lower bound on the size.
 type Launch struct{ Rank, Size int }
 
 // launchers are the variables that each kind of launcher sets. The first whose rank is set counts.
@@ -72,7 +73,7 @@ var launchers = []struct{ rank, size string }{
 	{"PMIX_RANK", "SLURM_STEP_NUM_TASKS"}, // srun --mpi=pmix, and other PMIx launchers
 }
 
-// Launched returns the place, with size 0 if no launcher started this process.
+// Launched reads the launcher's variables. The size is 0 if no launcher started this process.
 func Launched() Launch {
 	for _, names := range launchers {
 		if rank, err := strconv.Atoi(os.Getenv(names.rank)); err == nil {
@@ -109,7 +110,7 @@ func Start() (Comm, error) {
 	return comm, nil
 }
 
-// Require says, as a storage.Unsupported error, why MPI cannot be used.
+// Require returns a storage.Unsupported error if MPI cannot be used.
 func Require() error {
 	switch {
 	case !Built:

@@ -20,8 +20,9 @@ import (
 //go:embed src
 var source embed.FS
 
-// name changes with the source, so that a program never meets a library with another log format.
-func name() string {
+// libraryName returns a file name that changes with the source, so that a program never loads a library with another
+// log format.
+func libraryName() string {
 	hash := sha256.New()
 	files, _ := fs.Glob(source, "src/*") // the pattern is valid
 	for _, file := range files {
@@ -64,7 +65,8 @@ func isPublic(path string) bool {
 	}
 }
 
-// publicCopy keeps a copy of the library in a folder of this user's among the temporary files.
+// publicCopy returns a copy of the library that every user can read, in a temporary folder that only this user can
+// write.
 func publicCopy(library string) (string, error) {
 	folder, err := filepath.Abs(filepath.Join(os.TempDir(), fmt.Sprintf("h5gauge-library-%d", os.Geteuid())))
 	if err != nil {
@@ -85,7 +87,7 @@ func publicCopy(library string) (string, error) {
 	if err := os.Chmod(folder, 0o755); err != nil { // whatever the umask
 		return "", err
 	}
-	public := filepath.Join(folder, name())
+	public := filepath.Join(folder, libraryName())
 	if _, err := os.Stat(public); err == nil {
 		return public, nil
 	}
@@ -94,12 +96,12 @@ func publicCopy(library string) (string, error) {
 		return "", err
 	}
 	return install(folder, func(work string) error {
-		copied := filepath.Join(work, name())
+		copied := filepath.Join(work, libraryName())
 		return cmp.Or(os.WriteFile(copied, content, 0o755), os.Chmod(copied, 0o755))
 	})
 }
 
-// install lets write make the library in a folder of its own, and then moves it to folder, where it appears whole.
+// install has write create the library in a temporary folder, and then moves it to folder, so that it appears whole.
 func install(folder string, write func(work string) error) (string, error) {
 	work, err := os.MkdirTemp(folder, "building-")
 	if err != nil {
@@ -109,15 +111,15 @@ func install(folder string, write func(work string) error) (string, error) {
 	if err := write(work); err != nil {
 		return "", err
 	}
-	installed := filepath.Join(folder, name())
-	return installed, os.Rename(filepath.Join(work, name()), installed)
+	installed := filepath.Join(folder, libraryName())
+	return installed, os.Rename(filepath.Join(work, libraryName()), installed)
 }
 
 // findOrBuild returns the library that was installed with this program, or else one in the user's cache folder,
 // which it builds at first use.
 func findOrBuild() (string, error) {
 	program, _ := os.Executable() // without it, there is the cache
-	installed := filepath.Join(filepath.Dir(program), "..", "lib", "h5gauge", name())
+	installed := filepath.Join(filepath.Dir(program), "..", "lib", "h5gauge", libraryName())
 	if _, err := os.Stat(installed); err == nil && program != "" {
 		return installed, nil
 	}
@@ -132,7 +134,7 @@ func findOrBuild() (string, error) {
 	if err := checkPrivate(folder); err != nil {
 		return "", err
 	}
-	cached := filepath.Join(folder, name())
+	cached := filepath.Join(folder, libraryName())
 	if _, err := os.Stat(cached); err == nil {
 		return cached, nil
 	}
@@ -142,13 +144,14 @@ func findOrBuild() (string, error) {
 // Build compiles the library into a folder, where it appears whole, and returns its path.
 func Build(folder string) (string, error) { return install(folder, compile) }
 
+// compile copies the source into the folder work, and builds the library there.
 func compile(work string) error {
 	if err := os.CopyFS(work, source); err != nil {
 		return fmt.Errorf("cannot build the watching library: %w", err)
 	}
 	command := strings.Fields(cmp.Or(strings.TrimSpace(os.Getenv("CC")), "cc"))
 	command = append(command, "-O2", "-std=gnu11", "-fPIC", "-shared", "-fvisibility=hidden",
-		"-ftls-model=initial-exec", "-s", "-o", name())
+		"-ftls-model=initial-exec", "-s", "-o", libraryName())
 	files, _ := fs.Glob(source, "src/*.c") // the pattern is valid
 	compiler := exec.Command(command[0], append(append(command[1:], files...), "-pthread", "-ldl")...)
 	compiler.Dir = work

@@ -6,23 +6,25 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-/* In KiB, with a margin: what the runtime reserves for its heap's index, and its first arena and threads. */
-enum { LEAST_ADDRESS_SPACE = 1500000, LEAST_DATA = 160000 };
+/* These cover what Go's runtime reserves for its heap's index, first arena and threads, in KiB and with a margin. */
+enum { MIN_ADDRESS_SPACE = 1500000, MIN_DATA = 160000 };
 
-static int limited(int resource, const char *flag, unsigned long least, int status)
+/* Exits with status if the limit on a resource is below min_kib. Otherwise returns 1 if there is a limit at all. */
+static int check_limit(int resource, const char *flag, unsigned long min_kib, int status)
 {
     struct rlimit limit;
     if (getrlimit(resource, &limit) < 0 || limit.rlim_cur == RLIM_INFINITY)
         return 0;
-    if (limit.rlim_cur / 1024 < least) {
+    if (limit.rlim_cur / 1024 < min_kib) {
         fprintf(stderr, "h5gauge: `ulimit %s` is %lu, and the least that works is %lu; raise it\n", flag,
-                (unsigned long)(limit.rlim_cur / 1024), least);
+                (unsigned long)(limit.rlim_cur / 1024), min_kib);
         _exit(status);
     }
     return 1;
 }
 
-/* trace passes on its program's status, and so has another for its own failure. Only glibc gives the arguments here. */
+/* Refuses limits under which Go's runtime would crash. trace passes on its program's exit status, and so uses 125 for
+ * its own failure. Only glibc passes the arguments to a constructor. */
 __attribute__((constructor)) static void check_memory_limits(int argc, char **argv)
 {
     int status = 2;
@@ -30,8 +32,8 @@ __attribute__((constructor)) static void check_memory_limits(int argc, char **ar
     if (argc > 1 && strcmp(argv[1], "trace") == 0)
         status = 125;
 #endif
-    limited(RLIMIT_DATA, "-d", LEAST_DATA, status);
-    if (limited(RLIMIT_AS, "-v", LEAST_ADDRESS_SPACE, status)) {
+    check_limit(RLIMIT_DATA, "-d", MIN_DATA, status);
+    if (check_limit(RLIMIT_AS, "-v", MIN_ADDRESS_SPACE, status)) {
 #ifdef M_ARENA_MAX
         mallopt(M_ARENA_MAX, 1); /* or each thread would reserve 64 MiB */
 #endif

@@ -1,5 +1,5 @@
-// Package startup runs before Go's runtime does. It refuses a limit on memory under which that would die
-// with a trace, for which importing it is enough, and notes what the runtime is about to change.
+// Package startup runs before Go's runtime does, in any program that imports it. It refuses a limit on memory under
+// which the runtime would crash, and notes the signals and streams that the runtime is about to change.
 package startup
 
 // #include <signal.h>
@@ -13,7 +13,7 @@ import (
 	"syscall"
 )
 
-// IgnoredSignals returns those that the process was started with ignored.
+// IgnoredSignals returns the signals that were ignored when the process started.
 func IgnoredSignals() (signals []syscall.Signal) {
 	for bit := range 64 {
 		if C.h5g_ignored_signals>>bit&1 != 0 {

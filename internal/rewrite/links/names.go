@@ -48,7 +48,7 @@ func Names(tree *h5.Tree) (names []Name) {
 	return names
 }
 
-// NamesIn opens a file for its Names.
+// NamesIn opens the file at path and returns its Names.
 func NamesIn(ctx context.Context, path string) ([]Name, error) {
 	file, err := input.Open(path)
 	if err != nil {
@@ -65,8 +65,9 @@ func NamesIn(ctx context.Context, path string) ([]Name, error) {
 	return Names(tree), nil
 }
 
-// block returns the name of one file of a series. In a virtual source's name, %b is its number and %% is %.
-func (n Name) block(number int) h5.OtherFile {
+// file returns the name of one file of a series, or the name itself if it is no series. In a virtual source's name, %b
+// stands for the number and %% for %.
+func (n Name) file(number int) h5.OtherFile {
 	file := n.OtherFile
 	if n.Kind == h5.VirtualSourceFile && strings.Contains(n.Name, "%") {
 		file.Name = strings.NewReplacer("%%", "%", "%b", strconv.Itoa(number)).Replace(n.Name)
@@ -74,4 +75,5 @@ func (n Name) block(number int) h5.OtherFile {
 	return file
 }
 
-func (n Name) isSeries() bool { return n.block(0) != n.block(1) }
+// isSeries reports whether the name stands for numbered files.
+func (n Name) isSeries() bool { return n.file(0) != n.file(1) }

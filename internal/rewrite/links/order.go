@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// A State is how far one of a command's copies has come. It is a letter, so that a list of them is a text.
+// A State is how far one of a command's copies has come. It is a letter, so that a list of them can be passed as text.
 type State byte
 
 // The states.
@@ -15,13 +15,13 @@ const (
 	Failed  State = 'f'
 )
 
-// An Outcome is the end of one attempt at a copy.
+// An Outcome is the result of one attempt to write a copy.
 type Outcome struct {
 	Needs   []string // as in its Plan
 	Written bool
 }
 
-// Expected returns the copies that others may point to.
+// Expected returns the copies that have not failed, to which others may therefore point.
 func Expected(copies []Copy, states []State) (expected []Copy) {
 	for i, c := range copies {
 		if states[i] != Failed {
@@ -31,7 +31,7 @@ func Expected(copies []Copy, states []State) (expected []Copy) {
 	return expected
 }
 
-// Awaited returns the numbers of the copies that must be tried before one with these needs is written.
+// Awaited returns the indices of the copies that are still Waiting, and whose outputs are among the sorted needs.
 func Awaited(copies []Copy, states []State, needs []string) (numbers []int) {
 	for i, c := range copies {
 		if _, needed := slices.BinarySearch(needs, c.To); needed && states[i] == Waiting {
@@ -74,6 +74,7 @@ func InOrder(ctx context.Context, copies []Copy, states []State, try func(i int)
 	return brokenCopies(copies, outcomes)
 }
 
+// brokenCopies returns each written copy that points to a missing or broken output, with that output.
 func brokenCopies(copies []Copy, outcomes []Outcome) map[int]string {
 	var missing []string
 	users := map[string][]int{}

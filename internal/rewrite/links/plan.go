@@ -34,8 +34,8 @@ type Plan struct {
 	Needs   []string                // the outputs of other copies that this one points to
 }
 
-// NewPlan decides for each name of c.From. The others are the copies that the same command writes, and a
-// name may find the output of the file that it found before.
+// NewPlan decides what becomes of each name that c.From holds. others are the copies that the same command writes. A
+// name that found one of their inputs may find that input's output instead.
 func NewPlan(ctx context.Context, c Copy, names []Name, others []Copy, policy Policy) (Plan, error) {
 	plan := Plan{Renames: map[h5.OtherFile]string{}}
 	if len(names) == 0 {
@@ -43,7 +43,7 @@ func NewPlan(ctx context.Context, c Copy, names []Name, others []Copy, policy Po
 	}
 	now, later := newFinder(nil), newFinder(append(slices.Clone(others), c))
 	actual := publish.Resolve(c.To)
-	throughLink := actual != identity(c.To)
+	throughLink := actual != canonicalPath(c.To)
 	check := func(old, stored Name) error {
 		k := &comparison{now: now, later: later, needs: map[string]bool{}, seen: map[Copy]bool{}}
 		err := k.compare(ctx, c, old, stored)
@@ -84,28 +84,29 @@ func NewPlan(ctx context.Context, c Copy, names []Name, others []Copy, policy Po
 	return plan, nil
 }
 
-// absolute returns the name with the folder in which it is found from parent, if it is found.
+// absolute returns the name as the absolute path of the file that it finds from parent. It returns false if it finds
+// none.
 func (f *finder) absolute(parent string, n Name) (Name, bool) {
 	for _, r := range readers {
-		m := f.find(r, parent, n.block(0))
+		m := f.find(r, parent, n.file(0))
 		if !m.found() {
 			continue
 		}
-		if m.name != n.block(0).Name { // an absolute name was found by its last part
+		if m.name != n.file(0).Name { // an absolute name was found by its last part
 			_, n.Name = filepath.Split(n.Name)
 		}
 		if filepath.IsAbs(n.Name) {
 			return n, true
 		}
 		if n.Kind != h5.VirtualSourceFile {
-			n.Name = identity(m.path())
+			n.Name = canonicalPath(m.path())
 			return n, true
 		}
 		escape := strings.NewReplacer("%", "%%").Replace
 		if n.isSeries() {
-			n.Name = escape(identity(m.folder)) + n.Name
+			n.Name = escape(canonicalPath(m.folder)) + n.Name
 		} else {
-			n.Name = escape(identity(m.path()))
+			n.Name = escape(canonicalPath(m.path()))
 		}
 		return n, true
 	}
@@ -114,17 +115,17 @@ func (f *finder) absolute(parent string, n Name) (Name, bool) {
 
 // A comparison follows one name from an original and from its copy.
 type comparison struct {
-	now, later *finder         // without the outputs, and with them
+	now, later *finder         // before the outputs exist, and after
 	needs      map[string]bool // the outputs that were found
 	seen       map[Copy]bool   // the pairs of paths whose own names were compared
 }
 
-// compare says how the stored name in c.To leads to other data than the old one in c.From.
+// compare returns an error if the name stored in c.To leads to other data than the name old does in c.From.
 func (k *comparison) compare(ctx context.Context, c Copy, old, stored Name) error {
 	for number := 0; ctx.Err() == nil; number++ {
 		var before [len(readers)]match
 		for _, r := range readers {
-			before[r] = k.now.find(r, c.From, old.block(number))
+			before[r] = k.now.find(r, c.From, old.file(number))
 		}
 		// The file that is meant is the one that this process finds, if it finds any.
 		meant := before[here]
@@ -132,7 +133,7 @@ func (k *comparison) compare(ctx context.Context, c Copy, old, stored Name) erro
 			meant = before[elsewhere]
 		}
 		for _, r := range readers {
-			after := k.later.find(r, c.To, stored.block(number))
+			after := k.later.find(r, c.To, stored.file(number))
 			if !before[r].found() && !after.found() {
 				continue
 			}
@@ -140,11 +141,11 @@ func (k *comparison) compare(ctx context.Context, c Copy, old, stored Name) erro
 			if !want.found() || stored != old {
 				want = meant
 			}
-			if !after.standsFor(want) {
+			if !after.isSameAs(want) {
 				return fmt.Errorf("%s names the file %s, which is %s from %s but would be %s from %s",
-					old.User, old.block(number).Name, want, c.From, after, c.To)
+					old.User, old.file(number).Name, want, c.From, after, c.To)
 			}
-			if err := k.compareBeyond(ctx, old, want, after); err != nil {
+			if err := k.compareLinkedFile(ctx, old, want, after); err != nil {
 				return err
 			}
 		}
@@ -155,8 +156,9 @@ func (k *comparison) compare(ctx context.Context, c Copy, old, stored Name) erro
 	return context.Cause(ctx)
 }
 
-// compareBeyond follows the names in a file that is reached in another folder, as through a symbolic link.
-func (k *comparison) compareBeyond(ctx context.Context, name Name, before, after match) error {
+// compareLinkedFile compares the names inside a linked file, if the copy reaches that file through another folder, as
+// by a symbolic link. They may then lead elsewhere.
+func (k *comparison) compareLinkedFile(ctx context.Context, name Name, before, after match) error {
 	if after.output != nil { // its own rewrite checks its names
 		k.needs[after.output.To] = true
 		return nil
@@ -164,7 +166,7 @@ func (k *comparison) compareBeyond(ctx context.Context, name Name, before, after
 	if name.Kind == h5.RawDataFile || before.path() == after.path() {
 		return nil
 	}
-	paths := Copy{identity(before.path()), identity(after.path())}
+	paths := Copy{canonicalPath(before.path()), canonicalPath(after.path())}
 	if paths.From == paths.To || k.seen[paths] {
 		return nil
 	}
@@ -181,8 +183,8 @@ func (k *comparison) compareBeyond(ctx context.Context, name Name, before, after
 	return nil
 }
 
-// standsFor reports whether m is the file that was found before, or its copy.
-func (m match) standsFor(before match) bool {
+// isSameAs reports whether m is the file that was found before, or the output that is a copy of it.
+func (m match) isSameAs(before match) bool {
 	if m.output == nil {
 		return os.SameFile(m.info, before.info)
 	}
@@ -194,5 +196,5 @@ func (m match) String() string {
 	if !m.found() {
 		return "not found"
 	}
-	return identity(m.path())
+	return canonicalPath(m.path())
 }

@@ -23,37 +23,38 @@ const (
 
 var readers = [...]reader{here, elsewhere}
 
-// A place is a folder, as a prefix that is empty or ends in a slash, and a name in it. Paths are not
-// cleaned, since ".." after a symbolic link is the system's to resolve.
-type place struct{ folder, name string }
+// A candidate is a path at which a file is looked for: a folder, which is empty or ends in a slash, and a name in it.
+// Paths are not cleaned, since only the system can resolve ".." after a symbolic link.
+type candidate struct{ folder, name string }
 
-func (p place) path() string { return p.folder + p.name }
+func (p candidate) path() string { return p.folder + p.name }
 
-// places lists where libhdf5 looks for a file that parent names, in its order. It follows
+// candidates lists where libhdf5 looks for a file that parent names, in its order. It follows
 // H5F_prefix_open_file and H5D__build_file_prefix.
-func (r reader) places(parent string, file h5.OtherFile) (places []place) {
+func (r reader) candidates(parent string, file h5.OtherFile) (candidates []candidate) {
 	name := file.Name
 	if filepath.IsAbs(name) {
-		places = append(places, place{"", name})
+		candidates = append(candidates, candidate{"", name})
 		if file.Kind == h5.RawDataFile {
-			return places
+			return candidates
 		}
 		_, name = filepath.Split(name)
 	}
 	for _, folder := range r.folders(parent, file.Kind) {
-		places = append(places, place{folder, name})
+		candidates = append(candidates, candidate{folder, name})
 	}
-	return places
+	return candidates
 }
 
 // SearchPath lists where libhdf5, in this process, looks for a file that parent names, in its order.
 func SearchPath(parent string, file h5.OtherFile) (paths []string) {
-	for _, at := range here.places(parent, file) {
+	for _, at := range here.candidates(parent, file) {
 		paths = append(paths, at.path())
 	}
 	return paths
 }
 
+// folders lists the folders in which the reader looks for a relative name that parent holds.
 func (r reader) folders(parent string, kind h5.OtherKind) (folders []string) {
 	beside, _ := filepath.Split(parent)
 	withOrigin := func(prefix string) string {
@@ -90,7 +91,7 @@ func (r reader) folders(parent string, kind h5.OtherKind) (folders []string) {
 
 // A match is what a search found. The zero value is no file.
 type match struct {
-	place
+	candidate
 	info   os.FileInfo // of a file that exists and stays
 	output *Copy       // or else the output that has, or will have, the name
 }
@@ -113,21 +114,22 @@ func newFinder(outputs []Copy) *finder {
 
 // find returns the first file that a reader can use.
 func (f *finder) find(r reader, parent string, file h5.OtherFile) match {
-	for _, at := range r.places(parent, file) {
-		candidate := h5.OtherFile{Kind: file.Kind, Name: at.path()}
-		m, ok := f.known[candidate]
+	for _, at := range r.candidates(parent, file) {
+		key := h5.OtherFile{Kind: file.Kind, Name: at.path()}
+		m, ok := f.known[key]
 		if !ok {
-			m = f.look(candidate)
-			f.known[candidate] = m
+			m = f.look(key)
+			f.known[key] = m
 		}
 		if m.found() {
-			m.place = at
+			m.candidate = at
 			return m
 		}
 	}
 	return match{}
 }
 
+// look checks one path. It matches an output, or an existing file that libhdf5 could use.
 func (f *finder) look(file h5.OtherFile) match {
 	if len(f.outputs) > 0 {
 		if output := f.outputs[publish.Resolve(file.Name)]; output != nil {
@@ -141,8 +143,9 @@ func (f *finder) look(file h5.OtherFile) match {
 	return match{}
 }
 
-// identity is the same for two paths of one file if that file's own names lead to the same files from both.
-func identity(path string) string {
+// canonicalPath resolves the symbolic links in a path's folder, but not in its last part. Two paths of one file get the
+// same result if the names inside that file lead to the same files from both.
+func canonicalPath(path string) string {
 	folder, name := filepath.Split(path)
 	return strings.TrimSuffix(publish.Resolve(folder+"."), "/") + "/" + name
 }

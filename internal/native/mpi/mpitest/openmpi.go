@@ -10,7 +10,7 @@ const RankVariable = "OMPI_COMM_WORLD_RANK"
 // OpenMPI reports whether the launcher takes Open MPI's flags.
 const OpenMPI = true
 
-// Launcher returns the start of a command line for so many ranks, which talk through shared
+// Launcher returns the start of a command line for a job of this many ranks, which talk through shared
 // memory and loopback, whatever the number of cores and whoever the user is.
 func Launcher(ranks int) string {
 	return fmt.Sprintf("mpirun --allow-run-as-root --oversubscribe --bind-to none "+

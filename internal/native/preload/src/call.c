@@ -1,4 +1,4 @@
-/* What every wrapped call does around the real one, and the life of the process. */
+/* What every wrapper does around the real call, and what happens when the process starts, forks and ends. */
 #include "watch.h"
 
 #include <dlfcn.h>
@@ -8,21 +8,22 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-/* A call or a pause that is shorter has hardly waited for storage, and is not worth a system call. */
-enum { LONG_TIME = 100000 };
+/* A shorter call, or pause between calls, has hardly waited for storage. It is not worth the system call that counts
+ * storage reads. */
+enum { LONG_NANOSECONDS = 100000 };
 
 static __thread struct {
-    bool in_watcher; /* a call that comes meanwhile, from a signal handler, is only passed on */
-    bool introduced;
+    bool in_watcher; /* a call that arrives meanwhile, from a signal handler, is only passed on */
+    bool has_called;
     word last_end, storage_bytes;
-} thread = {.last_end = -LONG_TIME};
+} thread = {.last_end = -LONG_NANOSECONDS};
 
 static void after_fork_in_child(void)
 {
     restart_log();
-    generation++;
+    fork_generation++;
     unlock();
-    thread.last_end = -LONG_TIME;
+    thread.last_end = -LONG_NANOSECONDS;
 }
 
 static void start_once(void)
@@ -31,11 +32,11 @@ static void start_once(void)
     if (!settings.given)
         return;
     pthread_atfork(lock, unlock, after_fork_in_child);
-    leave_mark("started");
+    create_marker("started");
     note_loaded_libraries();
 }
 
-/* Another library's constructor may make a call before this one has run. */
+/* Every wrapper calls this too, since another library's constructor may use HDF5 before this one has run. */
 __attribute__((constructor)) static void start(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
@@ -53,8 +54,9 @@ __attribute__((destructor)) static void stop(void)
 /* AddressSanitizer refuses to start behind another preloaded library, in case that replaces malloc. This one does not. */
 EXPORTED const char *__asan_default_options(void) { return "verify_asan_link_order=0"; }
 
-/* Returns the real function, or NULL if the program's library has none. */
-void *enter(struct call *call, int slot, const char *name, void *address)
+/* Begins a wrapped call that was made from address. Returns the real function, or NULL if the program's library has
+ * none. */
+void *enter_wrapper(struct call *call, int slot, const char *name, void *address)
 {
     *call = (struct call){.saved_errno = errno, .swap = -1};
     start();
@@ -73,6 +75,7 @@ void *enter(struct call *call, int slot, const char *name, void *address)
     return real;
 }
 
+/* Returns the bytes that this thread has read from storage since the last call of this function. */
 static word new_storage_bytes(void)
 {
     struct rusage usage;
@@ -82,25 +85,27 @@ static word new_storage_bytes(void)
     return thread.storage_bytes - before;
 }
 
-/* The real call may never return here, if an error handler jumps out of it. So nothing stays set. */
+/* Directly precedes the real call. That may never return, if an error handler jumps out of it, so neither the lock nor
+ * in_watcher stays set. */
 void start_clock(struct call *call)
 {
     if (!call->watched)
         return;
     call->began = now();
-    if (call->began - thread.last_end > LONG_TIME) {
+    if (call->began - thread.last_end > LONG_NANOSECONDS) {
         new_storage_bytes();
         lock();
-        header()->threaded |= !thread.introduced && syscall(SYS_gettid) != getpid();
+        header()->threaded |= !thread.has_called && syscall(SYS_gettid) != getpid();
         unlock();
-        thread.introduced = true;
+        thread.has_called = true;
         call->began = now();
     }
-    __atomic_store_n(&header()->pending_since, call->began, __ATOMIC_RELAXED); /* it exists by now */
+    __atomic_store_n(&header()->pending_since, call->began, __ATOMIC_RELAXED); /* the header exists by now */
     thread.in_watcher = false;
     errno = call->saved_errno;
 }
 
+/* Directly follows the real call, and counts it in the header. */
 bool stop_clock(struct call *call, int kind, bool succeeded)
 {
     if (!call->watched)
@@ -108,7 +113,7 @@ bool stop_clock(struct call *call, int kind, bool succeeded)
     call->saved_errno = errno;
     thread.in_watcher = true;
     thread.last_end = call->ended = now();
-    if (duration(call) > LONG_TIME)
+    if (duration(call) > LONG_NANOSECONDS)
         call->storage_bytes = new_storage_bytes();
     lock();
     count_call(succeeded ? kind : CALL_FAILED, call->began, call->ended);
@@ -116,7 +121,8 @@ bool stop_clock(struct call *call, int kind, bool succeeded)
     return succeeded;
 }
 
-void leave(struct call *call)
+/* Ends a wrapped call, and leaves errno and the error stack as the real call left them. */
+void leave_wrapper(struct call *call)
 {
     if (!call->watched)
         return;

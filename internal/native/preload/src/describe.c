@@ -18,7 +18,7 @@ static struct type describe_type(struct library *h5, word id)
 
 static bool is_number(struct type type) { return type.class == INTEGER || type.class == FLOAT; }
 
-struct cache true_cache(struct library *h5, word dataset)
+struct cache query_chunk_cache(struct library *h5, word dataset)
 {
     size_t slots = 0, bytes = 0;
     word list = h5->H5Dget_access_plist(dataset);
@@ -27,28 +27,29 @@ struct cache true_cache(struct library *h5, word dataset)
     return (struct cache){(word)bytes, (word)slots};
 }
 
-/* A text is built by hand, since fprintf would cost as much as all the questions to the library. What does not fit is
- * left out. */
+/* A text that is built by hand, since fprintf would cost as much as all the queries to the library. What does not fit
+ * is left out. */
 struct text {
     char *next, *end;
 };
 
-static void add_letter(struct text *text, char letter)
+static void add_char(struct text *text, char character)
 {
     if (text->next < text->end)
-        *text->next++ = letter;
+        *text->next++ = character;
 }
 
 static void add_number(struct text *text, hsize number)
 {
     if (number >= 10)
         add_number(text, number / 10);
-    add_letter(text, (char)('0' + number % 10));
+    add_char(text, (char)('0' + number % 10));
 }
 
+/* Appends a separator and a number. */
 static void add_field(struct text *text, char separator, hsize number)
 {
-    add_letter(text, separator);
+    add_char(text, separator);
     add_number(text, number);
 }
 
@@ -68,19 +69,21 @@ static void print_filters(struct text *text, struct library *h5, word list)
     }
 }
 
-/* A mapping has the extent that its virtual dataset had when it was opened. */
+/* Reads the shape without refreshing a virtual dataset. Its first mapping has the extent that it had when it was
+ * opened. */
 static void describe_shape(struct library *h5, word dataset, word list, struct description *about)
 {
     size_t mappings = 0;
-    if (about->is_virtual && h5->H5Pget_virtual_count(list, &mappings) < 0)
+    if (about->properties.is_virtual && h5->H5Pget_virtual_count(list, &mappings) < 0)
         mappings = 1;
     hsize limit[MAX_RANK];
     word space = mappings > 0 ? h5->H5Pget_virtual_vspace(list, 0) : h5->H5Dget_space(dataset);
     about->rank = h5->H5Sget_simple_extent_dims(space, about->shape, limit);
-    about->grows = about->rank > 0 && memcmp(limit, about->shape, (size_t)about->rank * sizeof *limit) != 0;
+about->properties.grows = about->rank > 0 && memcmp(limit, about->shape, (size_t)about->rank * sizeof *limit) != 0;
     h5->H5Sclose(space);
 }
 
+/* Writes the text of a stream, as format.h describes it, up to the name. */
 static void print_description(const struct call *call, int layout, word list, struct description *about)
 {
     struct library *h5 = call->h5;
@@ -90,25 +93,26 @@ static void print_description(const struct call *call, int layout, word list, st
     add_number(&text, major);
     add_field(&text, '.', minor);
     add_field(&text, '.', patch);
-    add_letter(&text, '\n');
+    add_char(&text, '\n');
     for (const char *c = call->from.netcdf; c && (*c == '.' || ('0' <= *c && *c <= '9')); c++)
-        add_letter(&text, *c);
+        add_char(&text, *c);
     add_field(&text, '\n', (hsize)layout);
-    add_field(&text, '\n', about->grows);
-    add_field(&text, '\n', (hsize)about->cache.bytes);
-    add_field(&text, '\n', (hsize)about->cache.slots);
-    add_letter(&text, '\n');
+    add_field(&text, '\n', about->properties.grows);
+    add_field(&text, '\n', (hsize)about->properties.cache.bytes);
+    add_field(&text, '\n', (hsize)about->properties.cache.slots);
+    add_char(&text, '\n');
     hsize chunk[MAX_RANK];
-    int axes = about->chunked ? h5->H5Pget_chunk(list, MAX_RANK, chunk) : 0;
+    int axes = about->properties.chunked ? h5->H5Pget_chunk(list, MAX_RANK, chunk) : 0;
     for (int a = 0; a < axes; a++)
         add_field(&text, ' ', chunk[a]);
-    add_letter(&text, '\n');
-    if (about->chunked)
+    add_char(&text, '\n');
+    if (about->properties.chunked)
         print_filters(&text, h5, list);
     strcpy(text.next, "\n");
 }
 
-/* Copying a property list costs more than a small read, so a contiguous dataset is described without one. */
+/* Returns false if the library cannot describe the dataset. Copying a property list costs more than a small read, so a
+ * contiguous dataset is described without its creation list. */
 bool describe_dataset(const struct call *call, word dataset, struct description *about)
 {
     struct library *h5 = call->h5;
@@ -117,16 +121,16 @@ bool describe_dataset(const struct call *call, word dataset, struct description 
     if (list < 0)
         return false;
     int layout = contiguous ? CONTIGUOUS : h5->H5Pget_layout(list);
-    about->chunked = layout == CHUNKED;
-    about->is_virtual = layout == VIRTUAL;
-    if (!about->chunked && h5->default_cache.slots == 0)
-        h5->default_cache = true_cache(h5, dataset);
-    about->cache = about->chunked ? true_cache(h5, dataset) : h5->default_cache;
+    about->properties.chunked = layout == CHUNKED;
+    about->properties.is_virtual = layout == VIRTUAL;
+    if (!about->properties.chunked && h5->default_cache.slots == 0)
+        h5->default_cache = query_chunk_cache(h5, dataset);
+    about->properties.cache = about->properties.chunked ? query_chunk_cache(h5, dataset) : h5->default_cache;
     describe_shape(h5, dataset, list, about);
 
     word type = h5->H5Dget_type(dataset);
     about->type = describe_type(h5, type);
-    about->members = about->type.class == COMPOUND ? h5->H5Tget_nmembers(type) : 0;
+    about->properties.members = about->type.class == COMPOUND ? h5->H5Tget_nmembers(type) : 0;
     h5->H5Tclose(type);
 
     print_description(call, layout, list, about);
@@ -135,6 +139,7 @@ bool describe_dataset(const struct call *call, word dataset, struct description 
     return about->rank >= 0;
 }
 
+/* Compares the type of a program's buffer with the stored type, to find a conversion or a read of only some fields. */
 struct memory_type describe_memory(struct library *h5, struct type stored, int stored_members, word type)
 {
     struct memory_type memory = {.id = type, .element_bytes = stored.size, .type = describe_type(h5, type)};

@@ -5,15 +5,17 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-enum { RECENT_OPENINGS = 4096 };
+enum { CACHED_FILES = 4096 };
 
-static struct opening {
+/* A direct-mapped cache from the library's file numbers to the log's entries. */
+static struct cached_file {
     struct library *h5;
-    word generation, number;
+    word fork_generation, number;
     struct file *file;
-} recent[RECENT_OPENINGS];
+} cached_files[CACHED_FILES];
 
-/* The name is no path for a Python file object, or for an image in memory. */
+/* Finds or adds the log's entry for a file. The name is not a path if the file is a Python file object or an image in
+ * memory. */
 struct file *file_named(const char *name)
 {
     char path[PATH_MAX];
@@ -33,7 +35,8 @@ struct file *file_named(const char *name)
     return file;
 }
 
-/* A relative name stands for the file that it found when the program last opened it, whatever the folder is now. */
+/* Returns the entry of the file that an identifier belongs to. A relative name stands for the file that it found when
+ * the program last opened it, whatever the current folder is now. */
 struct file *file_of(struct library *h5, word id)
 {
     char name[MAX_NAME];
@@ -45,39 +48,39 @@ struct file *file_of(struct library *h5, word id)
     return file ? file : file_named(name);
 }
 
-/* Both versions of H5O_info_t begin so: a token of the native format begins with the address. */
+/* Both versions of H5O_info_t begin with these fields, since a token of the native format begins with the address. */
 struct object_info {
-    unsigned long opening;
+    unsigned long file_number;
     hsize address;
     char rest[256];
 };
 
-/* The file is NULL where the caller does not know it. */
+/* Finds where an object is. file is NULL if the caller does not know it. */
 static struct place locate_in(struct library *h5, word id, struct file *file)
 {
     enum { BASIC_INFO = 1 };
     struct object_info info = {0};
     if (h5->get_info(id, &info, BASIC_INFO) < 0)
         return (struct place){0};
-    struct place place = {file, (word)info.opening + (h5->epoch << 40), info.address};
-    struct opening *known = &recent[info.opening % RECENT_OPENINGS];
+    struct place place = {file, (word)info.file_number + (h5->epoch << 40), info.address};
+    struct cached_file *known = &cached_files[info.file_number % CACHED_FILES];
     lock();
-    bool is_recent = known->h5 == h5 && known->generation == generation && known->number == place.opening;
-    if (is_recent && !file)
+    bool is_cached = known->h5 == h5 && known->fork_generation == fork_generation && known->number == place.file_number;
+    if (is_cached && !file)
         place.file = known->file;
     unlock();
     if (!place.file)
         place.file = file_of(h5, id);
     lock();
-    *known = (struct opening){h5, generation, place.opening, place.file};
+    *known = (struct cached_file){h5, fork_generation, place.file_number, place.file};
     unlock();
     return place;
 }
 
 struct place locate(struct library *h5, word id) { return locate_in(h5, id, NULL); }
 
-/* Notes which file the program has just opened. Only the root group's header has the opening's number, so under MPI
- * the file is known by its name alone. */
+/* Notes which file the program has just opened. The file's number can be had only from the root group's header, so
+ * under MPI the file is known by its name alone. */
 struct file *register_file(struct library *h5, word id)
 {
     char name[MAX_NAME];

@@ -1,8 +1,8 @@
 /* The log of a process is two files, which it maps, so that they are whole whenever it dies.
- * internal/trace/log.go reads them, and has the same definitions.
+ * internal/trace/format.go has the same definitions in Go, and a test there holds the two together.
  *
- * NAME.counts is a header, and then entries, with zeros between some of them. Their counts are exact.
- * NAME.events is a series of events, each of unsigned LEB128 numbers. It has limits.
+ * NAME.counts is a header, and then entries, with zeros between some of them. The counts in it are exact.
+ * NAME.events is a series of events, each of unsigned LEB128 numbers. It ends when a limit is reached.
  * HOST.usage is shared by the processes of a host, and keeps their logs within the total in the settings. */
 
 enum {
@@ -18,10 +18,10 @@ enum {
 struct usage {
     int64_t bytes;
     int64_t unlogged; /* processes that could not begin a log */
-    int64_t error;    /* why the last of those could not */
+    int64_t error;    /* why the last of those could not: an errno, or ERROR_TOTAL_REACHED */
 };
 
-/* In the place of an errno: the logs have reached their total. */
+/* This stands in the place of an errno when the logs have reached their total. */
 enum { ERROR_TOTAL_REACHED = -1 };
 
 enum {
@@ -50,46 +50,47 @@ struct tally {
 
 struct header {
     int64_t pid, rank;
-    int64_t forked, threaded, overlapped;
+    int64_t forked, threaded; /* 1 if it is a forked child, and if it called from a thread other than the first */
+    int64_t overlapped;       /* 1 if it had two calls in progress at once */
     int64_t first_call, last_call;
-    int64_t pending_since, pending_stream; /* of a call that has not returned */
-    int64_t counts_bytes, events_bytes;
+    int64_t pending_since, pending_stream; /* the start and the stream of a call that has not returned */
+    int64_t counts_bytes, events_bytes; /* how much of each file is valid */
     int64_t error; /* why the log could not grow */
     struct tally calls[CALL_KINDS];
     int64_t tick_shift;
     struct {
-        int32_t swapped, writable, outdated; /* opens of the old file */
+        int32_t swapped, writable, outdated; /* opens of the old file, by their outcome */
     } swaps[MAX_SWAPS];
     char host[64], command[64];
 };
 
 enum { ENTRY_FILE = 1, ENTRY_STREAM, ENTRY_NAME, ENTRY_TICKS };
 
-/* An entry's struct is followed by a text, and by NULs up to its size. */
-struct heading {
+/* Every entry begins with this. An entry's struct is followed by a text, and then by NULs up to its size. */
+struct entry_header {
     int64_t kind, size, number;
 };
 
 /* Bit n of all blocks together is set if a call was in progress at the instant n << tick_shift. */
 struct tick_block {
-    struct heading heading;
+    struct entry_header head;
     int64_t index;
     uint64_t bits[BLOCK_TICKS / 64];
 };
 
-/* The text is the name of a stream that began without one. */
+/* This gives a name, which is the text, to a stream that began without one. */
 struct late_name {
-    struct heading heading;
+    struct entry_header head;
     int64_t stream;
 };
 
-/* The text is the path. */
+/* A file that the process opened. The text is its path. */
 struct file {
-    struct heading heading;
-    struct tally opens, flushes; /* the time of closing counts as that of opening */
+    struct entry_header head;
+    struct tally opens, flushes; /* the time of closing is added to that of opening */
     int64_t writable, created;
     int64_t on_disk, size, modified;  /* when it was first seen */
-    int64_t cache_bytes, cache_slots; /* of its access list, or -1 for the default one */
+    int64_t cache_bytes, cache_slots; /* from its access list, or -1 for the default list */
 };
 
 struct type {
@@ -100,18 +101,18 @@ struct type {
  * libhdf5's version, netCDF's, the layout, 1 if it can grow, the cache's bytes and its slots, the chunk,
  * the filters (each as ID:VALUE:..., with spaces between), and the name, if it is known. */
 struct stream {
-    struct heading heading;
+    struct entry_header head;
     int64_t file, address;
     struct tally reads, writes; /* raw chunks included */
     struct tally raw, converted;
-    struct tally lists; /* calls with several boxes; its bytes count those */
+    struct tally lists; /* transfers of several boxes; its bytes field counts the boxes */
     struct tally opens, flushes, extends;
     int64_t dataset_reopens, file_reopens;
     int64_t storage_bytes;
     int64_t unsized; /* reads and writes whose size is unknown */
     int64_t created;
-    int64_t boxes, partial; /* of the events */
-    int64_t file_flushes_seen, has_field;
+    int64_t boxes, partial; /* the boxes in its events, and 1 if some calls have no event */
+    int64_t file_flushes_seen, has_field; /* these two are for the writer only */
     struct type type, converted_type;
     int64_t rank, shape[MAX_RANK];
 };

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-word generation;
+word fork_generation;
 
 void *look_up(void **tree, const void *key, comparison *compare)
 {
@@ -22,9 +22,10 @@ void *insert(void **tree, const void *value, size_t size, comparison *compare)
     return found ? *found : NULL;
 }
 
+/* The key of an entry includes the fork generation, so that a child does not find the entries of its parent's log. */
 struct indexed {
     const void *owner;
-    word generation;
+    word fork_generation;
     char *text;
     void *entry;
 };
@@ -40,14 +41,14 @@ static int compare_indexed(const void *a, const void *b)
 
 void *find_entry(const void *owner, const char *text)
 {
-    struct indexed key = {owner, generation, (char *)text, NULL};
+    struct indexed key = {owner, fork_generation, (char *)text, NULL};
     struct indexed *found = look_up(&entries, &key, compare_indexed);
     return found ? found->entry : NULL;
 }
 
 void index_entry(const void *owner, const char *text, void *entry)
 {
-    struct indexed key = {owner, generation, strdup(text), NULL};
+    struct indexed key = {owner, fork_generation, strdup(text), NULL};
     struct indexed *indexed = key.text ? insert(&entries, &key, sizeof key, compare_indexed) : NULL;
     if (!indexed || indexed->text != key.text)
         free(key.text);

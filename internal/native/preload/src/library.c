@@ -21,12 +21,13 @@ struct object {
 };
 
 struct search {
-    uintptr_t address; /* or 0 for the object after so many others */
-    int others;
+    uintptr_t address; /* an address in the wanted object, or 0 to find it by its position */
+    int others; /* that position: how many objects to skip */
     struct object found;
 };
 
-static int examine(struct dl_phdr_info *info, size_t size, void *data)
+/* This is the callback of dl_iterate_phdr for find_object. */
+static int match_object(struct dl_phdr_info *info, size_t size, void *data)
 {
     (void)size;
     struct search *search = data;
@@ -39,7 +40,7 @@ static int examine(struct dl_phdr_info *info, size_t size, void *data)
         if (segment->p_type != PT_LOAD)
             continue;
         object.low = start < object.low ? start : object.low;
-        object.high = start + segment->p_memsz; /* they ascend */
+        object.high = start + segment->p_memsz; /* the segments are in ascending order */
     }
     bool wanted = search->address ? object.low <= search->address && search->address < object.high
                                   : search->others-- == 0;
@@ -50,7 +51,7 @@ static int examine(struct dl_phdr_info *info, size_t size, void *data)
 
 static struct object find_object(struct search search)
 {
-    dl_iterate_phdr(examine, &search);
+    dl_iterate_phdr(match_object, &search);
     return search.found;
 }
 
@@ -59,6 +60,7 @@ static struct object object_at(const void *address)
     return find_object((struct search){.address = (uintptr_t)address, .others = -1});
 }
 
+/* Calls the C library's dlclose, which this library replaces below. */
 static int real_dlclose(void *handle)
 {
     static int (*cached)(void *);
@@ -70,7 +72,7 @@ static int real_dlclose(void *handle)
     return real(handle);
 }
 
-/* The handle holds no reference, so that the program can unload the object. It is valid until then. */
+/* Returns a handle that holds no reference, so that the program can still unload the object. It is valid until then. */
 static void *handle_of(struct object object)
 {
     void *handle = dlopen(object.name[0] ? object.name : NULL, RTLD_LAZY | RTLD_NOLOAD);
@@ -85,7 +87,8 @@ static void *symbol_from(struct object object, const char *name)
     return handle ? dlsym(handle, name) : NULL;
 }
 
-/* A search with RTLD_DEFAULT would keep the symbol's library loaded for good. */
+/* Looks a symbol up from the main program. A search with RTLD_DEFAULT would keep the symbol's library loaded for
+ * good. */
 void *global_symbol(const char *name) { return symbol_from((struct object){.name = ""}, name); }
 
 static uintptr_t dynamic_value(struct object object, int tag)
@@ -97,7 +100,7 @@ static uintptr_t dynamic_value(struct object object, int tag)
     return 0;
 }
 
-/* Some loaders leave these relative. */
+/* Returns the table that an entry of the dynamic section points to. Some loaders leave its address relative. */
 static const void *dynamic_table(struct object object, int tag)
 {
     uintptr_t address = dynamic_value(object, tag);
@@ -106,7 +109,7 @@ static const void *dynamic_table(struct object object, int tag)
 
 /* Returns H5open of the library to which the loader has bound the object's other HDF5 symbols. That is
  * exact, where a search by name would miss symbol versions and the order of loading. */
-static void *through_bindings(struct object object, int table_tag, int size_tag)
+static void *h5open_by_relocations(struct object object, int table_tag, int size_tag)
 {
     const ElfW(Rela) *relocations = dynamic_table(object, table_tag);
     const ElfW(Sym) *symbols = dynamic_table(object, DT_SYMTAB);
@@ -127,7 +130,8 @@ static void *through_bindings(struct object object, int table_tag, int size_tag)
     return NULL;
 }
 
-static void *through_any_object(void)
+/* Returns H5open of the first loaded object that has one. */
+static void *h5open_anywhere(void)
 {
     for (int n = 0;; n++) {
         struct object object = find_object((struct search){.others = n});
@@ -137,6 +141,7 @@ static void *through_any_object(void)
     }
 }
 
+/* Looks up the functions of the libhdf5 that h5open belongs to. It is not supported if one of them is missing. */
 static struct library *new_library(void *h5open)
 {
     struct library *h5 = calloc(1, sizeof *h5);
@@ -155,10 +160,11 @@ static struct library *new_library(void *h5open)
     h5->parallel = dlsym(h5->handle, "H5Pset_fapl_mpio") != NULL;
     h5->mpi_initialized = dlsym(h5->handle, "PMPI_Initialized");
     if (!h5->supported && settings.given)
-        leave_mark("old");
+        create_marker("old");
     return h5;
 }
 
+/* Returns the one struct for the libhdf5 that h5open belongs to, or NULL if h5open is NULL. */
 static struct library *library_of(void *h5open)
 {
     struct library *fresh = h5open ? new_library(h5open) : NULL;
@@ -181,6 +187,7 @@ static struct library *library_of(void *h5open)
     return known;
 }
 
+/* Returns netCDF's version if the object is libnetcdf itself, and otherwise NULL. */
 static const char *netcdf_version(struct object object)
 {
     const char *(*version)(void) = symbol_from(object, "nc_inq_libvers");
@@ -195,7 +202,8 @@ bool under_mpi(struct library *h5)
     return initialized;
 }
 
-/* Needs the lock. Readers do not take it, so a slot is valid only once its upper bound is set. */
+/* Adds a caller to the cache, and needs the lock. Readers do not take the lock, so a slot is valid only once its upper
+ * bound is set. */
 static void remember_caller(struct caller caller)
 {
     int slot = 0;
@@ -211,6 +219,7 @@ static void remember_caller(struct caller caller)
         __atomic_store_n(&caller_count, slot + 1, __ATOMIC_RELEASE);
 }
 
+/* Returns the object that holds a return address, with the libhdf5 that its calls would reach without this library. */
 struct caller find_caller(void *address)
 {
     static __thread struct caller last;
@@ -220,13 +229,13 @@ struct caller find_caller(void *address)
     }
 
     struct object object = object_at(address);
-    void *h5open = through_bindings(object, DT_JMPREL, DT_PLTRELSZ);
-    h5open = h5open ? h5open : through_bindings(object, DT_RELA, DT_RELASZ);
+    void *h5open = h5open_by_relocations(object, DT_JMPREL, DT_PLTRELSZ);
+    h5open = h5open ? h5open : h5open_by_relocations(object, DT_RELA, DT_RELASZ);
     h5open = h5open ? h5open : symbol_from(object, "H5open");
     h5open = h5open ? h5open : global_symbol("H5open");
     if (!h5open) { /* a tail call hides the caller */
         if (!last.library || last.library->unloaded)
-            last.library = library_of(through_any_object());
+            last.library = library_of(h5open_anywhere());
         last.netcdf = NULL; /* it may have been unloaded */
         dlerror();
         return last;
@@ -240,7 +249,7 @@ struct caller find_caller(void *address)
     return last;
 }
 
-/* Other code may later be loaded at the same addresses. */
+/* Drops the libraries and callers that are no longer loaded, since other code may later get the same addresses. */
 static void forget_unloaded(void)
 {
     for (struct library *h5 = __atomic_load_n(&libraries, __ATOMIC_ACQUIRE); h5; h5 = h5->next) {
@@ -270,18 +279,19 @@ static int mark_library(struct dl_phdr_info *info, size_t size, void *data)
     static const char *const names[] = {"libhdf5", "libnetcdf", "libjulia"};
     for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
         if (strstr(basename(info->dlpi_name), names[i]))
-            leave_mark(names[i]);
+            create_marker(names[i]);
     }
     return 0;
 }
 
-/* These explain a trace in which no call was seen. */
+/* Creates a marker for each loaded library that could explain a trace in which no call was seen. */
 void note_loaded_libraries(void) { dl_iterate_phdr(mark_library, NULL); }
 
-/* A handler that the program set through the old interface cannot be saved, and so stays. */
-struct silence silence_errors(struct library *h5)
+/* Switches off the automatic error handler, and returns it. A handler that the program set through the old interface
+ * cannot be saved, and so stays on. */
+struct error_handler silence_errors(struct library *h5)
 {
-    struct silence before = {0};
+    struct error_handler before = {0};
     unsigned is_v2;
     if (h5->H5Eauto_is_v2(0, &is_v2) >= 0 && is_v2)
         h5->H5Eget_auto2(0, &before.handler, &before.data);
@@ -290,13 +300,13 @@ struct silence silence_errors(struct library *h5)
     return before;
 }
 
-void restore_handler(struct library *h5, struct silence before)
+void restore_handler(struct library *h5, struct error_handler before)
 {
     if (before.handler)
         h5->H5Eset_auto2(0, before.handler, before.data);
 }
 
-void restore_errors(struct library *h5, struct silence before)
+void restore_errors(struct library *h5, struct error_handler before)
 {
     h5->H5Eclear2(0);
     restore_handler(h5, before);

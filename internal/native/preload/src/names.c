@@ -10,35 +10,37 @@
 
 enum { FILTER_BITS = sizeof((struct group_paths *)0)->components * 8 };
 
-/* The library numbers the identifiers of a kind upwards, and gives none out twice. */
+/* Returns an identifier without its kind. The library numbers the identifiers of a kind upwards, and gives none out
+ * twice. */
 static size_t serial_of(word id) { return (size_t)(id & ((INT64_C(1) << 56) - 1)); }
 
-/* Needs the lock. */
-static bool is_trusted(const struct group_paths *groups, word id)
+/* Returns true if a group is known to have a path. It needs the lock. */
+static bool group_has_path(const struct group_paths *groups, word id)
 {
     size_t serial = serial_of(id);
-    if (!groups->doubtful || id < groups->trusted_below)
+    if (!groups->some_unnamed || id < groups->named_below)
         return true;
-    return serial / 8 < groups->trusted_bytes && groups->trusted[serial / 8] >> serial % 8 & 1;
+    return serial / 8 < groups->named_bytes && groups->named_bits[serial / 8] >> serial % 8 & 1;
 }
 
-/* Needs the lock. */
-static void trust(struct group_paths *groups, word id)
+/* Notes that a group has a path, unless there is no room. It needs the lock. */
+static void mark_named(struct group_paths *groups, word id)
 {
     enum { MAX_BYTES = 16 << 20 };
     size_t serial = serial_of(id);
-    if (serial / 8 >= groups->trusted_bytes) {
+    if (serial / 8 >= groups->named_bytes) {
         size_t bytes = serial / 4 + 64;
-        unsigned char *larger = bytes <= MAX_BYTES ? realloc(groups->trusted, bytes) : NULL;
+        unsigned char *larger = bytes <= MAX_BYTES ? realloc(groups->named_bits, bytes) : NULL;
         if (!larger)
             return;
-        memset(larger + groups->trusted_bytes, 0, bytes - groups->trusted_bytes);
-        groups->trusted = larger;
-        groups->trusted_bytes = bytes;
+        memset(larger + groups->named_bytes, 0, bytes - groups->named_bytes);
+        groups->named_bits = larger;
+        groups->named_bytes = bytes;
     }
-    groups->trusted[serial / 8] |= 1 << serial % 8;
+    groups->named_bits[serial / 8] |= 1 << serial % 8;
 }
 
+/* Returns true if an object that was opened by path from location is sure to have a path of its own. */
 bool has_path(struct library *h5, word location, const char *path)
 {
     if (!path)
@@ -46,12 +48,13 @@ bool has_path(struct library *h5, word location, const char *path)
     if (path[0] == '/' || kind_of(location) == ID_FILE)
         return true;
     lock();
-    bool trusted = kind_of(location) == ID_GROUP && is_trusted(&h5->groups, location);
+    bool named = kind_of(location) == ID_GROUP && group_has_path(&h5->groups, location);
     unlock();
-    return trusted;
+    return named;
 }
 
-/* Returns the filter's bit for the first component of a path, and moves past that. It is -1 at the end. */
+/* Returns the Bloom filter's bit for the first component of *path, and advances *path past it. Returns -1 at the
+ * end. */
 static int next_component(const char **path)
 {
     for (;;) {
@@ -69,8 +72,8 @@ static int next_component(const char **path)
     }
 }
 
-/* Notes that an open group's path may have these components or, with NULL, any. */
-void path_used(struct library *h5, const char *path)
+/* Notes that an open group's path may have the components of path or, if that is NULL, any component. */
+void note_group_path(struct library *h5, const char *path)
 {
     uint64_t *filter = h5->groups.components;
     lock();
@@ -86,25 +89,25 @@ void group_opened(struct library *h5, word id, word location, const char *path)
     struct group_paths *groups = &h5->groups;
     bool named = has_path(h5, location, path);
     if (named)
-        path_used(h5, path);
+        note_group_path(h5, path);
     lock();
-    if (named && groups->doubtful)
-        trust(groups, id);
-    if (!named && (!groups->doubtful || id < groups->trusted_below)) {
-        groups->doubtful = true;
-        groups->trusted_below = id;
+    if (named && groups->some_unnamed)
+        mark_named(groups, id);
+    if (!named && (!groups->some_unnamed || id < groups->named_below)) {
+        groups->some_unnamed = true;
+        groups->named_below = id;
     }
     unlock();
 }
 
-/* Needs the lock. */
-static void forget_groups(struct group_paths *groups, bool doubtful)
+/* Forgets which groups have a path. It needs the lock. */
+static void forget_groups(struct group_paths *groups, bool some_unnamed)
 {
-    free(groups->trusted);
-    *groups = (struct group_paths){.doubtful = doubtful};
+    free(groups->named_bits);
+    *groups = (struct group_paths){.some_unnamed = some_unnamed};
 }
 
-/* Any open group may have lost its path, unless none was opened through a link of that name. */
+/* After a link is deleted any open group may have lost its path, unless none was opened through a link of that name. */
 void link_deleted(struct library *h5, const char *path)
 {
     int last = -1;

@@ -1,6 +1,6 @@
-/* Follows identifiers to their datasets and files. The library gives each real opening of a file a
- * number of its own, and a dataset keeps its cache while any identifier of it is open. So these tell
- * a true reopening from one more identifier. */
+/* Follows identifiers to their datasets and files. The library gives a file a new number each time that it really opens
+ * it, and a dataset keeps its cache while any of its identifiers is open. These two facts tell a true reopening from
+ * one more identifier. */
 #include "watch.h"
 
 #include <search.h>
@@ -13,10 +13,10 @@ struct identifier {
     struct library *h5;
     word epoch, id;
 
-    word generation; /* of the process that logged it */
-    word opening;
+    word fork_generation; /* of the process whose log has it */
+    word file_number;
     struct file *file;
-    struct dataset *dataset; /* NULL for a file's */
+    struct dataset *dataset; /* NULL for the identifier of a file */
 };
 
 static void *identifiers, *datasets; /* trees of tsearch */
@@ -24,10 +24,13 @@ static int dataset_count;
 
 static int compare_identifiers(const void *a, const void *b)
 {
-    return memcmp(a, b, offsetof(struct identifier, generation));
+    return memcmp(a, b, offsetof(struct identifier, fork_generation));
 }
 
-static int compare_datasets(const void *a, const void *b) { return memcmp(a, b, offsetof(struct dataset, opening)); }
+static int compare_datasets(const void *a, const void *b)
+{
+    return memcmp(a, b, offsetof(struct dataset, file_number));
+}
 
 /* These three need the lock. */
 
@@ -39,14 +42,16 @@ static struct identifier *find_identifier(struct library *h5, word id)
 
 static bool add_identifier(struct library *h5, word id, struct place place, struct dataset *d)
 {
-    struct identifier fresh = {h5, h5->epoch, id, generation, place.opening, place.file, d};
+    struct identifier fresh = {h5, h5->epoch, id, fork_generation, place.file_number, place.file, d};
     struct identifier *added = insert(&identifiers, &fresh, sizeof fresh, compare_identifiers);
     if (added)
-        *added = fresh; /* in the place of an inherited one */
+        *added = fresh; /* it may replace one that was inherited from the parent */
     return added != NULL;
 }
 
-static struct dataset *attach(struct library *h5, word id, struct place place)
+/* Ties an identifier to the dataset at place, and notes whether that reopens the dataset or its file. Returns NULL if
+ * there is no room. */
+static struct dataset *attach_identifier(struct library *h5, word id, struct place place)
 {
     if (!place.file)
         return NULL;
@@ -58,8 +63,8 @@ static struct dataset *attach(struct library *h5, word id, struct place place)
     }
     if (!d || !add_identifier(h5, id, place, d))
         return NULL;
-    if (d->opening != place.opening) {
-        d->opening = place.opening;
+    if (d->file_number != place.file_number) {
+        d->file_number = place.file_number;
         d->identifiers = 0;
         d->described = false;
         d->reopened = EVENT_REOPEN_FILE;
@@ -67,22 +72,16 @@ static struct dataset *attach(struct library *h5, word id, struct place place)
         d->name = NULL;
     }
     if (d->identifiers++ == 0) {
-        d->cache_known = d->described && !d->chunked;
+        d->cache_known = d->described && !d->properties.chunked;
         d->reopened = d->reopened ? d->reopened : EVENT_REOPEN_DATASET;
     }
     return d;
 }
 
-static void add_time(struct tally *tally, word calls, const struct call *call)
-{
-    tally->calls += calls;
-    tally->time += duration(call);
-}
-
 void file_opened(struct call *call, word id, word list, bool writable, bool created)
 {
     struct library *h5 = call->h5;
-    struct silence before = silence_errors(h5);
+    struct error_handler before = silence_errors(h5);
     struct file *file = register_file(h5, id);
     size_t slots, bytes;
     bool has_cache = list != 0 && h5->H5Pget_cache(list, NULL, &slots, &bytes, NULL) >= 0;
@@ -94,7 +93,7 @@ void file_opened(struct call *call, word id, word list, bool writable, bool crea
         header()->swaps[call->swap].swapped++;
     if (file) {
         add_identifier(h5, id, (struct place){.file = file}, NULL);
-        add_time(&file->opens, 1, call);
+        add_to_tally(&file->opens, 1, 0, call);
         file->writable |= writable;
         file->created |= created;
         file->cache_bytes = has_cache ? (word)bytes : -1;
@@ -103,28 +102,30 @@ void file_opened(struct call *call, word id, word list, bool writable, bool crea
     unlock();
 }
 
-static struct dataset *adopt(struct library *h5, word id)
+/* Asks the library where a dataset is, and attaches its identifier. */
+static struct dataset *register_dataset(struct library *h5, word id)
 {
-    struct silence before = silence_errors(h5);
+    struct error_handler before = silence_errors(h5);
     struct place place = locate(h5, id);
     if (place.file)
         restore_handler(h5, before);
     else
         restore_errors(h5, before);
     lock();
-    struct dataset *d = attach(h5, id, place);
+    struct dataset *d = attach_identifier(h5, id, place);
     unlock();
     return d;
 }
 
-/* A forked child takes over what its parent knew of an identifier, and does not ask the library again. */
-static struct dataset *inherit(struct identifier parents)
+/* In a forked child, takes over what the parent knew of an identifier, without asking the library again. */
+static struct dataset *inherit_dataset(struct identifier in_parent)
 {
-    struct place place = {file_named((const char *)(parents.file + 1)), parents.opening, parents.dataset->address};
+    const char *path = (const char *)(in_parent.file + 1);
+    struct place place = {file_named(path), in_parent.file_number, in_parent.dataset->address};
     lock();
-    struct dataset *d = attach(parents.h5, parents.id, place);
+    struct dataset *d = attach_identifier(in_parent.h5, in_parent.id, place);
     if (d && !d->described)
-        inherit_description(d, parents.dataset);
+        inherit_description(d, in_parent.dataset);
     unlock();
     return d;
 }
@@ -133,39 +134,41 @@ static struct tally *opens_of(struct dataset *d) { return d->stream ? &d->stream
 
 static bool is_ready(const struct dataset *d) { return d->described && d->cache_known; }
 
-/* Without MPI a dataset is described at its first use, which spares those that the program only opens. */
+/* Records the opening of a group or a dataset. Without MPI a dataset is described only at its first use, which saves
+ * that cost for those that the program only opens. */
 void object_opened(struct call *call, word id, word location, const char *path, bool created)
 {
     struct library *h5 = call->h5;
     if (kind_of(id) == ID_GROUP)
         group_opened(h5, id, location, path);
-    struct dataset *d = kind_of(id) == ID_DATASET ? adopt(h5, id) : NULL;
+    struct dataset *d = kind_of(id) == ID_DATASET ? register_dataset(h5, id) : NULL;
     if (!d)
         return;
     lock();
-    if (created) { /* perhaps where a deleted one was */
+    if (created) { /* perhaps at the address of a deleted one */
         d->created = true;
         d->described = false;
         d->stream = NULL;
         free(d->name);
         d->name = NULL;
     }
-    add_time(opens_of(d), 1, call);
+    add_to_tally(opens_of(d), 1, 0, call);
     bool named = d->name != NULL, ready = is_ready(d);
     unlock();
     if (!named && has_path(h5, location, path))
         name_dataset(h5, id, d);
     if (!ready && under_mpi(h5))
-        describe(call, id, d);
+        update_description(call, id, d);
 }
 
+/* Records that an object was given a link, and so perhaps its first name. */
 void object_linked(struct call *call, word id, word location, const char *path)
 {
     if (kind_of(id) == ID_GROUP)
         group_opened(call->h5, id, location, path);
     lock();
     struct identifier *found = find_identifier(call->h5, id);
-    struct dataset *d = found && found->generation == generation ? found->dataset : NULL;
+    struct dataset *d = found && found->fork_generation == fork_generation ? found->dataset : NULL;
     bool nameless = d && !d->name;
     unlock();
     if (nameless && has_path(call->h5, location, path))
@@ -177,14 +180,14 @@ void object_closed(struct call *call, word id)
     bool gone = call->h5->H5Iis_valid(id) <= 0;
     lock();
     struct identifier *closed = find_identifier(call->h5, id);
-    bool logged = closed && closed->generation == generation;
+    bool logged = closed && closed->fork_generation == fork_generation;
     if (logged && closed->dataset) {
         struct dataset *d = closed->dataset;
-        add_time(opens_of(d), 0, call);
+        add_to_tally(opens_of(d), 0, 0, call);
         log_flushes(d, call->began);
-        d->identifiers -= gone && closed->opening == d->opening;
+        d->identifiers -= gone && closed->file_number == d->file_number;
     } else if (logged) {
-        add_time(&closed->file->opens, 0, call);
+        add_to_tally(&closed->file->opens, 0, 0, call);
     }
     if (closed && gone) {
         tdelete(closed, &identifiers, compare_identifiers);
@@ -197,34 +200,34 @@ static struct file *flushed_file(struct library *h5, word id)
 {
     lock();
     struct identifier *found = find_identifier(h5, id);
-    struct file *file = found && found->generation == generation ? found->file : NULL;
+    struct file *file = found && found->fork_generation == fork_generation ? found->file : NULL;
     unlock();
     if (file)
         return file;
-    struct silence before = silence_errors(h5);
+    struct error_handler before = silence_errors(h5);
     file = file_of(h5, id);
     restore_errors(h5, before);
     return file;
 }
 
-/* A dataset logs the flushes of its file when it is next used, or closed. */
-void flushed(struct call *call, word id, bool whole_file)
+/* Records a flush of a file or of one dataset. A dataset logs the flushes of its file when it is next used or
+ * closed. */
+void record_flush(struct call *call, word id, bool whole_file)
 {
     struct dataset *d = whole_file ? NULL : used_dataset(call, id);
     struct file *file = whole_file ? flushed_file(call->h5, id) : NULL;
     lock();
     if (file)
-        add_time(&file->flushes, 1, call);
+        add_to_tally(&file->flushes, 1, 0, call);
     if (d) {
-        add_time(&d->stream->flushes, 1, call);
-        if (begin_event(EVENT_FLUSH, d->stream, call->began, call->ended))
-            end_event(d->stream);
+        add_to_tally(&d->stream->flushes, 1, 0, call);
+        log_simple_event(EVENT_FLUSH, d->stream, call->began, call->ended);
     }
     unlock();
 }
 
-/* The dataset was inherited, or is yet to be described, or came from a call that is not wrapped. Under MPI, one of
- * the last kind stays unknown. */
+/* This is the slow path of used_dataset. The dataset was inherited, or is not yet described, or came from a call that
+ * is not wrapped. Under MPI, one of the last kind stays unknown. */
 static struct dataset *first_use(struct call *call, word id, struct identifier known)
 {
     struct library *h5 = call->h5;
@@ -232,11 +235,11 @@ static struct dataset *first_use(struct call *call, word id, struct identifier k
         return NULL;
     struct dataset *d = known.dataset;
     if (!d && !under_mpi(h5))
-        d = adopt(h5, id);
-    else if (d && known.generation != generation)
-        d = inherit(known);
+        d = register_dataset(h5, id);
+    else if (d && known.fork_generation != fork_generation)
+        d = inherit_dataset(known);
     if (d && !is_ready(d))
-        describe(call, id, d);
+        update_description(call, id, d);
     return d;
 }
 
@@ -245,7 +248,7 @@ struct dataset *used_dataset(struct call *call, word id)
     lock();
     struct identifier *found = find_identifier(call->h5, id);
     struct dataset *d = found ? found->dataset : NULL;
-    if (d && found->generation == generation && is_ready(d)) {
+    if (d && found->fork_generation == fork_generation && is_ready(d)) {
         unlock();
     } else {
         struct identifier known = found ? *found : (struct identifier){0};

@@ -10,7 +10,7 @@
 
 struct settings settings;
 
-/* The rest of the variable, and whether it ended too soon. */
+/* What is left to read of the variable, and whether it had too few words. */
 struct reader {
     char *rest;
     bool exhausted;

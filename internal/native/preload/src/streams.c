@@ -4,33 +4,22 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Returns the length of a stream's text before its name. */
-static size_t length_before_name(const char *text)
-{
-    enum { LINES = 8 };
-    const char *rest = text;
-    for (int line = 0; line < LINES && strchr(rest, '\n'); line++)
-        rest = strchr(rest, '\n') + 1;
-    return (size_t)(rest - text);
-}
-
 /* Copies a stream's text, without its name. */
 static void copy_description(char text[MAX_DESCRIPTION], const struct stream *stream)
 {
-    const char *logged = (const char *)(stream + 1);
-    size_t length = length_before_name(logged);
-    memcpy(text, logged, length);
-    text[length] = '\0';
+    enum { LINES_BEFORE_NAME = 8 };
+    const char *logged = (const char *)(stream + 1), *name = logged;
+    for (int line = 0; line < LINES_BEFORE_NAME && strchr(name, '\n'); line++)
+        name = strchr(name, '\n') + 1;
+    memcpy(text, logged, (size_t)(name - logged));
+    text[name - logged] = '\0';
 }
 
-/* Needs the lock. It adds the name to the description's text. */
-static void give_stream(struct dataset *d, struct description *about)
+/* Gives a dataset the stream that matches its description and name, and creates one if there is none. It appends the
+ * name to about->text, and needs the lock. */
+static void assign_stream(struct dataset *d, struct description *about)
 {
-    d->chunked = about->chunked;
-    d->is_virtual = about->is_virtual;
-    d->grows = about->grows;
-    d->members = about->members;
-    d->cache = about->cache;
+    d->properties = about->properties;
     d->memory.id = 0;
     strcat(about->text, d->name ? d->name : "");
     struct stream *s = find_entry(d, about->text);
@@ -40,14 +29,14 @@ static void give_stream(struct dataset *d, struct description *about)
         s->rank = about->rank;
         s->address = (word)d->address;
         s->file_flushes_seen = d->file->flushes.calls;
-        s->file = d->file->heading.number;
+        s->file = d->file->head.number;
     }
     d->stream = s;
     if (!s)
         return;
-    d->fixed = !d->chunked && !d->grows && about->rank > 0 && about->rank == s->rank;
+    d->fixed = !d->properties.chunked && !d->properties.grows && about->rank > 0 && about->rank == s->rank;
     for (int a = 0; a < s->rank && a < about->rank; a++) {
-        s->shape[a] = most(s->shape[a], (word)about->shape[a]);
+        s->shape[a] = max_word(s->shape[a], (word)about->shape[a]);
         d->fixed &= s->shape[a] == (word)about->shape[a];
     }
     s->created |= d->created;
@@ -56,54 +45,53 @@ static void give_stream(struct dataset *d, struct description *about)
     d->early_opens = (struct tally){0};
 }
 
-/* A dataset that was described during this opening of its file can have changed only its cache. */
-void describe(struct call *call, word id, struct dataset *d)
+/* Describes a dataset and gives it its stream. If it was described since its file was last opened, only its cache can
+ * have changed, so that is checked first. */
+void update_description(struct call *call, word id, struct dataset *d)
 {
-    struct silence before = silence_errors(call->h5);
+    struct error_handler before = silence_errors(call->h5);
     bool same = d->described;
     if (same) {
-        struct cache cache = true_cache(call->h5, id);
-        same = cache.bytes == d->cache.bytes && cache.slots == d->cache.slots;
+        struct cache cache = query_chunk_cache(call->h5, id);
+        same = cache.bytes == d->properties.cache.bytes && cache.slots == d->properties.cache.slots;
     }
     struct description *about = same ? NULL : malloc(sizeof *about);
-    bool anew = about && describe_dataset(call, id, about);
+    bool described = about && describe_dataset(call, id, about);
     restore_errors(call->h5, before);
     lock();
-    if (anew)
-        give_stream(d, about);
+    if (described)
+        assign_stream(d, about);
     d->described = d->cache_known = true;
     unlock();
     free(about);
 }
 
-void inherit_description(struct dataset *d, const struct dataset *parents)
+/* Gives a forked child's dataset the name and the description that it has in the parent. */
+void inherit_description(struct dataset *d, const struct dataset *in_parent)
 {
-    if (!d->name && parents->name)
-        d->name = strdup(parents->name);
-    const struct stream *s = parents->stream;
-    struct description *about = s && parents->described ? malloc(sizeof *about) : NULL;
+    if (!d->name && in_parent->name)
+        d->name = strdup(in_parent->name);
+    const struct stream *s = in_parent->stream;
+    struct description *about = s && in_parent->described ? malloc(sizeof *about) : NULL;
     if (!about)
         return;
-    *about = (struct description){
-        .rank = (int)s->rank, .type = s->type, .members = parents->members, .cache = parents->cache,
-        .chunked = parents->chunked, .is_virtual = parents->is_virtual, .grows = parents->grows,
-    };
+    *about = (struct description){.properties = in_parent->properties, .rank = (int)s->rank, .type = s->type};
     memcpy(about->shape, s->shape, sizeof about->shape);
     copy_description(about->text, s);
-    give_stream(d, about);
-    d->fixed &= parents->fixed;
+    assign_stream(d, about);
+    d->fixed &= in_parent->fixed;
     d->described = true;
-    d->cache_known = parents->cache_known;
+    d->cache_known = in_parent->cache_known;
     free(about);
 }
 
-/* Needs the lock. From now on the stream is found under its name. */
+/* Logs the name of a stream that began without one, and indexes the stream under that name. It needs the lock. */
 static void name_stream(struct dataset *d)
 {
     char *text = malloc(MAX_DESCRIPTION);
     struct late_name *entry = text ? new_entry(ENTRY_NAME, sizeof *entry, d->name) : NULL;
     if (entry) {
-        entry->stream = d->stream->heading.number;
+        entry->stream = d->stream->head.number;
         copy_description(text, d->stream);
         index_entry(d, text, NULL);
         index_entry(d, strcat(text, d->name), d->stream);
@@ -111,7 +99,7 @@ static void name_stream(struct dataset *d)
     free(text);
 }
 
-/* The library must have a path for the identifier. */
+/* Asks the library for a dataset's name. The library must have a path for the identifier (see names.c). */
 void name_dataset(struct library *h5, word id, struct dataset *d)
 {
     char name[MAX_NAME];

@@ -1,4 +1,5 @@
-/* Applies --swap: the program reads the new file for as long as that stands for the old one, and writes the old one. */
+/* Applies --swap. A program that opens the old file to read gets the new one, as long as neither has changed. One that
+ * opens it to write gets the old one. */
 #include "watch.h"
 
 #include <dirent.h>
@@ -12,8 +13,9 @@
 
 bool opened_for_writing;
 
-/* A name under which the library was given a new file. Each has its own number of "./" before the last part, so that
- * it tells which name the program asked for, and differs from one that the program itself would use. */
+/* A name under which the library was given a new file, with the name that the program asked for. Each requested name
+ * gets its own number of "./" before the last component. So the alias tells which name was asked for, and differs from
+ * any that the program itself would use. */
 struct alias {
     char *given, *requested;
 };
@@ -25,7 +27,8 @@ static int compare_aliases(const void *a, const void *b)
     return strcmp(((const struct alias *)a)->given, ((const struct alias *)b)->given);
 }
 
-/* Needs the lock. Returns NULL if there is no room for another name. */
+/* Finds or makes the alias of new_path for a requested name. Returns NULL if there is no room for another. It needs the
+ * lock. */
 static const char *alias_for(const char *new_path, const char *requested)
 {
     char given[PATH_MAX];
@@ -59,6 +62,7 @@ const char *requested_name(const char *name)
     return alias ? alias->requested : name;
 }
 
+/* Acts as H5Fget_name, which get_name is, but gives the name that the program asked for. */
 word requested_file_name(word (*get_name)(word, char *, size_t), word id, char *buffer, size_t size)
 {
     char given[PATH_MAX];
@@ -84,7 +88,8 @@ static bool join(char path[PATH_MAX], const char *folder, const char *name)
     return snprintf(path, PATH_MAX, "%s/%s", folder, name) < PATH_MAX;
 }
 
-/* Of two folders, a file in the new one stands for the file of its name in the old one. */
+/* Returns true, and fills in pair, if a swap applies to the file of this name. In a swap of two folders, a file in the
+ * new one stands for the file of the same name in the old one. */
 static bool find_pair(const struct swap *swap, const char *name, const struct stat *named, struct pair *pair)
 {
     struct stat old;
@@ -102,16 +107,17 @@ static bool find_pair(const struct swap *swap, const char *name, const struct st
            stat(pair->new, &new) == 0;
 }
 
-/* Writing, creating or renaming a file sets its ctime, which no program can set back. A folder that is put in the
- * place of another has its own inode. */
+/* Returns true if a file is as it was before the program started. Writing, creating or renaming a file sets its ctime,
+ * which no program can set back. A folder that replaces another has its own inode. */
 static bool is_unchanged(const struct swap_side *side, const char *path, struct stat *file)
 {
     struct stat whole, link;
     return stat(side->path, &whole) == 0 && (word)whole.st_ino == side->inode && lstat(path, &link) == 0 &&
-           stat(path, file) == 0 && most(nanoseconds(link.st_ctim), nanoseconds(file->st_ctim)) <= side->last_change;
+           stat(path, file) == 0 && max_word(nanoseconds(link.st_ctim), nanoseconds(file->st_ctim)) <= side->last_change;
 }
 
-/* A file that this process has open for writing may have changes that are still in the library's memory. */
+/* Returns true if this process has the file open for writing. It may then have changes that are still in the library's
+ * memory. */
 static bool is_open_for_writing(const struct stat *file)
 {
     if (!__atomic_load_n(&opened_for_writing, __ATOMIC_RELAXED))
@@ -130,6 +136,7 @@ static bool is_open_for_writing(const struct stat *file)
     return found;
 }
 
+/* Returns true if the new file of a pair still stands for the old one. */
 static bool is_current(const struct swap *swap, const struct pair *pair)
 {
     struct stat old, new;
@@ -137,7 +144,8 @@ static bool is_current(const struct swap *swap, const struct pair *pair)
            nanoseconds(old.st_mtim) <= nanoseconds(new.st_mtim) && !is_open_for_writing(&old);
 }
 
-/* A SWMR reader follows what is written after it has opened the file, so it gets the old one, as a writer does. */
+/* Returns the name to open in the place of the program's. A SWMR reader follows what is written after it has opened the
+ * file, so it gets the old file, as a writer does. */
 word swapped_name(struct call *call, word argument, unsigned flags)
 {
     enum { READ_WRITE = 0x01, SWMR_READ = 0x40 };

@@ -9,28 +9,35 @@ enum { SELECT_NONE, SELECT_POINTS, SELECT_HYPERSLABS, SELECT_ALL };
 /* The special spaces: the whole dataset, and a selection that lies in a property list. */
 enum { WHOLE_SPACE = 0, LAST_SPECIAL_SPACE = 2 };
 
-/* Only the bounds of a selection show what H5Soffset_simple has done to it. */
+/* This is set once the program has called H5Soffset_simple. Only the bounds of a selection show such an offset. */
 bool offsets_used;
 
 struct selection {
     word elements;
     word boxes;  /* 0 if they are not known */
-    word listed; /* how many of them the list has */
+    word listed; /* how many of the boxes are in the list */
     hsize *list; /* a corner for each point, or two for each block; NULL for a single box */
-    int corners;
+    int corners; /* for each box of the list */
     bool unsized; /* not even the elements are known */
     hsize start[MAX_RANK], stride[MAX_RANK], count[MAX_RANK], block[MAX_RANK];
 };
 
-static void read_whole(struct library *h5, word space, struct selection *s)
+/* Makes s the one box that covers a dataset whose shape is in s->count. */
+static void select_whole(int rank, struct selection *s)
 {
-    int rank = h5->H5Sget_simple_extent_dims(space, s->count, NULL);
+    s->elements = 1;
     for (int a = 0; a < rank; a++) {
         s->start[a] = 0;
         s->stride[a] = s->block[a] = 1;
+        s->elements *= (word)s->count[a];
     }
-    s->elements = h5->H5Sget_select_npoints(space);
     s->boxes = rank > 0;
+}
+
+static void read_whole(struct library *h5, word space, struct selection *s)
+{
+    select_whole(h5->H5Sget_simple_extent_dims(space, s->count, NULL), s);
+    s->elements = h5->H5Sget_select_npoints(space); /* a null space has none */
 }
 
 static void read_regular(struct library *h5, word space, int rank, struct selection *s)
@@ -44,6 +51,7 @@ static void read_regular(struct library *h5, word space, int rank, struct select
         h5->H5Sget_select_bounds(space, s->start, last);
 }
 
+/* Moves a list by the selection's offset, which the library leaves out of it. */
 static void shift_list(struct library *h5, word space, int rank, struct selection *s)
 {
     hsize first[MAX_RANK], last[MAX_RANK];
@@ -58,12 +66,13 @@ static void shift_list(struct library *h5, word space, int rank, struct selectio
     }
 }
 
+/* Reads a selection of points, or an irregular one of blocks. It lists at most room of them. */
 static void read_list(struct library *h5, word space, int rank, bool points, word room, struct selection *s)
 {
     s->elements = h5->H5Sget_select_npoints(space);
     s->boxes = points ? s->elements : h5->H5Sget_select_hyper_nblocks(space);
     s->corners = points ? 1 : 2;
-    s->listed = least(s->boxes, room);
+    s->listed = min_word(s->boxes, room);
     if (s->listed <= 0 || h5->H5Sget_simple_extent_dims(space, NULL, NULL) != rank)
         return;
     s->list = calloc((size_t)(s->listed * s->corners * rank), sizeof *s->list);
@@ -74,18 +83,7 @@ static void read_list(struct library *h5, word space, int rank, bool points, wor
         shift_list(h5, space, rank, s);
 }
 
-static void take_logged_shape(const struct stream *stream, struct selection *s)
-{
-    s->elements = 1;
-    for (int a = 0; a < stream->rank; a++) {
-        s->start[a] = 0;
-        s->stride[a] = s->block[a] = 1;
-        s->count[a] = (hsize)stream->shape[a];
-        s->elements *= stream->shape[a];
-    }
-    s->boxes = stream->rank > 0;
-}
-
+/* Reads what a transfer selected in the file. memory and space are the two dataspaces that the program passed. */
 static void read_selection(struct library *h5, const struct dataset *d, word id, word memory, word space,
                            struct selection *s)
 {
@@ -95,11 +93,12 @@ static void read_selection(struct library *h5, const struct dataset *d, word id,
     s->elements = s->boxes = s->corners = 0;
     s->list = NULL;
     s->unsized = false;
-    if (space == WHOLE_SPACE && (d->fixed || (d->is_virtual && !d->grows))) {
-        take_logged_shape(stream, s);
+    if (space == WHOLE_SPACE && (d->fixed || (d->properties.is_virtual && !d->properties.grows))) {
+        memcpy(s->count, stream->shape, (size_t)rank * sizeof *s->count);
+        select_whole(rank, s);
         return;
     }
-    if (space == WHOLE_SPACE && !d->is_virtual) { /* asking would refresh a virtual dataset */
+    if (space == WHOLE_SPACE && !d->properties.is_virtual) { /* asking would refresh a virtual dataset */
         space = h5->H5Dget_space(id);
         read_whole(h5, space, s);
         h5->H5Sclose(space);
@@ -154,12 +153,14 @@ static void put_list(const struct selection *s, word rank)
     }
 }
 
-static void log_bare(int kind, struct stream *stream, word time)
+/* Logs an event that has nothing but its time. */
+void log_simple_event(int kind, struct stream *stream, word began, word ended)
 {
-    if (begin_event(kind, stream, time, time))
+    if (begin_event(kind, stream, began, ended))
         end_event(stream);
 }
 
+/* Logs one flush if the dataset was written, and its file has been flushed since the last check. */
 void log_flushes(struct dataset *d, word time)
 {
     struct stream *stream = d->stream;
@@ -168,23 +169,24 @@ void log_flushes(struct dataset *d, word time)
     stream->file_flushes_seen = d->file->flushes.calls;
     if (stream->writes.calls > 0) {
         stream->flushes.calls++;
-        log_bare(EVENT_FLUSH, stream, time);
+        log_simple_event(EVENT_FLUSH, stream, time, time);
     }
 }
 
-/* Logs what has happened to the dataset since it was last used. */
-static void catch_up(struct dataset *d, word time)
+/* Logs the flushes and the reopening that have happened since the dataset was last used. */
+static void log_deferred_events(struct dataset *d, word time)
 {
     struct stream *stream = d->stream;
     log_flushes(d, time);
     if (d->reopened && stream->reads.calls + stream->writes.calls > 0) {
         stream->file_reopens += d->reopened == EVENT_REOPEN_FILE;
         stream->dataset_reopens += d->reopened == EVENT_REOPEN_DATASET;
-        log_bare(d->reopened, stream, time);
+        log_simple_event(d->reopened, stream, time, time);
     }
     d->reopened = 0;
 }
 
+/* Logs which field of a compound the following reads take. */
 static void log_field(struct stream *stream, const struct memory_type *memory, word time)
 {
     if ((!stream->has_field && !memory->field[0]) || !begin_event(EVENT_FIELD, stream, time, time))
@@ -211,23 +213,17 @@ static void log_transfer(struct stream *stream, int kind, const struct call *cal
     stream->partial |= s->list && s->listed < s->boxes;
 }
 
-static void count(struct tally *tally, word bytes, const struct call *call)
-{
-    tally->calls++;
-    tally->bytes += bytes;
-    tally->time += duration(call);
-}
-
-/* Notes the dataset before the real call, which may never return. */
-struct dataset *announce(struct call *call, word id)
+/* Notes in the header which dataset the real call is about to use, since that call may never return. */
+struct dataset *note_pending_transfer(struct call *call, word id)
 {
     struct dataset *d = used_dataset(call, id);
     if (d)
-        __atomic_store_n(&header()->pending_stream, d->stream->heading.number, __ATOMIC_RELAXED);
+        __atomic_store_n(&header()->pending_stream, d->stream->head.number, __ATOMIC_RELAXED);
     return d;
 }
 
-void transferred(struct call *call, struct dataset *d, int kind, word id, word type, word memory, word space)
+/* Counts and logs a read or a write that succeeded. */
+void record_transfer(struct call *call, struct dataset *d, int kind, word id, word type, word memory, word space)
 {
     if (!d)
         return;
@@ -238,23 +234,23 @@ void transferred(struct call *call, struct dataset *d, int kind, word id, word t
     bool new_type = d->memory.id != type;
     if (new_type) {
         unlock();
-        struct memory_type described = describe_memory(h5, d->stream->type, d->members, type);
+        struct memory_type described = describe_memory(h5, d->stream->type, d->properties.members, type);
         lock();
         d->memory = described;
     }
     struct stream *stream = d->stream;
     word bytes = s.elements * d->memory.element_bytes;
-    catch_up(d, call->began);
-    count(kind == CALL_READ ? &stream->reads : &stream->writes, bytes, call);
+    log_deferred_events(d, call->began);
+    add_to_tally(kind == CALL_READ ? &stream->reads : &stream->writes, 1, bytes, call);
     stream->storage_bytes += call->storage_bytes;
     if (s.unsized) {
         stream->unsized++;
         stream->partial = true;
     }
     if (s.boxes > 1)
-        count(&stream->lists, s.boxes, call);
+        add_to_tally(&stream->lists, 1, s.boxes, call);
     if (d->memory.converts) {
-        count(&stream->converted, bytes, call);
+        add_to_tally(&stream->converted, 1, bytes, call);
         stream->converted_type = d->memory.type;
     }
     if (new_type)
@@ -265,37 +261,37 @@ void transferred(struct call *call, struct dataset *d, int kind, word id, word t
     free(s.list);
 }
 
-/* With no size given, the index has it. */
-void chunk_transferred(struct call *call, struct dataset *d, int kind, word id, word origin, word bytes)
+/* Counts a read or a write of a raw chunk. If bytes is negative, the size comes from the chunk index. */
+void record_chunk_transfer(struct call *call, struct dataset *d, int kind, word id, word origin, word bytes)
 {
     if (!d)
         return;
     if (bytes < 0) {
         hsize stored = 0;
-        struct silence before = silence_errors(call->h5);
+        struct error_handler before = silence_errors(call->h5);
         call->h5->H5Dget_chunk_storage_size(id, (const hsize *)origin, &stored);
         restore_errors(call->h5, before);
         bytes = (word)stored;
     }
     lock();
-    catch_up(d, call->began);
-    count(kind == CALL_CHUNK_READ ? &d->stream->reads : &d->stream->writes, bytes, call);
-    count(&d->stream->raw, bytes, call);
+    log_deferred_events(d, call->began);
+    add_to_tally(kind == CALL_CHUNK_READ ? &d->stream->reads : &d->stream->writes, 1, bytes, call);
+    add_to_tally(&d->stream->raw, 1, bytes, call);
     d->stream->storage_bytes += call->storage_bytes;
     unlock();
 }
 
-void extended(struct call *call, struct dataset *d, word shape)
+void record_extension(struct call *call, struct dataset *d, word shape)
 {
     if (!d)
         return;
     const hsize *extents = (const hsize *)shape;
     lock();
     struct stream *stream = d->stream;
-    catch_up(d, call->began);
-    count(&stream->extends, 0, call);
+    log_deferred_events(d, call->began);
+    add_to_tally(&stream->extends, 1, 0, call);
     for (int a = 0; a < stream->rank; a++)
-        stream->shape[a] = most(stream->shape[a], (word)extents[a]);
+        stream->shape[a] = max_word(stream->shape[a], (word)extents[a]);
     if (begin_event(EVENT_EXTEND, stream, call->began, call->ended)) {
         put_numbers(extents, stream->rank);
         end_event(stream);

@@ -15,47 +15,48 @@
 #define ARGUMENTS_10(T) ARGUMENTS_9(T), T j
 #define ARGUMENTS_11(T) ARGUMENTS_10(T), T k
 
-/* Defines a function with n arguments. If the call is timed, before precedes it, and after follows its success. */
-#define WRAP(type, name, n, timed, kind, before, after)                                          \
-    EXPORTED type name(ARGUMENTS_##n(word))                                                      \
-    {                                                                                            \
-        struct call call;                                                                        \
-        type (*real)(ARGUMENTS_##n(word)) = enter(&call, __COUNTER__, #name, __builtin_return_address(0)); \
-        if (!real)                                                                               \
-            return -1;                                                                           \
-        if (!call.watched || !(timed)) {                                                         \
-            leave(&call);                                                                        \
-            return real(ARGUMENTS_##n());                                                        \
-        }                                                                                        \
-        __attribute__((unused)) struct dataset *dataset = NULL;                                  \
-        before;                                                                                  \
-        start_clock(&call);                                                                      \
-        type result = real(ARGUMENTS_##n());                                                     \
-        if (stop_clock(&call, kind, result >= 0)) {                                              \
-            after;                                                                               \
-        }                                                                                        \
-        leave(&call);                                                                            \
-        return result;                                                                           \
+/* Defines a wrapper with n arguments. If timed is true, the code in before runs ahead of the real call, and the code in
+ * after runs if that succeeded. */
+#define WRAP(type, name, n, timed, kind, before, after)                                                            \
+    EXPORTED type name(ARGUMENTS_##n(word))                                                                        \
+    {                                                                                                              \
+        struct call call;                                                                                          \
+        type (*real)(ARGUMENTS_##n(word)) = enter_wrapper(&call, __COUNTER__, #name, __builtin_return_address(0)); \
+        if (!real)                                                                                                 \
+            return -1;                                                                                             \
+        if (!call.watched || !(timed)) {                                                                           \
+            leave_wrapper(&call);                                                                                  \
+            return real(ARGUMENTS_##n());                                                                          \
+        }                                                                                                          \
+        __attribute__((unused)) struct dataset *dataset = NULL;                                                    \
+        before;                                                                                                    \
+        start_clock(&call);                                                                                        \
+        type result = real(ARGUMENTS_##n());                                                                       \
+        if (stop_clock(&call, kind, result >= 0)) {                                                                \
+            after;                                                                                                 \
+        }                                                                                                          \
+        leave_wrapper(&call);                                                                                      \
+        return result;                                                                                             \
     }
 
 #define TIME(type, name, n, kind) WRAP(type, name, n, true, kind, , )
 
-/* Defines a function that is not timed, and has an effect on the watcher before the real one is called. */
-#define NOTICE(name, n, effect) WRAP(int, name, n, (effect, false), CALL_FAILED, , )
+/* Defines a wrapper that is not timed, and only evaluates effect before it calls the real function. */
+#define INTERCEPT(name, n, effect) WRAP(int, name, n, (effect, false), CALL_FAILED, , )
 
 #define PATH(argument) ((const char *)argument)
 
 /* Files */
 
-#define OPEN_FILE(name, n, path, flags, list)                                                        \
-    WRAP(word, name, n, true, CALL_FILE_OPEN,                                                        \
+#define OPEN_FILE(name, n, path, flags, list)                                                           \
+    WRAP(word, name, n, true, CALL_FILE_OPEN,                                                           \
          (path = swapped_name(&call, path, (unsigned)flags), list = file_list_with_cache(&call, list)), \
          file_opened(&call, result, list, flags & 1, false))
 OPEN_FILE(H5Fopen, 3, a, b, c)
 OPEN_FILE(H5Fopen_async, 7, d, e, f)
 
-#define CREATE_FILE(name, n, path, list)                                                   \
-    WRAP(word, name, n, true, CALL_FILE_OPEN,                                              \
+#define CREATE_FILE(name, n, path, list)                                                      \
+    WRAP(word, name, n, true, CALL_FILE_OPEN,                                                 \
          (path = (word)requested_name(PATH(path)), list = file_list_with_cache(&call, list)), \
          file_opened(&call, result, list, true, true))
 CREATE_FILE(H5Fcreate, 4, a, d)
@@ -65,22 +66,22 @@ CREATE_FILE(H5Fcreate_async, 8, d, g)
 EXPORTED word H5Fget_name(word id, char *buffer, size_t size)
 {
     struct call call;
-    word (*real)(word, char *, size_t) = enter(&call, __COUNTER__, "H5Fget_name", __builtin_return_address(0));
+    word (*real)(word, char *, size_t) = enter_wrapper(&call, __COUNTER__, "H5Fget_name", __builtin_return_address(0));
     bool may_be_swapped = call.watched && settings.swap_count > 0;
-    leave(&call);
+    leave_wrapper(&call);
     if (!real)
         return -1;
     return may_be_swapped ? requested_file_name(real, id, buffer, size) : real(id, buffer, size);
 }
 
-#define FLUSH(name, n, id, whole_file) WRAP(int, name, n, true, CALL_FLUSH, , flushed(&call, id, whole_file))
+#define FLUSH(name, n, id, whole_file) WRAP(int, name, n, true, CALL_FLUSH, , record_flush(&call, id, whole_file))
 FLUSH(H5Fflush, 2, a, true)
 FLUSH(H5Fflush_async, 6, d, true)
 FLUSH(H5Dflush, 1, a, false)
 
 /* Opening and closing objects */
 
-#define OPEN(name, n, before, location, path, created)                                                \
+#define OPEN(name, n, before, location, path, created)                                                     \
     WRAP(word, name, n, true, kind_of(result) == ID_DATASET ? CALL_DATASET_OPEN : CALL_OTHER_OPEN, before, \
          object_opened(&call, result, location, PATH(path), created))
 #define WITH_CACHE(list) list = dataset_list_with_cache(&call, list)
@@ -101,8 +102,8 @@ OPEN(H5Gcreate_async, 9, , d, e, true)
 OPEN(H5Oopen, 3, , a, b, false)
 OPEN(H5Oopen_async, 7, , d, e, false)
 OPEN(H5Oopen_by_addr, 2, , a, NULL, false)
-OPEN(H5Oopen_by_idx, 6, path_used(call.h5, NULL), a, b, false)
-OPEN(H5Oopen_by_idx_async, 10, path_used(call.h5, NULL), d, e, false)
+OPEN(H5Oopen_by_idx, 6, note_group_path(call.h5, NULL), a, b, false)
+OPEN(H5Oopen_by_idx_async, 10, note_group_path(call.h5, NULL), d, e, false)
 OPEN(H5Oopen_by_token, 3, , a, NULL, false) /* a token takes two words */
 OPEN(H5Rdereference1, 3, , a, NULL, false)
 OPEN(H5Rdereference2, 4, , a, NULL, false)
@@ -114,17 +115,17 @@ WRAP(int, H5Olink, 5, true, CALL_OTHER_OPEN, , object_linked(&call, a, b, PATH(c
 
 /* Links, which give open groups their paths */
 
-NOTICE(H5Ldelete, 3, link_deleted(call.h5, PATH(b)))
-NOTICE(H5Ldelete_async, 7, link_deleted(call.h5, PATH(e)))
-NOTICE(H5Ldelete_by_idx, 6, link_deleted(call.h5, NULL))
-NOTICE(H5Ldelete_by_idx_async, 10, link_deleted(call.h5, NULL))
-NOTICE(H5Gunlink, 2, link_deleted(call.h5, PATH(b)))
-NOTICE(H5Lmove, 6, path_used(call.h5, PATH(d)))
-NOTICE(H5Gmove, 3, path_used(call.h5, PATH(c)))
-NOTICE(H5Gmove2, 4, path_used(call.h5, PATH(d)))
+INTERCEPT(H5Ldelete, 3, link_deleted(call.h5, PATH(b)))
+INTERCEPT(H5Ldelete_async, 7, link_deleted(call.h5, PATH(e)))
+INTERCEPT(H5Ldelete_by_idx, 6, link_deleted(call.h5, NULL))
+INTERCEPT(H5Ldelete_by_idx_async, 10, link_deleted(call.h5, NULL))
+INTERCEPT(H5Gunlink, 2, link_deleted(call.h5, PATH(b)))
+INTERCEPT(H5Lmove, 6, note_group_path(call.h5, PATH(d)))
+INTERCEPT(H5Gmove, 3, note_group_path(call.h5, PATH(c)))
+INTERCEPT(H5Gmove2, 4, note_group_path(call.h5, PATH(d)))
 
 /* h5py closes everything through H5Idec_ref. */
-#define CLOSE(name, n, id)                                                   \
+#define CLOSE(name, n, id)                                                  \
     WRAP(int, name, n, kind_of(id) == ID_FILE || kind_of(id) == ID_DATASET, \
          kind_of(id) == ID_FILE ? CALL_FILE_CLOSE : CALL_DATASET_CLOSE, , object_closed(&call, id))
 CLOSE(H5Fclose, 1, a)
@@ -137,16 +138,16 @@ CLOSE(H5Idec_ref, 1, a)
 
 /* Transfers */
 
-#define TRANSFER(name, n, kind, id, type, memory, space)      \
-    WRAP(int, name, n, true, kind, dataset = announce(&call, id), \
-         transferred(&call, dataset, kind, id, type, memory, space))
+#define TRANSFER(name, n, kind, id, type, memory, space)                       \
+    WRAP(int, name, n, true, kind, dataset = note_pending_transfer(&call, id), \
+         record_transfer(&call, dataset, kind, id, type, memory, space))
 TRANSFER(H5Dread, 6, CALL_READ, a, b, c, d)
 TRANSFER(H5Dwrite, 6, CALL_WRITE, a, b, c, d)
 TRANSFER(H5Dread_async, 10, CALL_READ, d, e, f, g)
 TRANSFER(H5Dwrite_async, 10, CALL_WRITE, d, e, f, g)
 
-/* Each dataset of such a call counts as a call, with an equal share of the time. */
-static void transferred_many(const struct call *call, int kind, word count, const word *ids, const word *types,
+/* Counts each dataset of a multi-dataset transfer as one call, with an equal share of the time. */
+static void record_multi_transfer(const struct call *call, int kind, word count, const word *ids, const word *types,
                              const word *memories, const word *spaces)
 {
     for (word i = 0; i < count; i++) {
@@ -154,7 +155,7 @@ static void transferred_many(const struct call *call, int kind, word count, cons
         share.began = call->began + duration(call) * i / count;
         share.ended = call->began + duration(call) * (i + 1) / count;
         share.storage_bytes /= count;
-        transferred(&share, used_dataset(&share, ids[i]), kind, ids[i], types[i], memories[i], spaces[i]);
+        record_transfer(&share, used_dataset(&share, ids[i]), kind, ids[i], types[i], memories[i], spaces[i]);
     }
     lock();
     header()->calls[kind].calls += count - 1;
@@ -163,22 +164,23 @@ static void transferred_many(const struct call *call, int kind, word count, cons
 
 #define TRANSFER_MANY(name, n, kind, count, ids, types, memories, spaces) \
     WRAP(int, name, n, true, kind, ,                                      \
-         transferred_many(&call, kind, count, (word *)ids, (word *)types, (word *)memories, (word *)spaces))
+         record_multi_transfer(&call, kind, count, (word *)ids, (word *)types, (word *)memories, (word *)spaces))
 TRANSFER_MANY(H5Dread_multi, 7, CALL_READ, a, b, c, d, e)
 TRANSFER_MANY(H5Dwrite_multi, 7, CALL_WRITE, a, b, c, d, e)
 TRANSFER_MANY(H5Dread_multi_async, 11, CALL_READ, d, e, f, g, h)
 TRANSFER_MANY(H5Dwrite_multi_async, 11, CALL_WRITE, d, e, f, g, h)
 
-#define TRANSFER_CHUNK(name, n, timed, kind, origin, bytes)      \
-    WRAP(int, name, n, timed, kind, dataset = announce(&call, a), \
-         chunk_transferred(&call, dataset, kind, a, origin, bytes))
+#define TRANSFER_CHUNK(name, n, timed, kind, origin, bytes)                    \
+    WRAP(int, name, n, timed, kind, dataset = note_pending_transfer(&call, a), \
+         record_chunk_transfer(&call, dataset, kind, a, origin, bytes))
 TRANSFER_CHUNK(H5Dread_chunk, 5, true, CALL_CHUNK_READ, c, -1)
 TRANSFER_CHUNK(H5Dread_chunk1, 5, true, CALL_CHUNK_READ, c, -1)
 TRANSFER_CHUNK(H5Dread_chunk2, 6, e != 0, CALL_CHUNK_READ, c, -1) /* with no buffer it asks for the size */
 TRANSFER_CHUNK(H5Dwrite_chunk, 6, true, CALL_CHUNK_WRITE, d, e)
 
-#define EXTEND(name, n, id, shape) \
-    WRAP(int, name, n, true, CALL_EXTEND, dataset = announce(&call, id), extended(&call, dataset, shape))
+#define EXTEND(name, n, id, shape)                                                    \
+    WRAP(int, name, n, true, CALL_EXTEND, dataset = note_pending_transfer(&call, id), \
+         record_extension(&call, dataset, shape))
 EXTEND(H5Dset_extent, 2, a, b)
 EXTEND(H5Dset_extent_async, 6, d, e)
 EXTEND(H5Dextend, 2, a, b)
@@ -206,10 +208,10 @@ TIME(int, H5Smodify_select, 3, CALL_SELECT)
 TIME(word, H5Scombine_select, 3, CALL_SELECT)
 TIME(word, H5Scombine_hyperslab, 6, CALL_SELECT)
 
-NOTICE(H5Soffset_simple, 2, offsets_used = true)
+INTERCEPT(H5Soffset_simple, 2, offsets_used = true)
 
 /* The library */
 
-NOTICE(H5close, 0, library_closed(call.h5))
+INTERCEPT(H5close, 0, library_closed(call.h5))
 
 _Static_assert(__COUNTER__ <= MAX_WRAPPED, "each wrapper needs a slot");

@@ -16,8 +16,8 @@ enum { LARGEST_SEGMENT = 64 << 10 };
 
 static struct usage *usage; /* a forked child shares it */
 
-/* An empty file tells the launcher something about a process that made no call. */
-void leave_mark(const char *name)
+/* Creates an empty file in the log's folder. Its name tells h5gauge something about a process that logged no call. */
+void create_marker(const char *name)
 {
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%s/%s", settings.folder, name);
@@ -26,9 +26,10 @@ void leave_mark(const char *name)
         close(descriptor);
 }
 
-/* The space is claimed first, since a full disk or `ulimit -f` would otherwise kill the program. The file is open to
- * all who can reach its folder, so that a process can go on as another user. */
-static int map(const char *path, word offset, word bytes, void *result)
+/* Maps a part of a file into the pointer at result, and returns 0 or an errno. The space is allocated first, since a
+ * full disk or `ulimit -f` would otherwise kill the program. The file is open to all who can reach its folder, so that
+ * a process can go on as another user. */
+static int map_file(const char *path, word offset, word bytes, void *result)
 {
     struct rlimit limit;
     if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && (rlim_t)(offset + bytes) > limit.rlim_cur)
@@ -50,14 +51,15 @@ static int map(const char *path, word offset, word bytes, void *result)
     return error;
 }
 
-/* The first segment is one page, and each further one doubles the file, up to a limit. */
-int add_segment(struct log_file *file, word least_bytes, word total_bytes)
+/* Maps at least min_bytes more of a file, unless the host's logs would then exceed total_bytes. The first segment is
+ * one page, and each further one doubles the file, up to LARGEST_SEGMENT. */
+int add_segment(struct log_file *file, word min_bytes, word total_bytes)
 {
     word page = getpagesize();
-    word bytes = (most(least_bytes, least(file->end, LARGEST_SEGMENT)) + page - 1) / page * page;
+    word bytes = (max_word(min_bytes, min_word(file->end, LARGEST_SEGMENT)) + page - 1) / page * page;
     int error = ERROR_TOTAL_REACHED;
     if (__atomic_add_fetch(&usage->bytes, bytes, __ATOMIC_RELAXED) <= total_bytes)
-        error = map(file->path, file->end, bytes, &file->segment);
+        error = map_file(file->path, file->end, bytes, &file->segment);
     if (error != 0) {
         __atomic_sub_fetch(&usage->bytes, bytes, __ATOMIC_RELAXED);
         return error;
@@ -67,13 +69,13 @@ int add_segment(struct log_file *file, word least_bytes, word total_bytes)
     return 0;
 }
 
-/* Hosts cannot share a mapped counter, so each has its own. */
+/* Maps the counters that this host's processes share. Hosts cannot share a mapping, so each has its own file. */
 static int map_usage(void)
 {
     char host[64] = "", path[PATH_MAX];
     gethostname(host, sizeof host - 1);
     snprintf(path, sizeof path, "%s/%s.usage", settings.folder, host);
-    return usage ? 0 : map(path, 0, sizeof *usage, &usage);
+    return usage ? 0 : map_file(path, 0, sizeof *usage, &usage);
 }
 
 static int create_files(struct log_file *counts, struct log_file *events)
@@ -95,14 +97,14 @@ static int create_files(struct log_file *counts, struct log_file *events)
     return error;
 }
 
-/* A failure is left for the launcher to report, if there is a way to tell it. */
+/* Creates this process's two files. A failure is noted for h5gauge to report, if there is a way to tell it. */
 int create_log(struct log_file *counts, struct log_file *events)
 {
-    if (!settings.folder[0]) /* the launcher could make none, and says so */
+    if (!settings.folder[0]) /* h5gauge could make none, and says so */
         return ENOENT;
     int error = map_usage();
     if (error != 0) {
-        leave_mark("unlogged");
+        create_marker("unlogged");
         return error;
     }
     error = create_files(counts, events);

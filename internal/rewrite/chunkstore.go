@@ -13,44 +13,45 @@ import (
 	"github.com/h5gauge/h5gauge/storage"
 )
 
-// A store reads and writes a dataset in whole, decoded chunks. Contiguous storage has slabs in their place.
-type store struct {
+// A chunkStore reads and writes a dataset in whole, decoded chunks. For contiguous storage the chunks are the cells of
+// the Grid.
+type chunkStore struct {
 	dataset *h5.Dataset
 	blocks.Grid
 	element storage.Type
 	fill    []byte
 	filters []storage.Filter // with their stored values
 	shape   []int64          // the dataset's own; the Grid's may include cells past its end
-	raw     bool             // we run the filters, and not the library
+	raw     bool             // our codecs run the filters, and not the library
 	uneven  bool             // not every chunk is stored at its full size, though there is no filter
 	chunked bool
-	loss    *lossGauge // nil unless what is written is read back
-	shift   []int64    // where the Grid begins in the dataset; nil for its origin
+	loss    *lossTracker // nil unless what is written is read back
+	shift   []int64      // where the Grid begins in the dataset; nil for its origin
 }
 
-// newStore returns the store of a dataset. To read the input, about must have its totals.
-func newStore(dataset *h5.Dataset, about h5.Description, grid blocks.Grid, fill []byte) (*store, error) {
+// newChunkStore returns a chunkStore for a dataset. For the input, about must have its totals.
+func newChunkStore(dataset *h5.Dataset, about h5.Description, grid blocks.Grid, fill []byte) (*chunkStore, error) {
 	filters, err := dataset.Pipeline()
-	return &store{
+	return &chunkStore{
 		dataset: dataset, Grid: grid, element: about.Type, fill: fill, filters: filters, shape: about.Shape,
 		chunked: about.Chunk != nil, raw: isRaw(about), uneven: about.Stored.Uneven,
 	}, err
 }
 
-// isRaw reports whether we can run a dataset's filters ourselves, on chunks as they are stored.
+// isRaw reports whether our codecs can run a dataset's filters, on chunks as they are stored.
 func isRaw(about h5.Description) bool {
 	return about.Chunk != nil && !about.RawEdges && codec.Handles(about.Filters)
 }
 
-func (s *store) chunkBytes() int64 { return s.CellElements() * s.element.Size }
+func (s *chunkStore) chunkBytes() int64 { return s.CellElements() * s.element.Size }
 
-// array returns a chunk's whole box, which may reach past the dataset, over data.
-func (s *store) array(w *worker, data []byte) blocks.Array {
+// array returns data as the whole chunk that starts at w.box, which may reach past the dataset.
+func (s *chunkStore) array(w *worker, data []byte) blocks.Array {
 	return blocks.Array{Box: blocks.Box{Start: w.box.Start, Extent: s.Cell}, Data: data}
 }
 
 // read sets w.box to the part of a chunk that lies in the dataset, and returns the chunk in w's memory.
-func (s *store) read(w *worker, cell int64) (blocks.Array, error) {
+func (s *chunkStore) read(w *worker, cell int64) (blocks.Array, error) {
 	s.Box(cell, w.box)
 	origin := w.box.Start
 	if s.shift != nil {
@@ -63,23 +64,23 @@ func (s *store) read(w *worker, cell int64) (blocks.Array, error) {
 	return s.array(w, data), err
 }
 
-// decode returns a whole chunk, of which extent is needed.
-func (s *store) decode(w *worker, origin, extent []int64) ([]byte, error) {
+// decode returns the whole chunk at origin. Only the part within extent need be valid.
+func (s *chunkStore) decode(w *worker, origin, extent []int64) ([]byte, error) {
 	if !s.raw {
 		data := w.Buffer(s.chunkBytes())
-		return data, s.blame(origin, s.dataset.ReadBox(origin, extent, s.Cell, data))
+		return data, s.readError(origin, s.dataset.ReadBox(origin, extent, s.Cell, data))
 	}
 	stored, mask, err := s.readStored(origin, w.Buffer)
 	if err != nil {
-		return nil, s.blame(origin, err)
+		return nil, s.readError(origin, err)
 	}
 	data, err := s.unfilter(w, origin, stored, mask)
-	return data, s.blame(origin, err)
+	return data, s.readError(origin, err)
 }
 
-// readStored returns a chunk as it is stored. Where the true size is not known, the library reads the cells
-// that lie in the dataset, and the others get the fill value.
-func (s *store) readStored(origin []int64, buffer func(int64) []byte) (stored []byte, mask uint32, err error) {
+// readStored returns a chunk as it is stored. If the dataset is uneven, the chunk's true size is not known. The library
+// then reads the cells that lie in the dataset, and the others get the fill value.
+func (s *chunkStore) readStored(origin []int64, buffer func(int64) []byte) (stored []byte, mask uint32, err error) {
 	if !s.uneven {
 		return s.dataset.ReadChunk(origin, buffer)
 	}
@@ -88,9 +89,9 @@ func (s *store) readStored(origin []int64, buffer func(int64) []byte) (stored []
 	return stored, 0, s.dataset.ReadBox(origin, s.inside(origin, s.Cell), s.Cell, stored)
 }
 
-// unfilter decodes a stored chunk. One that a writer stored short is sound if it has every cell that lies in the
-// dataset, and the others get the fill value.
-func (s *store) unfilter(w *worker, origin []int64, stored []byte, mask uint32) ([]byte, error) {
+// unfilter decodes a stored chunk. A chunk that was stored short is valid if it has every cell that lies in the
+// dataset; its other cells get the fill value.
+func (s *chunkStore) unfilter(w *worker, origin []int64, stored []byte, mask uint32) ([]byte, error) {
 	data, err := w.Decode(stored, mask, s.filters, s.chunkBytes())
 	if err != nil || int64(len(data)) == s.chunkBytes() {
 		return data, err
@@ -112,7 +113,7 @@ func (s *store) unfilter(w *worker, origin []int64, stored []byte, mask uint32) 
 }
 
 // inside returns the extents of the part of a box that lies in the dataset's own shape.
-func (s *store) inside(origin, extent []int64) []int64 {
+func (s *chunkStore) inside(origin, extent []int64) []int64 {
 	clipped := make([]int64, len(origin))
 	for a := range clipped {
 		clipped[a] = min(extent[a], s.shape[a]-origin[a])
@@ -120,9 +121,12 @@ func (s *store) inside(origin, extent []int64) []int64 {
 	return clipped
 }
 
-func (s *store) blame(origin []int64, err error) error { return unreadable(s.chunked, origin, err) }
+func (s *chunkStore) readError(origin []int64, err error) error {
+	return unreadable(s.chunked, origin, err)
+}
 
-// unreadable names the place of a failure to read, if there was one.
+// unreadable adds the place to a read error, and marks it as ErrDamaged unless the system caused it. It returns nil for
+// nil.
 func unreadable(chunked bool, origin []int64, err error) error {
 	if err == nil {
 		return nil
@@ -145,7 +149,7 @@ func unreadable(chunked bool, origin []int64, err error) error {
 
 // gather returns the whole chunk of w.box from its tile. What lies past the dataset's edge has the fill
 // value, since it shows when the dataset grows.
-func (s *store) gather(w *worker, tile blocks.Array) blocks.Array {
+func (s *chunkStore) gather(w *worker, tile blocks.Array) blocks.Array {
 	whole := slices.Equal(w.box.Extent, s.Cell)
 	if whole && slices.Equal(tile.Extent, s.Cell) {
 		return tile
@@ -159,7 +163,7 @@ func (s *store) gather(w *worker, tile blocks.Array) blocks.Array {
 }
 
 // write stores what gather returned.
-func (s *store) write(w *worker, chunk blocks.Array) error {
+func (s *chunkStore) write(w *worker, chunk blocks.Array) error {
 	if s.raw {
 		stored, mask := w.Encode(chunk.Data, s.filters)
 		return s.dataset.WriteChunk(chunk.Start, stored, mask)
@@ -176,8 +180,9 @@ func (s *store) write(w *worker, chunk blocks.Array) error {
 	return s.loss.add(s.element, chunk.Data, back)
 }
 
-// workBytes is what a chunk counts for in a queue. Even a tiny one takes a codec some time outside the library.
-func (s *store) workBytes() int64 {
+// workBytes returns a chunk's itemBytes for a queue. Even a tiny filtered chunk is worth sharing, since its codec runs
+// outside the library.
+func (s *chunkStore) workBytes() int64 {
 	if len(s.filters) > 0 {
 		return max(s.chunkBytes(), minSharedBytes)
 	}

@@ -17,10 +17,10 @@ import (
 	"github.com/h5gauge/h5gauge/internal/engine/scratch"
 )
 
-// The logs of a host take at most maxLogBytes together, and at most one part in freeSpaceParts of what was free.
+// The logs of a host together take at most maxLogBytes, and at most the free space divided by freeSpaceDivisor.
 const (
-	maxLogBytes    = 256 * units.MiB
-	freeSpaceParts = 10
+	maxLogBytes      = 256 * units.MiB
+	freeSpaceDivisor = 10
 )
 
 // A logFolder holds the logs while the program runs.
@@ -31,7 +31,8 @@ type logFolder struct {
 	scratch    *scratch.Folder
 }
 
-// makeLogFolder first removes what killed runs left in the same place. With an error, it returns a folder with no logs.
+// makeLogFolder creates a folder for the logs in dir, or in a place of its own choice if dir is "". It first removes
+// what killed runs left there. With an error it still returns a logFolder, which has no logs.
 func makeLogFolder(dir, program string) (*logFolder, error) {
 	f := &logFolder{parent: dir}
 	if dir == "" {
@@ -56,7 +57,7 @@ func makeLogFolder(dir, program string) (*logFolder, error) {
 	f.totalBytes = maxLogBytes
 	var disk unix.Statfs_t
 	if unix.Statfs(path, &disk) == nil && disk.Blocks > 0 {
-		f.totalBytes = min(f.totalBytes, int64(disk.Bavail)*disk.Bsize/freeSpaceParts)
+		f.totalBytes = min(f.totalBytes, int64(disk.Bavail)*disk.Bsize/freeSpaceDivisor)
 	}
 	return f, nil
 }
@@ -84,7 +85,7 @@ func chooseLogPlace(places []string, programFolder string, checkWritable func(st
 	writable := slices.DeleteFunc(slices.Clone(places), func(place string) bool { return checkWritable(place) != nil })
 	outside := slices.DeleteFunc(slices.Clone(writable), func(place string) bool {
 		place, _ = filepath.Abs(place)
-		relative := within(programFolder, place)
+		relative := relativeTo(programFolder, place)
 		return !filepath.IsAbs(relative) && filepath.Base(relative) != ".cache"
 	})
 	return slices.Concat(outside, writable, places)[0]
@@ -107,7 +108,7 @@ func (f *logFolder) files(extension string) (paths []string) {
 	return paths
 }
 
-// explain words an error that the library has logged.
+// explain describes an error code that the watching library has logged.
 func (f *logFolder) explain(code int64) string {
 	if code == errorTotalReached {
 		return fmt.Sprintf("the logs in %s may take only %s together", f.parent, units.Bytes(f.totalBytes))
@@ -120,7 +121,7 @@ func (f *logFolder) unlogged() string {
 	var all usage
 	for _, path := range f.files(".usage") {
 		var one usage
-		data, _ := os.ReadFile(path) // if it is not whole, its host has left the mark
+		data, _ := os.ReadFile(path) // if it is incomplete, its host has left the marker "unlogged"
 		if _, err := binary.Decode(data, binary.NativeEndian, &one); err == nil && one.Unlogged > 0 {
 			all.Unlogged += one.Unlogged
 			all.Error = one.Error

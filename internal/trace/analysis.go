@@ -13,8 +13,8 @@ import (
 	"github.com/h5gauge/h5gauge/storage"
 )
 
-// study gives a dataset what its sequences show.
-func (s *summary) study(d *record.TracedDataset) {
+// analyze derives a dataset's patterns, repeated bytes, page cache state and findings from its sequences.
+func (s *aggregator) analyze(d *record.TracedDataset) {
 	for i := range d.Sequences {
 		sequence := &d.Sequences[i]
 		calls, err := Calls(d, sequence)
@@ -23,7 +23,7 @@ func (s *summary) study(d *record.TracedDataset) {
 			sequence.Script = nil
 			sequence.Partial = true
 		}
-		patterns := Patterns(d.Dataset(), calls)
+		patterns := findPatterns(d.Dataset(), calls)
 		scaleToFields(patterns, sequence)
 		sequence.Pattern = Likeness(patterns)
 		d.Patterns = mergePatterns(d.Patterns, patterns)
@@ -34,7 +34,8 @@ func (s *summary) study(d *record.TracedDataset) {
 	d.Findings = datasetFindings(s.Trace, d)
 }
 
-// scaleToFields lowers the bytes of reads that take only some fields, whose sizes a script does not have.
+// scaleToFields lowers the bytes of the patterns that read only some fields, until they add up to the sequence's. A
+// script does not have the sizes of fields, so those reads were counted with whole elements.
 func scaleToFields(patterns []record.TracedPattern, s *record.Sequence) {
 	takesField := func(p record.TracedPattern) bool { return strings.Contains(p.Pattern, "field=") }
 	named := slices.ContainsFunc(patterns, takesField)
@@ -54,7 +55,8 @@ func scaleToFields(patterns []record.TracedPattern, s *record.Sequence) {
 	}
 }
 
-// PageCache returns the state that a dataset's reads met, if they needed so many bytes of its file.
+// PageCache returns record.Cold if at least half of the neededBytes of the dataset's file came from storage, and
+// otherwise record.Warm.
 func PageCache(d *record.TracedDataset, neededBytes int64) string {
 	if neededBytes > 0 && d.StorageBytes >= neededBytes/2 {
 		return record.Cold
@@ -62,7 +64,8 @@ func PageCache(d *record.TracedDataset, neededBytes int64) string {
 	return record.Warm
 }
 
-// Likeness names the patterns that take most of the time, in an order that does not depend on it.
+// Likeness returns the texts of the costliest patterns, up to three. They are sorted as texts, so that sequences with
+// the same patterns get the same result whatever their times.
 func Likeness(patterns []record.TracedPattern) string {
 	var total float64
 	for _, p := range patterns {
@@ -78,7 +81,8 @@ func Likeness(patterns []record.TracedPattern) string {
 	return strings.Join(texts, " and ")
 }
 
-// mergePatterns adds one process's patterns to those of others. Where they differ only in their place, that is left out.
+// mergePatterns adds more patterns to all, and sorts them with the costliest first. Two that differ only in their
+// position (at=) become one without it.
 func mergePatterns(all, more []record.TracedPattern) []record.TracedPattern {
 	for _, p := range more {
 		i := slices.IndexFunc(all, func(other record.TracedPattern) bool {
@@ -96,20 +100,18 @@ func mergePatterns(all, more []record.TracedPattern) []record.TracedPattern {
 		all[i].Bytes += p.Bytes
 		all[i].Seconds += p.Seconds
 	}
-	slices.SortStableFunc(all, costliestFirst)
+	slices.SortStableFunc(all, func(a, b record.TracedPattern) int { return cmp.Compare(b.Seconds, a.Seconds) })
 	return all
 }
 
-func costliestFirst(a, b record.TracedPattern) int { return cmp.Compare(b.Seconds, a.Seconds) }
-
-// Anywhere returns patterns without their places.
+// Anywhere returns the text of patterns without their positions (at=).
 func Anywhere(patterns string) string {
 	words := slices.DeleteFunc(strings.Split(patterns, " "), func(word string) bool { return strings.HasPrefix(word, "at=") })
 	return strings.Join(words, " ")
 }
 
-// repeatedBytes is the largest of three lower bounds: the bytes of boxes that were read before, what
-// exceeds the box around all reads, and what exceeds the dataset.
+// repeatedBytes returns a lower bound on the bytes that a sequence read more than once. It is the largest of three: the
+// bytes of boxes that were read before, the excess over the bounding box of all reads, and the excess over the dataset.
 func repeatedBytes(d *record.TracedDataset, s *record.Sequence, calls []Call) int64 {
 	layout := d.Dataset()
 	if len(d.Shape) == 0 || d.Writes > 0 {
@@ -118,7 +120,7 @@ func repeatedBytes(d *record.TracedDataset, s *record.Sequence, calls []Call) in
 	seed := maphash.MakeSeed()
 	seen := map[uint64]bool{}
 	low := slices.Repeat([]int64{math.MaxInt64}, len(d.Shape))
-	around := storage.Dataset{Shape: make([]int64, len(d.Shape))}
+	bounds := storage.Dataset{Shape: make([]int64, len(d.Shape))}
 	var elements, repeated int64
 	for _, call := range calls {
 		if call.Kind != plan.Read || call.Field != nil {
@@ -133,14 +135,14 @@ func repeatedBytes(d *record.TracedDataset, s *record.Sequence, calls []Call) in
 			seen[key] = true
 			for a := range low {
 				low[a] = min(low[a], box.Start[a])
-				around.Shape[a] = max(around.Shape[a], box.End(a))
+				bounds.Shape[a] = max(bounds.Shape[a], box.End(a))
 			}
 		}
 	}
 	for a := range low {
-		around.Shape[a] = max(around.Shape[a]-low[a], 0)
+		bounds.Shape[a] = max(bounds.Shape[a]-low[a], 0)
 	}
-	repeated = max(repeated, elements-around.Elements())
+	repeated = max(repeated, elements-bounds.Elements())
 	// Reads of some fields have fewer bytes than their elements.
 	if elements*layout.Type.Size > s.Bytes {
 		repeated = 0

@@ -42,10 +42,12 @@ func (c Choice) Narrow(t *record.Trace) (note string, err error) {
 		units.Plural(len(names), "dataset"), units.Seconds(seconds)), nil
 }
 
+// admits reports whether name matches one of the globs, or there are none.
 func admits(globs []string, name string, matches func(glob, name string) bool) bool {
 	return len(globs) == 0 || slices.ContainsFunc(globs, func(glob string) bool { return matches(glob, name) })
 }
 
+// matchesFile reports whether glob names the same file, or matches the end of its path.
 func matchesFile(glob, file string) bool {
 	named, namedErr := os.Stat(glob)
 	traced, tracedErr := os.Stat(file)

@@ -40,12 +40,13 @@ func (c *call) useMPIO(list C.hid_t, d drivers.MPIO) {
 	var hints C.MPI_Info
 	C.MPI_Info_create(&hints)
 	for key, value := range d.Hints {
-		C.MPI_Info_set(hints, c.text(key), c.text(value))
+		C.MPI_Info_set(hints, c.cString(key), c.cString(value))
 	}
 	check(c, C.H5Pset_fapl_mpio(list, C.MPI_COMM_WORLD, hints))
 	C.MPI_Info_free(&hints)
 }
 
+// transferList returns the transfer list for a driver's datasets. The caller closes it, unless it is the default.
 func (c *call) transferList(d drivers.Driver) C.hid_t {
 	if mpio, ok := d.(drivers.MPIO); !ok || !mpio.Collective {
 		return C.H5P_DEFAULT

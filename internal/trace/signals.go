@@ -15,23 +15,25 @@ import (
 // WitnessArgument starts this program as a Witness.
 const WitnessArgument = "witness-signals"
 
-var relayed = []os.Signal{
+var forwardedSignals = []os.Signal{
 	syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT, syscall.SIGUSR1, syscall.SIGUSR2, syscall.SIGALRM,
 }
 
-// A relay lets the program have each signal once. One that is sent to the whole process group, as
-// Ctrl-C is, reaches it anyway. A second process in the group tells those from the ones sent to this one alone.
-type relay struct {
+// A signalForwarder sees to it that the program gets each signal once. A signal that is sent to the whole process
+// group, as Ctrl-C is, reaches the program anyway and must not be forwarded. A second process in the group, the
+// witness, reports those signals, so that only the ones sent to this process alone are forwarded.
+type signalForwarder struct {
 	received  chan os.Signal
 	witnessed chan os.Signal
 	witness   *exec.Cmd
 	stopped   chan struct{}
 }
 
-// Witness prints a zero byte, and then the number of each signal that it gets, until its input ends.
+// Witness is the body of the witness process. It prints a zero byte when it is ready, and then the number of each
+// signal that it gets, until its input ends.
 func Witness() {
 	signals := make(chan os.Signal, 16)
-	signal.Notify(signals, relayed...)
+	signal.Notify(signals, forwardedSignals...)
 	go func() {
 		for number := byte(0); ; number = byte((<-signals).(syscall.Signal)) {
 			_, _ = os.Stdout.Write([]byte{number}) // if nobody listens, the input ends too
@@ -40,21 +42,22 @@ func Witness() {
 	_, _ = io.Copy(io.Discard, os.Stdin)
 }
 
-// newRelay also restores the signals that this process was started with ignored, for the program to inherit.
-func newRelay() *relay {
-	r := &relay{received: make(chan os.Signal, 16), witnessed: make(chan os.Signal, 16), stopped: make(chan struct{})}
+// newSignalForwarder starts to collect signals. It also ignores again the signals that were ignored when this process
+// started, so that the program inherits that.
+func newSignalForwarder() *signalForwarder {
+	r := &signalForwarder{received: make(chan os.Signal, 16), witnessed: make(chan os.Signal, 16), stopped: make(chan struct{})}
 	r.startWitness()
-	signal.Notify(r.received, relayed...)
+	signal.Notify(r.received, forwardedSignals...)
 	for _, ignored := range startup.IgnoredSignals() {
-		if ignored != syscall.SIGCHLD { // without which its status would be lost
+		if ignored != syscall.SIGCHLD { // ignoring that would lose the program's exit status
 			signal.Ignore(ignored)
 		}
 	}
 	return r
 }
 
-// startWitness may fail. Every signal is then passed on.
-func (r *relay) startWitness() {
+// startWitness starts the witness and waits until it is ready. If that fails, every signal is forwarded.
+func (r *signalForwarder) startWitness() {
 	self, _ := os.Executable()
 	witness := &exec.Cmd{Path: self, Args: []string{os.Args[0], WitnessArgument}}
 	_, inputErr := witness.StdinPipe()
@@ -74,10 +77,11 @@ func (r *relay) startWitness() {
 	}()
 }
 
-// witnessDelay is how long the witness may take to tell of a signal.
+// witnessDelay is how long the witness may take to report a signal.
 const witnessDelay = 200 * time.Millisecond
 
-func (r *relay) passTo(program *os.Process) {
+// forwardTo sends the program each signal that the witness did not get too, until stop is called.
+func (r *signalForwarder) forwardTo(program *os.Process) {
 	var received, witnessed []os.Signal
 	var due <-chan time.Time
 	for {
@@ -103,7 +107,7 @@ func (r *relay) passTo(program *os.Process) {
 	}
 }
 
-func (r *relay) stop() {
+func (r *signalForwarder) stop() {
 	close(r.stopped)
 	signal.Stop(r.received)
 	if r.witness != nil {
