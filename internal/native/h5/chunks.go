@@ -76,10 +76,14 @@ func (c *call) countStored(id, space C.hid_t, about *Description) Totals {
 	return totals
 }
 
+func (c *call) indexType(id C.hid_t) (kind C.H5D_chunk_index_t) {
+	check(c, C.H5Dget_chunk_index_type(id, &kind))
+	return kind
+}
+
 // indexIsTree reports whether the index has entries for written chunks only. The other kinds are arrays.
 func (c *call) indexIsTree(id C.hid_t) bool {
-	var kind C.H5D_chunk_index_t
-	check(c, C.H5Dget_chunk_index_type(id, &kind))
+	kind := c.indexType(id)
 	return kind == C.H5D_CHUNK_IDX_BTREE || kind == C.H5D_CHUNK_IDX_BT2
 }
 

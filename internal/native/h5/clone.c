@@ -1,5 +1,6 @@
 #include "clone.h"
 
+#include <search.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -97,10 +98,8 @@ static void *pool_allocate(size_t bytes, void *data)
     h5g_allocation *made = malloc(total);
     if (!made)
         return NULL;
-    *made = (h5g_allocation){pool->newest, NULL, total};
-    if (pool->newest)
-        pool->newest->next = made;
-    pool->newest = made;
+    made->bytes = total;
+    insque(made, &pool->head);
     pool->used_bytes += total;
     return made + 1;
 }
@@ -111,12 +110,7 @@ static void pool_free(void *memory, void *data)
         return;
     h5g_pool       *pool  = data;
     h5g_allocation *freed = (h5g_allocation *)memory - 1;
-    if (freed->previous)
-        freed->previous->next = freed->next;
-    if (freed->next)
-        freed->next->previous = freed->previous;
-    else
-        pool->newest = freed->previous;
+    remque(freed);
     pool->used_bytes -= freed->bytes;
     free(freed);
 }
@@ -129,8 +123,8 @@ herr_t h5g_use_pool(hid_t transfer_list, h5g_pool *pool)
 /* Frees all of a pool's allocations. Unlike H5Treclaim, this includes those of a read that failed. */
 void h5g_empty_pool(h5g_pool *pool)
 {
-    while (pool->newest)
-        pool_free(pool->newest + 1, pool);
+    while (pool->head.next)
+        pool_free(pool->head.next + 1, pool);
 }
 
 herr_t h5g_read_chunk(hid_t dataset, const hsize_t *origin, uint32_t *mask, void *buffer, size_t bytes)

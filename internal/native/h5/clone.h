@@ -6,18 +6,18 @@ typedef struct {
     int      timed;   /* it holds the time of the last change */
 } h5g_header;
 
-/* One allocation of a pool. The caller's bytes follow it. */
+/* One allocation of a pool, as an element of the list that insque and remque keep. The caller's bytes follow it. */
 typedef struct h5g_allocation {
-    _Alignas(16) struct h5g_allocation *previous;
-    struct h5g_allocation *next;
+    _Alignas(16) struct h5g_allocation *next;
+    struct h5g_allocation *previous;
     size_t                 bytes;
 } h5g_allocation;
 
 /* The memory that one read takes for variable-length values. It refuses to grow past its limit. */
 typedef struct {
-    h5g_allocation *newest;
-    size_t          used_bytes, limit_bytes;
-    size_t          wanted_bytes; /* what it would hold had it granted the request that it refused; 0 if it refused none */
+    h5g_allocation head; /* precedes the allocations, and holds nothing */
+    size_t         used_bytes, limit_bytes;
+    size_t         wanted_bytes; /* what it would hold had it granted the request that it refused, or 0 */
 } h5g_pool;
 
 herr_t h5g_use_pool(hid_t transfer_list, h5g_pool *pool);

@@ -41,33 +41,28 @@ func (d *Dataset) Describe() (Description, error) {
 		check(c, C.H5Iget_name(s.id, &name[0], C.size_t(len(name))))
 		about.Name = C.GoString(&name[0])
 
-		c.describeShape(s.file_space, &about)
-		c.describeElements(s._type, &about)
-		c.describeLayout(s.id, c.temp(C.H5Dget_create_plist(s.id)), &about)
+		c.describe(s.id, s.file_space, s._type, c.temp(C.H5Dget_create_plist(s.id)), &about)
 		about.Fields = c.storedFields(s._type)
 		c.describeAxes(s.id, &about)
 	})
 	return about, err
 }
 
-func (c *call) describeShape(space C.hid_t, about *Description) {
+// describe fills in what a dataset's dataspace, datatype and creation list say.
+func (c *call) describe(dataset, space, datatype, list C.hid_t, about *Description) {
 	rank := max(check(c, C.H5Sget_simple_extent_ndims(space)), 0)
 	about.Limit = make([]int64, rank)
 	about.Shape = make([]int64, rank)
 	check(c, C.H5Sget_simple_extent_dims(space, sizes(about.Shape), sizes(about.Limit)))
 	about.Extendable = !slices.Equal(about.Limit, about.Shape)
-}
 
-func (c *call) describeElements(element C.hid_t, about *Description) {
-	about.Type = describeType(element)
-	if about.Type.Class != storage.Opaque {
-		about.TypeName = numberName(about.Type)
-		return
+	about.Type = c.storedType(datatype)
+	about.TypeName = c.typeName(datatype)
+	if about.Type.Class == storage.Opaque {
+		about.Text = C.H5Tget_class(datatype) == C.H5T_STRING
+		about.VariableLength = c.variableLength(datatype)
 	}
-	about.Type = c.storedType(element)
-	about.TypeName = c.typeName(element)
-	about.Text = C.H5Tget_class(element) == C.H5T_STRING
-	about.VariableLength = c.variableLength(element)
+	c.describeLayout(dataset, list, about)
 }
 
 // describeLayout fills in what the dataset's creation list holds. about must have its Shape already.

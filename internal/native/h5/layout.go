@@ -31,16 +31,10 @@ type Layout struct {
 func (c *call) layout(id, datatype, list C.hid_t) *Layout {
 	l := &Layout{}
 	space := c.temp(C.H5Dget_space(id))
-	c.describeShape(space, &l.Description)
-	c.describeElements(datatype, &l.Description)
-	c.describeLayout(id, list, &l.Description)
+	c.describe(id, space, datatype, list, &l.Description)
 	l.Empty = C.H5Sget_simple_extent_type(space) == C.H5S_NULL || slices.Contains(l.Shape, 0)
 	l.Pipeline = c.pipeline(list)
-	if l.Chunk != nil {
-		var index C.H5D_chunk_index_t
-		check(c, C.H5Dget_chunk_index_type(id, &index))
-		l.oldIndex = index == C.H5D_CHUNK_IDX_BTREE
-	}
+	l.oldIndex = l.Chunk != nil && c.indexType(id) == C.H5D_CHUNK_IDX_BTREE
 	if l.Virtual {
 		l.Sources = c.sourceNames(list)
 	}

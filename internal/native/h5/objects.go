@@ -114,9 +114,7 @@ func (c *call) listDataset(id C.hid_t, object *Object) {
 	} else {
 		space = c.temp(C.H5Dget_space(id))
 	}
-	c.describeShape(space, about)
-	c.describeElements(c.temp(C.H5Dget_type(id)), about)
-	c.describeLayout(id, list, about)
+	c.describe(id, space, c.temp(C.H5Dget_type(id)), list, about)
 	if c.err != nil {
 		return
 	}

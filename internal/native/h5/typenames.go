@@ -16,8 +16,11 @@ import (
 // typeName describes a datatype in words, such as "array of 3 float32".
 func (c *call) typeName(id C.hid_t) string {
 	t := describeType(id)
+	if t.BigEndian {
+		return "big-endian " + storage.Type{Class: t.Class, Size: t.Size}.String()
+	}
 	if t.Class != storage.Opaque {
-		return numberName(t)
+		return t.String()
 	}
 	base := func() string { return c.typeName(c.temp(C.H5Tget_super(id))) }
 	switch C.H5Tget_class(id) {
@@ -50,14 +53,6 @@ func (c *call) typeName(id C.hid_t) string {
 		return "compound of " + units.Plural(int(C.H5Tget_nmembers(id)), "field")
 	}
 	return fmt.Sprintf("%d-byte opaque", t.Size)
-}
-
-func numberName(t storage.Type) string {
-	if t.BigEndian {
-		t.BigEndian = false
-		return "big-endian " + t.String()
-	}
-	return t.String()
 }
 
 // hasMembers reports whether an enum or a compound has exactly these members. That identifies the types in which h5py
@@ -93,7 +88,7 @@ const heapReferenceBytes = 16
 // reports the size in memory.
 func (c *call) storedType(id C.hid_t) storage.Type {
 	t := describeType(id)
-	if !c.variableLength(id) {
+	if t.Class != storage.Opaque || !c.variableLength(id) {
 		return t
 	}
 	switch C.H5Tget_class(id) {
