@@ -3,6 +3,7 @@ package rewrite
 import (
 	"testing"
 
+	"github.com/h5gauge/h5gauge/internal/input"
 	"github.com/h5gauge/h5gauge/internal/native/h5"
 	"github.com/h5gauge/h5gauge/storage"
 )
@@ -29,6 +30,21 @@ func TestALossyFilterLeavesNoFillValueBeyondAGrowingAxis(t *testing.T) {
 		work := task{old: old, target: h5.NewLayout{Layout: storage.Layout{Chunk: []int64{c.chunk}, Filters: filters}}}
 		if err := work.checkLossyEdge(); (err != nil) != c.refused {
 			t.Errorf("got %v, want %+v", err, c)
+		}
+	}
+}
+
+func TestTheLossIsTheLargestErrorOfAnyChunk(t *testing.T) {
+	tracker := lossTracker{missing: &input.Missing{}, total: &Loss{}}
+	for _, c := range []struct {
+		before, after []byte
+		want          float64
+	}{
+		{[]byte{1, 2}, []byte{1, 2}, 0}, {[]byte{1, 2}, []byte{3, 0xfd}, 5}, {[]byte{1, 2}, []byte{1, 3}, 5},
+	} {
+		must(t, tracker.add(storage.Type{Class: storage.Int, Size: 1}, c.before, c.after))
+		if tracker.total.MaxError != c.want {
+			t.Errorf("after %+v, the loss is %v", c, tracker.total.MaxError)
 		}
 	}
 }

@@ -27,6 +27,7 @@ f.create_dataset('sparse', (12,), 'u1', chunks=(2,))[:4] = 1
 f.create_dataset('raw', data=np.ones(5, 'u1'), chunks=(2,))
 f.create_dataset('texts', (6,), h5py.string_dtype(), chunks=(2,))[:] = list('abcdef')
 f['plain'] = np.arange(9)
+f.create_dataset('unwritten', (2,), 'u1', fillvalue=7)
 f['twin'] = f['plain']
 unlinked = f.create_dataset(None, data=[1, 2, 3])
 ctypes.CDLL(h5py.defs.__file__).H5Oincr_refcount(ctypes.c_int64(unlinked.id.id))
@@ -44,12 +45,15 @@ func variedRequest(t *testing.T) Request {
 	return request
 }
 
-// recreate is Python that replaces a dataset by one of the same settings, with only its first four values.
+// recreate is Python that replaces a dataset by one with only its first four values, or with another fill value.
 const recreate = `
 def recreate(name):
     old = f[name]
     del f[name]
     f.create_dataset(name, old.shape, old.dtype, chunks=old.chunks)[:4] = old[:4]
+def refill(name, value):
+    old = f.pop(name)
+    f.create_dataset(name, old.shape, old.dtype, fillvalue=value)
 `
 
 // Each edit is a mistake that a copier could make, and that no checksum of the listed values shows.
@@ -59,6 +63,7 @@ func TestVerificationFindsWhatACopierCouldMiss(t *testing.T) {
 		"recreate('raw')":                                                "dataset /raw: the chunk at 4",
 		"recreate('texts')":                                              "dataset /texts: the chunk at 4 is missing",
 		"f['raw'][4] = 2":                                                "dataset /raw: the chunk at 4 differs",
+		"refill('unwritten', 8)":                                         "its fill value or its fill time differs",
 		"f['sparse'][11] = 1":                                            "dataset /sparse: its values differ",
 		"f[f['refs'][0]][1] = 9":                                         "unlinked object",
 		"f[f['refs'][0]].attrs['a'] = 1":                                 "number of its attributes",

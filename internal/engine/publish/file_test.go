@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -79,6 +80,22 @@ func TestATargetReplacesItsOwnFileUnderTheLongestName(t *testing.T) {
 		pending(t, target, "abandoned").Discard()
 		requireOnly(t, name, "second")
 	})
+}
+
+// Some file systems keep whole seconds, so that a file can change and keep its time.
+func TestAFileThatChangedInSizeOrTimeAloneIsKept(t *testing.T) {
+	t.Chdir(t.TempDir())
+	for text, seconds := range map[string]int64{"longer": 1e9, "new": 1e9 + 1} {
+		must(t, os.WriteFile("out", []byte("old"), 0o666))
+		must(t, os.Chtimes("out", time.Time{}, time.Unix(1e9, 0)))
+		target := Replacing("out")
+		must(t, os.WriteFile("out", []byte(text), 0o666))
+		must(t, os.Chtimes("out", time.Time{}, time.Unix(seconds, 0)))
+		if err := write(t, target, "ours"); !errors.Is(err, ErrTaken) {
+			t.Errorf("%s: got %v", text, err)
+		}
+		requireOnly(t, "out", text)
+	}
 }
 
 // The other file appears after the last check, just before the call that gives the name.
