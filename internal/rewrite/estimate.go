@@ -245,7 +245,7 @@ func (j *Job) sampleCost(ctx context.Context, t *task, bytes int64) (costPerByte
 	if err != nil {
 		return costPerByte{}, err
 	}
-	defer target.dataset.Close() //nolint:errcheck // as its file
+	defer target.dataset.Close() //nolint:errcheck // nothing in it is needed
 	return t.scaleCost(ctx, p, about, reading)
 }
 

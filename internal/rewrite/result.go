@@ -17,7 +17,7 @@ type Result struct {
 	Seconds        float64   `json:"seconds"`
 	InBytes        int64     `json:"in_bytes"`
 	OutBytes       int64     `json:"out_bytes"`
-	MemoryBytes    int64     `json:"memory_bytes"` // of the buffers
+	MemoryBytes    int64     `json:"memory_bytes"` // the most that the buffers take
 	TemporaryBytes int64     `json:"temporary_bytes"`
 	Datasets       []Outcome `json:"datasets"`
 	LeftOut        []string  `json:"left_out"`      // what the input holds that no reader can reach, and the output lacks

@@ -152,7 +152,7 @@ func (j *Job) checkSpace(outBytes int64) error {
 	spill, spillErr := host.FileSystemOf(j.spillDir())
 	const tooLittle = "not enough space: %s has %s free, and "
 	switch {
-	case outErr != nil || spillErr != nil: // writing will tell
+	case outErr != nil || spillErr != nil: // the free space is unknown, and a write reports a full disk
 	case outBytes > out.FreeBytes:
 		return fmt.Errorf(tooLittle+"the output needs about %s",
 			j.outputDir(), units.Bytes(out.FreeBytes), units.Bytes(outBytes))

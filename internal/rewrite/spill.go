@@ -25,7 +25,7 @@ type spill struct {
 // A bucket collects the pieces of one block in memory, until they make a run.
 type bucket struct {
 	mutex   sync.Mutex
-	pending []byte // of a fixed capacity
+	pending []byte // the pieces that are not yet written; its capacity is fixed
 	runs    []run
 }
 

@@ -18,15 +18,15 @@ import (
 
 // A task is the work on one dataset.
 type task struct {
-	name    string // as the Change has it
+	name    string // the path that the Change gives, or else the tree's
 	node    *h5.Node
 	old     *h5.Layout
 	target  h5.NewLayout
 	changes bool        // the dataset gets a new layout
 	plan    blocks.Plan // if it changes, and has values
 
-	stored   h5.Totals // of the input, if a Change names it
-	outBytes int64     // as stored, if a Change names it
+	stored   h5.Totals // what the input stores; set only if a Change names the dataset
+	outBytes int64     // what the output stores; set only if a Change names the dataset
 	loss     *Loss
 	missing  input.Missing // the values that mean "missing", which a lossy filter must not disturb
 }

@@ -111,7 +111,7 @@ func TestReadsGiveTheirPatternAndTheirRepeatedBytes(t *testing.T) {
 		{[][2]int64{{0, 40}, {40, 40}, {80, 20}}, "40,:", 0},
 		{[][2]int64{{10, 1}, {15, 1}, {20, 1}}, "1,: step=5,10 at=10,0", 0},
 		{[][2]int64{{0, 1}, {90, 1}, {0, 1}, {40, 1}}, "1,: walk=random", 40}, // the same box again
-		{[][2]int64{{0, 4}, {1, 4}, {2, 4}}, "4,: step=1,10", 240},       // more than the box around them
+		{[][2]int64{{0, 4}, {1, 4}, {2, 4}}, "4,: step=1,10", 240},            // more than the box around them
 	} {
 		l := newTestLog(1)
 		s := l.dataset("/d", 100)

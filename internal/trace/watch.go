@@ -109,7 +109,7 @@ func preloadVariable(library string) string {
 // sanitizerVariables returns the variables that a program needs if it defines its own default options for
 // AddressSanitizer. Those replace the watching library's, which allow it to be preloaded.
 func sanitizerVariables(program string) []string {
-	path, _ := Locate(program) // starting it will tell
+	path, _ := Locate(program) // a failure is reported when it is started
 	if !exports(path, "__asan_default_options") {
 		return nil
 	}

@@ -24,7 +24,7 @@ type Comparison struct {
 type Pair struct {
 	Path           string
 	Original, Copy Address
-	Layout         *Layout // of the original, if it is a dataset
+	Layout         *Layout // the original's layout; nil unless it is a dataset
 }
 
 // Compare prepares a comparison of the file with a copy that is meant to differ by the changes alone.

@@ -19,12 +19,12 @@ type Layout struct {
 	Pipeline []storage.Filter // the Filters with exactly the values that the file stores
 	Fill     []byte           // what a program reads where nothing was written; nil if Indirect
 
-	Sources       []SourceName // of a virtual dataset
+	Sources       []SourceName // where a virtual dataset finds its values
 	ExternalFiles []string
 
 	fillTime   C.H5D_fill_time_t
 	fillStatus C.H5D_fill_value_t
-	oldIndex   bool // the chunk index is that of HDF5 1.8 and before
+	oldIndex   bool // the chunk index is the version 1 B-tree of HDF5 1.8 and before
 }
 
 // layout describes the dataset id, given its datatype and its creation list.
@@ -53,7 +53,7 @@ func (c *call) readFill(datatype, list C.hid_t, l *Layout) {
 	check(c, C.H5Pget_fill_time(list, &l.fillTime))
 	check(c, C.H5Pfill_value_defined(list, &l.fillStatus))
 	if l.VariableLength && l.fillTime == C.H5D_FILL_TIME_IFSET && l.fillStatus == C.H5D_FILL_VALUE_DEFAULT {
-		l.fillTime = C.H5D_FILL_TIME_ALLOC // as libhdf5 makes it in any copy; JLD2 writes the other
+		l.fillTime = C.H5D_FILL_TIME_ALLOC // as libhdf5 makes it in any copy; JLD2 writes IFSET
 	}
 	if c.err != nil || l.Indirect {
 		return

@@ -11,7 +11,7 @@ import (
 	"github.com/h5gauge/h5gauge/storage"
 )
 
-// Start initialises the library. It refuses one whose version is not that of the headers
+// Start initialises the library. It refuses one whose version differs from the headers
 // that this program was built with, since their types and constants may differ silently.
 var Start = sync.OnceValue(func() error {
 	// After a failed close, the library's exit handler would crash on the broken file.

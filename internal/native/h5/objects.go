@@ -64,9 +64,9 @@ type Object struct {
 	IsGroup, IsDataset bool
 	Attributes         int64
 
-	Description // of a dataset, with its Totals, and without its names, Axes, Fields and NetCDF
+	Description // set for a dataset, with its Totals but without its names, Axes, Fields and NetCDF
 	Conventions
-	Sources []SourceName // of a virtual dataset, each once
+	Sources []SourceName // the distinct sources of a virtual dataset
 }
 
 // Conventions are what a dataset's attributes say about itself and its neighbours.

@@ -15,7 +15,7 @@ func (f *File) Flush() error {
 }
 
 // TransferUnion writes or reads every element that any of the selections has, in row-major order,
-// with one call of the library. It builds the selection as h5py builds that of an index list.
+// with one call of the library. It builds the selection as h5py does for an index list.
 // The caller has checked the selections, and that p has room.
 func (d *Dataset) TransferUnion(selections []storage.Selection, p []byte, write bool) error {
 	if len(p) == 0 {

@@ -41,8 +41,8 @@ type ExtraBytes struct {
 type Node struct {
 	Path    string // a path of hard links, or a description if the object has none
 	Address Address
-	Links   []Link  // of a group, in their order of creation if it tracks that, and else by name
-	Layout  *Layout // of a dataset
+	Links   []Link  // a group's links, in their order of creation if it tracks that, and else by name
+	Layout  *Layout // nil unless it is a dataset
 
 	index               int
 	depth               int

@@ -17,7 +17,7 @@ const (
 
 // An Outcome is the result of one attempt to write a copy.
 type Outcome struct {
-	Needs   []string // as in its Plan
+	Needs   []string // the Needs of the copy's Plan
 	Written bool
 }
 

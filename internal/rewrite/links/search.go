@@ -92,8 +92,8 @@ func (r reader) folders(parent string, kind h5.OtherKind) (folders []string) {
 // A match is what a search found. The zero value is no file.
 type match struct {
 	candidate
-	info   os.FileInfo // of a file that exists and stays
-	output *Copy       // or else the output that has, or will have, the name
+	info   os.FileInfo // set for an existing file that no output replaces
+	output *Copy       // set for a name that an output has, or will have
 }
 
 func (m match) found() bool { return m.info != nil || m.output != nil }

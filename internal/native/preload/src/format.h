@@ -54,8 +54,8 @@ struct header {
     int64_t overlapped;       /* 1 if it had two calls in progress at once */
     int64_t first_call, last_call;
     int64_t pending_since, pending_stream; /* the start and the stream of a call that has not returned */
-    int64_t counts_bytes, events_bytes; /* how much of each file is valid */
-    int64_t error; /* why the log could not grow */
+    int64_t counts_bytes, events_bytes;    /* how much of each file is valid */
+    int64_t error;                         /* why the log could not grow */
     struct tally calls[CALL_KINDS];
     int64_t tick_shift;
     struct {
@@ -111,7 +111,7 @@ struct stream {
     int64_t storage_bytes;
     int64_t unsized; /* reads and writes whose size is unknown */
     int64_t created;
-    int64_t boxes, partial; /* the boxes in its events, and 1 if some calls have no event */
+    int64_t boxes, partial;               /* the boxes in its events, and 1 if some calls have no event */
     int64_t file_flushes_seen, has_field; /* these two are for the writer only */
     struct type type, converted_type;
     int64_t rank, shape[MAX_RANK];

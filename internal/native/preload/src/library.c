@@ -22,7 +22,7 @@ struct object {
 
 struct search {
     uintptr_t address; /* an address in the wanted object, or 0 to find it by its position */
-    int others; /* that position: how many objects to skip */
+    int others;        /* how many objects to skip, if the address is 0 */
     struct object found;
 };
 

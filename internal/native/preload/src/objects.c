@@ -13,7 +13,7 @@ struct identifier {
     struct library *h5;
     word epoch, id;
 
-    word fork_generation; /* of the process whose log has it */
+    word fork_generation; /* it is older than this process's if the identifier was inherited */
     word file_number;
     struct file *file;
     struct dataset *dataset; /* NULL for the identifier of a file */

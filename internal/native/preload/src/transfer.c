@@ -14,10 +14,10 @@ bool offsets_used;
 
 struct selection {
     word elements;
-    word boxes;  /* 0 if they are not known */
-    word listed; /* how many of the boxes are in the list */
-    hsize *list; /* a corner for each point, or two for each block; NULL for a single box */
-    int corners; /* for each box of the list */
+    word boxes;   /* 0 if they are not known */
+    word listed;  /* how many of the boxes are in the list */
+    hsize *list;  /* a corner for each point, or two for each block; NULL for a single box */
+    int corners;  /* for each box of the list */
     bool unsized; /* not even the elements are known */
     hsize start[MAX_RANK], stride[MAX_RANK], count[MAX_RANK], block[MAX_RANK];
 };

@@ -91,8 +91,8 @@ struct swap_side {
 };
 
 extern struct settings {
-    bool given; /* false if the process was not started by h5gauge */
-    word origin; /* the instant from which all times count, in nanoseconds since 1970 */
+    bool given;                    /* false if the process was not started by h5gauge */
+    word origin;                   /* the instant from which all times count, in nanoseconds since 1970 */
     word cache_bytes, cache_slots; /* -1 to keep the program's */
     word total_log_bytes;
     char *folder;
@@ -248,7 +248,7 @@ struct dataset {
     struct file *file;
     hsize address;
 
-    word file_number;     /* the library's number for its file, when it was last opened */
+    word file_number; /* the library's number for its file, when it was last opened */
     int identifiers;  /* how many are open */
     int reopened;     /* the event to log before the next transfer, or 0 */
     bool described, cache_known, created;
