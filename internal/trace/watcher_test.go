@@ -25,7 +25,7 @@ func TestTheWatcher(t *testing.T) {
 	must(t, err)
 	t.Chdir(t.TempDir())
 	t.Run("logs hyperslabs as they were selected", func(t *testing.T) { testHyperslabs(t, library) })
-	t.Run("does not swap a file with unflushed writes", func(t *testing.T) { testUnflushedWrites(t, library) })
+	t.Run("does not swap a file that is open for writing", func(t *testing.T) { testOpenForWriting(t, library) })
 }
 
 // watched runs Python with the watching library, and returns the trace and what the program printed.
@@ -47,8 +47,8 @@ func watched(t *testing.T, library, script string, swaps ...record.Swap) (*recor
 	return trace, string(output)
 }
 
-// With the core driver, opening a file and writing to it changes nothing on disk until it is closed.
-func testUnflushedWrites(t *testing.T, library string) {
+// A descriptor that is open for writing does not change the file's times, so only that descriptor can end the swap.
+func testOpenForWriting(t *testing.T, library string) {
 	watched(t, library, `
 import h5py
 for name, value in ('old.h5', 1), ('new.h5', 2):
@@ -58,11 +58,10 @@ for name, value in ('old.h5', 1), ('new.h5', 2):
 	trace, printed := watched(t, library, `
 import h5py
 with h5py.File('old.h5') as f: print(f['d'][0], end=' ')
-with h5py.File('old.h5', 'r+', driver='core') as writer:
-    writer['d'][0] = 3
-    with h5py.File('old.h5', driver='core') as f: print(f['d'][0])`, swap)
-	expect(t, "2 3", printed)
-	expect(t, "1 1 1", trace.Swaps[0].Opens, trace.Swaps[0].Writable, trace.Swaps[0].Outdated)
+with h5py.File('other.h5', 'w'), open('old.h5', 'r+b'):
+    with h5py.File('old.h5') as f: print(f['d'][0])`, swap)
+	expect(t, "2 1", printed)
+	expect(t, "1 0 1", trace.Swaps[0].Opens, trace.Swaps[0].Writable, trace.Swaps[0].Outdated)
 }
 
 func testHyperslabs(t *testing.T, library string) {
