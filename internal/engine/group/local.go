@@ -13,7 +13,7 @@ import (
 	"syscall"
 )
 
-// WorkerArgument, followed by a rank, starts this program as a local worker, which must call Work.
+// WorkerArgument and a rank start this program as a local worker, which must call Work.
 const WorkerArgument = "local-worker"
 
 // MaxWorkers is the limit on local workers.
