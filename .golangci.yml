@@ -14,6 +14,12 @@ linters:
           files: ["${base-path}/internal/base/**", "!$test"]
           list-mode: lax
           deny: &ours [{pkg: github.com/h5gauge/h5gauge, desc: it is not in a layer below}]
+        isolate:
+          files: ["${base-path}/internal/isolate/**", "!$test"]
+          list-mode: lax
+          deny: *ours
+          allow:
+            - github.com/h5gauge/h5gauge/internal/base
         data:
           files: ["${base-path}/storage/**", "${base-path}/drivers/**", "${base-path}/cube/**", "!$test"]
           list-mode: lax
@@ -33,6 +39,7 @@ linters:
           list-mode: lax
           deny: *ours
           allow:
+            - github.com/h5gauge/h5gauge/internal/isolate
             - github.com/h5gauge/h5gauge/internal/native
             - github.com/h5gauge/h5gauge/plan
             - github.com/h5gauge/h5gauge/storage
@@ -72,6 +79,7 @@ linters:
           list-mode: lax
           deny: *ours
           allow:
+            - github.com/h5gauge/h5gauge/internal/isolate
             - github.com/h5gauge/h5gauge/internal/engine
             - github.com/h5gauge/h5gauge/internal/record$
             - github.com/h5gauge/h5gauge/plan
@@ -95,6 +103,7 @@ linters:
             - pkg: github.com/h5gauge/h5gauge/internal/rewrite
             - pkg: github.com/h5gauge/h5gauge/internal/trace
             - pkg: github.com/h5gauge/h5gauge/internal/advice
+            - pkg: github.com/h5gauge/h5gauge/internal/app
             - pkg: github.com/h5gauge/h5gauge/internal/present
         resultfile:
           files: ["${base-path}/internal/record/resultfile/**", "!$test"]
@@ -103,16 +112,24 @@ linters:
             - pkg: github.com/h5gauge/h5gauge/internal/rewrite
             - pkg: github.com/h5gauge/h5gauge/internal/trace
             - pkg: github.com/h5gauge/h5gauge/internal/advice
+            - pkg: github.com/h5gauge/h5gauge/internal/app
             - pkg: github.com/h5gauge/h5gauge/internal/present
         tools:
           files: ["${base-path}/internal/bench/**", "${base-path}/internal/rewrite/**", "${base-path}/internal/trace/**", "!$test"]
           deny:
             - pkg: github.com/h5gauge/h5gauge/internal/advice
+            - pkg: github.com/h5gauge/h5gauge/internal/app
             - pkg: github.com/h5gauge/h5gauge/internal/present
         advice:
           files: ["${base-path}/internal/advice/**", "!$test"]
           deny:
+            - pkg: github.com/h5gauge/h5gauge/internal/app
             - pkg: github.com/h5gauge/h5gauge/internal/present
+        app:
+          files: ["${base-path}/internal/app/**", "!$test"]
+          deny:
+            - pkg: github.com/h5gauge/h5gauge/internal/present
+            - pkg: github.com/urfave/cli
 issues:
   max-issues-per-linter: 0
   max-same-issues: 0

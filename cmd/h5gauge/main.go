@@ -1,50 +1,34 @@
 // Command h5gauge measures HDF5 against POSIX, explains why a file is slow, and finds the
-// chunks and cache that fix it.
+// chunks and cache that fix it. This package turns flags into a request of package app.
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
 	"strconv"
 	"syscall"
+	"time"
 
 	"github.com/urfave/cli/v3"
 
-	"github.com/h5gauge/h5gauge/internal/advice/traced"
-	"github.com/h5gauge/h5gauge/internal/base/guard"
+	"github.com/h5gauge/h5gauge/internal/base/exit"
 	"github.com/h5gauge/h5gauge/internal/engine/group"
 	"github.com/h5gauge/h5gauge/internal/engine/host"
 	"github.com/h5gauge/h5gauge/internal/engine/runner"
+	"github.com/h5gauge/h5gauge/internal/isolate"
 	"github.com/h5gauge/h5gauge/internal/native/h5"
 	"github.com/h5gauge/h5gauge/internal/native/mpi"
 	"github.com/h5gauge/h5gauge/internal/native/preload"
 	_ "github.com/h5gauge/h5gauge/internal/native/startup" // checks `ulimit -v`
-	"github.com/h5gauge/h5gauge/internal/present/doc"
+	"github.com/h5gauge/h5gauge/internal/present/console"
 	"github.com/h5gauge/h5gauge/internal/trace"
 )
-
-const version = "0.1.0"
-
-// Exit statuses. After a signal, it is 128 plus the signal's number.
-const (
-	exitFailed    = 1 // a measurement, a verification or a comparison
-	exitUsage     = 2 // bad usage or unusable input
-	exitUndecided = 3 // a gate could not decide
-)
-
-// A failure is an error that ends in exitFailed. Any other is the input's fault.
-type failure struct{ error }
-
-func (f failure) Unwrap() error { return f.error }
-
-// An undecided is an error that ends in exitUndecided.
-type undecided struct{ error }
 
 func init() {
 	// MPI and the kernel's counters both want the work on one thread.
@@ -54,111 +38,82 @@ func init() {
 	runtime.GOMAXPROCS(max(runtime.GOMAXPROCS(0), 2))
 }
 
-func main() { os.Exit(execute(os.Args)) }
+func main() {
+	isolate.Join(console.Tell)
+	exitWith(execute(os.Args))
+}
 
-func execute(args []string) int {
-	guard.Join()
-	if status, is := asHelper(args); is {
-		return status
+// exitWith reports the error that ends the program, if there is one, and exits with its status.
+func exitWith(err error) {
+	if _, quiet := errors.AsType[exit.Quiet](err); err != nil && !quiet {
+		console.Tell("h5gauge: " + err.Error())
+	}
+	os.Exit(exit.Status(err))
+}
+
+// execute does the work of a process that this program or its installation has started, or else the user's command.
+func execute(args []string) error {
+	switch {
+	case isolate.Called():
+		return isolate.Serve()
+	case len(args) == 2 && args[1] == trace.WitnessArgument:
+		trace.Witness()
+		return nil
+	case len(args) == 3 && args[1] == group.WorkerArgument:
+		rank, _ := strconv.Atoi(args[2])
+		return group.Work(rank)
+	case len(args) == 3 && args[1] == "build-library":
+		_, err := preload.Build(args[2])
+		return err
 	}
 	if limit := host.Limit(syscall.RLIMIT_NOFILE); limit < runner.SpareDescriptors { // even the runtime might crash
-		return conclude(fmt.Errorf("`ulimit -n` is %d, and the least that works is %d; raise it",
-			limit, runner.SpareDescriptors))
-	}
-	own, program := splitProgram(args)
-	base := context.WithValue(context.Background(), programKey{}, program)
-	if len(args) > 1 && args[1] == "trace" || program != nil && os.Getenv(tracedVariable) == "" {
-		return launch(base, own)
-	}
-	if needsGuard(args) {
-		status, err := supervise(args, os.Stdout)
-		if !errors.Is(err, guard.ErrUnavailable) {
-			return cmp.Or(conclude(err), status)
-		}
-		warnUnguarded(err)
+		return fmt.Errorf("`ulimit -n` is %d, and the least that works is %d; raise it", limit, runner.SpareDescriptors)
 	}
 	if filepath.Base(args[0]) == h5perfLink {
-		own = slices.Insert(slices.Clone(args), 1, "h5perf")
+		args = slices.Insert(slices.Clone(args), 1, "h5perf")
 	}
-	// Started before MPI, the library does not shut down inside MPI_Finalize, where a failed close would crash it.
-	if err := h5.Start(); err != nil {
-		return conclude(err)
+	err := runCommandLine(args)
+	if len(args) > 1 && args[1] == "trace" {
+		return traceStatus(err)
 	}
-	if err := mpi.CheckBuild(); err != nil {
-		return conclude(err)
-	}
-	return conclude(runOnRanks(watchSignals(base), application(), own))
+	return err
 }
 
-// asHelper does the work of a process that this program has started, or its installation, if args name one.
-func asHelper(args []string) (status int, is bool) {
-	if len(args) == 2 && args[1] == trace.WitnessArgument {
-		trace.Witness()
-		return 0, true
+// runCommandLine reads the arguments and performs their request. Until the ranks of an MPI job have joined, only
+// the first of them speaks.
+func runCommandLine(args []string) error {
+	own, program := splitProgram(args)
+	var chosen *invocation
+	var refusal error
+	root := application(func(c command, parsed *cli.Command) {
+		chosen, refusal = c.invocation(parsed, program)
+	})
+	follows := mpi.Launched().Rank > 0
+	if follows {
+		root.Writer = io.Discard
 	}
-	if len(args) != 3 {
-		return 0, false
+	err := root.Run(context.Background(), own)
+	switch {
+	case err != nil && follows:
+		time.Sleep(time.Second) // The launcher ends the job at the first exit.
+		return exit.Quiet(exit.Status(err))
+	case chosen == nil:
+		return err
 	}
-	switch args[1] {
-	case checkOutputArgument:
-		return checkOutput(args[2]), true
-	case group.WorkerArgument:
-		rank, _ := strconv.Atoi(args[2])
-		return conclude(group.Work(rank)), true
-	case nameArgument:
-		return conclude(examineHere(args[2], traced.FindNames)), true
-	case diagnoseArgument:
-		return conclude(examineHere(args[2], traced.Diagnose)), true
-	case "build-library":
-		_, err := preload.Build(args[2])
-		return conclude(err), true
-	}
-	return 0, false
+	return chosen.perform(refusal)
 }
 
-// conclude reports what ended the program, and returns its exit status.
-func conclude(err error) int {
-	if status, ok := errors.AsType[quietExit](err); ok || err == nil {
-		return int(status)
-	}
-	tell("h5gauge: %v", err)
-	return exitStatus(err)
+var commands = []command{
+	runCommand, traceCommand, explainCommand, tuneCommand, rechunkCommand, reportCommand, compareCommand,
+	metaCommand, suiteCommand, beffCommand, h5perfCommand, infoCommand,
 }
 
-func exitStatus(err error) int {
-	if signalled, ok := errors.AsType[guard.Interruption](err); ok {
-		return 128 + int(signalled)
-	}
-	if _, ok := errors.AsType[failure](err); ok {
-		return exitFailed
-	}
-	if _, ok := errors.AsType[undecided](err); ok {
-		return exitUndecided
-	}
-	return exitUsage
-}
-
-// tell writes a line to standard error.
-func tell(format string, args ...any) {
-	fmt.Fprintln(os.Stderr, doc.Printable(fmt.Sprintf(format, args...)))
-}
-
-// watchSignals returns a context that the first signal cancels. A second one ends the process.
-func watchSignals(base context.Context) context.Context {
-	ctx, cancel := context.WithCancelCause(base)
-	first, second := guard.Signals()
-	go func() {
-		cancel(<-first)
-		os.Exit(conclude(guard.Abort(<-second)))
-	}()
-	return ctx
-}
-
-func application() *cli.Command {
-	app := &cli.Command{
+// application returns the parser of the command line, which tells choose of the command that it finds.
+func application(choose func(command, *cli.Command)) *cli.Command {
+	root := &cli.Command{
 		Name:    "h5gauge",
 		Usage:   "measure HDF5 against POSIX, watch a slow program, tune its file's chunks, and rewrite it",
-		Version: fmt.Sprintf("%s (HDF5 %s)", version, h5.Library().Version),
+		Version: fmt.Sprintf("%s (HDF5 %s)", version(), h5.Library().Version),
 		Description: `Examples:
   h5gauge run --dir /scratch
   h5gauge trace -- python analysis.py
@@ -170,21 +125,6 @@ func application() *cli.Command {
 A flag that changes no rewrite and no traced program can also be set by a variable: --seed by H5GAUGE_SEED.
 Exit status: 0 done, 1 a measurement or comparison failed, 2 bad usage or input,
 3 a gate could not decide.`,
-		Commands: []*cli.Command{
-			runCommand(),
-			traceCommand(),
-			explainCommand(),
-			tuneCommand(),
-			rechunkCommand(),
-			reportCommand(),
-			compareCommand(),
-			metaCommand(),
-			suiteCommand(),
-			beffCommand(),
-			h5perfCommand(),
-			infoCommand(),
-			manCommand(),
-		},
 		EnableShellCompletion: true,
 		ExitErrHandler:        func(context.Context, *cli.Command, error) {},
 		Action: func(_ context.Context, cmd *cli.Command) error {
@@ -194,12 +134,16 @@ Exit status: 0 done, 1 a measurement or comparison failed, 2 bad usage or input,
 			return cli.ShowRootCommandHelp(cmd)
 		},
 	}
-	for _, cmd := range append(app.Commands, app) {
-		cmd.DisableSliceFlagSeparator = true // commas separate axes
-		cmd.HideHelpCommand = cmd != app
+	for _, c := range commands {
+		root.Commands = append(root.Commands, c.parser(choose))
+	}
+	root.Commands = append(root.Commands, manCommand())
+	for _, cmd := range append(root.Commands, root) {
+		cmd.DisableSliceFlagSeparator = true // Commas separate axes.
+		cmd.HideHelpCommand = cmd != root
 		cmd.OnUsageError = func(_ context.Context, cmd *cli.Command, err error, _ bool) error {
 			return fmt.Errorf("%w; see `%s --help`", err, cmd.FullName())
 		}
 	}
-	return app
+	return root
 }

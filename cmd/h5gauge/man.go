@@ -7,6 +7,8 @@ import (
 
 	docs "github.com/urfave/cli-docs/v3"
 	"github.com/urfave/cli/v3"
+
+	"github.com/h5gauge/h5gauge/internal/present/console"
 )
 
 func manCommand() *cli.Command {
@@ -14,17 +16,17 @@ func manCommand() *cli.Command {
 }
 
 func printManual(context.Context, *cli.Command) error {
-	app := application()
+	app := application(nil)
 	for _, cmd := range app.Commands {
 		describeInUsage(cmd, cmd.Name)
 	}
 	describeInUsage(app, "COMMAND")
 	page, err := docs.ToManWithSection(app, 1)
 	if err != nil {
-		return printed(err)
+		return console.Printed(err)
 	}
 	_, err = fmt.Print(page)
-	return printed(err)
+	return console.Printed(err)
 }
 
 // describeInUsage moves a command's description, which the generator leaves out, into its

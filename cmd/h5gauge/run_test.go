@@ -22,7 +22,7 @@ func TestDefaultOutputs(t *testing.T) {
 	}
 	w.run(0, "h5dump h5gauge-2*.h5").says("format_version", "h5gauge run --shape 64,64,64 --breakdown", `ATTRIBUTE "units"`)
 	w.run(0, "tar xOf h5gauge-2*.cubex anchor.xml").says("<uniq_name>time<", "<name>sec2<", "<name>write<", "<name>sync<")
-	w.run(0, "h5gauge info; h5gauge --version").says(h5.Library().Version, "available: posix", "gzip", version)
+	w.run(0, "h5gauge info; h5gauge --version").says(h5.Library().Version, "available: posix", "gzip", release)
 }
 
 func TestEveryBackendStoresTheSameBytes(t *testing.T) {

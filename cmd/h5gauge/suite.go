@@ -2,24 +2,21 @@ package main
 
 import (
 	"cmp"
-	"context"
-	"errors"
-	"fmt"
+	"maps"
 	"runtime"
-	"strings"
+	"slices"
 
-	"github.com/urfave/cli/v3"
-
+	"github.com/h5gauge/h5gauge/internal/app"
+	"github.com/h5gauge/h5gauge/internal/bench/h5perf"
 	"github.com/h5gauge/h5gauge/internal/bench/suite"
-	"github.com/h5gauge/h5gauge/internal/record"
+	"github.com/h5gauge/h5gauge/internal/present/console"
 )
 
-func suiteCommand() *cli.Command {
-	return &cli.Command{
-		Name:      "suite",
-		Usage:     "run several jobs into one result, and check requirements",
-		ArgsUsage: "[FILE.toml]",
-		Description: `Checks the whole file, runs its jobs in turn, and holds each requirement against the 95% interval:
+var suiteCommand = command{
+	name:     "suite",
+	usage:    "run several jobs into one result, and check requirements",
+	operands: "[FILE.toml]",
+	description: `Checks the whole file, runs its jobs in turn, and holds each requirement against the 95% interval:
 pass, fail (status 1) or unknown (status 3). With no file, it runs an acceptance suite of about
 three minutes: streaming, small random, mixed, metadata and scaling.
 
@@ -27,106 +24,125 @@ Examples:
   h5gauge suite --dir /scratch --out today.h5 --out today.html
   h5gauge suite --print > accept.toml
   h5gauge suite accept.toml --dir /scratch --job metadata`,
-		Flags: append([]cli.Flag{
-			measuring.text("dir", "`DIR` for the jobs that name none, whatever the file's defaults say"),
-			measuring.text("repeat", "`N` repeats, likewise"),
-			measuring.list("job", "run only the job called `NAME`"),
-			measuring.toggle("check", "only check the file"),
-			results.toggle("print", "print the built-in suite, as a file to start from"),
-			noSaveFlag(), breakdownFlag(),
-		}, outputFlags()...),
-		Action: suiteAction,
-	}
+	define: defineSuite,
 }
 
-func suiteAction(ctx context.Context, cmd *cli.Command) error {
-	o := &options{Command: cmd}
-	o.operands(0, 1, "give one suite file, or none")
-	if o.Bool("print") {
-		o.operands(0, 0, "--print writes the built-in suite; redirect it with >")
-	}
-	if o.err == nil && o.Bool("print") {
-		_, err := fmt.Print(builtInSuite())
-		return printed(err)
-	}
-	path := cmd.Args().First()
-	j := o.destination(path).orDated(o).job(o, cmp.Or(o.String("dir"), "."))
-	if o.err != nil {
-		return o.err
-	}
-	jobs, err := o.checkedJobs(ctx, path)
-	if err != nil {
-		return err
-	}
-	if o.Bool("check") {
-		tell("%s is in order.", cmp.Or(path, "The built-in suite"))
-		return nil
-	}
-	perform := func(ctx context.Context, index int, job suite.Job) (*record.Record, error) {
-		if ranks != nil && ranks.Failed() {
-			return nil, errors.New("not run, since a rank failed in an earlier job")
+func defineSuite(out *console.Options) ([]flag, finisher) {
+	r := new(app.Suite)
+	var repeat string
+	var names []string
+	var printBuiltIn bool
+	flags := append([]flag{
+		measuring.value("dir", "`DIR` for the jobs that name none, whatever the file's defaults say", into(&r.Dir, anyText)),
+		measuring.value("repeat", "`N` repeats, likewise", into(&repeat, anyText)),
+		measuring.list("job", "run only the job called `NAME`", onto(&names, anyText)),
+		measuring.toggle("check", "only check the file", &r.CheckOnly),
+		results.toggle("print", "print the built-in suite, as a file to start from", &printBuiltIn),
+		breakdownFlag(out),
+	}, savingFlags(out)...)
+	return flags, func(a arguments) (_ app.Request, err error) {
+		if err := a.countOperands(0, 1, "give one suite file, or none"); err != nil {
+			return nil, err
 		}
-		tell("Job %d of %d: %s", index+1, len(jobs), job.Name)
-		return runJob(ctx, job, false)
-	}
-	ended := suite.Run(ctx, path, jobs, j.rec, perform, func() {
-		if j.rec.HasFigures() {
-			checkpoints.Save(j.files, j.rec)
+		if printBuiltIn {
+			if err := a.countOperands(0, 0, "--print writes the built-in suite; redirect it with >"); err != nil {
+				return nil, err
+			}
+			return nil, printAndEnd(builtInSuite())
 		}
-	})
-	j.rec.Complete = ended == nil
-	if !j.rec.HasFigures() && len(j.rec.Parts) == 0 {
-		return ended
+		overrides := map[string]string{"dir": r.Dir, "repeat": repeat}
+		maps.DeleteFunc(overrides, func(flag, _ string) bool { return !a.has(flag) })
+		file, err := suite.Parse(suite.BuiltIn, []byte(builtInSuite()))
+		if len(a.operands) > 0 {
+			r.Path = a.operands[0]
+			file, err = suite.Read(r.Path)
+		}
+		if err == nil {
+			r.Jobs, err = suiteJobs(file, overrides, names)
+		}
+		return r, err
 	}
-	if err := j.deliver(j.rec, nil); err != nil { // each job has shown its warnings
-		return failure{err}
-	}
-	return cmp.Or(ended, suiteVerdict(record.SectionOf[record.Suite](j.rec)))
 }
 
 func builtInSuite() string {
-	if ranks != nil {
+	if underMPI() {
 		return suite.Acceptance(0)
 	}
 	return suite.Acceptance(runtime.NumCPU())
 }
 
-// checkedJobs reads the file, and has each job's command check its flags.
-func (o *options) checkedJobs(ctx context.Context, path string) ([]suite.Job, error) {
-	file, err := suite.Parse(suite.BuiltIn, []byte(builtInSuite()))
-	if o.Args().Present() {
-		file, err = suite.Read(path)
-	}
+// jobCommands are those that a job may name.
+var jobCommands = []command{runCommand, metaCommand, beffCommand, explainCommand, tuneCommand, h5perfCommand}
+
+// suiteJobs returns the file's jobs that have the names, or all, each with its request.
+func suiteJobs(file *suite.File, overrides map[string]string, names []string) (all []app.SuiteJob, err error) {
+	jobs, err := file.Jobs(suiteKeys(), overrides)
 	if err != nil {
 		return nil, err
 	}
-	overrides := map[string]string{}
-	for _, flag := range []string{"dir", "repeat"} {
-		if o.given(flag) {
-			overrides[flag] = o.String(flag)
-		}
-	}
-	jobs, err := file.Jobs(suiteKeys(), overrides)
-	if err == nil {
-		jobs, err = suite.Select(jobs, o.StringSlice("job"))
-	}
+	jobs, err = suite.Select(jobs, names)
 	if err != nil {
 		return nil, err
 	}
 	for _, job := range jobs {
-		if _, err := runJob(ctx, job, true); err != nil {
-			return nil, file.Blame(job, err)
+		c := jobCommands[slices.IndexFunc(jobCommands, func(c command) bool { return c.name == job.Command })]
+		request, err := c.jobRequest(job)
+		if err != nil {
+			return nil, job.Blame(err)
 		}
+		all = append(all, app.SuiteJob{Job: job, Request: request, CommandLine: c.commandLine(job.Words())})
 	}
-	return jobs, nil
+	return all, nil
 }
 
-func suiteVerdict(s *record.Suite) error {
-	if names := s.Named(record.Fail); len(names) > 0 {
-		return failure{errors.New("failed: " + strings.Join(names, "; "))}
+// jobRequest makes a request of a job's settings. A flag that the job leaves out may come from its variable.
+func (c command) jobRequest(job suite.Job) (app.Request, error) {
+	a := arguments{values: map[string][]string{}, fromVariable: map[string]bool{}, operands: job.Operands}
+	for _, s := range job.Settings {
+		a.values[s.Key] = s.Values
 	}
-	if names := s.Named(record.Unknown); len(names) > 0 {
-		return undecided{errors.New("unknown: " + strings.Join(names, "; "))}
+	for _, f := range c.flags() {
+		if value := f.variableValue(); value != "" && !a.has(f.name) && !slices.Contains(refusedInSuites, f.name) {
+			a.values[f.name] = []string{value}
+			a.fromVariable[f.name] = true
+		}
 	}
-	return nil
+	if c.ownParser {
+		a.operands = job.Words()[1:]
+	}
+	request, _, err := c.request(a)
+	return request, cmp.Or(c.checkLaunch(), err)
+}
+
+// refusedInSuites are the flags that save, print, or change a user's file.
+var refusedInSuites = []string{
+	"out", "output", "json", "no-save", "cube-derived", "breakdown", "full", "emit", "apply", "force", "links",
+	"help",
+}
+
+// suiteKeys returns the keys of each command that a job may name.
+func suiteKeys() suite.Commands {
+	all := suite.Commands{}
+	for _, c := range jobCommands {
+		keys := map[string]suite.Kind{}
+		for _, f := range c.flags() {
+			keys[f.name] = f.kind
+		}
+		if c.operands != "" {
+			keys["input"] = suite.Operand
+		}
+		all[c.name] = keys
+	}
+	for name, takesValue := range h5perf.LongFlags() {
+		all["h5perf"][name] = suite.Toggle
+		if takesValue {
+			all["h5perf"][name] = suite.Text
+		}
+	}
+	for _, keys := range all {
+		for _, name := range refusedInSuites {
+			keys[name] = suite.Refused
+		}
+	}
+	return all
 }

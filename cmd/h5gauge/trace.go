@@ -1,18 +1,17 @@
 package main
 
 import (
-	"context"
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
 	"slices"
 
-	"github.com/urfave/cli/v3"
-
-	"github.com/h5gauge/h5gauge/internal/base/quote"
-	"github.com/h5gauge/h5gauge/internal/present/output"
-	"github.com/h5gauge/h5gauge/internal/present/view"
-	"github.com/h5gauge/h5gauge/internal/record"
+	"github.com/h5gauge/h5gauge/internal/advice/source"
+	"github.com/h5gauge/h5gauge/internal/app"
+	"github.com/h5gauge/h5gauge/internal/base/exit"
+	"github.com/h5gauge/h5gauge/internal/native/h5"
+	"github.com/h5gauge/h5gauge/internal/present/console"
 	"github.com/h5gauge/h5gauge/internal/trace"
 )
 
@@ -21,119 +20,120 @@ const (
 	changeProgram section = "What changes for the program"
 )
 
-func traceCommand() *cli.Command {
-	return &cli.Command{
-		Name:      "trace",
-		Usage:     "watch a program's HDF5 calls, and say why it is slow",
-		ArgsUsage: "-- PROGRAM [ARGUMENT...]",
-		Description: `Runs the program once, as it would run alone, and reports on standard error. It needs no rebuild
+var traceCommand = command{
+	name:     "trace",
+	usage:    "watch a program's HDF5 calls, and say why it is slow",
+	operands: "-- PROGRAM [ARGUMENT...]",
+	description: `Runs the program once, as it would run alone, and reports on standard error. It needs no rebuild
 and no edit, and no data values are recorded. The exit status is the program's, or 125 to 127 as with env.
 
 Examples:
   h5gauge trace --out t.h5 -- python analysis.py
   h5gauge trace --swap data.nc=fast.nc -- python analysis.py
   h5gauge trace --chunk-cache 256M --chunk-slots 10007 -- mpirun -n 4 ./simulation`,
-		Flags: slices.Concat(choiceFlags(), withoutVariables(
-			changeProgram.list("swap", "open NEW where the program opens OLD to read, as `OLD=NEW`: files or folders"),
-			changeProgram.text("chunk-cache", "give each of its datasets a chunk cache of `SIZE`"),
-			changeProgram.text("chunk-slots", "give that cache `N` hash slots"),
-		), []cli.Flag{
-			tracing.text("dir", "`DIR` gets the logs while the program runs; all hosts must share it (default: a temporary one)"),
-			keepArgumentsFlag(),
-			noSaveFlag(),
-		}, outputFlags()),
-		Action: traceAction,
+	oneProcess: true,
+	define:     defineTrace,
+}
+
+func defineTrace(out *console.Options) ([]flag, finisher) {
+	r := &app.Trace{Watch: trace.Watch{CacheBytes: -1, CacheSlots: -1}}
+	w := &r.Watch
+	out.OnStderr = true
+	flags := slices.Concat(choiceFlags(&r.Choice), withoutVariables(
+		changeProgram.list("swap", "open NEW where the program opens OLD to read, as `OLD=NEW`: files or folders",
+			onto(&w.Swaps, trace.ParseSwap)),
+		changeProgram.value("chunk-cache", "give each of its datasets a chunk cache of `SIZE`", into(&w.CacheBytes, size(0, largestSize))),
+		changeProgram.value("chunk-slots", "give that cache `N` hash slots", into(&w.CacheSlots, slotCount)),
+	), []flag{
+		tracing.value("dir", "`DIR` gets the logs while the program runs; all hosts must share it (default: a temporary one)",
+			into(&w.Dir, existingFolder)),
+		keepArgumentsFlag(&w.KeepArguments),
+	}, savingFlags(out))
+	return flags, func(a arguments) (app.Request, error) {
+		if len(a.operands) > 0 || len(a.program) == 0 {
+			return nil, errors.New("put -- before the program, as in `h5gauge trace -- python analysis.py`")
+		}
+		w.Program = a.program
+		return r, nil
 	}
 }
 
-func choiceFlags() []cli.Flag {
-	return []cli.Flag{
-		tracing.list("file", "take only the traced datasets of the file with this `NAME` or glob"),
-		tracing.list("dataset", "take only the traced datasets with this `NAME` or glob"),
+// existingFolder accepts a folder for the logs even if it cannot be written, since the program still runs then.
+func existingFolder(dir string) (string, error) {
+	if info, err := os.Stat(dir); dir != "" && (err != nil || !info.IsDir()) {
+		return "", errors.New("there is no such folder")
 	}
+	return dir, nil
 }
 
-func (o *options) traceChoice() trace.Choice {
-	return trace.Choice{Files: o.StringSlice("file"), Datasets: o.StringSlice("dataset")}
-}
-
-func traceAction(ctx context.Context, cmd *cli.Command) error {
-	o := &options{Command: cmd}
-	program := programOf(ctx)
-	if cmd.Args().Present() || len(program) == 0 {
-		return errors.New("put -- before the program, as in `h5gauge trace -- python analysis.py`")
-	}
-	watch := trace.Watch{Program: program, Stdout: os.Stdout, Dir: o.logDir(), Swaps: o.swaps()}
-	watch.CacheBytes = o.size("chunk-cache", -1, 0)
-	watch.CacheSlots = o.count("chunk-slots", -1, 1, 1<<31)
-	to := o.destination("").orDated(o)
-	if o.err != nil {
-		return o.err
-	}
-	rec, err := o.watch(watch)
-	if err != nil {
+// traceStatus gives trace's own failures the status that env has for its own, so that they stand apart from
+// the program's.
+func traceStatus(err error) error {
+	if _, fromProgram := errors.AsType[exit.Quiet](err); fromProgram {
 		return err
 	}
-	if note, err := o.traceChoice().Narrow(rec.Trace()); err != nil {
-		rec.Warn(err.Error() + "; so all are shown")
-	} else if note != "" {
-		rec.Notes = append(rec.Notes, note)
+	if notStarted, ok := errors.AsType[trace.StartError](err); ok {
+		return exit.With(notStarted.Status, err)
 	}
-	diagnose(rec)
-
-	to.print = o.withWholeProgram(showAside)
-	warnings := rec.Warnings
-	if o.Bool("json") {
-		to.print = showJSONAside
-		warnings = nil // it has them
-	}
-	err = to.deliver(rec, warnings)
-	if status := rec.Trace().ExitStatus; status != 0 {
-		conclude(err)
-		return quietExit(status)
-	}
-	return err
+	return exit.With(trace.StatusOwnFailure, err)
 }
 
-// watch runs the program, and returns the record of a trace.
-func (o *options) watch(w trace.Watch) (*record.Record, error) {
-	rec := destination{}.job(o, ".").rec
-	rec.Command = "trace"
-	rec.Complete = true
-	w.KeepArguments = o.Bool("keep-arguments")
-	if err := w.Run(rec); err != nil {
-		return nil, err
-	}
-	o.program = tracedProgram{saved: rec.Trace().Program, whole: quote.Command(w.Program), arguments: rec.Arguments}
-	rec.CommandLine = o.commandLine()
-	findNames(rec)
-	return rec, nil
+func keepArgumentsFlag(keep *bool) flag {
+	const usage = "save all of a traced program's arguments, and not only those that name files"
+	return withoutVariables(results.toggle("keep-arguments", usage, keep))[0]
 }
 
-// logDir only has to exist. If it cannot be written, the program still runs.
-func (o *options) logDir() string {
-	dir := o.String("dir")
-	if info, err := os.Stat(dir); dir != "" && (err != nil || !info.IsDir()) {
-		o.reject("dir", dir, errors.New("there is no such folder"))
+func choiceFlags(choice *trace.Choice) []flag {
+	return []flag{
+		tracing.list("file", "take only the traced datasets of the file with this `NAME` or glob", onto(&choice.Files, anyText)),
+		tracing.list("dataset", "take only the traced datasets with this `NAME` or glob", onto(&choice.Datasets, anyText)),
 	}
-	return dir
 }
 
-func (o *options) swaps() []record.Swap {
-	swaps := parsedList(o, "swap", trace.ParseSwap)
-	if err := trace.CheckSwaps(swaps); err != nil {
-		o.fail(fmt.Errorf("--swap: %w", err))
-	}
-	return swaps
+// traceFlags are those of a command that can take a saved trace. They need checkBesideTrace.
+func traceFlags(in *app.TraceInput, usage string) []flag {
+	return append(choiceFlags(&in.Choice), tracing.value("trace", usage, into(&in.Path, someText)))
 }
 
-// showAside prints a report on standard error, after whatever a program has left there.
-func showAside(rec *record.Record, shown view.Options) error {
-	report, _ := output.Terminal(rec, shown)
-	fmt.Fprint(os.Stderr, "\n", report.Terminal(hasEmphasis(os.Stderr)))
+func (a arguments) hasTrace() bool { return a.has("trace") || a.program != nil }
+
+// checkBesideTrace refuses, beside a trace, the flags that describe a dataset or a workload and any others that are
+// named. Without a trace it refuses those that choose from one.
+func checkBesideTrace(a arguments, others ...string) error {
+	if !a.hasTrace() {
+		const reason = "it chooses from a trace; add --trace, or name FILE:DATASET"
+		return cmp.Or(a.refuse("file", reason), a.refuse("dataset", reason))
+	}
+	for _, flag := range append(others, "read", "write", "transfer", "shape", "type", "extendable") {
+		if a.has(flag) {
+			return fmt.Errorf("--%s: the trace gives the dataset and its use; leave that flag out", flag)
+		}
+	}
 	return nil
 }
 
-func showJSONAside(rec *record.Record, shown view.Options) error {
-	return printed(output.JSON(os.Stderr, rec))
+// splitProgram separates this program's own arguments from those of one that it is to run.
+func splitProgram(args []string) (own, program []string) {
+	dashes := slices.Index(args, "--")
+	if dashes < 2 {
+		return args, nil
+	}
+	program = args[dashes+1:]
+	if args[1] == "trace" || args[1] == "tune" && len(program) > 0 && !namesFile(program) {
+		return args[:dashes], program
+	}
+	return args, nil
+}
+
+// namesFile reports whether the words after tune's -- are FILE[:DATASET]. It must not open that with libhdf5.
+func namesFile(words []string) bool {
+	if len(words) > 1 {
+		return false
+	}
+	file, _ := source.Split(words[0])
+	if info, err := os.Stat(file); err == nil && info.Mode().IsRegular() && h5.IsHDF5(file) {
+		return true
+	}
+	_, err := trace.Locate(words[0])
+	return err != nil
 }

@@ -11,7 +11,7 @@ import (
 )
 
 // AllAdvised returns the specs that give a file the new layouts of a tuning and its parts, and their Caveats.
-// A traced file gets only those of its own datasets.
+// A traced file gets only those of its own datasets, and must pass CheckTraced.
 func AllAdvised(rec *record.Record, filename string, datasets []string) (specs []Spec, caveats []string, err error) {
 	parts := rec.Rewritable()
 	own := slices.DeleteFunc(slices.Clone(parts), func(part *record.Record) bool {
@@ -24,6 +24,9 @@ func AllAdvised(rec *record.Record, filename string, datasets []string) (specs [
 		return nil, nil, errors.New("the advice has a layout for each of several datasets; leave out --dataset")
 	}
 	for _, part := range parts {
+		if err := CheckTraced(part.Explanation(), filename); err != nil {
+			return nil, nil, err
+		}
 		layout := part.Candidate(record.Rechunk)
 		spec, err := Advised(part, layout, filename, datasets)
 		if err != nil {

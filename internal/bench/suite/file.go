@@ -1,5 +1,5 @@
 // Package suite reads a file of jobs, runs them into one record, and judges their requirements.
-// A job's keys are its command's flags; this package is told which there are, and how to run a command.
+// A job's keys are its command's flags. This package is told which there are, and how to run a job.
 package suite
 
 import (

@@ -32,13 +32,38 @@ type Commands map[string]map[string]Kind
 // The keys that are no flags.
 var ownKeys = []string{"name", "command", "require"}
 
-// A Job is a command with its arguments, and what its figures must meet.
+// A Job is a command with its settings, and what its figures must meet.
 type Job struct {
 	Name, Command string
-	Arguments     []string
+	Settings      []Setting // with the defaults that apply
+	Operands      []string
 	Requirements  []Requirement
 
-	table table // with the defaults that apply
+	File string // the suite's name
+	Line int
+}
+
+// A Setting is what a job gives one flag of its command.
+type Setting struct {
+	Key    string
+	Kind   Kind
+	Values []string // a Toggle has "true", or else no Setting
+	Line   int
+}
+
+// Words returns the command line that does the same, without the program's name.
+func (j Job) Words() []string {
+	words := []string{j.Command}
+	for _, s := range j.Settings {
+		for _, value := range s.Values {
+			if s.Kind == Toggle {
+				words = append(words, "--"+s.Key)
+			} else {
+				words = append(words, "--"+s.Key+"="+value)
+			}
+		}
+	}
+	return append(words, j.Operands...)
 }
 
 // Jobs checks every key, and returns the jobs. The overrides, by flag, take the place of the file's defaults.
@@ -54,11 +79,11 @@ func (f *File) Jobs(commands Commands, overrides map[string]string) ([]Job, erro
 	var jobs []Job
 	var expandedBytes int
 	for i, t := range f.jobs {
-		job, err := f.job(t, inherited, commands)
+		job, settings, err := f.job(t, inherited, commands)
 		if err != nil {
 			return nil, err
 		}
-		expandedBytes += job.table.bytes()
+		expandedBytes += settings.bytes()
 		if expandedBytes > MaxFileBytes {
 			return nil, f.at(t.line, fmt.Errorf("with the defaults counted in each job, the suite is over the limit of %s",
 				units.Bytes(MaxFileBytes)))
@@ -107,70 +132,77 @@ func nearest(word string, names []string) string {
 	})
 }
 
-func (f *File) job(own, inherited table, commands Commands) (Job, error) {
-	job := Job{Command: "run", table: table{own.line, slices.Clone(own.settings)}}
+// job also returns the job's table with the defaults that apply to its command.
+func (f *File) job(own, inherited table, commands Commands) (Job, table, error) {
+	job := Job{Command: "run", File: f.Name, Line: own.line}
+	all := table{own.line, slices.Clone(own.settings)}
 	if s := cmp.Or(own.find("command"), inherited.find("command")); s != nil {
 		names := slices.Sorted(maps.Keys(commands))
 		i, err := units.Choose(fmt.Sprint(s.value), names...)
 		if err != nil {
-			return job, f.at(s.line, fmt.Errorf("command %q: %w", fmt.Sprint(s.value), err))
+			return job, all, f.at(s.line, fmt.Errorf("command %q: %w", fmt.Sprint(s.value), err))
 		}
 		job.Command = names[i]
 	}
 	keys := commands[job.Command]
 	for _, s := range inherited.settings {
-		if _, applies := keys[s.key]; (applies || s.key == "require") && job.table.find(s.key) == nil {
-			job.table.settings = append(job.table.settings, s)
+		if _, applies := keys[s.key]; (applies || s.key == "require") && all.find(s.key) == nil {
+			all.settings = append(all.settings, s)
 		}
 	}
-	var operands []string
-	for _, s := range job.table.settings {
+	// Requirements come last, since the other settings decide which phases there are.
+	if s := all.find("require"); s != nil {
+		last := *s
+		all.settings = append(slices.DeleteFunc(all.settings, func(s setting) bool { return s.key == last.key }), last)
+	}
+	for _, s := range all.settings {
 		if err := checkKey(s.key, keys, job.Command); err != nil {
-			return job, f.at(s.line, err)
+			return job, all, f.at(s.line, err)
 		}
-		texts, err := texts(s.value)
-		if err == nil && keys[s.key] == Operand {
-			operands = append(operands, texts...)
-		} else if err == nil {
-			err = job.set(s.key, keys[s.key], texts)
-		}
-		if err != nil {
-			return job, f.at(s.line, fmt.Errorf("%s: %w", s.key, err))
+		if err := job.set(s, keys[s.key]); err != nil {
+			return job, all, f.at(s.line, fmt.Errorf("%s: %w", s.key, err))
 		}
 	}
-	for _, operand := range operands {
-		if strings.HasPrefix(operand, "-") { // it must not pass for a flag
-			operand = "./" + operand
-		}
-		job.Arguments = append(job.Arguments, operand)
-	}
-	return job, nil
+	return job, all, nil
 }
 
-func (j *Job) set(key string, kind Kind, texts []string) error {
-	joined := strings.Join(texts, ",")
+func (j *Job) set(s setting, kind Kind) error {
+	values, err := texts(s.value)
+	joined := strings.Join(values, ",")
 	switch {
-	case key == "command":
-	case key == "name":
+	case err != nil, s.key == "command":
+	case s.key == "name":
 		j.Name = strings.TrimSpace(joined)
-	case key == "require":
-		return j.require(texts)
-	case len(texts) == 0:
+	case s.key == "require":
+		return j.require(values)
+	case kind == Operand:
+		for _, operand := range values {
+			if strings.HasPrefix(operand, "-") { // In the job's Words it must not pass for a flag.
+				operand = "./" + operand
+			}
+			j.Operands = append(j.Operands, operand)
+		}
+	case len(values) == 0:
 		return errors.New("the list is empty; give a value, or leave the key out")
 	case kind == Toggle:
 		answer, err := units.Choose(joined, "true", "false", "yes", "no")
 		if err == nil && answer%2 == 0 {
-			j.Arguments = append(j.Arguments, "--"+key)
+			j.Settings = append(j.Settings, Setting{s.key, kind, []string{"true"}, s.line})
 		}
 		return err
-	case slices.ContainsFunc(texts, func(text string) bool { return strings.TrimSpace(text) == "" }):
+	case slices.ContainsFunc(values, func(text string) bool { return strings.TrimSpace(text) == "" }):
 		return errors.New("a value is empty; give one, or leave the key out")
 	case kind == List:
-		for _, text := range texts {
-			j.Arguments = append(j.Arguments, "--"+key+"="+text)
-		}
+		j.Settings = append(j.Settings, Setting{s.key, kind, values, s.line})
 	default:
-		j.Arguments = append(j.Arguments, "--"+key+"="+joined)
+		j.Settings = append(j.Settings, Setting{s.key, kind, []string{joined}, s.line})
+	}
+	return err
+}
+
+func (j Job) find(key string) *Setting {
+	if i := slices.IndexFunc(j.Settings, func(s Setting) bool { return s.Key == key }); i >= 0 {
+		return &j.Settings[i]
 	}
 	return nil
 }
@@ -202,17 +234,17 @@ func texts(value any) ([]string, error) {
 	return nil, errors.New(`give a number, true or false, a "text" or a list of them`)
 }
 
-// Blame places an error of a job's command at the key whose flag it names first, or else at the job.
-func (f *File) Blame(job Job, err error) error {
-	line := job.table.line
+// Blame places an error of the job's command at the key whose flag it names first, or else at the job.
+func (j Job) Blame(err error) error {
+	line := j.Line
 	for word := range strings.FieldsSeq(err.Error()) {
 		flag, isFlag := strings.CutPrefix(strings.TrimRight(word, ":;,"), "--")
-		if s := job.table.find(flag); isFlag && s != nil {
-			line = s.line
+		if s := j.find(flag); isFlag && s != nil {
+			line = s.Line
 			break
 		}
 	}
-	return f.at(line, fmt.Errorf("job %q: %w", job.Name, err))
+	return (&File{Name: j.File}).at(line, fmt.Errorf("job %q: %w", j.Name, err))
 }
 
 // Select returns the jobs with those names, or all if there is none.

@@ -9,17 +9,17 @@ import (
 
 // judge holds every case of a job's record, which may be nil, against the requirement.
 func (r Requirement) judge(rec *record.Record) record.Requirement {
-	judged := record.Requirement{Text: r.text, Unit: r.metric.unit, Bound: r.bound, Status: record.Unknown}
+	judged := record.Requirement{Text: r.Text, Unit: metrics[r.Metric].unit, Bound: r.Bound, Status: record.Unknown}
 	if rec == nil {
 		return judged
 	}
 	for i, name := range rec.Names() {
 		c := &rec.Cases[i]
-		if r.metric.name == versusPOSIX && !c.HDF5() {
+		if r.Metric == versusPOSIX && !c.HDF5() {
 			continue
 		}
 		for phase, p := range c.Phases {
-			if p.Op != r.op || r.direction != "" && c.Phase(phase) != nil && !p.Mixed() {
+			if p.Op != r.Op || r.Direction != "" && c.Phase(phase) != nil && !p.Mixed() {
 				continue
 			}
 			check := r.check(rec, c, phase)
@@ -76,20 +76,20 @@ func cacheNote(p *record.Phase) string {
 }
 
 func (r Requirement) sample(rec *record.Record, c *record.Case, phase int) (values []float64, missing string) {
-	if r.metric.of == nil {
+	if metrics[r.Metric].of == nil {
 		return rec.RatiosToPOSIX(c, phase), "the job has no POSIX case to hold it against"
 	}
-	return r.metric.of(c.Phases[phase].Samples(r.direction)), "this command does not keep that figure for each repeat"
+	return metrics[r.Metric].of(c.Phases[phase].Samples(r.Direction)), "this command does not keep that figure for each repeat"
 }
 
 func (r Requirement) holds(value float64) bool {
-	switch r.relation {
+	switch r.Relation {
 	case ">=":
-		return value >= r.bound
+		return value >= r.Bound
 	case "<=":
-		return value <= r.bound
+		return value <= r.Bound
 	case ">":
-		return value > r.bound
+		return value > r.Bound
 	}
-	return value < r.bound
+	return value < r.Bound
 }

@@ -3,6 +3,7 @@ package suite
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"regexp"
 	"slices"
@@ -15,31 +16,31 @@ import (
 
 // A Requirement is a bound on a figure of some phases, such as "read.p99 <= 5ms".
 type Requirement struct {
-	text          string
-	op, direction string // a direction is one of a mix
-	metric        *metric
-	relation      string
-	bound         float64
+	Text          string
+	Op, Direction string // a direction is one of a mix
+	Metric        string
+	Relation      string
+	Bound         float64
 }
 
 // A metric is a figure that each repeat of a phase has.
 type metric struct {
-	name, unit string
-	of         func(record.Samples) []float64
-	run, meta  bool // the commands that have it
+	unit      string
+	of        func(record.Samples) []float64
+	run, meta bool // the commands that have it
 }
 
 const versusPOSIX = "vs_posix"
 
-var metrics = []metric{
-	{"mib_per_s", "MiB/s", func(s record.Samples) []float64 { return s.MiBPerSecond }, true, false},
-	{"iops", "IOPS", func(s record.Samples) []float64 { return s.PerSecond }, true, false},
-	{"ops_per_s", "ops/s", func(s record.Samples) []float64 { return s.PerSecond }, false, true},
-	{"p50", record.InSeconds, func(s record.Samples) []float64 { return s.P50 }, true, true},
-	{"p99", record.InSeconds, func(s record.Samples) []float64 { return s.P99 }, true, true},
-	{"p99.9", record.InSeconds, func(s record.Samples) []float64 { return s.P999 }, true, true},
-	{"seconds", record.InSeconds, func(s record.Samples) []float64 { return s.Seconds }, true, true},
-	{versusPOSIX, record.AsRatio, nil, true, false},
+var metrics = map[string]metric{
+	"mib_per_s": {"MiB/s", func(s record.Samples) []float64 { return s.MiBPerSecond }, true, false},
+	"iops":      {"IOPS", func(s record.Samples) []float64 { return s.PerSecond }, true, false},
+	"ops_per_s": {"ops/s", func(s record.Samples) []float64 { return s.PerSecond }, false, true},
+	"p50":       {record.InSeconds, func(s record.Samples) []float64 { return s.P50 }, true, true},
+	"p99":       {record.InSeconds, func(s record.Samples) []float64 { return s.P99 }, true, true},
+	"p99.9":     {record.InSeconds, func(s record.Samples) []float64 { return s.P999 }, true, true},
+	"seconds":   {record.InSeconds, func(s record.Samples) []float64 { return s.Seconds }, true, true},
+	versusPOSIX: {record.AsRatio, nil, true, false},
 }
 
 var (
@@ -65,32 +66,33 @@ func (j *Job) parseRequirement(text string) (Requirement, error) {
 	if parts == nil {
 		return Requirement{}, errors.New(`write PHASE.FIGURE, then >= or <=, then a value, as in "read.iops >= 2000"`)
 	}
-	r := Requirement{text: strings.TrimSpace(text), op: parts[1], direction: parts[2], relation: parts[4]}
+	r := Requirement{Text: strings.TrimSpace(text), Op: parts[1], Direction: parts[2], Relation: parts[4]}
 	ops, err := j.phases()
 	switch {
 	case err != nil:
 		return r, err
-	case !slices.Contains(ops, r.op):
-		return r, fmt.Errorf("this job has no phase %q, only %s", r.op, strings.Join(ops, ", "))
-	case r.direction != "" && (r.op != record.Update || !j.mentions("update", "reads")):
+	case !slices.Contains(ops, r.Op):
+		return r, fmt.Errorf("this job has no phase %q, only %s", r.Op, strings.Join(ops, ", "))
+	case r.Direction != "" && (r.Op != record.Update || !j.mentions("update", "reads")):
 		return r, errors.New("only an update with reads= has figures for each direction")
 	}
 	var names []string
-	for i, m := range metrics {
-		wholePhase := m.name == versusPOSIX || m.name == "seconds"
-		if j.Command == "meta" && !m.meta || j.Command != "meta" && !m.run || wholePhase && r.direction != "" {
-			continue
+	for _, name := range slices.Sorted(maps.Keys(metrics)) {
+		available := metrics[name].run
+		if j.Command == "meta" {
+			available = metrics[name].meta
 		}
-		names = append(names, m.name)
-		if m.name == parts[3] {
-			r.metric = &metrics[i]
+		wholePhase := name == versusPOSIX || name == "seconds"
+		if available && (!wholePhase || r.Direction == "") {
+			names = append(names, name)
 		}
 	}
-	if r.metric == nil {
+	r.Metric = parts[3]
+	if !slices.Contains(names, r.Metric) {
 		return r, fmt.Errorf("unknown figure %q; the nearest is %q, of %s",
 			parts[3], nearest(parts[3], names), strings.Join(names, ", "))
 	}
-	r.bound, err = parseBound(parts[5], r.metric.unit)
+	r.Bound, err = parseBound(parts[5], metrics[r.Metric].unit)
 	return r, err
 }
 
@@ -113,8 +115,8 @@ func (j *Job) phases() ([]string, error) {
 }
 
 func (j *Job) mentions(key, word string) bool {
-	s := j.table.find(key)
-	return s != nil && strings.Contains(strings.ToLower(fmt.Sprint(s.value)), word)
+	s := j.find(key)
+	return s != nil && strings.Contains(strings.ToLower(fmt.Sprint(s.Values)), word)
 }
 
 func parseBound(text, unit string) (float64, error) {

@@ -7,8 +7,8 @@ import (
 	"github.com/h5gauge/h5gauge/internal/record"
 )
 
-// A Performer runs a job's command. It returns the record, if there is one, even with an error.
-type Performer func(ctx context.Context, index int, job Job) (*record.Record, error)
+// A Performer runs the job with an index. It returns the record, if there is one, even with an error.
+type Performer func(ctx context.Context, index int) (*record.Record, error)
 
 // Run takes the jobs in turn into rec, and calls afterJob when each is in it. Only the end of ctx stops it.
 func Run(ctx context.Context, file string, jobs []Job, rec *record.Record, perform Performer, afterJob func()) error {
@@ -21,7 +21,7 @@ func Run(ctx context.Context, file string, jobs []Job, rec *record.Record, perfo
 		if ctx.Err() != nil {
 			break
 		}
-		part, err := perform(ctx, i, job)
+		part, err := perform(ctx, i)
 		switch {
 		case err == nil:
 			section.Jobs[i] = job.judge(part, record.Pass, "")

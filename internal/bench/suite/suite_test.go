@@ -42,7 +42,7 @@ func TestEverySpellingGivesTheSameFlags(t *testing.T) {
 		"[[Job]]\r\nShape = [8, 8]\r\n--chunk = [2, 2]\r\nNO_SYNC = 'Yes'\r\ncommand = ' RUN'",
 		"defaults.no-sync = true\ndefaults.count = 5\n[[job]]\nshape = ['8', '8']\nchunk = [[2, 2]]",
 	} {
-		if got := jobsOf(t, text, nil)[0].Arguments; !slices.Equal(got, []string{"--shape=8,8", "--chunk=2,2", "--no-sync"}) {
+		if got := jobsOf(t, text, nil)[0].Words()[1:]; !slices.Equal(got, []string{"--shape=8,8", "--chunk=2,2", "--no-sync"}) {
 			t.Errorf("%q gives %q", text, got)
 		}
 	}
@@ -50,7 +50,7 @@ func TestEverySpellingGivesTheSameFlags(t *testing.T) {
 
 func TestAJobOutranksTheCommandLineAndThatTheDefaults(t *testing.T) {
 	jobs := jobsOf(t, "[defaults]\ndir = 'd'\nrepeat = 3\n[[job]]\ndir = 'own'\n[[job]]\ncommand = 'meta'", map[string]string{"dir": "given"})
-	if got := slices.Concat(jobs[0].Arguments, jobs[1].Arguments); !slices.Equal(got, []string{"--dir=own", "--repeat=3", "--dir=given"}) {
+	if got := slices.Concat(jobs[0].Words()[1:], jobs[1].Words()[1:]); !slices.Equal(got, []string{"--dir=own", "--repeat=3", "--dir=given"}) {
 		t.Errorf("got %q", got)
 	}
 }

@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/h5gauge/h5gauge/internal/base/guard"
+	"github.com/h5gauge/h5gauge/internal/isolate"
 )
 
 // These are the calls that some file systems lack. Tests replace them.
@@ -62,7 +62,7 @@ func hiddenName(dir string) string { return filepath.Join(dir, ".h5gauge-"+rand.
 // chooseHiddenName picks the file's hidden name, and has it removed if the process dies.
 func (f *File) chooseHiddenName() string {
 	f.hidden = hiddenName(filepath.Dir(f.target.path))
-	f.release = guard.Temporary(f.hidden)
+	f.release = isolate.Temporary(f.hidden)
 	return f.hidden
 }
 
@@ -201,7 +201,7 @@ func Scratch(dir string) (*os.File, error) {
 		return file, nil
 	}
 	name := hiddenName(dir)
-	release := guard.Temporary(name)
+	release := isolate.Temporary(name)
 	defer release()
 	file, err := os.OpenFile(name, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {

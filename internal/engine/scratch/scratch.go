@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/h5gauge/h5gauge/internal/base/guard"
+	"github.com/h5gauge/h5gauge/internal/isolate"
 )
 
 // Each folder has a marker file, which its owners keep locked for as long as they live. Once it is locked, it gets
@@ -60,7 +60,7 @@ func mark(path, name, bootID string) (*Folder, error) {
 	if err := unix.Flock(int(marker.Fd()), unix.LOCK_SH); err == nil {
 		_, _ = marker.WriteString(bootID)
 	}
-	return &Folder{Path: path, marker: marker, release: guard.Temporary(path)}, nil
+	return &Folder{Path: path, marker: marker, release: isolate.Temporary(path)}, nil
 }
 
 // Visible reports whether this host sees the folder that Make made at path.

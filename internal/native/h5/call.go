@@ -15,7 +15,7 @@ import (
 	"syscall"
 	"unsafe"
 
-	"github.com/h5gauge/h5gauge/internal/base/guard"
+	"github.com/h5gauge/h5gauge/internal/isolate"
 )
 
 // Causes of a failed open that callers explain in their own words.
@@ -34,7 +34,7 @@ var lock sync.Mutex
 // It keeps the first failure; later calls get invalid handles and fail harmlessly.
 type call struct {
 	action  string
-	input   *guard.Input // nil unless the call is on a user's file
+	input   *isolate.Input // nil unless the call is on a user's file
 	err     error
 	handles []C.hid_t
 	strings []*C.char
@@ -43,7 +43,7 @@ type call struct {
 // do runs body with the library to itself, and releases what body marked as temporary.
 func do(action string, body func(*call)) error { return doOn(nil, action, body) }
 
-func doOn(input *guard.Input, action string, body func(*call)) error {
+func doOn(input *isolate.Input, action string, body func(*call)) error {
 	if err := Start(); err != nil {
 		return err
 	}

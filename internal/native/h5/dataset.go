@@ -9,7 +9,7 @@ import (
 	"slices"
 	"unsafe"
 
-	"github.com/h5gauge/h5gauge/internal/base/guard"
+	"github.com/h5gauge/h5gauge/internal/isolate"
 	"github.com/h5gauge/h5gauge/storage"
 )
 
@@ -30,7 +30,7 @@ const (
 // or ReadAs asks for another.
 type Dataset struct {
 	state C.h5g_dataset
-	input *guard.Input // its file's
+	input *isolate.Input // its file's
 }
 
 // Unlimited is H5S_UNLIMITED: the Limit of an axis that can grow without end.

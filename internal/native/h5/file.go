@@ -9,7 +9,7 @@ import (
 	"sync/atomic"
 
 	"github.com/h5gauge/h5gauge/drivers"
-	"github.com/h5gauge/h5gauge/internal/base/guard"
+	"github.com/h5gauge/h5gauge/internal/isolate"
 )
 
 // Access says how a file is opened. A zero field leaves the library's default.
@@ -45,7 +45,7 @@ const (
 type File struct {
 	id     C.hid_t
 	driver drivers.Driver
-	input  *guard.Input // nil for a file of our own
+	input  *isolate.Input // nil for a file of our own
 }
 
 // Open opens or creates the file at path.

@@ -7,21 +7,21 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/h5gauge/h5gauge/internal/base/guard"
+	"github.com/h5gauge/h5gauge/internal/isolate"
 )
 
-// inputs has the *guard.Input of each name that Distrust was given.
+// inputs has the *isolate.Input of each name that Distrust was given.
 var inputs sync.Map
 
-func inputAt(filename string) *guard.Input {
+func inputAt(filename string) *isolate.Input {
 	known, _ := inputs.Load(filename)
-	input, _ := known.(*guard.Input)
+	input, _ := known.(*isolate.Input)
 	return input
 }
 
 // Distrust marks a user's file. From then on, every call on a file of that name tells the supervisor which
 // file to blame for a crash or a hang.
-func Distrust(filename string) { inputs.LoadOrStore(filename, &guard.Input{Name: filename}) }
+func Distrust(filename string) { inputs.LoadOrStore(filename, &isolate.Input{Name: filename}) }
 
 // IsHDF5 reports whether an existing regular file is HDF5. A file that cannot be read counts as one. It looks for the
 // signature without the library, at the start and after each possible size of user block.

@@ -1,0 +1,106 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/h5gauge/h5gauge/internal/advice/apply"
+	"github.com/h5gauge/h5gauge/internal/advice/source"
+	"github.com/h5gauge/h5gauge/internal/base/exit"
+	"github.com/h5gauge/h5gauge/internal/engine/host"
+	"github.com/h5gauge/h5gauge/internal/isolate"
+	"github.com/h5gauge/h5gauge/internal/record"
+	"github.com/h5gauge/h5gauge/internal/rewrite"
+	"github.com/h5gauge/h5gauge/internal/rewrite/links"
+)
+
+// A rewriteOrder is the rewrite of one file, for rechunk and for tune.
+type rewriteOrder struct {
+	Spec    apply.Spec
+	Advice  *record.Record // if not nil, it gives the chunk and the filters
+	Request rewrite.Request
+	DryRun  bool
+
+	// In a batch, these are all of its files and how far each has come.
+	Copies []links.Copy
+	States []links.State
+}
+
+// A rewriteReply is what became of an order.
+type rewriteReply struct {
+	Result    rewrite.Result
+	Needs     []string // the other outputs of the batch that this one points to
+	Postponed bool     // nothing was written, since some of those must be tried first
+}
+
+// newRewriteOrder gives options without a memory limit the one that fits this process.
+func newRewriteOrder(options rewrite.Options) rewriteOrder {
+	if options.MemoryBytes == 0 {
+		options.Memory = rewrite.DefaultMemory(host.SpareBytes())
+	}
+	return rewriteOrder{Request: rewrite.Request{Options: options}}
+}
+
+// forOperand returns the order for an input, FILE[:DATASET], and its output.
+func (o rewriteOrder) forOperand(operand, out string) rewriteOrder {
+	in, dataset := source.Split(operand)
+	o.Request.In = in
+	o.Request.Out = out
+	if dataset != "" {
+		o.Spec.Datasets = append([]string{dataset}, o.Spec.Datasets...)
+	}
+	o.Request.Keep = slices.Clone(o.Request.Keep)
+	for _, c := range o.Copies {
+		o.Request.Keep = append(o.Request.Keep, c.From)
+	}
+	o.Request.Siblings = links.Expected(o.Copies, o.States)
+	return o
+}
+
+// perform rewrites the file in a supervised process.
+func (o rewriteOrder) perform(ctx context.Context, console Console) (rewriteReply, error) {
+	defer console.ClearProgress()
+	return rewriteApart.Call(ctx, o, console.Progress)
+}
+
+var rewriteApart = isolate.Define("rewrite",
+	func(ctx context.Context, o rewriteOrder, progress isolate.Progress) (rewriteReply, error) {
+		reply, err := o.performHere(ctx, progress)
+		if err != nil {
+			err = fmt.Errorf("%s: %w", o.Request.In, err)
+		}
+		return reply, err
+	})
+
+func (o rewriteOrder) performHere(ctx context.Context, progress isolate.Progress) (reply rewriteReply, err error) {
+	specs := []apply.Spec{o.Spec}
+	if o.Advice != nil {
+		specs, o.Request.Warnings, err = apply.AllAdvised(o.Advice, o.Request.In, o.Spec.Datasets)
+		if err != nil {
+			return reply, err
+		}
+	}
+	job, err := apply.Prepare(ctx, o.Request, specs...)
+	if err != nil {
+		return reply, err
+	}
+	defer job.Close()
+	if err := job.CheckOutput(ctx); err != nil {
+		return reply, err
+	}
+	reply.Needs = job.Needs()
+	switch {
+	case len(links.Awaited(o.Copies, o.States, reply.Needs)) > 0:
+		reply.Postponed = true
+	case o.DryRun:
+		reply.Result, err = job.Estimate(ctx, rewrite.CloseLook)
+	default:
+		reply.Result, err = job.Run(ctx, progress)
+		if !errors.Is(err, rewrite.ErrDamaged) { // Damage is the input's fault.
+			err = exit.Failed(err)
+		}
+	}
+	return reply, err
+}
