@@ -1,7 +1,7 @@
 package main
 
 import (
-	"flag"
+	testflag "flag"
 	"fmt"
 	"maps"
 	"os"
@@ -15,7 +15,7 @@ import (
 	"github.com/h5gauge/h5gauge/internal/record/resultfile"
 )
 
-var update = flag.Bool("update", false, "rewrite the field tables in docs/result-fields.md")
+var update = testflag.Bool("update", false, "rewrite the field tables in docs/result-fields.md")
 
 func document(t *testing.T, name string) string {
 	text, err := os.ReadFile("../../" + name)

@@ -17,10 +17,11 @@ type tuning struct {
 	Advice     map[string]*record.Candidate
 }
 
-// Which candidate wins depends on the clock, so these tests hold for any winner.
+// Which candidate wins depends on the clock, so these tests hold for any winner. The gains are large enough
+// that one always does.
 func TestTuneSearchesForADatasetInAGroup(t *testing.T) {
 	w := newWorkplace(t)
-	w.python(`h5py.File('d.h5', 'w').create_dataset('a/b/d', data=np.random.rand(50, 16, 16), chunks=(1, 16, 16), compression=1)`)
+	w.python(`h5py.File('d.h5', 'w').create_dataset('a/b/d', data=np.random.rand(1000, 16, 16), chunks=(1, 16, 16), compression=1)`)
 	before := w.read("d.h5")
 	const flags = " d.h5 --read ':,1,1 count=2 reopen' --page-cache warm --no-sync --no-save" + oldCache
 	got := decode[tuning](w, w.run(0, "h5gauge tune --budget 3s --json"+flags).stdout.Bytes())
@@ -32,8 +33,8 @@ func TestTuneSearchesForADatasetInAGroup(t *testing.T) {
 			t.Errorf("the advice has no key %s", role)
 		}
 	}
-	if fix := got.Advice[record.Rechunk]; fix != nil && (fix.CacheBytes != 1<<20 || fix.KeepOpen) {
-		t.Errorf("the new layout needs an edited program: %+v", fix)
+	if fix := got.Advice[record.Rechunk]; fix == nil || fix.Chunk[0] == 1 || fix.CacheBytes != 1<<20 || fix.KeepOpen {
+		t.Errorf("got %+v, want a layout for series that needs no edited program", fix)
 	}
 	w.run(0, "h5gauge explain --chunk 50,4,4 --measure --repeat 1"+flags).says("measured")
 	w.requireNoScratch()
@@ -53,6 +54,9 @@ func TestTuneKeepsItsLimits(t *testing.T) {
 	out := w.run(0, w.onSmallDisk("9M", line)).fitsTheTerminal().says("h5py's chunk", "Each pattern", "Each pipeline")
 	got := decode[tuning](w, w.read("t.json"))
 
+	if got.Advice[record.Rechunk] == nil {
+		t.Errorf("no new layout is advised:\n%s", &out.stdout)
+	}
 	for role, fix := range got.Advice {
 		if fix != nil && (fix.Filters.String() == "none" || fix.FileBytes > got.Candidates[0].FileBytes*11/10) {
 			t.Errorf("%s is %+v:\n%s", role, fix, &out.stdout)

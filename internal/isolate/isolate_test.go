@@ -50,7 +50,7 @@ func TestMain(m *testing.M) {
 			patience = "50ms"
 		}
 		_ = os.Setenv(patienceVariable, patience)
-		count, err := perform.Call(context.Background(), os.Args[1:], func(done float64, doing string) { fmt.Println(done, doing) })
+		count, err := perform.Call(Signals(), os.Args[1:], func(done float64, doing string) { fmt.Println(done, doing) })
 		fmt.Fprintf(os.Stderr, "result %d, status %d: %v\n", count, exit.Status(err), err)
 	default:
 		m.Run()

@@ -193,7 +193,7 @@ func setAll[T any](c Column, rows rowSet, values any, set func(reflect.Value, T)
 // command's name, blank has a section of the type to make; Load does not change it. Fields that
 // only a later h5gauge knows are named in the record's warnings.
 //
-// libhdf5 can crash or spin on a damaged file, so a command that calls this runs under package guard.
+// libhdf5 can crash or spin on a damaged file, so this must run in a process that package isolate supervises.
 func Load(path string, blank map[string]record.Section) (*record.Record, error) {
 	c, err := read(path)
 	if err != nil {
