@@ -109,7 +109,7 @@ func timeRewrite(ctx context.Context, rec *record.Record, request rewrite.Reques
 	const least = 500 * time.Millisecond
 	ctx, cancel := context.WithTimeout(ctx, max(budget/10, least))
 	defer cancel()
-	apply.Price(ctx, rec, request)
+	apply.TimeRewrite(ctx, rec, request)
 }
 
 // timeLoneRewrite times the rewrite for a trace if it is of one dataset, since the report gives the time as

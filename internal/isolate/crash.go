@@ -24,7 +24,7 @@ const maxHeldBytes = 1 << 20
 
 // A crashFilter passes on what the runtime and C write to standard error, but holds back a crash's output.
 type crashFilter struct {
-	board   *board
+	state   *sharedState
 	to      io.Writer
 	held    []byte
 	crashed chan struct{} // closed at a crash's first line
@@ -40,7 +40,7 @@ func (s *crashFilter) Write(p []byte) (int, error) {
 	case crashLine.Match(s.held):
 		s.closed = true
 		close(s.crashed)
-	case len(s.board.callers()) == 0: // in a call, it may be what glibc prints before it aborts
+	case len(s.state.callers()) == 0: // in a call, it may be what glibc prints before it aborts
 		s.release(bytes.LastIndexByte(s.held, '\n') + 1)
 	}
 	return len(p), nil

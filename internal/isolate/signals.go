@@ -68,8 +68,8 @@ func cleanUpIfOrphaned() {
 	}
 	go func() {
 		<-orphaned
-		notesMutex.Lock() // from here on, Temporary and calls on an input block
-		removeAll(notes.temporaryPaths())
+		stateMutex.Lock() // from here on, Temporary and calls on an input block
+		removeAll(state.temporaryPaths())
 		_ = syscall.Kill(os.Getpid(), syscall.SIGKILL) // a process may always signal itself
 	}()
 }
@@ -77,10 +77,10 @@ func cleanUpIfOrphaned() {
 // abort kills the children and exits. It gives the temporary paths a moment to be removed, and names those left.
 func abort(cause Interruption) {
 	childrenMutex.Lock() // from here on, no Call starts or returns
-	paths := notes.temporaryPaths()
+	paths := state.temporaryPaths()
 	for s := range children {
 		_ = s.child.Process.Kill() // it may have ended
-		paths = append(paths, s.board.temporaryPaths()...)
+		paths = append(paths, s.state.temporaryPaths()...)
 	}
 	const moment = 200 * time.Millisecond
 	removed := make(chan struct{})

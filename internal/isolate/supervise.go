@@ -38,7 +38,7 @@ var (
 
 // A supervisor watches one child.
 type supervisor struct {
-	board    *board
+	state    *sharedState
 	child    *exec.Cmd
 	stderr   *crashFilter
 	patience time.Duration
@@ -76,7 +76,7 @@ func supervise(ctx context.Context, converse func(io.ReadWriter) error) error {
 	childrenMutex.Lock()
 	defer childrenMutex.Unlock()
 	delete(children, s)
-	defer s.board.detach()
+	defer s.state.detach()
 	if err := s.conclude(); err != nil {
 		return err
 	}
@@ -91,7 +91,7 @@ func (s *supervisor) start() (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	shared, id, err := newBoard()
+	shared, id, err := newSharedState()
 	if err != nil {
 		return nil, err
 	}
@@ -108,8 +108,8 @@ func (s *supervisor) start() (*os.File, error) {
 	defer syscall.Close(ends[1]) //nolint:errcheck // the child has its own copy
 	syscall.CloseOnExec(ends[0])
 	connection := os.NewFile(uintptr(ends[0]), "the supervised process")
-	s.board = shared
-	s.stderr = &crashFilter{board: shared, to: os.Stderr, crashed: make(chan struct{})}
+	s.state = shared
+	s.stderr = &crashFilter{state: shared, to: os.Stderr, crashed: make(chan struct{})}
 	s.child = &exec.Cmd{
 		Path:        program,
 		Args:        os.Args, // only for ps to show
@@ -161,7 +161,7 @@ func (s *supervisor) watch(ctx context.Context, fatal <-chan os.Signal) {
 
 // noteCrash ends a child whose worker has crashed on an input, before it tells of that in its own way.
 func (s *supervisor) noteCrash() {
-	for _, p := range s.board.callers() {
+	for _, p := range s.state.callers() {
 		s.crashedOn = p.file.String()
 		if int(p.pid.Load()) != s.child.Process.Pid {
 			_ = s.child.Process.Kill() // it may have ended
@@ -173,10 +173,10 @@ func (s *supervisor) sample() {
 	if s.signal != 0 {
 		s.sinceSignal += sampleInterval
 	}
-	if s.sinceSignal > graceIdle && len(s.board.temporaryPaths()) == 0 {
+	if s.sinceSignal > graceIdle && len(s.state.temporaryPaths()) == 0 {
 		s.kill(s.signal)
 	}
-	for _, p := range s.board.callers() {
+	for _, p := range s.state.callers() {
 		if s.stalls[p] == nil {
 			s.stalls[p] = new(stall)
 		}
@@ -200,7 +200,7 @@ func (s *supervisor) kill(cause error) {
 
 // conclude cleans up after the child, and says how it ended unless it ended well.
 func (s *supervisor) conclude() error {
-	removeAll(s.board.temporaryPaths())
+	removeAll(s.state.temporaryPaths())
 	state := s.child.ProcessState
 	if state.Success() || state.Exited() && !s.stderr.closed {
 		s.stderr.release(len(s.stderr.held))

@@ -108,9 +108,9 @@ func Prepare(ctx context.Context, request rewrite.Request, specs ...Spec) (*rewr
 	return rewrite.Prepare(ctx, request)
 }
 
-// Price gives a tuning's new layouts their rechunk command, and its time where that is found before
+// TimeRewrite gives a tuning's new layouts their rechunk command, and its time where that is found before
 // ctx ends. It notes why, if rechunk would refuse. The request names the files and the options.
-func Price(ctx context.Context, rec *record.Record, request rewrite.Request) {
+func TimeRewrite(ctx context.Context, rec *record.Record, request rewrite.Request) {
 	for _, role := range []string{record.Rechunk, record.RechunkAndCache} {
 		c := rec.Candidate(role)
 		if c == nil {
@@ -118,7 +118,7 @@ func Price(ctx context.Context, rec *record.Record, request rewrite.Request) {
 		}
 		spec, err := Advised(rec, c, request.In, nil)
 		if err == nil {
-			err = price(ctx, c, spec, request)
+			err = timeCandidate(ctx, c, spec, request)
 		}
 		if err != nil && ctx.Err() == nil {
 			rec.Warn(fmt.Sprintf("`h5gauge rechunk` cannot rewrite this file: %v", err))
@@ -128,7 +128,7 @@ func Price(ctx context.Context, rec *record.Record, request rewrite.Request) {
 	}
 }
 
-func price(ctx context.Context, c *record.Candidate, spec Spec, request rewrite.Request) error {
+func timeCandidate(ctx context.Context, c *record.Candidate, spec Spec, request rewrite.Request) error {
 	job, err := Prepare(ctx, request, spec)
 	if err != nil {
 		return err

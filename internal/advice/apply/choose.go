@@ -98,6 +98,7 @@ func (c *chooser) addChosen(entry *source.Entry) error {
 	return blame(entry, c.add(entry))
 }
 
+// blame puts the dataset's name in front of an error. A nil error stays nil.
 func blame(entry *source.Entry, err error) error {
 	if err == nil {
 		return nil
@@ -156,7 +157,7 @@ func (c *chooser) chooseMatching(glob string) error {
 		return first
 	case len(passed) > 0:
 		c.Notes = append(c.Notes, fmt.Sprintf("%s also matches %s, left unchanged (%v).",
-			quote.Word(glob), some(passed), first))
+			quote.Word(glob), firstNames(passed), first))
 	}
 	return nil
 }
@@ -194,11 +195,12 @@ func (c *chooser) chooseByAxes(axes []string) error {
 	case elsewhere != nil:
 		return elsewhere
 	case len(helpers) > 0:
-		return fmt.Errorf("only coordinates and bounds have those axes (%s); name them with --dataset", some(helpers))
+		return fmt.Errorf("only coordinates and bounds have those axes (%s); name them with --dataset", firstNames(helpers))
 	}
 	return noSuchAxes(axes, known)
 }
 
+// isHelper reports whether a variable describes the axes of others, so that a chunk by axis names leaves it out.
 func isHelper(entry *source.Entry) bool {
 	return entry.Role == input.Coordinate || entry.Role == input.Bounds
 }
@@ -210,11 +212,11 @@ func noSuchAxes(wanted, known []string) error {
 		return errors.New("the file does not name its axes; give the chunk as extents, as in --chunk 64,64")
 	}
 	return fmt.Errorf("no variable has all of the axes %s; the file's axes are %s",
-		strings.Join(wanted, ", "), some(known))
+		strings.Join(wanted, ", "), firstNames(known))
 }
 
-// some lists the first names, and counts the others.
-func some(names []string) string {
+// firstNames lists the first names, and counts the others.
+func firstNames(names []string) string {
 	const shown = 8
 	if len(names) <= shown {
 		return strings.Join(names, ", ")

@@ -118,7 +118,7 @@ func sourcesToRewrite(virtual *source.Entry) string {
 	if len(names) == 0 {
 		return ", and none of its sources is found"
 	}
-	return "; rewrite its sources: " + some(names)
+	return "; rewrite its sources: " + firstNames(names)
 }
 
 // chunkOf returns the new chunk of a dataset, or nil if the spec gives none.

@@ -38,6 +38,7 @@ func AllAdvised(rec *record.Record, filename string, datasets []string) (specs [
 	return specs, caveats, nil
 }
 
+// inFile returns a test of whether a traced dataset lies in the file, under any of its names.
 func inFile(filename string) func(record.Use) bool {
 	named, namedErr := os.Stat(filename)
 	return func(u record.Use) bool {
@@ -46,7 +47,8 @@ func inFile(filename string) func(record.Use) bool {
 	}
 }
 
-// usedNames returns the traced datasets of a file. One that was not traced is taken to be like those that were.
+// usedNames returns the traced datasets of a file. For a file that was not traced, it returns those of all traced
+// files.
 func usedNames(uses []record.Use, filename string) (names []string) {
 	isOwn := inFile(filename)
 	traced := slices.ContainsFunc(uses, isOwn)

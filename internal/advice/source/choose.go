@@ -11,8 +11,8 @@ import (
 	"github.com/h5gauge/h5gauge/internal/input"
 )
 
-// choose returns the named dataset, or else the user's data, with what was seen on the way.
-// The entry leads to a layout.
+// choose returns the named dataset or, without a name, the one that is likeliest to be the user's data. That dataset
+// or one of its sources has a layout. The contents hold every object that was examined to find it.
 func choose(filename, name string) (*Contents, *Entry, error) {
 	r := newResolver()
 	defer r.close()
@@ -27,7 +27,7 @@ func choose(filename, name string) (*Contents, *Entry, error) {
 	switch {
 	case err != nil:
 		return nil, nil, err
-	case len(contents.Datasets) > 0 && contents.Datasets[0].concrete() != nil:
+	case len(contents.Datasets) > 0 && contents.Datasets[0].representative() != nil:
 		return contents, contents.Datasets[0], nil
 	case len(contents.Problems) > 0:
 		return nil, nil, fmt.Errorf("no dataset can be used: %s", strings.Join(contents.Warnings(), "; "))
@@ -47,7 +47,7 @@ func Named(filename, name string) (*Entry, error) {
 	return entry, err
 }
 
-// named looks at nothing but the dataset and its sources, unless there is none of that name.
+// named returns the dataset of a name. It lists the whole file only to suggest names if there is no such dataset.
 func (r *resolver) named(root place, name string) (*Contents, *Entry, error) {
 	at, err := r.find(root, name)
 	if errors.Is(err, errNoObject) {
@@ -70,10 +70,11 @@ func (r *resolver) named(root place, name string) (*Contents, *Entry, error) {
 	return nil, nil, r.notFound(root, name)
 }
 
+// chooseNamed is named for a dataset that must lead to a layout.
 func (r *resolver) chooseNamed(root place, name string) (*Contents, *Entry, error) {
 	contents, entry, err := r.named(root, name)
 	switch {
-	case err != nil || entry.concrete() != nil:
+	case err != nil || entry.representative() != nil:
 		return contents, entry, err
 	case len(contents.Problems) > 0:
 		return nil, nil, errors.New(strings.Join(contents.Warnings(), "; "))
@@ -81,7 +82,7 @@ func (r *resolver) chooseNamed(root place, name string) (*Contents, *Entry, erro
 	return nil, nil, fmt.Errorf("dataset %s %w; name another, or none", entry.Path, checkLayout(&entry.Description))
 }
 
-// notFound offers the names that the user may have meant.
+// notFound returns the error for an unknown dataset, with the names that the user may have meant.
 func (r *resolver) notFound(root place, name string) error {
 	contents, err := r.list(root)
 	if err != nil {
@@ -100,33 +101,34 @@ func (r *resolver) notFound(root place, name string) error {
 		name, strings.Join(nearest(names, path.Join("/", name)), ", "))
 }
 
-// choice tells the user how the entry was chosen and where it led, if they did not say so themselves.
+// choice returns a note on how the entry was chosen and which link or source it led to. It is empty for a dataset
+// that the user named directly.
 func (c *Contents) choice(entry *Entry) string {
 	var sentences []string
 	if c.Whole {
 		hint := "."
-		if c.named() > 1 {
+		if c.countNamed() > 1 {
 			hint = "; FILE:DATASET names another."
 		}
 		sentences = append(sentences, c.DefaultChoice(entry)+hint)
 	}
-	concrete := entry.concrete()
+	representative := entry.representative()
 	switch {
-	case concrete != entry:
+	case representative != entry:
 		sentences = append(sentences, fmt.Sprintf(
 			"%s (%s) is virtual, and has no layout of its own. "+
 				"Patterns and figures are for %s:%s, the largest of its %s. "+
 				"A new layout goes into each source.",
-			entry.Label(), units.List(entry.Shape), concrete.File, concrete.Name,
-			units.Plural(len(entry.reach()), "source")))
+			entry.Label(), units.List(entry.Shape), representative.File, representative.Name,
+			units.Plural(len(entry.allSources()), "source")))
 	case entry.File != c.File && entry.Path != "":
 		sentences = append(sentences, fmt.Sprintf("%s is a link to %s:%s.", entry.Path, entry.File, entry.Name))
 	}
 	return strings.Join(sentences, " ")
 }
 
-// named counts the datasets that a name in the file leads to.
-func (c *Contents) named() (count int) {
+// countNamed counts the datasets that a name in the file leads to.
+func (c *Contents) countNamed() (count int) {
 	for _, entry := range c.Datasets {
 		if entry.Path != "" {
 			count++
@@ -137,10 +139,10 @@ func (c *Contents) named() (count int) {
 
 // DefaultChoice begins a sentence on why the entry is taken for the user's data.
 func (c *Contents) DefaultChoice(entry *Entry) string {
-	if c.named() == 1 {
+	if c.countNamed() == 1 {
 		return fmt.Sprintf("Using %s, the only dataset", entry.Label())
 	}
-	text := fmt.Sprintf("Using %s, the largest of %s as stored", entry.Label(), units.Plural(c.named(), "dataset"))
+	text := fmt.Sprintf("Using %s, the largest of %s as stored", entry.Label(), units.Plural(c.countNamed(), "dataset"))
 	larger := slices.IndexFunc(c.Datasets, func(other *Entry) bool {
 		return other.Path != "" && other.Stored.Bytes > entry.Stored.Bytes
 	})

@@ -10,7 +10,8 @@ import (
 	"github.com/h5gauge/h5gauge/internal/native/h5"
 )
 
-// Contents are what a file holds and leads to, or else what one of its datasets does.
+// Contents are the datasets of a file and of the files that it links to. If a dataset was named, they are only that
+// one and its sources.
 type Contents struct {
 	File      string
 	Whole     bool        // the whole file was listed
@@ -126,12 +127,14 @@ func (w *walk) finish() (*Contents, error) {
 	}
 }
 
+// shift removes the first element of a queue, and returns it.
 func shift[T any](queue *[]T) T {
 	first := (*queue)[0]
 	*queue = (*queue)[1:]
 	return first
 }
 
+// report records a problem. If the system failed a read, the walk ends.
 func (w *walk) report(path string, err error) {
 	if w.failure == nil && h5.IsReadFailure(err) {
 		w.failure = fmt.Errorf("%s: %w", path, err)
@@ -139,6 +142,7 @@ func (w *walk) report(path string, err error) {
 	w.Problems = append(w.Problems, Problem{Path: path, Reason: err.Error()})
 }
 
+// reportDamage is report for an object that libhdf5 could not read.
 func (w *walk) reportDamage(at route, err error) {
 	name := at.via
 	if name == "" {
@@ -202,7 +206,7 @@ func (r *resolver) object(at place) (h5.Object, error) {
 	return file.Object(at.address)
 }
 
-// estimateStored takes the totals of an index that is too large to read from a sample.
+// estimateStored estimates the stored chunks and bytes from a sample, for an index that is too large to read.
 func (e *Entry) estimateStored() error {
 	if e.Validate() != nil {
 		return nil
@@ -213,8 +217,7 @@ func (e *Entry) estimateStored() error {
 	return err
 }
 
-// manyLinks is about how many names it takes to make the metadata cache grow. The walk has no
-// use for that room once it has the names.
+// Listing a group of more than manyLinks names makes the metadata cache grow. The walk shrinks it again afterwards.
 const manyLinks = 1000
 
 func (w *walk) listGroup(group route) {

@@ -29,12 +29,12 @@ func rank(entries []*Entry) {
 	keys := make([]key, len(entries))
 	for i, e := range entries {
 		k := key{entry: e, stored: e.Stored.Bytes, bytes: e.Bytes()}
-		for _, source := range e.reach() {
+		for _, source := range e.allSources() {
 			k.stored += source.Stored.Bytes
 		}
 		k.class = 4 * slices.Index(input.RoleOrder, e.Role)
 		switch {
-		case e.concrete() == nil:
+		case e.representative() == nil:
 			k.class += 4 * len(input.RoleOrder)
 		case k.stored == 0:
 			k.class += 3
@@ -53,14 +53,14 @@ func rank(entries []*Entry) {
 	}
 }
 
-// concrete returns the dataset whose layout stands for this one: itself, or the largest of its
+// representative returns the dataset whose layout stands for this one: itself, or the largest of its
 // sources. It is nil if there is no layout to examine.
-func (e *Entry) concrete() *Entry {
+func (e *Entry) representative() *Entry {
 	if checkLayout(&e.Description) == nil {
 		return e
 	}
 	var largest *Entry
-	for _, source := range e.reach() {
+	for _, source := range e.allSources() {
 		if checkLayout(&source.Description) == nil && (largest == nil || source.Stored.Bytes > largest.Stored.Bytes) {
 			largest = source
 		}

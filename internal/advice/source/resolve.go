@@ -94,6 +94,7 @@ func (r *resolver) find(from place, name string) (place, error) {
 	return r.descend(from, name, new(int))
 }
 
+// descend is find with a count of the soft and external links that have been followed so far.
 func (r *resolver) descend(at place, name string, followed *int) (place, error) {
 	if path.IsAbs(name) {
 		root, err := r.root(at.file)
@@ -139,7 +140,7 @@ func (r *resolver) follow(group place, link h5.Link, followed *int) (place, erro
 	switch link.Kind {
 	case h5.SoftLink:
 	case h5.ExternalLink:
-		root, err := r.neighbour(group.file, h5.OtherFile{Kind: h5.LinkedFile, Name: link.File})
+		root, err := r.openNamedFile(group.file, h5.OtherFile{Kind: h5.LinkedFile, Name: link.File})
 		if err != nil {
 			return place{}, fmt.Errorf("it links to the file %w", err)
 		}
@@ -155,8 +156,8 @@ func (r *resolver) follow(group place, link h5.Link, followed *int) (place, erro
 	return found, err
 }
 
-// neighbour returns the root of a file that another one names. Its error begins with that name.
-func (r *resolver) neighbour(parent string, file h5.OtherFile) (place, error) {
+// openNamedFile returns the root of a file that another one names. Its error begins with that name.
+func (r *resolver) openNamedFile(parent string, file h5.OtherFile) (place, error) {
 	var first error
 	for _, candidate := range links.SearchPath(parent, file) {
 		info, err := os.Stat(candidate)

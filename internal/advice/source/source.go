@@ -63,27 +63,27 @@ func Explore(operand string) (*Source, error) {
 	if err != nil {
 		return nil, err
 	}
-	concrete := entry.concrete()
-	s := &Source{Description: concrete.Description, Choice: contents.choice(entry), contents: contents}
+	representative := entry.representative()
+	s := &Source{Description: representative.Description, Choice: contents.choice(entry), contents: contents}
 	err = s.With(func(dataset *h5.Dataset) (err error) {
 		s.Description, err = dataset.Describe()
 		return err
 	})
 	if err == nil {
 		err = withConventions(s.File, func(c *input.Conventions) (err error) {
-			s.ChunkRule, err = c.ChunkRule(&concrete.Description)
+			s.ChunkRule, err = c.ChunkRule(&representative.Description)
 			return err
 		})
 	}
 	if err != nil {
-		return nil, fmt.Errorf("dataset %s: %w", concrete.Label(), err)
+		return nil, fmt.Errorf("dataset %s: %w", representative.Label(), err)
 	}
-	s.Stored = concrete.Stored
+	s.Stored = representative.Stored
 	return s, nil
 }
 
-// Split parts "FILE:DATASET". It takes the longest part before a colon that names a file, since both halves may
-// hold colons. Failing that, it leaves the operand whole for the error message.
+// Split separates "FILE:DATASET". Both halves may hold colons, so it takes the longest part before a colon that names
+// a file. If there is none, the whole operand is the file.
 func Split(operand string) (filename, dataset string) {
 	for end := len(operand); end > 0; end = strings.LastIndexByte(operand[:end], ':') {
 		if _, err := os.Stat(operand[:end]); err == nil {

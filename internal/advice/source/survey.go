@@ -24,8 +24,8 @@ func (s Survey) Unwritten() string {
 	return fmt.Sprintf("about %.0f%%", 100*(1-s.Written))
 }
 
-// looks is how many chunks a survey looks up.
-const looks = 256
+// sampledChunks is how many chunks a survey looks up.
+const sampledChunks = 256
 
 // A sample is a chunk that was written.
 type sample struct {
@@ -58,7 +58,7 @@ func (s *Source) Survey() (Survey, error) {
 	}
 	slices.SortFunc(samples, func(a, b sample) int { return cmp.Compare(a.ratio(), b.ratio()) })
 	return Survey{
-		Written: float64(len(samples)) / looks,
+		Written: float64(len(samples)) / sampledChunks,
 		Ratio:   total.ratio(),
 		Example: samples[len(samples)/2].origin,
 	}, nil
@@ -68,12 +68,12 @@ func (s *Source) Survey() (Survey, error) {
 func (s *Source) sampleChunks(dataset *h5.Dataset) ([]sample, error) {
 	var samples []sample
 	random := rand.New(rand.NewPCG(1, 1))
-	for look := range looks {
+	for i := range sampledChunks {
 		origin := make([]int64, len(s.Shape))
 		for a, chunk := range s.Chunk {
 			origin[a] = random.Int64N(s.Shape[a]) / chunk * chunk
 		}
-		if look == 0 {
+		if i == 0 {
 			clear(origin)
 		}
 		stored, err := dataset.StoredBytes(origin)

@@ -31,7 +31,7 @@ func (w *walk) findSources(v pendingVirtual) {
 		}
 	}
 	if slices.ContainsFunc(v.entry.Sources, func(e *Entry) bool { return e.Virtual }) {
-		if slices.Contains(v.entry.reach(), v.entry) {
+		if slices.Contains(v.entry.allSources(), v.entry) {
 			w.report(v.entry.Label(), errors.New("it is among its own sources"))
 		}
 		return
@@ -43,7 +43,8 @@ func (w *walk) findSources(v pendingVirtual) {
 	}
 }
 
-// numbered returns the name of one block of a mapping.
+// numbered returns a source's name with %b replaced by the number of a block, as the library does for a series of
+// files.
 func numbered(name h5.SourceName, block int) h5.SourceName {
 	expand := strings.NewReplacer("%%", "%", "%b", strconv.Itoa(block))
 	return h5.SourceName{File: expand.Replace(name.File), Dataset: expand.Replace(name.Dataset)}
@@ -52,7 +53,7 @@ func numbered(name h5.SourceName, block int) h5.SourceName {
 func (w *walk) addSource(virtual *Entry, name h5.SourceName) error {
 	root, err := w.root(virtual.File)
 	if name.File != "." {
-		root, err = w.neighbour(virtual.File, h5.OtherFile{Kind: h5.VirtualSourceFile, Name: name.File})
+		root, err = w.openNamedFile(virtual.File, h5.OtherFile{Kind: h5.VirtualSourceFile, Name: name.File})
 	}
 	if err != nil {
 		return fmt.Errorf("it has a source in the file %w", err)
@@ -81,8 +82,8 @@ func (e *Entry) updateShape() error {
 	})
 }
 
-// reach returns a virtual dataset's sources and theirs, each once.
-func (e *Entry) reach() []*Entry {
+// allSources returns a virtual dataset's sources and theirs, each once.
+func (e *Entry) allSources() []*Entry {
 	var reached []*Entry
 	seen := map[*Entry]bool{}
 	for queue := slices.Clone(e.Sources); len(queue) > 0; {

@@ -14,48 +14,51 @@ import (
 	"github.com/h5gauge/h5gauge/storage"
 )
 
-// A cluster is a sequence that stands for others of its pattern too.
-type cluster struct {
+// A sequenceGroup is one process's sequence, which represents those of other processes with the same pattern.
+type sequenceGroup struct {
 	*record.Sequence
 	members int
-	bytes   int64 // of all, with what their scripts lack
+	bytes   int64 // of all members, including the calls that were not logged
 }
 
-// clusters returns at most so many, the costliest first. The first also stands for whatever has none of its own.
-func clusters(d *record.TracedDataset, most int) []cluster {
+// groupSequences returns at most limit groups of a dataset's sequences, the costliest first. The first group also
+// represents the sequences that fit in none.
+func groupSequences(d *record.TracedDataset, limit int) []sequenceGroup {
 	sequences := slices.Clone(d.Sequences)
 	slices.SortStableFunc(sequences, func(a, b record.Sequence) int { return cmp.Compare(b.Seconds, a.Seconds) })
-	var all []cluster
-	var orphans cluster
+	var all []sequenceGroup
+	var ungrouped sequenceGroup
 	for i := range sequences {
 		s := &sequences[i]
-		alike := slices.IndexFunc(all, func(c cluster) bool { return trace.Anywhere(c.Pattern) == trace.Anywhere(s.Pattern) })
-		joined := &orphans
+		alike := slices.IndexFunc(all, func(c sequenceGroup) bool { return trace.Anywhere(c.Pattern) == trace.Anywhere(s.Pattern) })
+		joined := &ungrouped
 		switch {
 		case s.Pattern == "":
-		case alike >= 0 && len(sequences) > most:
+		case alike >= 0 && len(sequences) > limit:
 			joined = &all[alike]
-		case len(all) < most:
-			all = append(all, cluster{Sequence: s})
+		case len(all) < limit:
+			all = append(all, sequenceGroup{Sequence: s})
 			joined = &all[len(all)-1]
 		}
 		joined.members++
 		joined.bytes += s.Bytes
 	}
 	if len(all) > 0 {
-		all[0].members += orphans.members
-		all[0].bytes += orphans.bytes
+		all[0].members += ungrouped.members
+		all[0].bytes += ungrouped.bytes
 	}
 	return all
 }
 
-func (s *Study) takeAccesses(most int) error {
+// setAccesses gives the question an access for each group of sequences. Its weight makes up for the datasets,
+// processes and calls that it represents.
+func (s *Study) setAccesses(limit int) error {
 	d := s.Traced()
 	others := float64(s.group.bytes()) / float64(d.Bytes())
 	if len(s.group) > 1 {
 		s.note("It stands for %s with the same layout and use.", units.Plural(len(s.group), "traced dataset"))
 	}
-	all := clusters(d, most)
+	all := groupSequences(d, limit)
 	for _, c := range all {
 		name := c.Pattern
 		if len(all) > 1 {
@@ -86,7 +89,8 @@ func (s *Study) takeAccesses(most int) error {
 	return nil
 }
 
-func (s *Study) noteWeight(c cluster, loggedBytes int64) {
+// noteWeight tells the user what a sequence stands for besides its own logged calls.
+func (s *Study) noteWeight(c sequenceGroup, loggedBytes int64) {
 	if c.Partial {
 		s.note("The sequence '%s' is partial: it has the first %s of %s, and the rest is taken to be like that. %s.",
 			c.Pattern, units.Bytes(loggedBytes), units.Bytes(c.Bytes), trace.LimitText)

@@ -7,7 +7,7 @@ import (
 	"github.com/h5gauge/h5gauge/internal/record"
 )
 
-// How far a trace's own report goes; explain goes further.
+// These keep the diagnosis in a trace's own report quick. explain examines more.
 const (
 	diagnosedStudies  = 5
 	diagnosedAccesses = 3
@@ -17,8 +17,8 @@ const (
 // Diagnose adds the causes that the model finds to the costliest datasets of a trace, and marks them as simulated.
 func Diagnose(ctx context.Context, t *record.Trace) error {
 	studies, err := Studies(t, Options{MostStudies: diagnosedStudies, MostAccesses: diagnosedAccesses, Merge: true, Seed: 1})
-	if err != nil { // the report says of each dataset why it was not
-		return nil
+	if err != nil {
+		return nil // The report says why each dataset could not be simulated.
 	}
 	for _, s := range studies {
 		e, _, err := s.Answer(ctx, diagnosisEffort/float64(len(studies)), func(float64, string) {})
@@ -41,7 +41,8 @@ func Diagnose(ctx context.Context, t *record.Trace) error {
 	return nil
 }
 
-// merged has each cause once, those of the costliest process first. What was observed is told in its own words.
+// merged returns each cause once, the model's first. A cause that was also observed gets the text of the observation,
+// which has the real counts.
 func merged(modelled, observed []record.Finding) (findings []record.Finding) {
 	for i, f := range slices.Concat(modelled, observed) {
 		known := slices.IndexFunc(findings, func(other record.Finding) bool { return other.Cause == f.Cause })

@@ -10,7 +10,7 @@ import (
 	"github.com/h5gauge/h5gauge/internal/trace"
 )
 
-// A dataset matters from this share of the time of all.
+// A dataset is studied only if it has at least this share of all datasets' time.
 const leastShare = 0.02
 
 // A group is datasets that have one layout and are used alike, the costliest first. That one stands for all.
@@ -46,16 +46,17 @@ func Unusable(d *record.TracedDataset) string {
 	return ""
 }
 
-// likeness is equal for datasets of one group. The first axis may differ, as with a file for each month.
-func likeness(d *record.TracedDataset) string {
+// groupKey is equal for datasets of one group. The first axis may differ, as with a file for each month.
+func groupKey(d *record.TracedDataset) string {
 	return fmt.Sprint(d.Shape[1:], d.Type, d.Chunk, d.Filters, d.Created, d.Library, d.CacheBytes, d.CacheSlots,
 		d.Patterns[0].Op, trace.Anywhere(trace.Likeness(d.Patterns)))
 }
 
+// groupsOf returns the groups, the costliest first. Without merge, each dataset is a group of its own.
 func groupsOf(datasets []*record.TracedDataset, merge bool) (groups []group) {
 	known := map[string]int{}
 	for _, d := range datasets {
-		key := likeness(d)
+		key := groupKey(d)
 		if i, ok := known[key]; ok && merge {
 			groups[i] = append(groups[i], d)
 			continue

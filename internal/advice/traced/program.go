@@ -28,7 +28,7 @@ func Promise(studies []*Study, tunings []*record.Record) {
 	}
 }
 
-// addSavings adds the seconds of its calls that each process saves with a tuning's advice, if it has that.
+// addSavings adds to saved the seconds that each process gains from the tuning's advice in a role, if there is any.
 func (s *Study) addSavings(saved []float64, rec *record.Record, role string) {
 	c := rec.Candidate(role)
 	if role == record.RechunkAndCache {
@@ -63,15 +63,15 @@ func (s *Study) shareOfReopens(d *record.TracedDataset) float64 {
 	return float64(d.FileReopens) * min(float64(s.trace.File(d).Opens)/float64(max(all, 1)), 1)
 }
 
-// transferSeconds leaves out the opens, which in the program are not the dataset's. Those are only
-// modelled, so they take at most nine tenths.
+// transferSeconds returns a candidate's time without opening the file, which the trace does not count as the
+// dataset's. That time is only modelled, so at most nine tenths are taken off.
 func transferSeconds(rec *record.Record, c *record.Candidate) float64 {
 	whole := rec.WorkloadTime(c).Median
 	return max(whole-c.OpenSeconds, whole/10)
 }
 
-// speedup returns the gain of a program whose processes save so many seconds of their calls, and
-// for a parallel one the least and the most, as it is not known who waits for whom.
+// speedup returns the whole program's gain if each process saves the given seconds in its calls. A parallel program
+// also gets the least and the most that it may be, since the trace does not show who waits for whom.
 func speedup(t *record.Trace, saved []float64) (likely, low, high float64) {
 	gain := func(seconds float64) float64 { return t.Seconds / max(t.Seconds-seconds, t.Seconds/1e6) }
 	var sum, busy float64

@@ -19,15 +19,15 @@ import (
 	"github.com/h5gauge/h5gauge/storage"
 )
 
-// Options say how much of a trace to take, and what to put in the place of what it saw.
+// Options say how much of a trace to study, and which of its settings to replace.
 type Options struct {
 	MostStudies, MostAccesses int
 	Merge                     bool    // datasets that are alike share a study, even if there is room for all
-	LeastSeconds              float64 // of any study but the first
+	LeastSeconds              float64 // a further dataset that took less is left out
 	NeedsData                 bool    // the dataset will be measured
 
 	HDF5    hdf5io.Options  // a cache here replaces the traced one
-	Library *reader.Library // likewise
+	Library *reader.Library // if not nil, it replaces the traced one
 	Seed    uint64
 }
 
@@ -50,7 +50,8 @@ type Study struct {
 	group group
 }
 
-// Studies returns those of the datasets that matter, the costliest first. The first has the notes on the rest.
+// Studies returns a study for each traced dataset that matters, the costliest first. The first study has the notes
+// about the datasets that are left out.
 func Studies(t *record.Trace, o Options) ([]*Study, error) {
 	if len(t.Datasets) == 0 {
 		return nil, fmt.Errorf("the trace has no read or write of a dataset. %s", cmp.Or(t.Reason,
@@ -60,7 +61,7 @@ func Studies(t *record.Trace, o Options) ([]*Study, error) {
 	var studies []*Study
 	for _, g := range groups {
 		s := &Study{Title: title(t, g), trace: t, group: g}
-		if err := s.ask(o); err != nil {
+		if err := s.setQuestion(o); err != nil {
 			notes = append(notes, leftOut(t, g, err.Error()))
 			continue
 		}
@@ -80,7 +81,7 @@ func (s *Study) note(format string, args ...any) {
 	s.Notes = append(s.Notes, fmt.Sprintf(format, args...))
 }
 
-func (s *Study) ask(o Options) error {
+func (s *Study) setQuestion(o Options) error {
 	layout, err := s.layout()
 	if err != nil {
 		return err
@@ -94,8 +95,8 @@ func (s *Study) ask(o Options) error {
 			return err
 		}
 	}
-	s.takeReader(o)
-	return s.takeAccesses(o.MostAccesses)
+	s.setReader(o)
+	return s.setAccesses(o.MostAccesses)
 }
 
 // layout returns the file's dataset or, failing that, what the trace knows of it.
@@ -104,7 +105,7 @@ func (s *Study) layout() (storage.Dataset, error) {
 	why := "is gone, has changed, or was not opened by its name"
 	if trace.Unchanged(s.trace.File(d)) && d.Name != "" {
 		file, err := source.Explore(trace.Here(d.File) + ":" + d.Name)
-		if err == nil && holds(file.Dataset, d) {
+		if err == nil && matchesTrace(file.Dataset, d) {
 			s.Source = file
 			return file.Dataset, nil
 		}
@@ -124,13 +125,15 @@ func (s *Study) layout() (storage.Dataset, error) {
 	return layout, cmp.Or(layout.Filters.Validate(), layout.Validate())
 }
 
-func holds(file storage.Dataset, d *record.TracedDataset) bool {
+// matchesTrace reports whether a file's dataset has the traced chunk, and at least the traced shape.
+func matchesTrace(file storage.Dataset, d *record.TracedDataset) bool {
 	reaches := func(has, needs int64) bool { return has >= needs }
 	return slices.EqualFunc(file.Shape, d.Shape, reaches) && slices.Equal(file.Chunk, d.Chunk)
 }
 
-// takeReader keeps a cache that is its library's default as that, since netCDF's follows the layout.
-func (s *Study) takeReader(o Options) {
+// setReader gives the question the traced library and cache. A cache that is the library's default stays unset, since
+// netCDF's default changes with the layout.
+func (s *Study) setReader(o Options) {
 	d := s.Traced()
 	library, err := reader.Parse(d.Library)
 	if err != nil {
@@ -172,7 +175,8 @@ func (s *Study) Describe(e *record.Explanation) {
 	}
 }
 
-// PageCache returns the state that the traced reads met, by the bytes that the explanation says they need.
+// PageCache returns whether the traced reads were cold or warm. It holds the bytes that came from storage against
+// those that the explanation predicts.
 func (s *Study) PageCache(e *record.Explanation) string {
 	var needed float64
 	for _, p := range e.Patterns {

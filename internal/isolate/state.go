@@ -11,7 +11,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// variable gives a child the board's identifier, and the descriptors of the real standard error and of its caller.
+// variable gives a child the identifier of the shared memory, and the descriptors of the real standard error and of its caller.
 const variable = "H5GAUGE_SUPERVISOR"
 
 const (
@@ -19,8 +19,8 @@ const (
 	maxTemporaries = 64
 )
 
-// A board is all that a supervisor knows of its child. It holds no pointer.
-type board struct {
+// A sharedState is all that a supervisor knows of its child. It holds no pointer.
+type sharedState struct {
 	joined      atomic.Int32
 	processes   [maxProcesses]process
 	temporaries [maxTemporaries]temporary
@@ -51,10 +51,10 @@ func (t *text) String() string {
 }
 
 var (
-	private    board
-	notes      = &private
+	private    sharedState
+	state      = &private
 	self       = &private.processes[0]
-	notesMutex sync.Mutex
+	stateMutex sync.Mutex
 	lastInput  *Input
 
 	caller *os.File     // the connection to the supervisor, in a process that a Call started
@@ -65,8 +65,8 @@ var (
 // supervised process it leads to the supervisor, and os.Stderr leads to the user.
 var RuntimeStderr = os.Stderr
 
-// newBoard uses System V memory, which neither `ulimit -f` nor `ulimit -n` restricts.
-func newBoard() (b *board, id int, err error) {
+// newSharedState uses System V memory, which neither `ulimit -f` nor `ulimit -n` restricts.
+func newSharedState() (b *sharedState, id int, err error) {
 	id, err = unix.SysvShmGet(unix.IPC_PRIVATE, int(unsafe.Sizeof(private)), unix.IPC_CREAT|0o600)
 	if err != nil {
 		return nil, 0, err
@@ -76,7 +76,7 @@ func newBoard() (b *board, id int, err error) {
 	return b, id, err
 }
 
-func attach(id int) (*board, error) {
+func attach(id int) (*sharedState, error) {
 	memory, err := unix.SysvShmAttach(id, 0, 0)
 	if err != nil {
 		return nil, err
@@ -84,10 +84,10 @@ func attach(id int) (*board, error) {
 	if len(memory) != int(unsafe.Sizeof(private)) {
 		return nil, unix.EINVAL
 	}
-	return (*board)(unsafe.Pointer(&memory[0])), nil
+	return (*sharedState)(unsafe.Pointer(&memory[0])), nil
 }
 
-func (b *board) detach() {
+func (b *sharedState) detach() {
 	_ = unix.SysvShmDetach(unsafe.Slice((*byte)(unsafe.Pointer(b)), unsafe.Sizeof(*b))) // it is attached
 }
 
@@ -103,7 +103,7 @@ func Join(tellUser func(line string)) {
 	if err != nil {
 		return
 	}
-	notes = shared
+	state = shared
 	slot := shared.joined.Add(1) - 1
 	if slot < maxProcesses {
 		self = &shared.processes[slot]
@@ -134,8 +134,8 @@ func (in *Input) enter(bulk bool) {
 	if in == nil {
 		return
 	}
-	notesMutex.Lock()
-	defer notesMutex.Unlock()
+	stateMutex.Lock()
+	defer stateMutex.Unlock()
 	if lastInput != in {
 		lastInput = in
 		self.file.set(in.Name)
@@ -162,10 +162,10 @@ func (in *Input) Leave() {
 // Temporary has a file or a folder removed if this process crashes, is aborted or loses its supervisor before
 // release is called. Only the leader may call it. A second release does nothing.
 func Temporary(path string) (release func()) {
-	notesMutex.Lock()
-	defer notesMutex.Unlock()
-	for i := range notes.temporaries {
-		t := &notes.temporaries[i]
+	stateMutex.Lock()
+	defer stateMutex.Unlock()
+	for i := range state.temporaries {
+		t := &state.temporaries[i]
 		if !t.used.Load() && len(path) < len(t.path) { // a cut path would name something else
 			t.path.set(path)
 			t.used.Store(true)
@@ -175,7 +175,7 @@ func Temporary(path string) (release func()) {
 	return func() {}
 }
 
-func (b *board) temporaryPaths() (paths []string) {
+func (b *sharedState) temporaryPaths() (paths []string) {
 	for i := range b.temporaries {
 		if t := &b.temporaries[i]; t.used.Load() {
 			paths = append(paths, t.path.String())
@@ -185,7 +185,7 @@ func (b *board) temporaryPaths() (paths []string) {
 }
 
 // callers returns the processes that are in a call on an input.
-func (b *board) callers() (callers []*process) {
+func (b *sharedState) callers() (callers []*process) {
 	for i := range min(b.joined.Load(), maxProcesses) {
 		if p := &b.processes[i]; p.calls.Load() > 0 {
 			callers = append(callers, p)
