@@ -23,12 +23,12 @@ func TestASizeReachesPastTheAxesThatCanGrow(t *testing.T) {
 		{[]int64{4, 16}, []int64{4, 16}, []int64{4, 16}},
 		{[]int64{9, 3000}, []int64{9, endless}, []int64{2, 3000}},
 	} {
-		got, _, err := plan.ParseChunkWithin("64KiB", storage.Dataset{Shape: c.shape, Type: double}, c.limits)
+		got, err := plan.ParseChunkWithin("64KiB", storage.Dataset{Shape: c.shape, Type: double}, c.limits)
 		if err != nil || !slices.Equal(got, c.want) {
 			t.Errorf("got %v and %v, want %+v", got, err, c)
 		}
 	}
-	got, _, err := plan.ParseChunk("64KiB", storage.Dataset{Shape: []int64{4, 16}, Type: double, Extendable: true})
+	got, err := plan.ParseChunk("64KiB", storage.Dataset{Shape: []int64{4, 16}, Type: double, Extendable: true})
 	if err != nil || !slices.Equal(got, []int64{512, 16}) {
 		t.Errorf("an extendable dataset got %v and %v", got, err)
 	}

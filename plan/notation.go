@@ -116,23 +116,22 @@ func resolveWhole(extents, shape []int64) []int64 {
 
 // ParseShape reads the extents of a dataset with d's type: a list, a size in bytes, which is one
 // axis, or some of d's axes by name, while the others keep their length.
-func ParseShape(text string, d storage.Dataset) (shape []int64, warnings []string, err error) {
+func ParseShape(text string, d storage.Dataset) ([]int64, error) {
 	if !units.InBytes(text) {
-		shape, err = parseExtents(text, d, d.Shape)
-		return shape, nil, err
+		return parseExtents(text, d, d.Shape)
 	}
 	bytes, err := parseBytes(text, d.Type)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	return []int64{bytes / d.Type.Size}, nil, nil
+	return []int64{bytes / d.Type.Size}, nil
 }
 
 // ParseChunk reads a chunk for d: a list of extents, where : is a whole axis; a size in bytes, which is
 // at most that much in storage order; or axes by name, such as "time=365,lat=8". An axis that is not
 // named keeps the extent of d's chunk, or is whole if d has none. If d is extendable, a size may reach
 // past its first axis.
-func ParseChunk(text string, d storage.Dataset) (chunk []int64, warnings []string, err error) {
+func ParseChunk(text string, d storage.Dataset) ([]int64, error) {
 	limits := d.Shape
 	if d.Extendable {
 		limits = slices.Repeat([]int64{-1}, len(d.Shape))
@@ -142,24 +141,23 @@ func ParseChunk(text string, d storage.Dataset) (chunk []int64, warnings []strin
 
 // ParseChunkWithin is ParseChunk for a dataset that can grow to the given length on each axis, or without
 // end where that is negative.
-func ParseChunkWithin(text string, d storage.Dataset, limits []int64) (chunk []int64, warnings []string, err error) {
+func ParseChunkWithin(text string, d storage.Dataset, limits []int64) ([]int64, error) {
 	var whole Pattern
 	if strings.Contains(text, ":") && whole.parseBox(text) == nil && len(whole.Box) == len(d.Shape) {
-		return resolveWhole(whole.Box, d.Shape), nil, nil
+		return resolveWhole(whole.Box, d.Shape), nil
 	}
 	if !units.InBytes(text) {
 		base := d.Chunk
 		if len(d.Chunk) != len(d.Shape) {
 			base = d.Shape
 		}
-		chunk, err = parseExtents(text, d, base)
-		return chunk, nil, err
+		return parseExtents(text, d, base)
 	}
 	bytes, err := parseBytes(text, d.Type)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	return chunkOfSize(d, limits, bytes), nil, nil
+	return chunkOfSize(d, limits, bytes), nil
 }
 
 // chunkOfSize returns a chunk of at most the given bytes. It covers the present shape in storage order.

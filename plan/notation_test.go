@@ -111,17 +111,17 @@ func TestBadNotationsAreRefusedWithTheCause(t *testing.T) {
 }
 
 func TestShapesAndChunks(t *testing.T) {
-	spell := func(extents []int64, warnings []string, err error) string {
-		return fmt.Sprint(extents, len(warnings), err)
+	spell := func(extents []int64, err error) string {
+		return fmt.Sprint(extents, err)
 	}
 	for text, want := range map[string]string{
-		"1GiB":           "[268435456] 0 <nil>",
-		"1G":             "[268435456] 0 <nil>",
-		"1024":           "[1024] 0 <nil>",
-		"2,1K":           "[2 1024] 0 <nil>",
-		"(1K,)":          "[1024] 0 <nil>",
-		"2,1KiB":         "[] 0 1kib is a size in bytes, but a count is needed here; write 1K to count 1,024",
-		"step=10, lon=:": "[10 180 360] 0 <nil>",
+		"1GiB":           "[268435456] <nil>",
+		"1G":             "[268435456] <nil>",
+		"1024":           "[1024] <nil>",
+		"2,1K":           "[2 1024] <nil>",
+		"(1K,)":          "[1024] <nil>",
+		"2,1KiB":         "[] 1kib is a size in bytes, but a count is needed here; write 1K to count 1,024",
+		"step=10, lon=:": "[10 180 360] <nil>",
 	} {
 		if got := spell(plan.ParseShape(text, climate)); got != want {
 			t.Errorf("the shape %q is %s, want %s", text, got, want)
@@ -130,10 +130,10 @@ func TestShapesAndChunks(t *testing.T) {
 	contiguous := climate
 	contiguous.Chunk = nil
 	for text, want := range map[string][2]string{
-		"step=365,lon=8": {"[365 90 8] 0 <nil>", "[365 180 8] 0 <nil>"},
-		"{Lat=:}":        {"[1 180 360] 0 <nil>", "[730 180 360] 0 <nil>"},
-		"64,:,:":         {"[64 180 360] 0 <nil>", "[64 180 360] 0 <nil>"},
-		"4K":             {"[1 2 360] 0 <nil>", "[1 2 360] 0 <nil>"},
+		"step=365,lon=8": {"[365 90 8] <nil>", "[365 180 8] <nil>"},
+		"{Lat=:}":        {"[1 180 360] <nil>", "[730 180 360] <nil>"},
+		"64,:,:":         {"[64 180 360] <nil>", "[64 180 360] <nil>"},
+		"4K":             {"[1 2 360] <nil>", "[1 2 360] <nil>"},
 	} {
 		got := [2]string{spell(plan.ParseChunk(text, climate)), spell(plan.ParseChunk(text, contiguous))}
 		if got != want {

@@ -15,7 +15,7 @@ import (
 
 type surveyed struct {
 	Subject    []record.Subject
-	Datasets   []record.Listed
+	Datasets   []record.ListedDataset
 	Findings   []record.Finding
 	Unexamined []record.Unexamined
 	Warnings   []string

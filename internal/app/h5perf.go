@@ -46,7 +46,7 @@ func (r *H5perf) measure(ctx context.Context, j *job, cases []runner.Case) error
 		if made {
 			_ = os.Remove(dir) // the refusal is the cause
 		}
-		return h5perf.InOldTerms(err)
+		return h5perf.WithSerialFlags(err)
 	}
 	ran := batch.Run(ctx, j.rec, j.hooks())
 	moved := o.Deliver(j.rec, prefix)

@@ -97,7 +97,7 @@ func (r *Compare) Check(ctx context.Context, env Env) (Action, error) {
 	}
 	c, err := compare.Records(before, after, cmp.Or(r.Margin, record.DefaultMargin))
 	return func(context.Context) error {
-		unchecked := strings.Join(c.BlindSpots(r.Threshold), "; ")
+		unchecked := strings.Join(c.Undecided(r.Threshold), "; ")
 		if unchecked != "" && !r.Strict {
 			c.Warnings = append(c.Warnings, "NOT ALL WAS CHECKED: "+unchecked+". With --strict, that is exit status 3")
 		}

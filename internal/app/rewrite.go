@@ -95,7 +95,7 @@ func (o rewriteOrder) performHere(ctx context.Context, progress isolate.Progress
 	case len(links.Awaited(o.Copies, o.States, reply.Needs)) > 0:
 		reply.Postponed = true
 	case o.DryRun:
-		reply.Result, err = job.Estimate(ctx, rewrite.CloseLook)
+		reply.Result, err = job.Estimate(ctx, rewrite.LargeExcerptBytes)
 	default:
 		reply.Result, err = job.Run(ctx, progress)
 		if !errors.Is(err, rewrite.ErrDamaged) { // Damage is the input's fault.

@@ -79,10 +79,10 @@ func (r *Suite) run(ctx context.Context, j *job) error {
 }
 
 func suiteVerdict(s *record.Suite) error {
-	if names := s.Named(record.Fail); len(names) > 0 {
+	if names := s.JobsWithStatus(record.Fail); len(names) > 0 {
 		return exit.Failed(errors.New("failed: " + strings.Join(names, "; ")))
 	}
-	if names := s.Named(record.Unknown); len(names) > 0 {
+	if names := s.JobsWithStatus(record.Unknown); len(names) > 0 {
 		return exit.With(exit.StatusUndecided, errors.New("unknown: "+strings.Join(names, "; ")))
 	}
 	return nil

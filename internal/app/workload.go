@@ -60,22 +60,15 @@ func (r resolver) noteMeaning(flag, value, meaning string) {
 	r.job.note(fmt.Sprintf("--%s %s is %s.", flag, quote.Word(value), meaning))
 }
 
-func (r resolver) warnAbout(flag, value string, warnings []string) {
-	for _, warning := range warnings {
-		r.job.warn(fmt.Sprintf("--%s %s: %s", flag, quote.Word(value), warning))
-	}
-}
-
 // An extentsParser is plan.ParseShape or plan.ParseChunk.
-type extentsParser func(string, storage.Dataset) ([]int64, []string, error)
+type extentsParser func(string, storage.Dataset) ([]int64, error)
 
 // extents reads a shape or a chunk for d, and notes what it became unless it is a plain list.
 func (r resolver) extents(flag, text string, d storage.Dataset, parse extentsParser) ([]int64, error) {
-	extents, warnings, err := parse(text, d)
+	extents, err := parse(text, d)
 	if err != nil {
 		return nil, Blame(flag, text, err)
 	}
-	r.warnAbout(flag, text, warnings)
 	if units.InBytes(text) || strings.Contains(text, "=") {
 		array := storage.Dataset{Shape: extents, Type: d.Type}
 		r.noteMeaning(flag, text, fmt.Sprintf("%s (%s of %s)", units.List(extents), units.Bytes(array.Bytes()), d.Type))
@@ -152,7 +145,7 @@ func (r resolver) layouts(d storage.Dataset, filters storage.Pipeline) (layouts 
 }
 
 // parseChunk is plan.ParseChunk, with the limits of the file's dataset unless the workload replaces them.
-func (r resolver) parseChunk(text string, d storage.Dataset) ([]int64, []string, error) {
+func (r resolver) parseChunk(text string, d storage.Dataset) ([]int64, error) {
 	if r.file == nil || d.Extendable || !slices.Equal(d.Shape, r.file.Shape) {
 		return plan.ParseChunk(text, d)
 	}
@@ -212,7 +205,9 @@ func (r resolver) pattern(flag, text string, d storage.Dataset) (plan.Pattern, e
 	if p.Flush && kind == plan.Read {
 		warnings = append(warnings, "flush does nothing in a read; use it with --write")
 	}
-	r.warnAbout(flag, text, warnings)
+	for _, warning := range warnings {
+		r.job.warn(fmt.Sprintf("--%s %s: %s", flag, quote.Word(text), warning))
+	}
 	if _, err := plan.Parse(text); err != nil || plan.Sized(text) {
 		r.noteMeaning(flag, text, fmt.Sprintf("'%s' (%s a call)", p, units.Bytes(sequence.Totals().LargestBytes)))
 	}

@@ -21,7 +21,7 @@ type Conventions struct {
 
 	// What was read of the whole file so far.
 	header        *string
-	groups        map[attributeKey]*h5.Annotation
+	groups        map[attributeKey]*h5.AttributeValue
 	bounds        map[string][]string // for each group, the variables that its members name as their bounds
 	indexedTables map[h5.Address]bool
 	netCDF        bool
@@ -31,7 +31,7 @@ type Conventions struct {
 func NewConventions(file *h5.File, filename string) *Conventions {
 	return &Conventions{
 		file: file, filename: filename,
-		groups: map[attributeKey]*h5.Annotation{}, bounds: map[string][]string{},
+		groups: map[attributeKey]*h5.AttributeValue{}, bounds: map[string][]string{},
 	}
 }
 

@@ -37,8 +37,8 @@ func (d *dataset) hasFilter(id int) bool {
 }
 
 // attributes returns those of the named ones that the dataset has.
-func (d *dataset) attributes(names ...string) map[string]h5.Annotation {
-	found, err := d.file.Annotations(d.Name, names...)
+func (d *dataset) attributes(names ...string) map[string]h5.AttributeValue {
+	found, err := d.file.Attributes(d.Name, names...)
 	d.keep(err)
 	return found
 }
@@ -51,12 +51,12 @@ func (d *dataset) text(name string) string { return cmp.Or(d.attributes(name)[na
 type attributeKey struct{ group, name string }
 
 // groupAttribute returns nil if the group has none of that name.
-func (d *dataset) groupAttribute(group, name string) *h5.Annotation {
+func (d *dataset) groupAttribute(group, name string) *h5.AttributeValue {
 	key := attributeKey{group, name}
 	if value, known := d.groups[key]; known {
 		return value
 	}
-	found, err := d.file.Annotations(group, name)
+	found, err := d.file.Attributes(group, name)
 	if err != nil {
 		d.keep(err)
 		return nil
@@ -128,7 +128,7 @@ func (d *dataset) isBounds() bool {
 	named, known := d.bounds[group]
 	if !known {
 		for _, link := range d.hardLinks(d.addressOf(group)) {
-			found, err := d.file.Annotations(path.Join(group, link.Name), "bounds", "climatology")
+			found, err := d.file.Attributes(path.Join(group, link.Name), "bounds", "climatology")
 			d.keep(err)
 			for _, value := range found {
 				named = append(named, path.Base(strings.TrimSpace(cmp.Or(value.Texts...))))

@@ -85,7 +85,7 @@ func (c *Conventions) Missing(about *h5.Description, fill float64) (Missing, err
 }
 
 // numbersOf also reads numbers that are written as text.
-func numbersOf(a h5.Annotation) []float64 {
+func numbersOf(a h5.AttributeValue) []float64 {
 	numbers := a.Numbers
 	for _, text := range a.Texts {
 		if number, err := strconv.ParseFloat(strings.TrimSpace(text), 64); err == nil {

@@ -1,10 +1,8 @@
 package input
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 
 	"github.com/h5gauge/h5gauge/internal/base/quote"
@@ -26,7 +24,7 @@ func Open(name string) (*h5.File, error) {
 	h5.Distrust(name)
 	file, err := h5.Open(name, h5.ReadOnly, h5.Access{})
 	switch {
-	case errors.Is(err, h5.ErrNotHDF5) && isNetCDF3(name):
+	case errors.Is(err, h5.ErrNotHDF5) && h5.IsNetCDF3(name):
 		return nil, errors.New("this is a netCDF-3 file, which is not HDF5; convert it with `nccopy -k nc4 IN OUT`")
 	case errors.Is(err, h5.ErrNotHDF5):
 		return nil, fmt.Errorf("%w; name an HDF5 or netCDF-4 file", h5.ErrNotHDF5)
@@ -40,15 +38,4 @@ func Open(name string) (*h5.File, error) {
 			h5.ErrMarkedOpen, quote.Word(name))
 	}
 	return file, err
-}
-
-// isNetCDF3 reports whether a file begins with the signature of a classic netCDF format.
-func isNetCDF3(name string) bool {
-	f, err := os.Open(name)
-	if err != nil {
-		return false
-	}
-	defer f.Close() //nolint:errcheck // read-only
-	head, _ := io.ReadAll(io.LimitReader(f, 4))
-	return len(head) == 4 && bytes.HasPrefix(head, []byte("CDF")) && head[3] <= 5
 }

@@ -12,9 +12,9 @@ type Explanation struct {
 	Subject  Subject   `json:"subject" doc:"The dataset in question"`
 	Patterns []Pattern `json:"patterns" doc:"A pattern, with its predicted cost on the current layout"`
 
-	Datasets   []Listed     `json:"datasets,omitempty" doc:"A dataset of the file, the likeliest to be the user's data first"`
-	Findings   []Finding    `json:"findings,omitempty" table:"file_findings" doc:"A reason why the file is slow, whatever the pattern"`
-	Unexamined []Unexamined `json:"unexamined,omitempty" doc:"A part of the file that is damaged, or leads nowhere"`
+	Datasets   []ListedDataset `json:"datasets,omitempty" doc:"A dataset of the file, the likeliest to be the user's data first"`
+	Findings   []Finding       `json:"findings,omitempty" table:"file_findings" doc:"A reason why the file is slow, whatever the pattern"`
+	Unexamined []Unexamined    `json:"unexamined,omitempty" doc:"A part of the file that is damaged, or leads nowhere"`
 
 	Program        string  `json:"program,omitempty" doc:"The traced program's command from this one's folder, if the workload is from a trace"`
 	ProgramSeconds float64 `json:"program_seconds,omitempty" unit:"s" doc:"Its wall time"`
@@ -153,8 +153,8 @@ type OtherVersion struct {
 	Predicted  Prediction `json:"predicted"`
 }
 
-// Listed describes one dataset in the survey of a file.
-type Listed struct {
+// ListedDataset describes one dataset in the survey of a file.
+type ListedDataset struct {
 	Name     string  `json:"name" doc:"Its path, through any links; for a virtual dataset's source, the path in its own file"`
 	File     string  `json:"file" doc:"The file that holds it, if that is another"`
 	Role     string  `json:"role" doc:"data, mask, coordinate, bounds, index or dimension"`

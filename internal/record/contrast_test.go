@@ -85,7 +85,9 @@ func TestRatiosCoverTheTruthAndEqualCasesSeldomDiffer(t *testing.T) {
 		"6 repeats":  func(a, _ []float64) bool { return len(a) == 6 },
 		"9 repeats":  func(a, _ []float64) bool { return len(a) == 9 },
 		"30 repeats": func(a, _ []float64) bool { return len(a) == 30 },
-		"precision":  func(a, b []float64) bool { return len(a) == 100 || IsLook(len(a)) && Precise(pairedRatios(a, b), 0.2) },
+		"precision": func(a, b []float64) bool {
+			return len(a) == 100 || ChecksPrecisionAt(len(a)) && Precise(pairedRatios(a, b), 0.2)
+		},
 	}
 	for noise := range noises {
 		for drift := range drifts {
@@ -107,7 +109,7 @@ func TestStoppingAtAPrecisionKeepsARatesCoverage(t *testing.T) {
 			covered := 0
 			for range trials / 2 {
 				var rates []float64
-				for !IsLook(len(rates)) || !Precise(rates, precision) {
+				for !ChecksPrecisionAt(len(rates)) || !Precise(rates, precision) {
 					rates = append(rates, noise(r))
 				}
 				e := Estimated(rates)

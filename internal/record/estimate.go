@@ -71,8 +71,8 @@ const (
 	checkAlpha = 0.01
 )
 
-// IsLook reports whether a run that aims at a precision checks it after this number of repeats.
-func IsLook(repeats int) bool {
+// ChecksPrecisionAt reports whether a run that aims at a precision checks it after this number of repeats.
+func ChecksPrecisionAt(repeats int) bool {
 	next := firstCheck
 	for next < repeats {
 		next += next / 4

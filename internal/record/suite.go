@@ -92,8 +92,8 @@ func (s *Suite) HasFigures() bool {
 	return slices.ContainsFunc(s.Jobs, func(j Job) bool { return j.Reason == "" || j.Status == Fail })
 }
 
-// Named returns the names of the jobs with a status.
-func (s *Suite) Named(status string) (names []string) {
+// JobsWithStatus returns the names of the jobs with a status.
+func (s *Suite) JobsWithStatus(status string) (names []string) {
 	for _, job := range s.Jobs {
 		if job.Status == status {
 			names = append(names, job.Name)

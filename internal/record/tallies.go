@@ -15,9 +15,9 @@ func NewTally(direction string, transfers, bytes int64, times []latency.Bucket) 
 	}
 }
 
-// AddDetail copies the tallies, the timeline and the queue from a phase that holds a single repeat, and gives them
+// AddRepeat copies the tallies, the timeline and the queue from a phase that holds a single repeat, and gives them
 // that repeat's number.
-func (p *Phase) AddDetail(measured *Phase, repeat int) {
+func (p *Phase) AddRepeat(measured *Phase, repeat int) {
 	p.Queue = measured.Queue
 	for _, t := range measured.Tallies {
 		t.Repeat = repeat

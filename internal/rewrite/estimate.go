@@ -20,8 +20,8 @@ import (
 
 // These are sizes for the excerpt that Estimate rewrites in memory.
 const (
-	QuickLook = 12 * units.MiB
-	CloseLook = 48 * units.MiB
+	SmallExcerptBytes = 12 * units.MiB
+	LargeExcerptBytes = 48 * units.MiB
 )
 
 const (

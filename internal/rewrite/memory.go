@@ -12,8 +12,8 @@ import (
 type Memory struct {
 	MemoryBytes int64
 
-	// MostBytes, if it is higher, is the limit for a single chunk or value that cannot be moved within MemoryBytes.
-	MostBytes int64
+	// MaxBytes, if it is higher, is the limit for a single chunk or value that cannot be moved within MemoryBytes.
+	MaxBytes int64
 }
 
 const (
@@ -26,10 +26,10 @@ const (
 // on a process also count memory that its allocators have reserved and not used.
 func DefaultMemory(spareBytes int64) Memory {
 	limit := max((spareBytes-overheadBytes)/2/units.MiB, 1) * units.MiB
-	return Memory{MemoryBytes: min(usualMemoryBytes, limit), MostBytes: limit}
+	return Memory{MemoryBytes: min(usualMemoryBytes, limit), MaxBytes: limit}
 }
 
-func (m Memory) limit() int64 { return max(m.MemoryBytes, m.MostBytes) }
+func (m Memory) limit() int64 { return max(m.MemoryBytes, m.MaxBytes) }
 
 // checkFits returns an error if needBytes exceed the limit. The error says that what needs them, and which --max-memory
 // would do.
@@ -38,7 +38,7 @@ func (m Memory) checkFits(what string, needBytes int64) error {
 		return nil
 	}
 	enough := units.Size(roundUp(needBytes, units.MiB))
-	if m.MostBytes > 0 {
+	if m.MaxBytes > 0 {
 		return fmt.Errorf("%s needs %s of memory, and this process can safely take only %s; "+
 			"run it with more memory, or give --max-memory %s to try all the same",
 			what, units.Bytes(needBytes), units.Bytes(m.limit()), enough)

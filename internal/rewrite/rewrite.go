@@ -95,7 +95,7 @@ func Prepare(ctx context.Context, request Request) (*Job, error) {
 }
 
 func (j *Job) prepare(ctx context.Context) (err error) {
-	if err := j.in.RestrainCache(); err != nil {
+	if err := j.in.LimitMetadataCache(); err != nil {
 		return err
 	}
 	j.tree, err = j.in.Tree(ctx)
@@ -177,7 +177,7 @@ func (j *Job) write(ctx context.Context, out *pendingOutput) error {
 	if err != nil {
 		return err
 	}
-	err = cmp.Or(clone.RestrainCache(), j.eachDataset(func(t *task) error { return j.copyValues(ctx, t, clone) }))
+	err = cmp.Or(clone.LimitMetadataCache(), j.eachDataset(func(t *task) error { return j.copyValues(ctx, t, clone) }))
 	if err := cmp.Or(err, clone.Close()); err != nil {
 		return err
 	}
@@ -252,5 +252,5 @@ func (j *Job) withDatasets(t *task, out *h5.File, at h5.Address, use func(origin
 		return cmp.Or(use(original, copied), copied.Close())
 	}
 	err = cmp.Or(j.in.LimitHeapCache(), out.LimitHeapCache(), use(original, copied))
-	return cmp.Or(err, copied.Close(), j.in.RestrainCache(), out.RestrainCache())
+	return cmp.Or(err, copied.Close(), j.in.LimitMetadataCache(), out.LimitMetadataCache())
 }

@@ -131,7 +131,7 @@ func (j *Job) CheckOutput(ctx context.Context) error {
 	if j.checkSpace(j.largestOutput()) == nil {
 		return nil
 	}
-	estimate, err := j.Estimate(ctx, QuickLook)
+	estimate, err := j.Estimate(ctx, SmallExcerptBytes)
 	if err != nil {
 		return err
 	}

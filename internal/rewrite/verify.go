@@ -53,7 +53,7 @@ func (v *verification) compare(ctx context.Context, filename string) error {
 	if err != nil {
 		return err
 	}
-	if err := cmp.Or(v.out.RestrainCache(), compareExtraBytes(v.request.In, filename, extra)); err != nil {
+	if err := cmp.Or(v.out.LimitMetadataCache(), compareExtraBytes(v.request.In, filename, extra)); err != nil {
 		return err
 	}
 	return v.comparison.Walk(ctx, func(pair h5.Pair) error {

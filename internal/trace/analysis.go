@@ -25,7 +25,7 @@ func (s *aggregator) analyze(d *record.TracedDataset) {
 		}
 		patterns := findPatterns(d.Dataset(), calls)
 		scaleToFields(patterns, sequence)
-		sequence.Pattern = Likeness(patterns)
+		sequence.Pattern = MainPatterns(patterns)
 		d.Patterns = mergePatterns(d.Patterns, patterns)
 		d.RepeatedBytes += repeatedBytes(d, sequence, calls)
 		d.Partial = d.Partial || sequence.Partial
@@ -64,9 +64,9 @@ func PageCache(d *record.TracedDataset, neededBytes int64) string {
 	return record.Warm
 }
 
-// Likeness returns the texts of the costliest patterns, up to three. They are sorted as texts, so that sequences with
+// MainPatterns returns the texts of the costliest patterns, up to three. They are sorted as texts, so that sequences with
 // the same patterns get the same result whatever their times.
-func Likeness(patterns []record.TracedPattern) string {
+func MainPatterns(patterns []record.TracedPattern) string {
 	var total float64
 	for _, p := range patterns {
 		total += p.Seconds
@@ -86,14 +86,14 @@ func Likeness(patterns []record.TracedPattern) string {
 func mergePatterns(all, more []record.TracedPattern) []record.TracedPattern {
 	for _, p := range more {
 		i := slices.IndexFunc(all, func(other record.TracedPattern) bool {
-			return other.Op == p.Op && Anywhere(other.Pattern) == Anywhere(p.Pattern)
+			return other.Op == p.Op && WithoutPositions(other.Pattern) == WithoutPositions(p.Pattern)
 		})
 		if i < 0 {
 			all = append(all, p)
 			continue
 		}
 		if all[i].Pattern != p.Pattern {
-			all[i].Pattern = Anywhere(p.Pattern)
+			all[i].Pattern = WithoutPositions(p.Pattern)
 		}
 		all[i].Varied = all[i].Varied || p.Varied
 		all[i].Calls += p.Calls
@@ -104,8 +104,8 @@ func mergePatterns(all, more []record.TracedPattern) []record.TracedPattern {
 	return all
 }
 
-// Anywhere returns the text of patterns without their positions (at=).
-func Anywhere(patterns string) string {
+// WithoutPositions returns the text of patterns without their positions (at=).
+func WithoutPositions(patterns string) string {
 	words := slices.DeleteFunc(strings.Split(patterns, " "), func(word string) bool { return strings.HasPrefix(word, "at=") })
 	return strings.Join(words, " ")
 }

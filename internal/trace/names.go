@@ -16,14 +16,14 @@ func Name(t *record.Trace, d *record.TracedDataset) string {
 	if d.Address != 0 {
 		unnamed = fmt.Sprintf("(the object at address %d)", d.Address)
 	}
-	return Short(t, d.File) + ":" + cmp.Or(d.Name, unnamed)
+	return PathFromProgram(t, d.File) + ":" + cmp.Or(d.Name, unnamed)
 }
 
-// Short returns a file's path relative to the program's folder, if it lies under that.
-func Short(t *record.Trace, file string) string { return relativeTo(t.Folder, file) }
+// PathFromProgram returns a file's path relative to the program's folder, if it lies under that.
+func PathFromProgram(t *record.Trace, file string) string { return relativeTo(t.Folder, file) }
 
-// Here returns a file's path relative to the current folder, if it lies under that.
-func Here(file string) string { return relativeTo(currentFolder(), file) }
+// PathFromHere returns a file's path relative to the current folder, if it lies under that.
+func PathFromHere(file string) string { return relativeTo(currentFolder(), file) }
 
 // CommandFromHere returns a command that runs the program from the current folder. It first changes to the program's
 // folder, if that is another.
@@ -49,8 +49,8 @@ func relativeTo(folder, file string) string {
 	return file
 }
 
-// Opened undoes the swaps: it returns the path that the program asked for when it was given file.
-func Opened(t *record.Trace, file string) string {
+// RequestedPath undoes the swaps: it returns the path that the program asked for when it was given file.
+func RequestedPath(t *record.Trace, file string) string {
 	for _, swap := range t.Swaps {
 		switch swap.New {
 		case file:

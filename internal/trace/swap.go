@@ -107,7 +107,7 @@ func swapSettings(swaps []record.Swap) (words []string, err error) {
 		for i := range olds {
 			if isNewer(olds[i], news[i]) {
 				return nil, fmt.Errorf("%s was modified after %s, which may therefore hold old values; write that file again",
-					Here(olds[i]), Here(news[i]))
+					PathFromHere(olds[i]), PathFromHere(news[i]))
 			}
 		}
 		for i, files := range [][]string{olds, news} {

@@ -39,7 +39,7 @@ func TestASwapIsSplitWhereBothSidesExist(t *testing.T) {
 			expect(t, want, err)
 			continue
 		}
-		expect(t, want, Here(swap.Old), Here(swap.New))
+		expect(t, want, PathFromHere(swap.Old), PathFromHere(swap.New))
 	}
 }
 
@@ -74,7 +74,7 @@ func TestASwapIsRefusedIfItsOldFileIsNewer(t *testing.T) {
 func TestASwappedFileLeadsBackToTheRequestedOne(t *testing.T) {
 	trace := &record.Trace{Swaps: []record.Swap{{Old: "/a.h5", New: "/b.h5"}, {Old: "/old", New: "/new"}}}
 	for file, want := range map[string]string{"/b.h5": "/a.h5", "/new/c": "/old/c", "/new/deep/c": "/new/deep/c", "/a.h5": "/a.h5"} {
-		expect(t, want, Opened(trace, file))
+		expect(t, want, RequestedPath(trace, file))
 	}
 }
 

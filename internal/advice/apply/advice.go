@@ -134,7 +134,7 @@ func timeCandidate(ctx context.Context, c *record.Candidate, spec Spec, request 
 		return err
 	}
 	defer job.Close()
-	estimate, err := job.Estimate(ctx, rewrite.QuickLook)
+	estimate, err := job.Estimate(ctx, rewrite.SmallExcerptBytes)
 	if err != nil {
 		return err
 	}

@@ -48,10 +48,10 @@ func (c Chunk) String() string {
 }
 
 // extentsFor returns the chunk for d, whose axes can grow to limits. It returns nil if no chunk is asked for.
-func (c Chunk) extentsFor(d storage.Dataset, limits []int64) (chunk []int64, warnings []string, err error) {
+func (c Chunk) extentsFor(d storage.Dataset, limits []int64) (chunk []int64, err error) {
 	switch {
 	case c.Text != "":
-		chunk, warnings, err = plan.ParseChunkWithin(c.Text, d, limits)
+		chunk, err = plan.ParseChunkWithin(c.Text, d, limits)
 	case c.Axes != nil:
 		chunk, err = c.alongAxes(d)
 	default:
@@ -61,7 +61,7 @@ func (c Chunk) extentsFor(d storage.Dataset, limits []int64) (chunk []int64, war
 		err = fmt.Errorf("it has %s, and the shape %s has %d; give one for each axis",
 			units.Plural(len(chunk), "extent"), units.List(d.Shape), len(d.Shape))
 	}
-	return chunk, warnings, err
+	return chunk, err
 }
 
 // alongAxes returns d's chunk, or else its shape, with the advised extents on the named axes.

@@ -4,7 +4,6 @@ package apply
 import (
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/h5gauge/h5gauge/internal/advice/source"
 	"github.com/h5gauge/h5gauge/internal/base/quote"
@@ -131,14 +130,7 @@ func (c *chooser) chunkOf(entry *source.Entry) ([]int64, error) {
 		}
 		d = about.Dataset
 	}
-	chunk, warnings, err := c.Chunk.extentsFor(d, entry.Limit)
-	for _, warning := range warnings {
-		warning = fmt.Sprintf("--chunk %s: %s", quote.Word(c.Chunk.Text), warning)
-		if !slices.Contains(c.Warnings, warning) {
-			c.Warnings = append(c.Warnings, warning)
-		}
-	}
-	return chunk, err
+	return c.Chunk.extentsFor(d, entry.Limit)
 }
 
 // describe also reads the names of the axes, which a listing leaves out.

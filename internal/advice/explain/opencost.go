@@ -79,7 +79,7 @@ func otherHeaderBytes(s *source.Source) (float64, error) {
 		return 0, err
 	}
 
-	meter.Lap()
+	meter.SinceLast()
 	objects := []h5.Address{root}
 	seen := map[h5.Address]bool{root: true}
 	read := 0
@@ -92,5 +92,5 @@ func otherHeaderBytes(s *source.Source) (float64, error) {
 			}
 		}
 	}
-	return float64(meter.Lap().ReadBytes) * float64(len(objects)) / float64(read), nil
+	return float64(meter.SinceLast().ReadBytes) * float64(len(objects)) / float64(read), nil
 }

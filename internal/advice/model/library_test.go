@@ -68,7 +68,7 @@ func replay(t *testing.T, backend *hdf5io.Backend, path string, s plan.Sequence)
 		}
 	}
 	must(t, file.Close())
-	return meter.Lap()
+	return meter.SinceLast()
 }
 
 // wander returns operations of every kind on boxes of any size, each near the one before so

@@ -231,7 +231,7 @@ func (w *walk) listGroup(group route) {
 		w.reportDamage(group, err)
 	}
 	if len(links) > manyLinks {
-		_ = file.RestrainCache() // a larger cache only costs time
+		_ = file.LimitMetadataCache() // a larger cache only costs time
 	}
 	for _, link := range links {
 		if link.Kind != h5.HardLink {

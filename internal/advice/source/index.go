@@ -53,7 +53,7 @@ func (x *Index) StoredBytes(origin []int64) (int64, error) {
 
 // Traffic implements model.Index.
 func (x *Index) Traffic() (bytes, calls int64) {
-	lap := x.meter.Lap()
+	lap := x.meter.SinceLast()
 	return lap.ReadBytes, lap.ReadCalls
 }
 

@@ -63,7 +63,7 @@ func (r *resolver) file(name string) (*h5.File, error) {
 		return nil, err
 	}
 	r.open[name] = file
-	return file, file.RestrainCache()
+	return file, file.LimitMetadataCache()
 }
 
 func (r *resolver) close() {

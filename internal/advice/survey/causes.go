@@ -89,7 +89,7 @@ func manyAttributes(c *source.Contents) (string, error) {
 			break
 		}
 	}
-	listing, err := replay(objects, h5.TouchAttributes)
+	listing, err := replay(objects, h5.AttributeMetadata)
 	return fmt.Sprintf("There are %s attributes on %s objects. Listing them takes about %v, "+
 		"and then each is opened and read by itself. %s", units.Count(total), units.Count(int64(len(c.Annotated))),
 		listing.times(float64(total)/float64(replayed)), attributesRemedy), err
@@ -99,11 +99,11 @@ func manyAttributes(c *source.Contents) (string, error) {
 func describeMostAttributes(c *source.Contents, heavy []source.Annotated) (string, error) {
 	worst := slices.MaxFunc(heavy, func(a, b source.Annotated) int { return cmp.Compare(a.Attributes, b.Attributes) })
 	objects := []object{{worst.File, worst.Name}}
-	opening, err := replay(objects, h5.TouchHeader)
+	opening, err := replay(objects, h5.HeaderMetadata)
 	if err != nil {
 		return "", err
 	}
-	listing, err := replay(objects, h5.TouchAttributes)
+	listing, err := replay(objects, h5.AttributeMetadata)
 	if err != nil {
 		return "", err
 	}

@@ -25,7 +25,7 @@ func (c cost) times(factor float64) cost {
 type object struct{ file, name string }
 
 // replay opens objects in turn as a program would, and counts what the kernel reads for that.
-func replay(objects []object, what h5.Touch) (cost, error) {
+func replay(objects []object, what h5.Metadata) (cost, error) {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 	meter, err := host.OpenMeter(false)
@@ -44,19 +44,19 @@ func replay(objects []object, what h5.Touch) (cost, error) {
 		}
 		objects = objects[n:]
 	}
-	lap := meter.Lap()
+	lap := meter.SinceLast()
 	return cost{calls: lap.ReadCalls, bytes: lap.ReadBytes}, nil
 }
 
 // touch opens objects of one file.
-func touch(objects []object, what h5.Touch) error {
+func touch(objects []object, what h5.Metadata) error {
 	file, err := input.Open(objects[0].file)
 	if err != nil {
 		return err
 	}
 	defer file.Close() //nolint:errcheck // read-only
 	for _, o := range objects {
-		if err := file.Touch(o.name, what); err != nil {
+		if err := file.ReadMetadata(o.name, what); err != nil {
 			return err
 		}
 	}
@@ -72,7 +72,7 @@ func readingCost(entries []*source.Entry) (cost, error) {
 	for _, e := range entries[:min(len(entries), maxReplayed)] {
 		objects = append(objects, object{e.File, e.Name})
 	}
-	total, err := replay(objects, h5.TouchIndex)
+	total, err := replay(objects, h5.IndexMetadata)
 	total = total.times(float64(len(entries)) / float64(len(objects)))
 	for _, e := range entries {
 		if !e.Compact {

@@ -10,10 +10,10 @@ import (
 )
 
 // Datasets lists the contents for the record.
-func Datasets(c *source.Contents) []record.Listed {
-	listed := make([]record.Listed, len(c.Datasets))
+func Datasets(c *source.Contents) []record.ListedDataset {
+	listed := make([]record.ListedDataset, len(c.Datasets))
 	for i, e := range c.Datasets {
-		row := record.Listed{
+		row := record.ListedDataset{
 			Name:        e.Path,
 			Role:        string(e.Role),
 			Type:        e.Type.String(),

@@ -30,7 +30,9 @@ func groupSequences(d *record.TracedDataset, limit int) []sequenceGroup {
 	var ungrouped sequenceGroup
 	for i := range sequences {
 		s := &sequences[i]
-		alike := slices.IndexFunc(all, func(c sequenceGroup) bool { return trace.Anywhere(c.Pattern) == trace.Anywhere(s.Pattern) })
+		alike := slices.IndexFunc(all, func(c sequenceGroup) bool {
+			return trace.WithoutPositions(c.Pattern) == trace.WithoutPositions(s.Pattern)
+		})
 		joined := &ungrouped
 		switch {
 		case s.Pattern == "":

@@ -49,7 +49,7 @@ func Unusable(d *record.TracedDataset) string {
 // groupKey is equal for datasets of one group. The first axis may differ, as with a file for each month.
 func groupKey(d *record.TracedDataset) string {
 	return fmt.Sprint(d.Shape[1:], d.Type, d.Chunk, d.Filters, d.Created, d.Library, d.CacheBytes, d.CacheSlots,
-		d.Patterns[0].Op, trace.Anywhere(trace.Likeness(d.Patterns)))
+		d.Patterns[0].Op, trace.WithoutPositions(trace.MainPatterns(d.Patterns)))
 }
 
 // groupsOf returns the groups, the costliest first. Without merge, each dataset is a group of its own.
@@ -119,7 +119,7 @@ func Sources(t *record.Trace) (files []string) {
 		if file := t.File(d); t.ExitStatus != 0 || !file.OnDisk || file.Changed {
 			return nil
 		}
-		files = append(files, trace.Short(t, d.File))
+		files = append(files, trace.PathFromProgram(t, d.File))
 	}
 	return slices.Compact(slices.Sorted(slices.Values(files)))
 }

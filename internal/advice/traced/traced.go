@@ -104,7 +104,7 @@ func (s *Study) layout() (storage.Dataset, error) {
 	d := s.Traced()
 	why := "is gone, has changed, or was not opened by its name"
 	if trace.Unchanged(s.trace.File(d)) && d.Name != "" {
-		file, err := source.Explore(trace.Here(d.File) + ":" + d.Name)
+		file, err := source.Explore(trace.PathFromHere(d.File) + ":" + d.Name)
 		if err == nil && matchesTrace(file.Dataset, d) {
 			s.Source = file
 			return file.Dataset, nil
@@ -115,7 +115,7 @@ func (s *Study) layout() (storage.Dataset, error) {
 		}
 	}
 	s.note("%s %s. So this is about a dataset of the traced layout with synthetic values, "+
-		"which may compress otherwise.", trace.Short(s.trace, d.File), why)
+		"which may compress otherwise.", trace.PathFromProgram(s.trace, d.File), why)
 	layout := d.Dataset()
 	layout.Filters = slices.Clone(d.Filters)
 	for i, f := range layout.Filters {
@@ -168,9 +168,9 @@ func (s *Study) Describe(e *record.Explanation) {
 	for _, d := range s.group {
 		file := s.trace.File(d)
 		e.Uses = append(e.Uses, record.Use{
-			File: trace.Here(d.File), Name: d.Name, Seconds: d.Seconds, Created: d.Created, Writable: file.Writable,
+			File: trace.PathFromHere(d.File), Name: d.Name, Seconds: d.Seconds, Created: d.Created, Writable: file.Writable,
 			OnDisk: trace.Unchanged(file), Path: file.Path, Bytes: file.Bytes, Modified: file.Modified,
-			Opened: trace.Here(trace.Opened(s.trace, d.File)),
+			Opened: trace.PathFromHere(trace.RequestedPath(s.trace, d.File)),
 		})
 	}
 }

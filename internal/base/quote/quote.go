@@ -11,8 +11,8 @@ import (
 	"al.essio.dev/pkg/shellescape"
 )
 
-// Invalid replaces each byte that is not part of a UTF-8 character by what escape returns for it.
-func Invalid(text string, escape func(b byte) string) string {
+// EscapeInvalid replaces each byte that is not part of a UTF-8 character by what escape returns for it.
+func EscapeInvalid(text string, escape func(b byte) string) string {
 	return replaceUnless(utf8.ValidString, text, escape)
 }
 
@@ -37,7 +37,7 @@ func replaceUnless(ok func(string) bool, text string, escape func(b byte) string
 func hex(b byte) string { return fmt.Sprintf(`\x%02x`, b) }
 
 // Valid escapes, as \xNN, the bytes that are not UTF-8.
-func Valid(text string) string { return Invalid(text, hex) }
+func Valid(text string) string { return EscapeInvalid(text, hex) }
 
 // Printable escapes, as \xNN, the bytes of control characters and those that are not UTF-8. So a
 // name can neither break a line nor send commands to a terminal.

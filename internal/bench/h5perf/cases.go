@@ -92,8 +92,8 @@ var oldTerms = strings.NewReplacer(
 	"--family-size 1M", "-v family",
 )
 
-// InOldTerms rewords an error of the runner, which names the flags of run, with those of h5perf_serial.
-func InOldTerms(err error) error { return errors.New(oldTerms.Replace(err.Error())) }
+// WithSerialFlags rewords an error of the runner, which names the flags of run, with those of h5perf_serial.
+func WithSerialFlags(err error) error { return errors.New(oldTerms.Replace(err.Error())) }
 
 var slashes = regexp.MustCompile("/+")
 

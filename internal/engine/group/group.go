@@ -20,22 +20,22 @@ type Member struct {
 	State any
 	// A task calls Failing at its first error, before any clean-up that could wait
 	// for other members.
-	Failing func(error)
+	ReportFailure func(error)
 	// A task calls Scratch with a folder that must be removed if the member has to abandon the run.
-	Scratch func(path string)
-	// Together is a barrier under MPI, where that is quicker than a task. Elsewhere it does nothing.
-	Together func()
-	// Largest returns the largest value that any MPI rank passes. Elsewhere it returns its argument.
-	Largest func(int64) int64
+	SetScratch func(path string)
+	// Barrier waits for all ranks under MPI, where that is quicker than a task. Elsewhere it does nothing.
+	Barrier func()
+	// MaxOverRanks returns the largest value that any MPI rank passes. Elsewhere it returns its argument.
+	MaxOverRanks func(int64) int64
 }
 
 func newMember(rank int) Member {
 	return Member{
-		Rank:     rank,
-		Failing:  func(error) {},
-		Scratch:  func(string) {},
-		Together: func() {},
-		Largest:  func(own int64) int64 { return own },
+		Rank:          rank,
+		ReportFailure: func(error) {},
+		SetScratch:    func(string) {},
+		Barrier:       func() {},
+		MaxOverRanks:  func(own int64) int64 { return own },
 	}
 }
 

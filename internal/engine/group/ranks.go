@@ -71,16 +71,16 @@ func (s *gobStream) decode(message []byte, value any) error {
 func Join(ctx context.Context, m Messenger, abandon func(cause error)) *Ranks {
 	g := &Ranks{messenger: m, member: newMember(m.Rank()), abandon: abandon}
 	var first sync.Once // only the first failure is the cause
-	g.member.Failing = func(err error) {
+	g.member.ReportFailure = func(err error) {
 		first.Do(func() { g.abandonAfter(graceAfterFailure, withRank(m.Rank(), err)) })
 	}
-	g.member.Together = m.Barrier // every task is for all ranks
-	g.member.Largest = func(own int64) int64 {
+	g.member.Barrier = m.Barrier // every task is for all ranks
+	g.member.MaxOverRanks = func(own int64) int64 {
 		values := []int64{own}
 		m.AllreduceMax(values)
 		return values[0]
 	}
-	g.member.Scratch = func(path string) {
+	g.member.SetScratch = func(path string) {
 		g.mutex.Lock()
 		defer g.mutex.Unlock()
 		g.scratch = path

@@ -117,8 +117,8 @@ func TestStuckRankAbandonsForItsFirstFailure(t *testing.T) {
 		folder := t.TempDir()
 		first := errors.New("first")
 		_, err := g.Run(t.Context(), 1, local{run: func(m *group.Member) error {
-			m.Scratch(folder)
-			m.Failing(first)
+			m.SetScratch(folder)
+			m.ReportFailure(first)
 			return errors.New("while cleaning up")
 		}})
 		wantError(t, err, "while cleaning up")

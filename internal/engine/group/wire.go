@@ -38,7 +38,7 @@ func (m *Member) serve(ctx context.Context, r request) reply {
 		return reply{Value: value}
 	}
 	err = cmp.Or(context.Cause(ctx), err)
-	m.Failing(err)
+	m.ReportFailure(err)
 	errno, _ := errors.AsType[syscall.Errno](err)
 	return reply{Failure: &remoteError{Text: err.Error(), Errno: errno}}
 }

@@ -31,12 +31,12 @@ func OpenMeter(wholeProcess bool) (*Meter, error) {
 		return nil, fmt.Errorf("read the kernel's I/O counters: %w", &os.PathError{Op: "open", Path: path, Err: err})
 	}
 	m := &Meter{fd: fd}
-	m.Lap()
+	m.SinceLast()
 	return m, nil
 }
 
-// Lap returns the I/O since the last call of Lap, or since OpenMeter.
-func (m *Meter) Lap() record.Traffic {
+// SinceLast returns the I/O since the last call, or since OpenMeter.
+func (m *Meter) SinceLast() record.Traffic {
 	n, _ := unix.Pread(m.fd, m.buffer[:], 0) // cannot fail on one's own open counters
 	now := parseCounters(m.buffer[:max(n, 0)])
 	lap := now.Plus(m.last, -1)

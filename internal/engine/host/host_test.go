@@ -64,7 +64,7 @@ func TestMeterLeavesOutItsOwnReads(t *testing.T) {
 		}
 		_, err = unix.Pread(fd, p[:30], 0)
 		must(t, err)
-		got = meter.Lap()
+		got = meter.SinceLast()
 		if got == want {
 			return
 		}

@@ -147,7 +147,7 @@ func checkByReading(f *os.File, size int64) (stillWarm string, err error) {
 		if _, err := f.ReadAt(make([]byte, 1), offset); err != nil {
 			return "", err
 		}
-		if meter.Lap().StorageReadBytes == 0 {
+		if meter.SinceLast().StorageReadBytes == 0 {
 			return "a read after eviction did not reach storage", nil
 		}
 	}

@@ -91,7 +91,7 @@ func (p *phaseRun) takeScopes() []record.Scope {
 // fail tells the group of a failure, closes the file if that is safe, and returns the error with its cause.
 func (p *phaseRun) fail(err error) error {
 	err = p.withCause(err)
-	p.member.Failing(fmt.Errorf("%s failed: %w%s", p.traits.Name, err, remedy(err)))
+	p.member.ReportFailure(fmt.Errorf("%s failed: %w%s", p.traits.Name, err, remedy(err)))
 	if p.file.handle != nil && !p.traits.Collective { // the other ranks are not in that collective call
 		_ = p.file.Close() // the first error is the cause
 	}
@@ -158,7 +158,7 @@ func (p *phaseRun) runStages(stages []stage) error {
 			return err
 		}
 		if p.method.ByScope {
-			p.addTraffic(p.meter.Lap())
+			p.addTraffic(p.meter.SinceLast())
 		}
 		if err := p.scopes.Stop(s.scope); err != nil {
 			return err

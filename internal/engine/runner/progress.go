@@ -62,7 +62,7 @@ func (p *phaseRun) agreeOnDeadline(now time.Duration) time.Duration {
 	if p.done < p.agreeAt {
 		return now
 	}
-	elapsed := time.Duration(p.member.Largest(int64(now - p.start)))
+	elapsed := time.Duration(p.member.MaxOverRanks(int64(now - p.start)))
 	p.over = elapsed >= p.duration
 	ahead := min(float64(p.duration-elapsed)/4/float64(elapsed), 1)
 	p.agreeAt = p.done + int64(ahead*float64(p.done))

@@ -107,7 +107,7 @@ func (r *Repeat) addTo(row *record.Case, number int) {
 			o.Repeat = number
 			phase.Observations = append(phase.Observations, o)
 		}
-		phase.AddDetail(&measured, number)
+		phase.AddRepeat(&measured, number)
 		phase.LeaderSeconds += measured.LeaderSeconds
 		phase.Latency = latency.Merge(phase.Latency, measured.Latency)
 		if phase.PageCache == "" || warmer(&measured, phase) { // one warm repeat spoils the claim

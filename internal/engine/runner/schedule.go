@@ -34,7 +34,7 @@ func (s *schedule) continues(round int) bool {
 		return done < s.Repeats
 	}
 	s.rec.Method.Repeats = done
-	if record.IsLook(done) && s.precise() {
+	if record.ChecksPrecisionAt(done) && s.precise() {
 		return false
 	}
 	spent := clock() - s.began

@@ -57,8 +57,8 @@ func (w *Stopwatch) Time(ctx context.Context, m *group.Member, threaded bool, wo
 	unwatch := context.AfterFunc(ctx, func() { w.stopped.Store(true) })
 	defer unwatch()
 
-	m.Together()
-	w.meter.Lap() // the barrier's messages are not the phase's
+	m.Barrier()
+	w.meter.SinceLast() // the barrier's messages are not the phase's
 	user, system := host.CPUTime()
 	w.began = host.Uptime()
 	w.start = clock()
@@ -67,7 +67,7 @@ func (w *Stopwatch) Time(ctx context.Context, m *group.Member, threaded bool, wo
 	userEnd, systemEnd := host.CPUTime()
 
 	w.seen.Seconds = elapsed.Seconds()
-	w.seen.OS = w.seen.OS.Plus(w.meter.Lap(), 1)
+	w.seen.OS = w.seen.OS.Plus(w.meter.SinceLast(), 1)
 	w.seen.UserSeconds = (userEnd - user).Seconds()
 	w.seen.SystemSeconds = (systemEnd - system).Seconds()
 	return err

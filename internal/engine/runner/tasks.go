@@ -61,11 +61,11 @@ func init() {
 var localFolder *scratch.Folder
 
 func (t folderTask) Run(_ context.Context, m *group.Member) (visible any, err error) {
-	m.Scratch(t.Path)
+	m.SetScratch(t.Path)
 	if scratch.Visible(t.Path) {
 		return true, nil
 	}
-	localFolder, err = scratch.MakeTwin(t.Path, host.Describe().BootID)
+	localFolder, err = scratch.MakeLocal(t.Path, host.Describe().BootID)
 	return false, err
 }
 

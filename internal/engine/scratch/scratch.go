@@ -41,8 +41,8 @@ func Make(parent, bootID string) (*Folder, error) {
 	return mark(path, markerName, bootID)
 }
 
-// MakeTwin creates the folder at path on a host where it is not Visible. Several processes may.
-func MakeTwin(path, bootID string) (*Folder, error) {
+// MakeLocal creates the folder at path on a host where it is not Visible. Several processes may.
+func MakeLocal(path, bootID string) (*Folder, error) {
 	if err := os.MkdirAll(path, 0o700); err != nil {
 		return nil, err
 	}

@@ -65,7 +65,7 @@ func TestOnlyKilledRunsOfThisKernelAreSwept(t *testing.T) {
 	killed := folder(t, parent)
 	must(t, killed.marker.Close()) // as the kernel does
 
-	twin, err := MakeTwin(filepath.Join(parent, prefix+"twin"), "this")
+	twin, err := MakeLocal(filepath.Join(parent, prefix+"twin"), "this")
 	must(t, err)
 	must(t, twin.marker.Close())
 

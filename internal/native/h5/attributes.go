@@ -13,17 +13,17 @@ import (
 // maxAttributeBytes limits what is read of an attribute. It is far above any attribute that holds names.
 const maxAttributeBytes = 1 << 20
 
-// An Annotation is the value of an attribute. It is empty for a type that is neither text nor a number.
-type Annotation struct {
+// An AttributeValue is the value of an attribute. It is empty for a type that is neither text nor a number.
+type AttributeValue struct {
 	Texts   []string
 	Numbers []float64
 	Integer bool // the Numbers are stored as integers
 }
 
-// Annotations returns the values of those of the named attributes that the object at path has. The path must hold only
+// Attributes returns the values of those of the named attributes that the object at path has. The path must hold only
 // hard links.
-func (f *File) Annotations(path string, names ...string) (map[string]Annotation, error) {
-	found := map[string]Annotation{}
+func (f *File) Attributes(path string, names ...string) (map[string]AttributeValue, error) {
+	found := map[string]AttributeValue{}
 	err := f.do("read the attributes of "+path, func(c *call) {
 		id := c.temp(C.H5Oopen(f.id, c.cString(path), C.H5P_DEFAULT))
 		for _, name := range names {
@@ -35,18 +35,18 @@ func (f *File) Annotations(path string, names ...string) (map[string]Annotation,
 	return found, err
 }
 
-func (c *call) annotation(id C.hid_t, name string) Annotation {
+func (c *call) annotation(id C.hid_t, name string) AttributeValue {
 	attribute, count := c.openAttribute(id, name)
 	class := C.H5Tget_class(c.temp(C.H5Aget_type(attribute)))
 	if class != C.H5T_INTEGER && class != C.H5T_FLOAT {
-		return Annotation{Texts: c.texts(id, name)}
+		return AttributeValue{Texts: c.texts(id, name)}
 	}
 	if count == 0 || count > maxAttributeBytes {
-		return Annotation{}
+		return AttributeValue{}
 	}
 	numbers := make([]float64, count)
 	check(c, C.H5Aread(attribute, C.H5T_NATIVE_DOUBLE_g, unsafe.Pointer(&numbers[0])))
-	return Annotation{Numbers: numbers, Integer: class == C.H5T_INTEGER}
+	return AttributeValue{Numbers: numbers, Integer: class == C.H5T_INTEGER}
 }
 
 // hasAttribute reports whether an object has any of the attributes.

@@ -163,10 +163,10 @@ func (c *call) sourceName(list C.hid_t, mapping C.size_t) (name SourceName) {
 	return name
 }
 
-// RestrainCache keeps the metadata cache small. That suits a reader that visits each object once, for which the library
+// LimitMetadataCache keeps the metadata cache small. That suits a reader that visits each object once, for which the library
 // would grow the cache to hundreds of megabytes. Entries are then freed while they are still in the processor's cache.
 // Listing a large group makes the cache grow again.
-func (f *File) RestrainCache() error { return f.limitCache(libraryCacheBytes) }
+func (f *File) LimitMetadataCache() error { return f.limitCache(libraryCacheBytes) }
 
 // LimitHeapCache keeps the metadata cache from filling with the heaps that hold variable-length values.
 // Large groups are slow to search until RestrainCache is called again.
@@ -181,25 +181,25 @@ func (f *File) limitCache(maxBytes C.size_t) error {
 	return f.do("limit the metadata cache", func(c *call) { check(c, C.h5g_limit_metadata_cache(f.id, maxBytes)) })
 }
 
-// A Touch selects the metadata that File.Touch reads of an object, in addition to its header.
-type Touch int
+// A Metadata selects the metadata that File.ReadMetadata reads of an object, in addition to its header.
+type Metadata int
 
 // The kinds of metadata.
 const (
-	TouchHeader Touch = iota
-	TouchIndex        // the chunk index of a dataset that is not virtual
-	TouchAttributes
+	HeaderMetadata Metadata = iota
+	IndexMetadata           // the chunk index of a dataset that is not virtual
+	AttributeMetadata
 )
 
-// Touch opens an object by its path and reads its metadata as a program would, for a caller that
+// ReadMetadata opens an object by its path and reads its metadata as a program would, for a caller that
 // counts the reads. The path must hold only hard links.
-func (f *File) Touch(path string, what Touch) error {
+func (f *File) Metadata(path string, what Metadata) error {
 	return f.do("open "+path, func(c *call) {
 		id := c.temp(C.H5Oopen(f.id, c.cString(path), C.H5P_DEFAULT))
 		switch what {
-		case TouchIndex:
+		case IndexMetadata:
 			C.H5Dget_storage_size(id)
-		case TouchAttributes:
+		case AttributeMetadata:
 			check(c, C.h5g_load_attributes(id))
 		}
 	})

@@ -109,10 +109,10 @@ func chars(s []byte) *C.char { return (*C.char)(unsafe.Pointer(unsafe.SliceData(
 
 func ints(s []int32) *C.int { return (*C.int)(unsafe.SliceData(s)) }
 
-func (c *comm) Rank() int      { return c.rank }
-func (c *comm) Size() int      { return c.size }
-func (c *comm) Seats() []int64 { return c.localRanks }
-func (c *comm) Barrier()       { C.MPI_Barrier(c.handle) }
+func (c *comm) Rank() int           { return c.rank }
+func (c *comm) Size() int           { return c.size }
+func (c *comm) LocalRanks() []int64 { return c.localRanks }
+func (c *comm) Barrier()            { C.MPI_Barrier(c.handle) }
 
 func (c *comm) Broadcast(message []byte) []byte {
 	length := []int32{int32(len(message))}

@@ -15,8 +15,8 @@ import (
 type Comm interface {
 	Rank() int
 	Size() int
-	// Seats returns, for each rank, its index among the ranks of its host.
-	Seats() []int64
+	// LocalRanks returns, for each rank, its index among the ranks of its host.
+	LocalRanks() []int64
 
 	Barrier()
 	// Broadcast returns rank 0's message.

@@ -10,11 +10,11 @@ import (
 type (
 	jsonExplanation struct {
 		*record.Explanation
-		Subject    []record.Subject    `json:"subject"` // one, or none if no dataset has a layout
-		Patterns   []record.Pattern    `json:"patterns,omitempty"`
-		Datasets   []record.Listed     `json:"datasets"`
-		Findings   []record.Finding    `json:"findings"`
-		Unexamined []record.Unexamined `json:"unexamined"`
+		Subject    []record.Subject       `json:"subject"` // one, or none if no dataset has a layout
+		Patterns   []record.Pattern       `json:"patterns,omitempty"`
+		Datasets   []record.ListedDataset `json:"datasets"`
+		Findings   []record.Finding       `json:"findings"`
+		Unexamined []record.Unexamined    `json:"unexamined"`
 	}
 	jsonTuning struct {
 		*record.Tuning

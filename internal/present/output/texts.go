@@ -91,7 +91,7 @@ var markedByte = regexp.MustCompile(`\\\\|\\u0000[0-9a-f]{2}`)
 
 func markBytes(_, text string) string {
 	text = strings.ReplaceAll(text, "\x00", "\x0000")
-	return quote.Invalid(text, func(b byte) string { return fmt.Sprintf("\x00%02x", b) })
+	return quote.EscapeInvalid(text, func(b byte) string { return fmt.Sprintf("\x00%02x", b) })
 }
 
 // marshal returns a value as JSON, in which a byte that is not UTF-8 is a lone surrogate, \udcNN, as Python

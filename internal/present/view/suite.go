@@ -89,7 +89,7 @@ func Quantity(value float64, unit string) string {
 // SuiteHeadline says which jobs did not pass.
 func SuiteHeadline(rec *record.Record) string {
 	s := record.SectionOf[record.Suite](rec)
-	failed, unknown := s.Named(record.Fail), s.Named(record.Unknown)
+	failed, unknown := s.JobsWithStatus(record.Fail), s.JobsWithStatus(record.Unknown)
 	requirements := 0
 	for _, job := range s.Jobs {
 		requirements += len(job.Requirements)
@@ -104,7 +104,7 @@ func SuiteHeadline(rec *record.Record) string {
 	}
 	switch {
 	case len(exceptions) > 0:
-		return fmt.Sprintf("%s %d of %s passed.", strings.Join(exceptions, " "), len(s.Named(record.Pass)), jobs)
+		return fmt.Sprintf("%s %d of %s passed.", strings.Join(exceptions, " "), len(s.JobsWithStatus(record.Pass)), jobs)
 	case requirements == 0:
 		return fmt.Sprintf("%s ran to the end. No requirement was set, so no figure was judged.", jobs)
 	}

@@ -37,7 +37,7 @@ func addDatasets(d *doc.Document, e *record.Explanation) {
 
 // datasetsThatMatter splits the datasets into those to show and the rest. It shows the first ones that are no index
 // or dimension, and up to shownHelpers others that are larger than the very first.
-func datasetsThatMatter(all []record.Listed) (shown, rest []record.Listed) {
+func datasetsThatMatter(all []record.ListedDataset) (shown, rest []record.ListedDataset) {
 	if len(all) <= shownDatasets+shownHelpers {
 		return all, nil
 	}
@@ -65,7 +65,7 @@ func datasetsThatMatter(all []record.Listed) (shown, rest []record.Listed) {
 	return shown, rest
 }
 
-func listedCells(l record.Listed) []string {
+func listedCells(l record.ListedDataset) []string {
 	name := l.Name
 	if l.Source && l.File != "" {
 		name = filepath.Base(l.File) + ":" + name

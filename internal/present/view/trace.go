@@ -38,7 +38,7 @@ func TraceSummary(rec *record.Record) doc.Document {
 	for _, swap := range t.Swaps {
 		if swap.Opens > 0 {
 			d.Addf(doc.Item, "It was given %s for %s (%s).",
-				trace.Short(t, swap.New), trace.Short(t, swap.Old), units.Plural(swap.Opens, "open"))
+				trace.PathFromProgram(t, swap.New), trace.PathFromProgram(t, swap.Old), units.Plural(swap.Opens, "open"))
 		}
 	}
 	if len(t.Processes) == 0 {

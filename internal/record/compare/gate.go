@@ -19,10 +19,10 @@ func (c *Comparison) Slower(share float64) (slower []Pair) {
 // fell reports whether the rate clearly fell by at least the share.
 func (p Pair) fell(share float64) bool { return p.Clear && p.Change < 0 && p.Change <= -share }
 
-// BlindSpots lists what keeps a gate from vouching for the new result: cases that failed or have no partner, and
+// Undecided lists what keeps a gate from vouching for the new result: cases that failed or have no partner, and
 // pairs with too few repeats. With a threshold above 0, that includes the pairs whose intervals leave open a fall by
 // that share.
-func (c *Comparison) BlindSpots(threshold float64) (spots []string) {
+func (c *Comparison) Undecided(threshold float64) (spots []string) {
 	add := func(count int, noun, text string) {
 		if count > 0 {
 			spots = append(spots, units.Plural(count, noun)+" "+text)

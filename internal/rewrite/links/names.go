@@ -55,7 +55,7 @@ func NamesIn(ctx context.Context, path string) ([]Name, error) {
 		return nil, err
 	}
 	defer file.Close() //nolint:errcheck // read-only
-	if err := file.RestrainCache(); err != nil {
+	if err := file.LimitMetadataCache(); err != nil {
 		return nil, err
 	}
 	tree, err := file.Tree(ctx)

@@ -43,7 +43,7 @@ var (
 // Resolved returns the options with their defaults filled in.
 func (o Options) Resolved() Options {
 	if comm := mpi.Data(); comm != nil && o.Aggregators == 0 {
-		for _, seat := range comm.Seats() {
+		for _, seat := range comm.LocalRanks() {
 			if seat == 0 {
 				o.Aggregators++
 			}
@@ -95,7 +95,7 @@ func New(o Options, scopes storage.Recorder) *Backend {
 		b.aggregators = append(b.aggregators, rank)
 	}
 	// No host gets a second aggregator before each has one.
-	seats := b.comm.Seats()
+	seats := b.comm.LocalRanks()
 	slices.SortStableFunc(b.aggregators, func(r, s int) int { return cmp.Compare(seats[r], seats[s]) })
 	b.aggregators = b.aggregators[:min(b.options.Aggregators, len(b.aggregators))]
 	return b

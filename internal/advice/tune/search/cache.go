@@ -32,7 +32,7 @@ func (c Caches) BeyondLimit(prices price.Func, best price.Candidate) (Ranked, bo
 	unlimited := Caches{Default: c.Default, MostBytes: storage.MaxBytes}
 	large, err := unlimited.enlarged(prices, best, roughly)
 	breach := Breach{Limit: CacheSize, Amount: float64(large.Cache.Bytes)}
-	wins := large.Cache.Bytes > c.MostBytes && large.Seconds*WorthMore <= best.Seconds
+	wins := large.Cache.Bytes > c.MaxBytes && large.Seconds*WorthMore <= best.Seconds
 	return Ranked{Candidate: large, Breach: breach}, wins, err
 }
 
@@ -95,7 +95,7 @@ func (c Caches) choose(prices price.Func, o price.Option, how pricing) (price.Ca
 // enlarged returns the candidate with a larger cache if that clearly helps, and else as it is.
 func (c Caches) enlarged(prices price.Func, present price.Candidate, how pricing) (price.Candidate, error) {
 	o := present.Option
-	o.Cache = price.Cache{Bytes: c.MostBytes, Slots: math.MaxInt32}
+	o.Cache = price.Cache{Bytes: c.MaxBytes, Slots: math.MaxInt32}
 	large, err := prices.Candidate(o)
 	if err != nil || large.Seconds*ClearGain >= present.Seconds {
 		return present, err
@@ -115,7 +115,7 @@ func (c Caches) enlarged(prices price.Func, present price.Candidate, how pricing
 func (c Caches) holding(layout storage.Dataset, chunks, leastBytes int64) price.Cache {
 	chunks += chunks / 8 // a simulation that saw only the start may have missed a longer reach
 	bytes := max(chunks*layout.ChunkBytes()+units.MiB-1, leastBytes) / units.MiB * units.MiB
-	bytes = min(bytes, c.MostBytes)
+	bytes = min(bytes, c.MaxBytes)
 	return price.Cache{Bytes: bytes, Slots: model.SlotsFor(layout, bytes/layout.ChunkBytes(), c.Default(layout).Slots)}
 }
 
