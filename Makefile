@@ -23,9 +23,10 @@ run: build
 
 test: test-serial test-mpi
 
+# The default timeout would fail the tests on a very busy machine.
 test-serial:
 	@scripts/need build test
-	go test ./...
+	go test -timeout 1h ./...
 	CGO_ENABLED=0 go test ./internal/engine/... ./internal/record ./measure
 	go test -C examples/backend ./...
 

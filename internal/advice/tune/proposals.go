@@ -41,7 +41,7 @@ func (s *tuner) proposals(ctx context.Context, rejected *rejections) ([]proposal
 	workload := s.workload()
 	d := &proposer{
 		tuner:    s,
-		caches:   search.Caches{Default: s.reader(s.Library).Cache, MostBytes: s.CacheBytes},
+		caches:   search.Caches{Default: s.reader(s.Library).Cache, MaxBytes: s.CacheBytes},
 		quick:    search.Remembered(s.prices.Func(workload, s.budget.searchEffort(len(workload)))),
 		thorough: search.Remembered(s.prices.Func(workload, s.budget.effort(len(workload)))),
 		rejected: rejected,

@@ -114,7 +114,7 @@ type team []group.Member
 func newTeam(size int) team {
 	members := make(team, size)
 	for rank := range members {
-		members[rank] = group.Member{Rank: rank, Failing: func(error) {}, Scratch: func(string) {}, Together: func() {}}
+		members[rank] = group.Member{Rank: rank, ReportFailure: func(error) {}, SetScratch: func(string) {}, Barrier: func() {}}
 	}
 	return members
 }

@@ -193,7 +193,7 @@ const (
 
 // ReadMetadata opens an object by its path and reads its metadata as a program would, for a caller that
 // counts the reads. The path must hold only hard links.
-func (f *File) Metadata(path string, what Metadata) error {
+func (f *File) ReadMetadata(path string, what Metadata) error {
 	return f.do("open "+path, func(c *call) {
 		id := c.temp(C.H5Oopen(f.id, c.cString(path), C.H5P_DEFAULT))
 		switch what {

@@ -14,8 +14,8 @@ const ClearGain = 1.1
 
 // Caches are the caches to choose from.
 type Caches struct {
-	Default   func(storage.Dataset) price.Cache // what the unedited program gets on a layout
-	MostBytes int64                             // the largest to advise in its place
+	Default  func(storage.Dataset) price.Cache // what the unedited program gets on a layout
+	MaxBytes int64                             // the largest to advise in its place
 }
 
 // Unedited returns a layout as the program would use it that nobody edits.
@@ -23,13 +23,13 @@ func (c Caches) Unedited(layout storage.Dataset) price.Option {
 	return price.Option{Layout: layout, Cache: c.Default(layout)}
 }
 
-// BeyondLimit returns the candidate with a cache larger than MostBytes, and reports whether that would be
+// BeyondLimit returns the candidate with a cache larger than MaxBytes, and reports whether that would be
 // clearly faster.
 func (c Caches) BeyondLimit(prices price.Func, best price.Candidate) (Ranked, bool, error) {
 	if best.Layout.Chunk == nil {
 		return Ranked{}, false, nil
 	}
-	unlimited := Caches{Default: c.Default, MostBytes: storage.MaxBytes}
+	unlimited := Caches{Default: c.Default, MaxBytes: storage.MaxBytes}
 	large, err := unlimited.enlarged(prices, best, roughly)
 	breach := Breach{Limit: CacheSize, Amount: float64(large.Cache.Bytes)}
 	wins := large.Cache.Bytes > c.MaxBytes && large.Seconds*WorthMore <= best.Seconds

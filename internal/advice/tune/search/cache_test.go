@@ -44,7 +44,7 @@ func always(cache price.Cache) func(storage.Dataset) price.Cache {
 func TestTheCacheThatTheLimitRefuses(t *testing.T) {
 	costs := price.Func(cacheCosts{none: 10, thrashing: 10, holding: 1}.price)
 	for most, refused := range map[int64]bool{8 << 20: true, 256 << 20: false} {
-		caches := Caches{Default: always(present), MostBytes: most}
+		caches := Caches{Default: always(present), MaxBytes: most}
 		best, _ := caches.Best(costs, planes)
 		got, found, err := caches.BeyondLimit(costs, best)
 		if err != nil || found != refused || found && got.Breach != (Breach{Limit: CacheSize, Amount: 18 << 20}) {
@@ -75,7 +75,7 @@ func TestBestCache(t *testing.T) {
 		"filters have no bypass":     {zipped, cacheCosts{none: 1, thrashing: 10, holding: 10}, 256 << 20, present},
 		"contiguous has no cache":    {contiguous, cacheCosts{none: 1, thrashing: 10, holding: 1}, 256 << 20, present},
 	} {
-		got, err := Caches{Default: always(present), MostBytes: c.most}.Best(c.costs.price, c.layout)
+		got, err := Caches{Default: always(present), MaxBytes: c.most}.Best(c.costs.price, c.layout)
 		if err != nil || got.Cache != c.want {
 			t.Errorf("%s: the cache is %+v, %v; want %+v", name, got.Cache, err, c.want)
 		}
@@ -95,7 +95,7 @@ func TestWithoutRewrite(t *testing.T) {
 		"reopening is slight": {cacheCosts{none: 100, thrashing: 100, holding: 20, reopening: 1}, true, true, false, 21},
 	} {
 		current, _ := price.Func(c.costs.price).Candidate(price.Option{Layout: planes, Cache: present})
-		fix, found, err := Caches{Default: always(present), MostBytes: 256 << 20}.WithoutRewrite(c.costs.price, current, c.reopens)
+		fix, found, err := Caches{Default: always(present), MaxBytes: 256 << 20}.WithoutRewrite(c.costs.price, current, c.reopens)
 		if err != nil || found != c.found || fix.KeepOpen != c.keepOpen || fix.Seconds != c.seconds {
 			t.Errorf("%s: the fix is %+v, %v, %v", name, fix, found, err)
 		}
@@ -104,7 +104,7 @@ func TestWithoutRewrite(t *testing.T) {
 	// Two efforts of the model may differ on the same option, which is then no fix.
 	current := price.Candidate{Option: price.Option{Layout: planes, Cache: present}, Cost: price.Cost{Seconds: 50}}
 	costs := cacheCosts{none: 10, thrashing: 10, holding: 10}
-	if fix, found, _ := (Caches{Default: always(present), MostBytes: 256 << 20}).WithoutRewrite(costs.price, current, false); found {
+	if fix, found, _ := (Caches{Default: always(present), MaxBytes: 256 << 20}).WithoutRewrite(costs.price, current, false); found {
 		t.Errorf("the present cache is offered as a fix: %+v", fix)
 	}
 }

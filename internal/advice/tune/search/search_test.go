@@ -50,7 +50,7 @@ func bowl(t *testing.T, best ...int64) Problem {
 			return price.Cost{Seconds: seconds}, nil
 		},
 		FileBytes:      func(d storage.Dataset) float64 { return float64(d.Bytes()) },
-		Caches:         Caches{Default: always(present), MostBytes: 256 * units.MiB},
+		Caches:         Caches{Default: always(present), MaxBytes: 256 * units.MiB},
 		MostChunkBytes: units.GiB,
 	}
 }
