@@ -36,7 +36,7 @@ func (in invocation) perform(refusal error) error {
 	if refusal != nil {
 		return in.performOnRanks(context.Background(), refusal)
 	}
-	switch process := in.Request.Process(); {
+	switch process := in.Request.Isolation(); {
 	case process == app.Launching:
 		return in.performHere(context.Background(), console.New(in.Output), nil)
 	case process == app.Supervising:

@@ -32,14 +32,14 @@ func parse(t *testing.T, line string) (in *invocation, refusal error) {
 }
 
 func TestARequestReachesItsProcessWhole(t *testing.T) {
-	for line, process := range map[string]app.Process{
-		"run --filter none --filter gzip:1 --chunk-cache 0 --seed 0 --hint a=b --hint-set none --grid 1,2": app.Plain,
+	for line, process := range map[string]app.Isolation{
+		"run --filter none --filter gzip:1 --chunk-cache 0 --seed 0 --hint a=b --hint-set none --grid 1,2": app.Unsupervised,
 		"run --like f.h5 --read none --direct-block 8K --depth 1,4":                                        app.Supervised,
 		"run --trace t.h5 --file f --precision 5%":                                                         app.Supervised,
-		"meta --kind files --size 4K":                                                                      app.Plain,
-		"beff --loop 2":                                                                                    app.Plain,
-		"h5perf -v family -c 2,2 -D v":                                                                     app.Plain,
-		"info":                                                                                             app.Plain,
+		"meta --kind files --size 4K":                                                                      app.Unsupervised,
+		"beff --loop 2":                                                                                    app.Unsupervised,
+		"h5perf -v family -c 2,2 -D v":                                                                     app.Unsupervised,
+		"info":                                                                                             app.Unsupervised,
 		"suite --repeat 2":                                                                                 app.Supervised,
 		"explain f.h5 --library hdf5":                                                                      app.Supervised,
 		"tune f.h5 --budget 0 --max-cache 0 --apply g.h5 --links keep --emit all": app.Supervised,
@@ -65,7 +65,7 @@ func TestARequestReachesItsProcessWhole(t *testing.T) {
 		if diff := cmp.Diff(*sent, received, cmpopts.EquateEmpty(), cmp.Exporter(exportAll)); diff != "" {
 			t.Errorf("%s: %s", line, diff)
 		}
-		if got := received.Request.Process(); got != process {
+		if got := received.Request.Isolation(); got != process {
 			t.Errorf("%s needs process %d, want %d", line, got, process)
 		}
 	}

@@ -34,7 +34,7 @@ func defineSuite(out *console.Options) ([]flag, finisher) {
 	var printBuiltIn bool
 	flags := append([]flag{
 		measuring.value("dir", "`DIR` for the jobs that name none, whatever the file's defaults say", into(&r.Dir, anyText)),
-		measuring.value("repeat", "`N` repeats, likewise", into(&repeat, anyText)),
+		measuring.value("repeat", "`N` repeats for the jobs that give none, whatever the file's defaults say", into(&repeat, anyText)),
 		measuring.list("job", "run only the job called `NAME`", onto(&names, anyText)),
 		measuring.toggle("check", "only check the file", &r.CheckOnly),
 		results.toggle("print", "print the built-in suite, as a file to start from", &printBuiltIn),
@@ -64,6 +64,8 @@ func defineSuite(out *console.Options) ([]flag, finisher) {
 	}
 }
 
+// builtInSuite returns the text of the acceptance suite. Under MPI it has no scaling job, since the number of workers
+// is fixed.
 func builtInSuite() string {
 	if underMPI() {
 		return suite.Acceptance(0)
@@ -74,7 +76,7 @@ func builtInSuite() string {
 // jobCommands are those that a job may name.
 var jobCommands = []command{runCommand, metaCommand, beffCommand, explainCommand, tuneCommand, h5perfCommand}
 
-// suiteJobs returns the file's jobs that have the names, or all, each with its request.
+// suiteJobs returns the named jobs of a file, or all if none is named, each with its request.
 func suiteJobs(file *suite.File, overrides map[string]string, names []string) (all []app.SuiteJob, err error) {
 	jobs, err := file.Jobs(suiteKeys(), overrides)
 	if err != nil {
@@ -95,7 +97,7 @@ func suiteJobs(file *suite.File, overrides map[string]string, names []string) (a
 	return all, nil
 }
 
-// jobRequest makes a request of a job's settings. A flag that the job leaves out may come from its variable.
+// jobRequest makes a request of a job's settings. A flag that the job leaves out may come from the environment.
 func (c command) jobRequest(job suite.Job) (app.Request, error) {
 	a := arguments{values: map[string][]string{}, fromVariable: map[string]bool{}, operands: job.Operands}
 	for _, s := range job.Settings {
@@ -107,7 +109,7 @@ func (c command) jobRequest(job suite.Job) (app.Request, error) {
 			a.fromVariable[f.name] = true
 		}
 	}
-	if c.ownParser {
+	if c.ownParser { // h5perf reads its settings as flags, which follow the command's name.
 		a.operands = job.Words()[1:]
 	}
 	request, _, err := c.request(a)

@@ -16,8 +16,8 @@ import (
 // A Request is what a user asks of one command. It may travel to a supervised process by encoding/gob, so it keeps
 // nothing in unexported fields.
 type Request interface {
-	// Process says where the request must be performed.
-	Process() Process
+	// Isolation says in what kind of process the request must be performed.
+	Isolation() Isolation
 	// Check refuses what it can without measuring or writing anything, and returns the rest of the work.
 	Check(ctx context.Context, env Env) (Action, error)
 }
@@ -34,12 +34,12 @@ func init() {
 	}
 }
 
-// A Process is what a request needs of the process that performs it.
-type Process int
+// An Isolation is what a request needs of the process that performs it.
+type Isolation int
 
 const (
-	// Plain requests measure in the process that the user started, unless a memory limit could crash it.
-	Plain Process = iota
+	// Unsupervised requests measure in the process that the user started, unless a memory limit could crash it.
+	Unsupervised Isolation = iota
 	// Supervised requests have libhdf5 open a user's file, on which it may crash or hang.
 	Supervised
 	// Supervising requests make an isolated call for each of several files, so that one cannot stop the rest.

@@ -23,8 +23,8 @@ type Beff struct {
 	ScratchBytes     int64
 }
 
-// Process implements Request.
-func (*Beff) Process() Process { return Plain }
+// Isolation implements Request.
+func (*Beff) Isolation() Isolation { return Unsupervised }
 
 // Check implements Request.
 func (r *Beff) Check(ctx context.Context, env Env) (Action, error) {

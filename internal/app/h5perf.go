@@ -19,8 +19,8 @@ type H5perf struct {
 	Suggest bool // afterwards, tell the run command that does the same work by the measuring rules
 }
 
-// Process implements Request.
-func (*H5perf) Process() Process { return Plain }
+// Isolation implements Request.
+func (*H5perf) Isolation() Isolation { return Unsupervised }
 
 // Check implements Request.
 func (r *H5perf) Check(ctx context.Context, env Env) (Action, error) {

@@ -9,8 +9,8 @@ import (
 // Info shows the library, its drivers and filters, and a folder's file system.
 type Info struct{ Dir string }
 
-// Process implements Request.
-func (*Info) Process() Process { return Plain }
+// Isolation implements Request.
+func (*Info) Isolation() Isolation { return Unsupervised }
 
 // Check implements Request.
 func (r *Info) Check(_ context.Context, env Env) (Action, error) {

@@ -13,13 +13,13 @@ import (
 // Meta measures creating, opening and listing many items.
 type Meta struct {
 	Measuring
-	Items          record.Meta
-	Kinds, Formats []string
-	Shared         bool
+	Items          record.Meta // how many files, datasets or attributes, and their size
+	Kinds, Formats []string    // from meta.Kinds and meta.Formats
+	Shared         bool        // all workers use one folder
 }
 
-// Process implements Request.
-func (*Meta) Process() Process { return Plain }
+// Isolation implements Request.
+func (*Meta) Isolation() Isolation { return Unsupervised }
 
 // Check implements Request.
 func (r *Meta) Check(ctx context.Context, env Env) (Action, error) {
@@ -45,7 +45,7 @@ func (r *Meta) Check(ctx context.Context, env Env) (Action, error) {
 		}
 		j.showWarnings()
 		err = b.Run(ctx, j.runner, g, j.rec, j.hooks())
-		if j.rec.Section == nil {
+		if j.rec.Section == nil { // Nothing was measured.
 			return j.refuse(err)
 		}
 		j.runner.ReviewFigures(j.rec, b.Method)

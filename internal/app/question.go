@@ -26,8 +26,8 @@ type Question struct {
 	HDF5    hdf5io.Options
 }
 
-// Process implements Request.
-func (*Question) Process() Process { return Supervised }
+// Isolation implements Request.
+func (*Question) Isolation() Isolation { return Supervised }
 
 // explore returns the dataset that File names, or nil if the Workload describes one.
 func (q *Question) explore() (*source.Source, error) {

@@ -24,8 +24,8 @@ type Rechunk struct {
 
 func (r *Rechunk) toFolder() bool { return len(r.Inputs) > 1 || isFolder(r.Output) }
 
-// Process implements Request.
-func (r *Rechunk) Process() Process {
+// Isolation implements Request.
+func (r *Rechunk) Isolation() Isolation {
 	if r.toFolder() {
 		return Supervising
 	}

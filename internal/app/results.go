@@ -22,8 +22,8 @@ type Report struct {
 	KeepArguments bool
 }
 
-// Process implements Request.
-func (*Report) Process() Process { return Supervised }
+// Isolation implements Request.
+func (*Report) Isolation() Isolation { return Supervised }
 
 // Check implements Request.
 func (r *Report) Check(ctx context.Context, env Env) (Action, error) {
@@ -82,8 +82,8 @@ type Compare struct {
 	Strict     bool    // a case that cannot be judged leaves the comparison undecided
 }
 
-// Process implements Request.
-func (*Compare) Process() Process { return Supervised }
+// Isolation implements Request.
+func (*Compare) Isolation() Isolation { return Supervised }
 
 // Check implements Request.
 func (r *Compare) Check(ctx context.Context, env Env) (Action, error) {

@@ -27,12 +27,12 @@ type Run struct {
 	Shared   bool
 }
 
-// Process implements Request.
-func (r *Run) Process() Process {
+// Isolation implements Request.
+func (r *Run) Isolation() Isolation {
 	if r.Like != "" || r.Trace.given() {
 		return Supervised
 	}
-	return Plain
+	return Unsupervised
 }
 
 // Check implements Request.

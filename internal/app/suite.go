@@ -27,8 +27,8 @@ type SuiteJob struct {
 	CommandLine string // does the same outside the suite
 }
 
-// Process implements Request.
-func (*Suite) Process() Process { return Supervised }
+// Isolation implements Request.
+func (*Suite) Isolation() Isolation { return Supervised }
 
 // Check implements Request. It checks every job before the first one runs.
 func (r *Suite) Check(ctx context.Context, env Env) (Action, error) {

@@ -20,8 +20,8 @@ type Trace struct {
 	Choice trace.Choice
 }
 
-// Process implements Request.
-func (*Trace) Process() Process { return Launching }
+// Isolation implements Request.
+func (*Trace) Isolation() Isolation { return Launching }
 
 // Check implements Request.
 func (r *Trace) Check(ctx context.Context, env Env) (Action, error) {

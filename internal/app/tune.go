@@ -72,7 +72,7 @@ func (r *Tune) Check(ctx context.Context, env Env) (Action, error) {
 func (r *Tune) trials() (request tune.Request, dir string, err error) {
 	request = tune.Request{Pipelines: matrix.Distinct(r.Pipelines), Method: r.Method, Limits: r.Limits}
 	dir, dirErr := r.scratchDir()
-	request.Limits.ScratchBytes, err = scratchLimit(dir, r.Limits.ScratchBytes, tune.MinScratch)
+	request.ScratchBytes, err = scratchLimit(dir, r.Limits.ScratchBytes, tune.MinScratch)
 	return request, dir, cmp.Or(dirErr, err)
 }
 

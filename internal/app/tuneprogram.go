@@ -22,8 +22,8 @@ type TuneProgram struct {
 	SavesResult bool // the user named files for the result; the trace is then saved only after a failure
 }
 
-// Process implements Request.
-func (*TuneProgram) Process() Process { return Launching }
+// Isolation implements Request.
+func (*TuneProgram) Isolation() Isolation { return Launching }
 
 // Check implements Request. It refuses what it can before the program runs.
 func (r *TuneProgram) Check(ctx context.Context, env Env) (Action, error) {

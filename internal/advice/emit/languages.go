@@ -25,6 +25,8 @@ func cString(text string) string {
 	return `"` + literal.String() + `"`
 }
 
+// Each language has a function that returns the source to open the file with a cache, and one that returns the source
+// to create the dataset.
 func cOpen(f fix, file string) string {
 	prefix := ""
 	if file == f.output {
@@ -138,7 +140,7 @@ var rFilters = map[int]string{
 func (f fix) rOtherFilter(filter storage.Filter) string {
 	size := f.subject.Dataset().Type.Size
 	sized := slices.Contains([]int64{1, 2, 4, 8}, size)
-	element := fmt.Sprintf(`H5Tcopy("H5T_STD_U%dLE")`, 8*size) // only its size counts
+	element := fmt.Sprintf(`H5Tcopy("H5T_STD_U%dLE")`, 8*size) // The filters use only the type's size.
 	switch p := filter.Params; {
 	case filter.ID == storage.Szip:
 		return fmt.Sprintf("H5Pset_szip(dcpl, %s)", spaced(p))
@@ -146,7 +148,7 @@ func (f fix) rOtherFilter(filter storage.Filter) string {
 		return fmt.Sprintf("H5Pset_bzip2(dcpl, %d)", p[0])
 	case filter.ID == storage.LZF && sized:
 		return fmt.Sprintf("H5Pset_lzf(dcpl, %s)", element)
-	case filter.ID == storage.Blosc && sized && len(p) == 7 && p[5] <= 1:
+	case filter.ID == storage.Blosc && sized && len(p) == 7 && p[5] <= 1: // rhdf5 has no bit shuffle, and counts the codecs from 1.
 		return fmt.Sprintf("H5Pset_blosc(dcpl, %s, method = %d, level = %d, shuffle = %d)", element, p[6]+1, p[4], p[5])
 	}
 	return ""

@@ -32,7 +32,7 @@ func PropertyLists(rec *record.Record, c *record.Case, phase int) string {
 // propertyLists collects the C statements for one case.
 type propertyLists struct {
 	*record.Case
-	defaults record.Environment
+	defaults record.Environment // has libhdf5's defaults on the measured machine
 	lines    []string
 }
 

@@ -12,10 +12,10 @@ import (
 	"github.com/h5gauge/h5gauge/plan"
 )
 
-// fullEffort bounds the simulations of one question, to about a second.
+// fullEffort is the number of simulated steps for one question, which take about a second.
 const fullEffort = 13e6
 
-// Answer returns the subject with each access's prediction and findings, and notes for the reader.
+// Answer returns an explanation with each access's prediction and findings, and notes for the reader.
 // It spends the given share of its usual effort, and calls progress before each access.
 func (q *Question) Answer(
 	ctx context.Context, share float64, progress func(done float64, next string),
@@ -44,7 +44,8 @@ func (q *Question) Answer(
 	return explanation, q.notes(setup, survey), nil
 }
 
-// examine predicts one access, and finds why it is slow.
+// examine predicts one access and finds why it is slow. It also notes the versions of the reader's library under
+// which that verdict would differ.
 func (q *Question) examine(
 	ctx context.Context, setup model.Setup, o openCost, access Access, effort float64,
 ) (record.Pattern, error) {
@@ -55,14 +56,14 @@ func (q *Question) examine(
 	if err := ctx.Err(); err != nil {
 		return record.Pattern{}, err
 	}
-	own := versionCost{Prediction: actual, library: q.Library, setup: setup}
-	own.openBytes = o.bytes(q.Library, access.Sequence)
-	pattern := describe(access, predicted(actual, own.openBytes))
+	readersVersion := versionCost{Prediction: actual, library: q.Library, setup: setup}
+	readersVersion.openBytes = o.bytes(q.Library, access.Sequence)
+	pattern := describe(access, predicted(actual, readersVersion.openBytes))
 	pattern.Findings, err = q.findings(setup, access.Sequence, actual, effort)
 	if err != nil {
 		return record.Pattern{}, err
 	}
-	err = q.compareVersions(&pattern, own, access.Sequence, o, effort)
+	err = q.compareVersions(&pattern, readersVersion, access.Sequence, o, effort)
 	return pattern, err
 }
 

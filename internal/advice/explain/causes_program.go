@@ -52,7 +52,7 @@ func costPerCall(d *diagnosis) *loss {
 	} else if span > 64*units.KiB {
 		larger = "at least 64 KiB at a time"
 	}
-	r.masked = false // its figures hold in any case
+	r.masked = false // The text quotes only counts that other causes do not change.
 	return r.lossf("The cost per call dominates: %s into the library move %s each. "+
 		"Transfer the range that they span (%s) %s, and index it in memory.",
 		units.Plural(transfers, "call"), units.Bytes(bytesEach), units.Bytes(span), larger)
@@ -85,7 +85,7 @@ func indexList(d *diagnosis) *loss {
 		advice = fmt.Sprintf("Transfer the range that the boxes span (%s), and index it in memory",
 			units.Bytes(spanBytes(r)))
 	}
-	r.masked = false // its figures hold in any case
+	r.masked = false // The text quotes only counts that other causes do not change.
 	return r.lossf("The index list costs more than its data (%s): for a call, the library %s. %s.",
 		d.wanted(), work, advice)
 }
@@ -141,7 +141,7 @@ func typeConversion(d *diagnosis) *loss {
 	if r == nil {
 		return nil
 	}
-	r.masked = false // its figures hold in any case
+	r.masked = false // The text quotes only counts that other causes do not change.
 	return r.lossf("The values are big-endian and this machine is not, so all %s must be swapped before use. "+
 		"That can take as long as the transfer, and far longer where the library also changes the type, "+
 		"as with h5py's astype. Have the writer store them little-endian, or transfer them as they are "+

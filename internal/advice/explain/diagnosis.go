@@ -10,26 +10,26 @@ import (
 	"github.com/h5gauge/h5gauge/storage"
 )
 
-// A diagnosis is the evidence from which causes are found: a sequence, simulated again and
-// again with one obstacle after another removed.
+// A diagnosis is the evidence from which causes are found. It simulates one sequence in several scenarios, each with
+// another obstacle removed; an outcome is a scenario with its prediction. A box is one hyperslab.
 type diagnosis struct {
 	question *Question
 	dataset  storage.Dataset
 	totals   plan.Totals
 	actual   model.Prediction // with the full effort, on the real file if there is one
-	effort   float64          // of each further simulation
-	err      error            // the first that one of them met
+	effort   float64          // limits the steps of each further simulation
+	err      error            // the first error from any simulation
 
 	box          []int64        // the extents of the largest box, with the gaps of its strides
-	strideFactor float64        // the elements in a box for each one that its strides select
-	field        *storage.Field // that every transfer takes, if any
+	strideFactor float64        // spanned elements divided by selected ones; 1 without strides
+	field        *storage.Field // the compound field that all transfers read, or nil
 
 	current          *outcome // the program as it is
 	withoutReopens   *outcome // with the file kept open
-	withSlots        *outcome // and enough slots
-	withAnyCache     *outcome // and any amount of cache
+	withSlots        *outcome // with the file kept open, and enough hash slots
+	withAnyCache     *outcome // with the file kept open, and an unlimited cache
 	withBestCache    *outcome // the best of these whose cache is practical
-	withBestSettings *outcome // and without flushes, if that gains much
+	withBestSettings *outcome // withBestCache, without the flushes if that gains much
 }
 
 // diagnosisShare is the part of an access's effort that each scenario gets.
@@ -45,9 +45,9 @@ func (q *Question) diagnose(setup model.Setup, s plan.Sequence, actual model.Pre
 		effort:   diagnosisShare * effort,
 	}
 	d.measureBoxes(s)
-	setup.Swaps = true // a program that computes with the values converts them, if its library has not
+	setup.Swaps = true // A program must swap the byte order before it computes, if its library has not.
 	d.current = d.simulate(&outcome{scenario: scenario{setup: setup, sequence: s}})
-	d.current.Prediction = actual // its figures are those of the report's table
+	d.current.Prediction = actual // Findings then quote the same counts as the report.
 
 	d.withoutReopens = d.current
 	if d.reopens() {
@@ -81,11 +81,11 @@ func better(first, second *outcome) *outcome {
 	return first
 }
 
-// fewChunks is how many chunks are quickly looked up in the real index, for each scenario anew.
+// With at most fewChunks chunks, each scenario looks them up in the file's own index.
 const fewChunks = 2000
 
-// predict simulates a scenario. Where the real index is too slow to ask or does not apply, chunks
-// are on average as the actual prediction found them.
+// predict simulates a scenario. It takes the stored size of each chunk from the file if that is quick and the
+// scenario keeps the layout. Otherwise it takes the mean sizes that the actual prediction found.
 func (d *diagnosis) predict(s scenario) (model.Prediction, error) {
 	if d.question.File == nil {
 		return model.Predict(s.setup, s.sequence, d.effort)
@@ -101,7 +101,7 @@ func (d *diagnosis) predict(s scenario) (model.Prediction, error) {
 	return model.Predict(standIn, s.sequence, d.effort)
 }
 
-// measureBoxes notes the sizes and places of a sequence's boxes.
+// measureBoxes sets box, strideFactor and field from the sequence's transfers.
 func (d *diagnosis) measureBoxes(s plan.Sequence) {
 	var spanned, selected float64
 	var largest int64
@@ -150,18 +150,18 @@ func (d *diagnosis) slotsFor(chunks int64) int64 {
 	return model.SlotsFor(d.dataset, chunks, d.current.setup.CacheSlots)
 }
 
-// enoughSlots returns the slots for the cache as large as it is.
+// enoughSlots returns the hash slots that the present cache needs so that no chunks collide.
 func (d *diagnosis) enoughSlots() int64 {
 	return d.slotsFor(d.current.setup.CacheBytes / d.dataset.ChunkBytes())
 }
 
-// neededCache returns the cache, in whole MiB, with which no chunk is loaded twice.
+// neededCache returns the bytes of cache with which no chunk is loaded twice, rounded up to a MiB.
 func (d *diagnosis) neededCache() float64 {
 	bytes := float64(max(d.withAnyCache.Reach, 1)) * float64(d.dataset.ChunkBytes())
 	return math.Ceil(bytes/units.MiB) * units.MiB
 }
 
-// padding returns the bytes of all chunks for each byte of data.
+// padding returns the size of all whole chunks divided by the size of the data.
 func (d *diagnosis) padding() float64 {
 	if !d.chunked() {
 		return 1
@@ -184,12 +184,12 @@ func handledBytes(p *outcome) float64 {
 	return max(p.Moved(), p.Cost[model.InflatedBytes]+p.Cost[model.DeflatedBytes])
 }
 
-// elementBytes returns the size of the elements that are wanted, with any fields that are not.
+// elementBytes returns the total bytes that the transfers ask for, counting whole records where one field is read.
 func elementBytes(p *outcome) float64 {
 	return max(p.Cost[model.WantedBytes], p.Cost[model.RecordBytes])
 }
 
-// timeShare returns the share of the time that goes to some terms.
+// timeShare returns the share of an outcome's time that goes to the given terms of the cost model.
 func timeShare(p *outcome, terms ...model.Term) float64 {
 	var seconds float64
 	for _, term := range terms {
@@ -198,7 +198,7 @@ func timeShare(p *outcome, terms ...model.Term) float64 {
 	return seconds / p.seconds
 }
 
-// runBytes returns the mean size of a run.
+// runBytes returns the mean size of a contiguous stretch of the file that a transfer takes.
 func runBytes(p *outcome) float64 { return p.Cost[model.WantedBytes] / p.Cost[model.Runs] }
 
 // bytes prints a modelled size.

@@ -10,9 +10,10 @@ import (
 	"github.com/h5gauge/h5gauge/internal/isolate"
 )
 
-// inputs has the *isolate.Input of each name that Distrust was given.
+// inputs maps each file name that Distrust has marked to its *isolate.Input.
 var inputs sync.Map
 
+// inputAt returns nil for a file that is not marked.
 func inputAt(filename string) *isolate.Input {
 	known, _ := inputs.Load(filename)
 	input, _ := known.(*isolate.Input)
@@ -23,7 +24,8 @@ func inputAt(filename string) *isolate.Input {
 // file to blame for a crash or a hang.
 func Distrust(filename string) { inputs.LoadOrStore(filename, &isolate.Input{Name: filename}) }
 
-// IsHDF5 reports whether an existing regular file is HDF5. A file that cannot be read counts as one. It looks for the
+// IsHDF5 reports whether an existing regular file is HDF5. An unreadable file counts as HDF5, so that
+// nobody overwrites it. It looks for the
 // signature without the library, at the start and after each possible size of user block.
 func IsHDF5(filename string) bool {
 	const signature = "\x89HDF\r\n\x1a\n"

@@ -35,8 +35,9 @@ func addDatasets(d *doc.Document, e *record.Explanation) {
 	}
 }
 
-// datasetsThatMatter splits the datasets into those to show and the rest. It shows the first ones that are no index
-// or dimension, and up to shownHelpers others that are larger than the very first.
+// datasetsThatMatter splits the datasets, which come with the user's likeliest data first, into those to show and the
+// rest. It shows the leading ones that are no index or dimension, and up to shownHelpers others that are larger than
+// the first.
 func datasetsThatMatter(all []record.ListedDataset) (shown, rest []record.ListedDataset) {
 	if len(all) <= shownDatasets+shownHelpers {
 		return all, nil

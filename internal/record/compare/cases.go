@@ -15,13 +15,13 @@ type pairKey struct {
 	shape, elementType, chunk, filters string
 	extendable                         bool
 	workers, depth                     int
-	timed, syncedEach                  bool
+	hasDuration, syncedEach            bool
 	shared                             bool
 	condition                          string // from a section that is record.Conditioned
 	firstPattern                       string // the pattern that wrote the file
 	op, pattern, pageCache             string
 	synced                             bool
-	use                                int // how many equal phases came before
+	occurrence                         int // how many equal phases came before
 }
 
 func keyOf(rec *record.Record, c *record.Case, p *record.Phase) pairKey {
@@ -35,7 +35,7 @@ func keyOf(rec *record.Record, c *record.Case, p *record.Phase) pairKey {
 		extendable:   c.Extendable,
 		workers:      c.Workers,
 		depth:        c.Depth,
-		timed:        rec.Method.DurationSeconds > 0,
+		hasDuration:  rec.Method.DurationSeconds > 0,
 		syncedEach:   rec.Method.SyncEach && p.Op != record.Read,
 		shared:       c.Workers > 1 && c.Shared,
 		firstPattern: c.Phases[0].Pattern,
@@ -67,7 +67,7 @@ func measurements(rec *record.Record) (list []measurement) {
 			p := c.Phase(phase)
 			k := keyOf(rec, c, p)
 			m := measurement{k, name, c, p}
-			m.key.use = uses[k]
+			m.key.occurrence = uses[k]
 			uses[k]++
 			list = append(list, m)
 		}
