@@ -3,7 +3,6 @@ package app
 import (
 	"context"
 	"fmt"
-	"os"
 	"slices"
 
 	"github.com/h5gauge/h5gauge/internal/advice/traced"
@@ -30,9 +29,7 @@ func (r *Trace) Check(ctx context.Context, env Env) (Action, error) {
 	}
 	_, err := env.Console.Open(ctx)
 	return func(context.Context) error {
-		watch := r.Watch
-		watch.Stdout = os.Stdout
-		j, err := env.watch(watch)
+		j, err := env.watch(r.Watch)
 		if err != nil {
 			return err
 		}

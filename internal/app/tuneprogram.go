@@ -3,7 +3,6 @@ package app
 import (
 	"context"
 	"fmt"
-	"os"
 	"time"
 
 	"github.com/h5gauge/h5gauge/internal/advice/tune"
@@ -39,11 +38,8 @@ func (r *TuneProgram) Check(ctx context.Context, env Env) (Action, error) {
 
 func (r *TuneProgram) watchAndTune(env Env) error {
 	watch := trace.Watch{
-		Program: r.Program, Stdout: os.Stdout, Dir: r.Tune.Dir, KeepArguments: r.Tune.Trace.KeepArguments,
+		Program: r.Program, OutputToStderr: r.StdoutTaken, Dir: r.Tune.Dir, KeepArguments: r.Tune.Trace.KeepArguments,
 		CacheBytes: -1, CacheSlots: -1,
-	}
-	if r.StdoutTaken {
-		watch.Stdout = os.Stderr
 	}
 	j, err := env.watch(watch)
 	if err != nil {

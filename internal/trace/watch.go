@@ -27,9 +27,9 @@ import (
 
 // A Watch is a program to run once.
 type Watch struct {
-	Program []string
-	Stdout  *os.File
-	Dir     string // where the logs' folder is made; "" chooses a place outside the program's folder
+	Program        []string
+	OutputToStderr bool   // the program's standard output goes to standard error
+	Dir            string // where the logs' folder is made; "" chooses a place outside the program's folder
 
 	Swaps                  []record.Swap // with absolute paths
 	CacheBytes, CacheSlots int64         // -1 leaves them to the program
@@ -136,9 +136,13 @@ type programExit struct {
 func (w Watch) execute(signals *signalForwarder, variables []string) (programExit, error) {
 	runtime.LockOSThread() // the program inherits this thread's mask, and dies with it
 	defer runtime.UnlockOSThread()
+	stdout := os.Stdout
+	if w.OutputToStderr {
+		stdout = os.Stderr
+	}
 	attributes := &os.ProcAttr{
 		Env:   (&exec.Cmd{Env: append(os.Environ(), variables...)}).Environ(),
-		Files: []*os.File{startup.UnlessClosed(os.Stdin), startup.UnlessClosed(w.Stdout), startup.UnlessClosed(os.Stderr)},
+		Files: []*os.File{startup.UnlessClosed(os.Stdin), startup.UnlessClosed(stdout), startup.UnlessClosed(os.Stderr)},
 		Sys:   &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL},
 	}
 	restoreMask := startup.UseInitialMask()
