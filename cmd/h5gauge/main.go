@@ -72,11 +72,7 @@ func execute(args []string) error {
 	if filepath.Base(args[0]) == h5perfLink {
 		args = slices.Insert(slices.Clone(args), 1, "h5perf")
 	}
-	err := runCommandLine(args)
-	if len(args) > 1 && args[1] == "trace" {
-		return traceStatus(err)
-	}
-	return err
+	return runCommandLine(args)
 }
 
 // runCommandLine reads the arguments and performs their request. Until the ranks of an MPI job have joined, only
@@ -93,14 +89,18 @@ func runCommandLine(args []string) error {
 		root.Writer = io.Discard
 	}
 	err := root.Run(context.Background(), own)
-	switch {
-	case err != nil && follows:
+	parsed := chosen != nil
+	if parsed {
+		err = chosen.perform(refusal)
+	}
+	if len(args) > 1 && args[1] == "trace" {
+		err = traceStatus(err)
+	}
+	if err != nil && follows && !parsed {
 		time.Sleep(time.Second) // The launcher ends the job at the first exit.
 		return exit.Quiet(exit.Status(err))
-	case chosen == nil:
-		return err
 	}
-	return chosen.perform(refusal)
+	return err
 }
 
 var commands = []command{
