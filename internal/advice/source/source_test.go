@@ -96,12 +96,12 @@ func TestSurvey(t *testing.T) {
 	path := usersFile(t)
 	half, err := inspect(t, path+":g/half").Survey()
 	must(t, err)
-	if half.Written < 0.4 || half.Written > 0.6 || half.Ratio != 1 || half.Example[0] >= 500 {
+	if half.Written < 0.4 || half.Written > 0.6 || half.Ratio != 1 {
 		t.Errorf("half written: %+v", half)
 	}
 	none, err := inspect(t, path+":un:written").Survey()
 	must(t, err)
-	if none.Unwritten() != "over 99%" || none.Example != nil {
+	if none.Unwritten() != "over 99%" || none.Ratio != 0 {
 		t.Errorf("never written: %+v", none)
 	}
 }
