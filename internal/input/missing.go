@@ -2,8 +2,10 @@ package input
 
 import (
 	"cmp"
+	"encoding/binary"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -153,4 +155,24 @@ func (m *Missing) Harm(before, after float64) string {
 		}
 	}
 	return ""
+}
+
+// Number decodes the first element of data. One that is no plain number is taken by its first bytes.
+func Number(t storage.Type, data []byte) float64 {
+	var word [8]byte
+	size := copy(word[:], data[:t.Size])
+	if t.BigEndian {
+		slices.Reverse(word[:size])
+	}
+	bits := binary.LittleEndian.Uint64(word[:])
+	switch {
+	case t.Class == storage.Float && size == 8:
+		return math.Float64frombits(bits)
+	case t.Class == storage.Float && size == 4:
+		return float64(math.Float32frombits(uint32(bits)))
+	case t.Class == storage.Int:
+		unused := 64 - 8*size
+		return float64(int64(bits) << unused >> unused)
+	}
+	return float64(bits)
 }

@@ -2,7 +2,6 @@ package rewrite
 
 import (
 	"bytes"
-	"encoding/binary"
 	"fmt"
 	"iter"
 	"math"
@@ -47,7 +46,7 @@ func (g *lossTracker) add(t storage.Type, before, after []byte) error {
 // scaleoffset keeps the fill value exact.
 func (t *task) checkLossyEdge() error {
 	i := slices.IndexFunc(t.target.Filters, func(f storage.Filter) bool { return f.Lossy() && f.ID != storage.ScaleOffset })
-	if i < 0 || number(t.old.Type, t.old.Fill) == 0 {
+	if i < 0 || input.Number(t.old.Type, t.old.Fill) == 0 {
 		return nil
 	}
 	for a, length := range t.old.Shape {
@@ -59,7 +58,7 @@ func (t *task) checkLossyEdge() error {
 	return nil
 }
 
-// isMeasurable reports whether number can read the type.
+// isMeasurable reports whether input.Number can read the type.
 func isMeasurable(t storage.Type) bool {
 	return t.Class != storage.Opaque && (t.Class != storage.Float || t.Size != 2)
 }
@@ -71,8 +70,8 @@ func changedNumbers(t storage.Type, before, after []byte) iter.Seq2[float64, flo
 			if bytes.Equal(before[at:at+t.Size], after[at:at+t.Size]) {
 				continue
 			}
-			x := number(t, before[at:])
-			y := number(t, after[at:])
+			x := input.Number(t, before[at:])
+			y := input.Number(t, after[at:])
 			if t.Class == storage.Float && x == y { // a zero has changed its sign
 				continue
 			}
@@ -102,24 +101,4 @@ func compareNumbers(t storage.Type, before, after []byte) (loss Loss) {
 		loss.include(t, x, y)
 	}
 	return loss
-}
-
-// number decodes the first element of data.
-func number(t storage.Type, data []byte) float64 {
-	var word [8]byte
-	copy(word[:], data[:t.Size])
-	if t.BigEndian {
-		slices.Reverse(word[:t.Size])
-	}
-	bits := binary.LittleEndian.Uint64(word[:])
-	unused := 64 - 8*t.Size
-	switch {
-	case t.Class == storage.Uint:
-		return float64(bits)
-	case t.Class == storage.Int:
-		return float64(int64(bits) << unused >> unused)
-	case t.Size == 4:
-		return float64(math.Float32frombits(uint32(bits)))
-	}
-	return math.Float64frombits(bits)
 }

@@ -97,7 +97,7 @@ func (j *Job) followConventions(t *task) error {
 	if t.loss == nil || !isMeasurable(old.Type) {
 		return nil
 	}
-	t.missing, err = j.conventions.Missing(&old, number(old.Type, t.old.Fill))
+	t.missing, err = j.conventions.Missing(&old, input.Number(old.Type, t.old.Fill))
 	return err
 }
 

@@ -2,7 +2,6 @@ package tune
 
 import (
 	"context"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"math"
@@ -11,6 +10,7 @@ import (
 	"github.com/h5gauge/h5gauge/internal/advice/source"
 	"github.com/h5gauge/h5gauge/internal/engine/payload"
 	"github.com/h5gauge/h5gauge/internal/engine/runner"
+	"github.com/h5gauge/h5gauge/internal/input"
 	"github.com/h5gauge/h5gauge/internal/native/h5"
 	"github.com/h5gauge/h5gauge/plan"
 	"github.com/h5gauge/h5gauge/storage"
@@ -95,34 +95,14 @@ type errorNorms struct{ values, errors float64 }
 // lossy filter promises anything.
 func (l *errorNorms) add(t storage.Type, want, got []byte) {
 	for at := int64(0); at < int64(len(want)); at += t.Size {
-		written := number(t, want[at:at+t.Size])
+		written := input.Number(t, want[at:])
 		if math.IsNaN(written) || math.IsInf(written, 0) {
 			continue
 		}
 		l.values = math.Hypot(l.values, written)
-		l.errors = math.Hypot(l.errors, written-number(t, got[at:at+t.Size]))
+		l.errors = math.Hypot(l.errors, written-input.Number(t, got[at:]))
 	}
 }
 
 // tolerable reports whether the errors are at most half as large as the values.
 func (l *errorNorms) tolerable() bool { return l.errors <= l.values/2 }
-
-// number returns an element's value. One that is no plain number is taken by its first bytes.
-func number(t storage.Type, element []byte) float64 {
-	var word [8]byte
-	size := copy(word[:], element)
-	if t.BigEndian {
-		slices.Reverse(word[:size])
-	}
-	bits := binary.LittleEndian.Uint64(word[:])
-	switch {
-	case t.Class == storage.Float && size == 8:
-		return math.Float64frombits(bits)
-	case t.Class == storage.Float && size == 4:
-		return float64(math.Float32frombits(uint32(bits)))
-	case t.Class == storage.Int:
-		unused := 64 - 8*size
-		return float64(int64(bits) << unused >> unused)
-	}
-	return float64(bits)
-}
