@@ -78,13 +78,7 @@ func (d *dataset) traits() h5.Traits {
 
 // described returns the description with the parts that a listing leaves out.
 func (d *dataset) described() h5.Description {
-	opened, err := d.file.OpenDataset(d.Name, h5.Cache{})
-	if err != nil {
-		d.keep(err)
-		return h5.Description{}
-	}
-	defer opened.Close() //nolint:errcheck // read-only
-	about, err := opened.Describe()
+	about, err := d.file.Describe(d.Name)
 	d.keep(err)
 	return about
 }

@@ -90,7 +90,7 @@ func takesAxes(filename, tuned string, datasetsGiven bool) (bool, error) {
 		return false, err
 	}
 	defer file.Close() //nolint:errcheck // read-only
-	about, err := describe(file, first.Name)
+	about, err := file.Describe(first.Name)
 	return about.NetCDF, err
 }
 

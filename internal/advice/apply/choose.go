@@ -171,7 +171,7 @@ func (c *chooser) chooseByAxes(axes []string) error {
 	var known, helpers []string
 	var elsewhere error
 	for _, entry := range slices.SortedFunc(slices.Values(entries), byPath) {
-		about, err := describe(c.file, entry.Path)
+		about, err := c.file.Describe(entry.Path)
 		if err != nil {
 			return blame(entry, err)
 		}

@@ -124,21 +124,11 @@ func sourcesToRewrite(virtual *source.Entry) string {
 func (c *chooser) chunkOf(entry *source.Entry) ([]int64, error) {
 	d := entry.Dataset
 	if len(c.Chunk.Axes) > 0 {
-		about, err := describe(c.file, entry.Name)
+		about, err := c.file.Describe(entry.Name)
 		if err != nil {
 			return nil, err
 		}
 		d = about.Dataset
 	}
 	return c.Chunk.extentsFor(d, entry.Limit)
-}
-
-// describe also reads the names of the axes, which a listing leaves out.
-func describe(file *h5.File, name string) (h5.Description, error) {
-	dataset, err := file.OpenDataset(name, h5.Cache{})
-	if err != nil {
-		return h5.Description{}, err
-	}
-	defer dataset.Close() //nolint:errcheck // read-only
-	return dataset.Describe()
 }

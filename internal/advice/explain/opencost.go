@@ -2,14 +2,9 @@ package explain
 
 import (
 	"os"
-	"runtime"
 
 	"github.com/h5gauge/h5gauge/internal/advice/model"
 	"github.com/h5gauge/h5gauge/internal/advice/reader"
-	"github.com/h5gauge/h5gauge/internal/advice/source"
-	"github.com/h5gauge/h5gauge/internal/engine/host"
-	"github.com/h5gauge/h5gauge/internal/input"
-	"github.com/h5gauge/h5gauge/internal/native/h5"
 	"github.com/h5gauge/h5gauge/plan"
 )
 
@@ -47,50 +42,6 @@ func (q *Question) openCost(setup model.Setup) (openCost, error) {
 		o.fileBytes = float64(info.Size())
 	}
 	var err error
-	o.headerBytes, err = otherHeaderBytes(q.origin())
+	o.headerBytes, err = q.origin().OtherHeaderBytes()
 	return o, err
-}
-
-// mostHeaders is how many objects are read. The others are taken to be like them.
-const mostHeaders = 2000
-
-// otherHeaderBytes has the library read the header of every object in a dataset's file, and
-// returns what the kernel read for that once the dataset was open.
-func otherHeaderBytes(s *source.Source) (float64, error) {
-	runtime.LockOSThread()
-	defer runtime.UnlockOSThread()
-	meter, err := host.OpenMeter(false)
-	if err != nil {
-		return 0, err
-	}
-	defer meter.Close()
-	file, err := input.Open(s.File)
-	if err != nil {
-		return 0, err
-	}
-	defer file.Close() //nolint:errcheck // read-only
-	dataset, err := file.OpenDataset(s.Name, h5.Cache{})
-	if err != nil {
-		return 0, err
-	}
-	defer dataset.Close() //nolint:errcheck // read-only
-	root, err := file.Root()
-	if err != nil {
-		return 0, err
-	}
-
-	meter.SinceLast()
-	objects := []h5.Address{root}
-	seen := map[h5.Address]bool{root: true}
-	read := 0
-	for ; read < min(len(objects), mostHeaders); read++ {
-		members, _ := file.ReadHeader(objects[read]) // a damaged neighbour does not change this dataset's answer
-		for _, link := range members {
-			if link.Kind == h5.HardLink && !seen[link.Address] {
-				seen[link.Address] = true
-				objects = append(objects, link.Address)
-			}
-		}
-	}
-	return float64(meter.SinceLast().ReadBytes) * float64(len(objects)) / float64(read), nil
 }

@@ -83,3 +83,38 @@ func (s *Source) StoredChunks(visit func(h5.Chunk) bool) error {
 	}
 	return s.With(func(dataset *h5.Dataset) error { return dataset.StoredChunks(&s.Description, visit) })
 }
+
+// mostHeaders is how many objects are read. The others are taken to be like them.
+const mostHeaders = 2000
+
+// OtherHeaderBytes has the library read the header of every object in the dataset's file, and
+// returns what the kernel read for that once the dataset was open.
+func (s *Source) OtherHeaderBytes() (float64, error) {
+	x, err := s.NewIndex()
+	if err != nil {
+		return 0, err
+	}
+	defer x.Close()
+	if err := x.Open(); err != nil {
+		return 0, err
+	}
+	root, err := x.file.Root()
+	if err != nil {
+		return 0, err
+	}
+
+	x.meter.SinceLast()
+	objects := []h5.Address{root}
+	seen := map[h5.Address]bool{root: true}
+	read := 0
+	for ; read < min(len(objects), mostHeaders); read++ {
+		members, _ := x.file.ReadHeader(objects[read]) // a damaged neighbour does not change this dataset's answer
+		for _, link := range members {
+			if link.Kind == h5.HardLink && !seen[link.Address] {
+				seen[link.Address] = true
+				objects = append(objects, link.Address)
+			}
+		}
+	}
+	return float64(x.meter.SinceLast().ReadBytes) * float64(len(objects)) / float64(read), nil
+}

@@ -107,3 +107,13 @@ func (d *Dataset) StoredBytes(origin []int64) (int64, error) {
 func neverWritten(err error) bool {
 	return strings.Contains(err.Error(), "not allocated") || strings.Contains(err.Error(), "isn't defined")
 }
+
+// Describe returns the description of the dataset at name, with the parts that a listing leaves out.
+func (f *File) Describe(name string) (Description, error) {
+	dataset, err := f.OpenDataset(name, Cache{})
+	if err != nil {
+		return Description{}, err
+	}
+	defer dataset.Close() //nolint:errcheck // nothing was written
+	return dataset.Describe()
+}
