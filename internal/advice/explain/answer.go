@@ -47,7 +47,7 @@ func (q *Question) Answer(
 // examine predicts one access and finds why it is slow. It also notes the versions of the reader's library under
 // which that verdict would differ.
 func (q *Question) examine(
-	ctx context.Context, setup model.Setup, o openCost, access Access, effort float64,
+	ctx context.Context, setup model.Setup, o openCost, access model.Access, effort float64,
 ) (record.Pattern, error) {
 	actual, err := q.predictOnFile(setup, access.Sequence, effort)
 	if err != nil {
@@ -91,7 +91,7 @@ func (q *Question) predictOnFile(setup model.Setup, s plan.Sequence, effort floa
 func rounded(amount float64) int64 { return int64(math.Round(min(amount, 1<<62))) }
 
 // describe returns the record of an access with its prediction.
-func describe(access Access, p record.Prediction) record.Pattern {
+func describe(access model.Access, p record.Prediction) record.Pattern {
 	totals := access.Sequence.Totals()
 	p.MemoryBytes = rounded(targets.CallMemory(access.Sequence))
 	op := record.Update

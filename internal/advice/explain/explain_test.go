@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/h5gauge/h5gauge/hdf5io"
+	"github.com/h5gauge/h5gauge/internal/advice/model"
 	"github.com/h5gauge/h5gauge/internal/advice/source"
 	"github.com/h5gauge/h5gauge/internal/base/units"
 	"github.com/h5gauge/h5gauge/internal/record"
@@ -69,11 +70,11 @@ func transfer(kind plan.Kind, row, column, rows, columns int64) plan.Op {
 	return plan.Op{Kind: kind, Boxes: []storage.Selection{storage.Box([]int64{row, column}, []int64{rows, columns})}}
 }
 
-func listed(t *testing.T, d storage.Dataset, ops ...plan.Op) Access {
+func listed(t *testing.T, d storage.Dataset, ops ...plan.Op) model.Access {
 	t.Helper()
 	list, err := plan.NewList(d, "traced", ops)
 	must(t, err)
-	return Access{Sequence: list, Weight: 1}
+	return model.Access{Sequence: list, Weight: 1}
 }
 
 // In each list the first box is harmless.
@@ -96,7 +97,7 @@ func TestCausesLookPastTheFirstBox(t *testing.T) {
 		},
 	} {
 		q := ask(t, d, nil)
-		q.Accesses = []Access{listed(t, d, c.ops...)}
+		q.Accesses = []model.Access{listed(t, d, c.ops...)}
 		explanation, _ := answer(t, q)
 		p := explanation.Patterns[0]
 		if p.Op != c.op || causesOf(p) != c.want || !strings.Contains(p.Findings[0].Text, c.words) {

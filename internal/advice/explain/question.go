@@ -14,15 +14,8 @@ import (
 	"github.com/h5gauge/h5gauge/internal/engine/payload"
 	"github.com/h5gauge/h5gauge/internal/input"
 	"github.com/h5gauge/h5gauge/internal/native/h5"
-	"github.com/h5gauge/h5gauge/plan"
 	"github.com/h5gauge/h5gauge/storage"
 )
-
-// An Access is a part of a workload.
-type Access struct {
-	Sequence plan.Sequence // on the question's dataset
-	Weight   float64       // how many times it counts; never 0
-}
 
 // A Question is a dataset, the library's settings and a workload.
 type Question struct {
@@ -31,9 +24,9 @@ type Question struct {
 	Dataset  storage.Dataset
 	Library  reader.Library // what the user's program reads and writes with
 	Options  hdf5io.Options // what that program sets itself
-	Accesses []Access
-	Seed     uint64 // of random walks and synthetic data
-	Observed bool   // the library and its cache come from a trace
+	Accesses []model.Access // on the Dataset
+	Seed     uint64         // of random walks and synthetic data
+	Observed bool           // the library and its cache come from a trace
 
 	remarks []string // notes on how the user's flags and patterns were interpreted
 }

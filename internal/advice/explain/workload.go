@@ -43,7 +43,7 @@ func (q *Question) addPatterns(patterns []plan.Pattern, kind plan.Kind) error {
 		if err != nil {
 			return err
 		}
-		q.Accesses = append(q.Accesses, Access{Sequence: sequence, Weight: cmp.Or(pattern.Weight, 1)})
+		q.Accesses = append(q.Accesses, model.Access{Sequence: sequence, Weight: cmp.Or(pattern.Weight, 1)})
 	}
 	return nil
 }

@@ -31,6 +31,12 @@ type Setup struct {
 	Swaps    bool         // the program holds numbers in the machine's byte order
 }
 
+// An Access is a part of a workload.
+type Access struct {
+	Sequence plan.Sequence
+	Weight   float64 // how many times it counts; never 0
+}
+
 // IndexTotals sum up the chunks that a file holds.
 type IndexTotals struct {
 	Chunks, Bytes int64

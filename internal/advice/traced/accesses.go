@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/h5gauge/h5gauge/internal/advice/explain"
+	"github.com/h5gauge/h5gauge/internal/advice/model"
 	"github.com/h5gauge/h5gauge/internal/base/units"
 	"github.com/h5gauge/h5gauge/internal/record"
 	"github.com/h5gauge/h5gauge/internal/trace"
@@ -81,7 +81,7 @@ func (s *Study) setAccesses(limit int) error {
 			weight *= float64(c.bytes) / float64(c.Bytes)
 		}
 		for _, list := range lists {
-			s.Accesses = append(s.Accesses, explain.Access{Sequence: list, Weight: weight})
+			s.Accesses = append(s.Accesses, model.Access{Sequence: list, Weight: weight})
 		}
 		s.noteWeight(c, logged)
 	}

@@ -54,7 +54,7 @@ func asked(library, typeName, shape, chunk, filters string, patterns ...string) 
 			q.Dataset.Extendable = true
 		}
 		sequence := must(plan.Apply(q.Dataset, must(plan.Parse(text)), kind, 1))
-		q.Accesses = append(q.Accesses, explain.Access{Sequence: sequence, Weight: 1})
+		q.Accesses = append(q.Accesses, model.Access{Sequence: sequence, Weight: 1})
 	}
 	return q
 }
@@ -115,7 +115,7 @@ func newRunner(t *testing.T, dir string) *runner.Runner {
 // kernelCounts runs a request's one pattern on the real library, with an option.
 func kernelCounts(t *testing.T, q Request, o price.Option) record.Traffic {
 	t.Helper()
-	q.Accesses = []explain.Access{{Sequence: must(q.workload().Under(o))[0].Sequence}}
+	q.Accesses = []model.Access{{Sequence: must(q.workload().Under(o))[0].Sequence}}
 	q.Dataset = o.Layout
 	q.Options = withCache(q.Options, o.Cache).Options
 	cases, _, err := q.Cases()

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/h5gauge/h5gauge/internal/advice/explain"
+	"github.com/h5gauge/h5gauge/internal/advice/model"
 	"github.com/h5gauge/h5gauge/internal/advice/tune/search"
 	"github.com/h5gauge/h5gauge/internal/base/units"
 	"github.com/h5gauge/h5gauge/internal/engine/runner"
@@ -42,7 +43,7 @@ func TestH5pysChunkIsNotTriedAgainIfItIsTheCurrentOne(t *testing.T) {
 	d.Chunk = search.H5pyChunk(d)
 	series := must(plan.Apply(d, must(plan.Parse(":,1,1 count=2")), plan.Read, 1))
 	request := Request{
-		Question: explain.Question{Dataset: d, Accesses: []explain.Access{{Sequence: series, Weight: 1}}, Seed: 1},
+		Question: explain.Question{Dataset: d, Accesses: []model.Access{{Sequence: series, Weight: 1}}, Seed: 1},
 		Limits:   Limits{Budget: 10 * time.Minute, CacheBytes: units.MiB, ScratchBytes: 16 * units.MiB, Growth: 0.5},
 		Method:   runner.Method{Seed: 1},
 	}

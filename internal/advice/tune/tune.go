@@ -44,13 +44,7 @@ type Request struct {
 	Method    runner.Method      // tune sets the repeats, the warm-up and the scopes itself
 }
 
-func (q *Request) workload() price.Workload {
-	var w price.Workload
-	for _, access := range q.Accesses {
-		w = append(w, price.Access{Sequence: access.Sequence, Weight: access.Weight})
-	}
-	return w
-}
+func (q *Request) workload() price.Workload { return q.Accesses }
 
 // A tuner holds what is known before any candidate is tried. Once it has its prices, it does not change.
 type tuner struct {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/h5gauge/h5gauge/hdf5io"
 	"github.com/h5gauge/h5gauge/internal/advice/explain"
+	"github.com/h5gauge/h5gauge/internal/advice/model"
 	"github.com/h5gauge/h5gauge/internal/base/units"
 	"github.com/h5gauge/h5gauge/internal/engine/runner"
 	"github.com/h5gauge/h5gauge/internal/record"
@@ -38,7 +39,7 @@ func listed(t *testing.T, name string, ops ...plan.Op) plan.Sequence {
 
 // tuned tunes the accesses with a cache of four chunks. The budget is far more than that takes,
 // so that every trial is whole on a busy machine too.
-func tuned(t *testing.T, accesses ...explain.Access) *record.Record {
+func tuned(t *testing.T, accesses ...model.Access) *record.Record {
 	t.Helper()
 	dir := t.TempDir()
 	r := newRunner(t, dir)
@@ -79,7 +80,7 @@ func TestAListOfUnequalReadsAndWritesIsTuned(t *testing.T) {
 		transfer(plan.Read, []int64{0, 30, 1}, []int64{128, 1, 1}),
 		transfer(plan.Read, []int64{8, 2, 17}, []int64{120, 2, 1}),
 	)
-	rec := tuned(t, explain.Access{Sequence: edits, Weight: 1}, explain.Access{Sequence: looks, Weight: 2})
+	rec := tuned(t, model.Access{Sequence: edits, Weight: 1}, model.Access{Sequence: looks, Weight: 2})
 
 	tuning := rec.Tuning()
 	if len(tuning.Patterns) != 2 || tuning.Limits.BudgetSeconds != 600 || rec.Method.Repeats != maxRepeats {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/h5gauge/h5gauge/internal/advice/model"
 	"github.com/h5gauge/h5gauge/plan"
 	"github.com/h5gauge/h5gauge/storage"
 )
@@ -26,14 +27,8 @@ func Key(d storage.Dataset) string {
 // Same reports whether two datasets have the same Key.
 func Same(a, b storage.Dataset) bool { return Key(a) == Key(b) }
 
-// An Access is a sequence, and how many times it counts.
-type Access struct {
-	Sequence plan.Sequence
-	Weight   float64
-}
-
 // A Workload is one or more accesses to one dataset, each of which opens the file anew.
-type Workload []Access
+type Workload []model.Access
 
 // Under returns the workload on the option's layout, and without reopening if the option says so.
 func (w Workload) Under(o Option) (Workload, error) {
@@ -53,7 +48,7 @@ func (w Workload) Under(o Option) (Workload, error) {
 
 // Reopens reports whether an access reopens the file or the dataset.
 func (w Workload) Reopens() bool {
-	return slices.ContainsFunc(w, func(a Access) bool {
+	return slices.ContainsFunc(w, func(a model.Access) bool {
 		totals := a.Sequence.Totals()
 		return totals.FileReopens+totals.DatasetReopens > 0
 	})

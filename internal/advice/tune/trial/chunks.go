@@ -21,7 +21,7 @@ const (
 // canChooseChunks reports whether a trial of a workload can do with only some chunks of a dataset.
 func canChooseChunks(d storage.Dataset, w price.Workload) bool {
 	d.Extendable = false
-	changes := func(a price.Access) bool { return writes(a.Sequence) }
+	changes := func(a model.Access) bool { return writes(a.Sequence) }
 	return d.Chunk != nil && d.Validate() == nil && !slices.ContainsFunc(w, changes)
 }
 

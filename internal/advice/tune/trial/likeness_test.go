@@ -29,7 +29,7 @@ func TestAWriteFinishesItsChunks(t *testing.T) {
 	slow := table.With(gzip, price.Pipeline{Prices: model.Prices{model.Deflations: 1, model.Transfers: 0.001}})
 	for _, text := range []string{":,:", "1,:", "1,8 walk=chunks", ":,1", "1,: batch=3"} {
 		for _, seconds := range []float64{0.001, 0.5, 5} {
-			p := plannerOf(price.Access{Sequence: patterned(t, d, plan.Write, text), Weight: 1})
+			p := plannerOf(model.Access{Sequence: patterned(t, d, plan.Write, text), Weight: 1})
 			p.Prices = slow
 			trial := planOf(t, p, Limits{seconds, seconds, ample})
 			part := trial.Parts[0]
@@ -46,7 +46,7 @@ func TestAWriteFinishesItsChunks(t *testing.T) {
 func TestAChunkIsCutToTheValuesAtHand(t *testing.T) {
 	d := rows
 	d.Filters = gzip
-	p := plannerOf(price.Access{Sequence: patterned(t, d, plan.Read, "1,:"), Weight: 1})
+	p := plannerOf(model.Access{Sequence: patterned(t, d, plan.Read, "1,:"), Weight: 1})
 	p.RealValues = false
 	if trial := planOf(t, p, Limits{ample, ample, ample}); !trial.Copy || trial.Measures(0) {
 		t.Errorf("a copy with other values passes for the real thing: %+v", trial)
@@ -72,7 +72,7 @@ func TestATrialHoldsTheChunksThatTheFileDoes(t *testing.T) {
 	} {
 		d := rows
 		d.Chunk = c.chunk
-		p := plannerOf(price.Access{Sequence: patterned(t, d, plan.Read, c.pattern), Weight: 1})
+		p := plannerOf(model.Access{Sequence: patterned(t, d, plan.Read, c.pattern), Weight: 1})
 		p.Prices = table.Holding(written)
 		trial := planOf(t, p, Limits{c.room, ample, ample})
 		if got := fmt.Sprint(trial.Dataset.Shape, trial.Chunks, trial.Measures(0)); got != c.want {

@@ -53,14 +53,14 @@ func listed(t *testing.T, ops ...plan.Op) plan.Sequence {
 	return s
 }
 
-func plannerOf(workload ...price.Access) Planner {
+func plannerOf(workload ...model.Access) Planner {
 	always := func([]int64) bool { return true }
 	return Planner{Prices: table, Workload: workload, Effort: price.Quick, Fills: always, RealValues: true}
 }
 
 func planned(t *testing.T, s plan.Sequence, cache price.Cache, limits Limits) Trial {
 	t.Helper()
-	planner := plannerOf(price.Access{Sequence: s, Weight: 1})
+	planner := plannerOf(model.Access{Sequence: s, Weight: 1})
 	trial, err := planner.Plan(price.Option{Layout: s.Dataset(), Cache: cache}, limits)
 	if err != nil {
 		t.Fatal(err)
@@ -119,7 +119,7 @@ func TestPlan(t *testing.T) {
 
 func TestAccessesShareTheTime(t *testing.T) {
 	s := patterned(t, rows, plan.Read, "1,: weight=3 reopen")
-	planner := plannerOf(price.Access{Sequence: s, Weight: 3}, price.Access{Sequence: s, Weight: 3})
+	planner := plannerOf(model.Access{Sequence: s, Weight: 3}, model.Access{Sequence: s, Weight: 3})
 	trial, err := planner.Plan(price.Option{Layout: rows, Cache: roomy, KeepOpen: true}, Limits{ample, 32, ample})
 	if err != nil || len(trial.Parts) != 2 {
 		t.Fatal(trial, err)
@@ -189,7 +189,7 @@ func TestAChunkThatIsFarTooSlowToWriteInEachRunIsCut(t *testing.T) {
 		{plan.Write, 0.01, linearBytes},
 		{plan.Read, 0.6, chunkBytes},
 	} {
-		planner := plannerOf(price.Access{Sequence: patterned(t, d, c.kind, ":"), Weight: 1})
+		planner := plannerOf(model.Access{Sequence: patterned(t, d, c.kind, ":"), Weight: 1})
 		planner.Prices = table.With(gzip, price.Pipeline{Prices: aSecondAMiB, Compression: model.Compression{Data: 0.5}})
 		trial, err := planner.Plan(price.Option{Layout: d, Cache: roomy}, Limits{ample, c.runSeconds, ample})
 		if err != nil || trial.Dataset.ChunkBytes() != c.wantBytes {
