@@ -10,7 +10,6 @@ import (
 
 	"github.com/h5gauge/h5gauge/internal/record"
 	"github.com/h5gauge/h5gauge/plan"
-	"github.com/h5gauge/h5gauge/storage"
 )
 
 // analyze derives a dataset's patterns, repeated bytes, page cache state and findings from its sequences.
@@ -119,8 +118,7 @@ func repeatedBytes(d *record.TracedDataset, s *record.Sequence, calls []Call) in
 	}
 	seed := maphash.MakeSeed()
 	seen := map[uint64]bool{}
-	low := slices.Repeat([]int64{math.MaxInt64}, len(d.Shape))
-	bounds := storage.Dataset{Shape: make([]int64, len(d.Shape))}
+	var bounds plan.Span
 	var elements, repeated int64
 	for _, call := range calls {
 		if call.Kind != plan.Read || call.Field != nil {
@@ -133,16 +131,10 @@ func repeatedBytes(d *record.TracedDataset, s *record.Sequence, calls []Call) in
 				repeated += box.Elements()
 			}
 			seen[key] = true
-			for a := range low {
-				low[a] = min(low[a], box.Start[a])
-				bounds.Shape[a] = max(bounds.Shape[a], box.End(a))
-			}
+			bounds.Add(box)
 		}
 	}
-	for a := range low {
-		bounds.Shape[a] = max(bounds.Shape[a]-low[a], 0)
-	}
-	repeated = max(repeated, elements-bounds.Elements())
+	repeated = max(repeated, elements-bounds.Box().Elements())
 	// Reads of some fields have fewer bytes than their elements.
 	if elements*layout.Type.Size > s.Bytes {
 		repeated = 0

@@ -125,12 +125,10 @@ func (s *simulation) correctBySample(start Prediction) (Prediction, error) {
 // sampleChunks looks up chunks all along the sequence.
 func (s *simulation) sampleChunks() chunkStats {
 	origins := s.sampleOrigins(int64(max(s.effort/lookupWork, leastLookups)))
+	grid := s.Dataset.ChunkGrid()
 	var stored, bytes, data float64
 	for _, origin := range origins {
-		v := visit{origin: origin, validBytes: s.Dataset.Type.Size}
-		for a, chunk := range s.Dataset.Chunk {
-			v.validBytes *= min(chunk, s.Dataset.Shape[a]-origin[a])
-		}
+		v := visit{origin: origin, validBytes: grid.Box(grid.Number(origin)).Elements() * s.Dataset.Type.Size}
 		if size := s.storedAt(&v); size > 0 {
 			stored++
 			bytes += float64(size)
