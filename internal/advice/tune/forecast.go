@@ -46,10 +46,10 @@ type forecaster struct {
 func (s *tuner) newForecaster() (forecaster, error) {
 	workload := s.workload()
 	effort := s.budget.effort(len(workload)) / 2
-	o := forecaster{tuner: s, described: search.Remembered(s.prices.Func(workload, effort))}
+	o := forecaster{tuner: s, described: s.prices.Func(workload, effort)}
 	reopened, changed, err := reopenedAtEachBox(workload)
 	if changed {
-		o.reopening = search.Remembered(s.prices.Func(reopened, effort))
+		o.reopening = s.prices.Func(reopened, effort)
 	}
 	return o, err
 }

@@ -42,8 +42,8 @@ func (s *tuner) proposals(ctx context.Context, rejected *rejections) ([]proposal
 	d := &proposer{
 		tuner:    s,
 		caches:   search.Caches{Default: s.reader(s.Library).Cache, MaxBytes: s.CacheBytes},
-		quick:    search.Remembered(s.prices.Func(workload, s.budget.searchEffort(len(workload)))),
-		thorough: search.Remembered(s.prices.Func(workload, s.budget.effort(len(workload)))),
+		quick:    s.prices.Func(workload, s.budget.searchEffort(len(workload))),
+		thorough: s.prices.Func(workload, s.budget.effort(len(workload))),
 		rejected: rejected,
 	}
 	for _, add := range []func(context.Context) error{d.addCurrent, d.addFileAlone, d.addH5py, d.addFileAndCache} {

@@ -129,9 +129,20 @@ func (t Table) Predict(s plan.Sequence, cache Cache, effort float64) (Prediction
 	return Prediction{Prediction: p, Seconds: pipeline.Prices.Seconds(p.Cost)}, err
 }
 
-// Func returns the function that prices a workload, with the given effort for each access.
+// Func returns the function that prices a workload, with the given effort for each access. It simulates each option
+// only once.
 func (t Table) Func(w Workload, effort float64) Func {
+	type key struct {
+		layout   string
+		cache    Cache
+		keepOpen bool
+	}
+	known := map[key]Cost{}
 	return func(o Option) (Cost, error) {
+		k := key{layout: Key(o.Layout), cache: o.Cache, keepOpen: o.KeepOpen}
+		if cost, ok := known[k]; ok {
+			return cost, nil
+		}
 		accesses, err := w.Under(o)
 		if err != nil {
 			return Cost{}, err
@@ -147,6 +158,7 @@ func (t Table) Func(w Workload, effort float64) Func {
 			cost.Seconds += access.Weight * p.Seconds
 			cost.Reach = max(cost.Reach, p.Reach)
 		}
+		known[k] = cost
 		return cost, nil
 	}
 }

@@ -27,27 +27,6 @@ func (r Reader) Gain(prices price.Func, current, layout storage.Dataset) (float6
 	return before.Seconds / after.Seconds, nil
 }
 
-// Remembered returns a function that prices each option only once.
-func Remembered(prices price.Func) price.Func {
-	type key struct {
-		layout   string
-		cache    price.Cache
-		keepOpen bool
-	}
-	known := map[key]price.Cost{}
-	return func(o price.Option) (price.Cost, error) {
-		k := key{layout: price.Key(o.Layout), cache: o.Cache, keepOpen: o.KeepOpen}
-		if cost, ok := known[k]; ok {
-			return cost, nil
-		}
-		cost, err := prices(o)
-		if err == nil {
-			known[k] = cost
-		}
-		return cost, err
-	}
-}
-
 // A Limit is a reason not to advise a candidate.
 type Limit int
 
