@@ -218,8 +218,6 @@ func (p parameter) allows(value uint32) bool {
 	return p.real || p.bare || p.low <= number && number <= p.high
 }
 
-// filterID returns 0 for an unknown name. Numbers below 256 are the library's own, and are
-// refused so that the typo "gzip,4" does not mean gzip and szip.
 // Numbers below firstPluginID are reserved for the library.
 const firstPluginID = 256
 

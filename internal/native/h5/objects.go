@@ -169,7 +169,7 @@ func (c *call) sourceName(list C.hid_t, mapping C.size_t) (name SourceName) {
 func (f *File) LimitMetadataCache() error { return f.limitCache(libraryCacheBytes) }
 
 // LimitHeapCache keeps the metadata cache from filling with the heaps that hold variable-length values.
-// Large groups are slow to search until RestrainCache is called again.
+// Large groups are slow to search until LimitMetadataCache is called again.
 func (f *File) LimitHeapCache() error { return f.limitCache(heapCacheBytes) }
 
 const (
