@@ -1,6 +1,7 @@
 package emit
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -34,12 +35,7 @@ func OutputName(input string) string {
 }
 
 // input returns the user's file, or a stand-in name if the dataset has none.
-func (f fix) input() string {
-	if f.subject.File == "" {
-		return "data.h5"
-	}
-	return f.subject.File
-}
+func (f fix) input() string { return cmp.Or(f.subject.File, "data.h5") }
 
 // mode returns read or write, a form's two modes of opening a file, as the workload needs.
 func (f fix) mode(read, write string) string {

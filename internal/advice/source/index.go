@@ -75,15 +75,6 @@ func (x *Index) Close() {
 	runtime.UnlockOSThread()
 }
 
-// StoredChunks calls visit for each written chunk in row-major order, until that returns false.
-// It looks up every place in the grid at worst. A contiguous dataset has no chunks.
-func (s *Source) StoredChunks(visit func(h5.Chunk) bool) error {
-	if s.Chunk == nil {
-		return nil
-	}
-	return s.With(func(dataset *h5.Dataset) error { return dataset.StoredChunks(&s.Description, visit) })
-}
-
 // mostHeaders is how many objects are read. The others are taken to be like them.
 const mostHeaders = 2000
 

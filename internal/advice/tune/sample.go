@@ -69,9 +69,11 @@ func writtenPart(file *source.Source) (coverage.Map, error) {
 		return coverage.Full(file.Dataset), nil
 	}
 	var stored []int64
-	err := file.StoredChunks(func(c h5.Chunk) bool {
-		stored = append(stored, file.ChunkGrid().Number(c.Origin))
-		return true
+	err := file.With(func(dataset *h5.Dataset) error {
+		return dataset.StoredChunks(&file.Description, func(c h5.Chunk) bool {
+			stored = append(stored, file.ChunkGrid().Number(c.Origin))
+			return true
+		})
 	})
 	if err != nil {
 		return coverage.Map{}, fmt.Errorf("%s %w: %w", file.File, source.ErrUnreadable, err)

@@ -3,6 +3,8 @@ package blocks
 import (
 	"slices"
 	"unsafe"
+
+	"github.com/h5gauge/h5gauge/storage"
 )
 
 // An Array is a box of a dataset in memory, in row-major order.
@@ -10,8 +12,6 @@ type Array struct {
 	Box
 	Data []byte
 }
-
-const maxRank = 32
 
 // A loop is one axis of a copy, in bytes.
 type loop struct{ count, to, from int64 }
@@ -23,7 +23,7 @@ func Copy(to, from Array, part Box, elementBytes int64) {
 
 // copyRepeated is Copy for series.count parts of one shape, which lie series.to and series.from bytes apart.
 func copyRepeated(to, from Array, part Box, elementBytes int64, series loop) {
-	var room [maxRank + 1]loop
+	var room [storage.MaxRank + 1]loop
 	loops := room[:0] // the fastest first
 	var toAt, fromAt int64
 	run := elementBytes
