@@ -45,7 +45,7 @@ func everyRow(t *testing.T) plan.Sequence {
 func TestAWorkloadIsPricedUnderAnOption(t *testing.T) {
 	table := NewTable(model.Setup{}).With(nil, Pipeline{Prices: model.Prices{model.Opens: 1000, model.Visits: 1}})
 	table = table.With(gzip, Pipeline{Prices: model.Prices{model.Inflations: 1}, Compression: model.Compression{Data: 0.5}})
-	prices := table.Func(Workload{{unequal(t), 1}, {everyRow(t), 3}}, Quick)
+	prices := table.Func(Workload{{Sequence: unequal(t), Weight: 1}, {Sequence: everyRow(t), Weight: 3}}, Quick)
 	off := Cache{Slots: 521}
 	whole, zipped := rows, rows
 	whole.Chunk = rows.Shape
@@ -73,10 +73,10 @@ func TestAWorkloadIsPricedUnderAnOption(t *testing.T) {
 
 func TestNoFirstBoxStandsForAll(t *testing.T) {
 	list, sweep := unequal(t), everyRow(t)
-	if got := (Workload{{list, 1}}).MostChunks(rows.Chunk); got != 40 {
+	if got := (Workload{{Sequence: list, Weight: 1}}).MostChunks(rows.Chunk); got != 40 {
 		t.Errorf("a transfer touches at most %d chunks, want 40", got)
 	}
-	if (Workload{{sweep, 1}}).Reopens() || !(Workload{{sweep, 1}, {list, 1}}).Reopens() {
+	if (Workload{{Sequence: sweep, Weight: 1}}).Reopens() || !(Workload{{Sequence: sweep, Weight: 1}, {Sequence: list, Weight: 1}}).Reopens() {
 		t.Error("only the list reopens")
 	}
 }
