@@ -1,6 +1,8 @@
 package main
 
 import (
+	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/h5gauge/h5gauge/drivers"
@@ -16,12 +18,23 @@ const (
 )
 
 func backendFlags(b *app.Backends) []flag {
-	s := &b.Settings
 	names := strings.Join(targets.Names(), ", ")
-	return append(cacheFlags(&s.HDF5),
+	return []flag{
 		access.list("backend", "`NAMES` from "+names+"; or all (default "+targets.Default+")", onto(&b.Names, anyText)),
-		library.list("alignment", "start objects at multiples of `SIZE` (default 1; for direct, its block)",
-			allOnto(&b.Alignments, oneOrSeveral(size(1, units.GiB)))),
+		parallel.list("hint", "an MPI-IO hint for mpio and mpio-collective, as `KEY=VALUE`", hint(b)),
+		parallel.list("hint-set", "a case with the `HINTS` 'k=v k=v' as well, or none", onto(&b.HintSets, targets.ParseHintSet)),
+	}
+}
+
+// settingFlags set one value each. sweptFlags and combinations make cases of them.
+func settingFlags(s *targets.Settings) []flag {
+	return slices.Concat(cacheFlags(&s.HDF5), driverFlags(s), collectiveFlags(&s.Collective))
+}
+
+func driverFlags(s *targets.Settings) []flag {
+	return []flag{
+		library.value("alignment", "start objects at multiples of `SIZE` (default 1; for direct, its block)",
+			into(&s.HDF5.Alignment, size(1, units.GiB))),
 		library.value("align-threshold", "align only objects of `SIZE` or more (default 1)",
 			into(&s.HDF5.Threshold, size(0, largestSize))),
 		library.value("page-size", "allocate the file in pages of `SIZE` (default 4K with a page buffer)",
@@ -40,13 +53,10 @@ func backendFlags(b *app.Backends) []flag {
 			directSize(&s.Direct, &s.Direct.BlockBytes)),
 		driverSection.value("direct-buffer", "the direct driver's copy buffer `SIZE` (default 16M)",
 			directSize(&s.Direct, &s.Direct.BufferBytes)),
-		parallel.list("hint", "an MPI-IO hint for mpio and mpio-collective, as `KEY=VALUE`", hint(s)),
-		parallel.list("hint-set", "a case with the `HINTS` 'k=v k=v' as well, or none", onto(&b.HintSets, targets.ParseHintSet)),
-	)
+	}
 }
 
-func collectiveFlags(b *app.Backends) []flag {
-	o := &b.Settings.Collective
+func collectiveFlags(o *twophase.Options) []flag {
 	return []flag{
 		collective.value("exchange", "`HOW` data is exchanged: alltoallv (default) or isend",
 			into(&o.Isend, oneOf(twophase.Exchanges, false, true))),
@@ -54,8 +64,8 @@ func collectiveFlags(b *app.Backends) []flag {
 			into(&o.Allgather, oneOf(twophase.Gathers, false, true))),
 		collective.value("domains", "`HOW` the file is divided: aligned to its blocks (default) or even",
 			into(&o.Even, oneOf(twophase.Domains, false, true))),
-		collective.list("aggregators", "`N` ranks do the I/O (default: one for each host)",
-			allOnto(&b.Aggregators, oneOrSeveral(count[int64](1, 10_000_000)))),
+		collective.value("aggregators", "`N` ranks do the I/O (default: one for each host)",
+			into(&o.Aggregators, count[int](1, 10_000_000))),
 		collective.value("collective-buffer", "an aggregator holds `SIZE` of the file at once (default 16M)",
 			into(&o.BufferBytes, size(1, units.GiB))),
 	}
@@ -72,27 +82,14 @@ func directSize(direct *drivers.Direct, field *int64) setter {
 	}
 }
 
-func hint(s *targets.Settings) setter {
-	s.Hints = map[string]string{}
+func hint(b *app.Backends) setter {
+	b.Hints = map[string]string{}
 	return func(text string) error {
 		key, value, err := targets.ParseHint(text)
-		s.Hints[key] = value
+		if earlier, given := b.Hints[key]; err == nil && given && earlier != value {
+			return fmt.Errorf("%s is also given as %s; to compare the two, give each in a --hint-set", key, earlier)
+		}
+		b.Hints[key] = value
 		return err
-	}
-}
-
-// oneOrSeveral returns a parser of one number or, failing that, of a list of them.
-func oneOrSeveral(parse func(string) (int64, error)) func(string) ([]int64, error) {
-	return func(text string) (numbers []int64, err error) {
-		words := strings.FieldsFunc(text, func(r rune) bool { return r == ',' || r == ';' })
-		if number, err := parse(text); err == nil || len(words) == 0 {
-			return []int64{number}, err
-		}
-		for _, word := range words {
-			if err := onto(&numbers, parse)(word); err != nil {
-				return nil, err
-			}
-		}
-		return numbers, nil
 	}
 }

@@ -84,6 +84,9 @@ func (c command) request(a arguments) (app.Request, console.Options, error) {
 	var out console.Options
 	flags, finish := c.define(&out)
 	for _, f := range flags {
+		if err := f.checkRepeats(a.values[f.name]); err != nil {
+			return nil, out, err
+		}
 		for _, value := range a.values[f.name] {
 			if err := f.set(value); err != nil {
 				return nil, out, app.Blame(f.name, value, err)
@@ -122,9 +125,10 @@ func printAndEnd(text string) error {
 
 // parser returns the command as urfave/cli takes it.
 func (c command) parser(choose func(command, *cli.Command)) *cli.Command {
+	given := map[string][]string{}
 	parser := &cli.Command{
 		Name: c.name, Usage: c.usage, ArgsUsage: c.operands, Description: c.description,
-		SkipFlagParsing: c.ownParser, HideHelp: c.ownParser,
+		SkipFlagParsing: c.ownParser, HideHelp: c.ownParser, Metadata: map[string]any{givenKey: given},
 		Action: func(_ context.Context, parsed *cli.Command) error {
 			if err := c.checkLaunch(); err != nil {
 				return err
@@ -134,7 +138,7 @@ func (c command) parser(choose func(command, *cli.Command)) *cli.Command {
 		},
 	}
 	for _, f := range c.flags() {
-		parser.Flags = append(parser.Flags, f.parser())
+		parser.Flags = append(parser.Flags, f.parser(given))
 	}
 	return parser
 }

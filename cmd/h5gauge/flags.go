@@ -20,6 +20,7 @@ type flag struct {
 	section     section
 	kind        suite.Kind
 	noVariable  bool
+	makesCases  bool // it may be repeated, even if it is a toggle
 	set         setter
 }
 
@@ -71,30 +72,46 @@ func (f flag) variableValue() string {
 	return os.Getenv(f.variable())
 }
 
-// parser returns the flag as urfave/cli takes it.
-func (f flag) parser() cli.Flag {
+// parser returns the flag as urfave/cli takes it. That keeps only the last value of a flag that is no list, so each
+// value is also appended to the flag's entry in given.
+func (f flag) parser(given map[string][]string) cli.Flag {
+	keep := func(value string) error {
+		given[f.name] = append(given[f.name], value)
+		return nil
+	}
 	var sources cli.ValueSourceChain
 	if !f.noVariable {
 		sources = cli.EnvVars(f.variable())
 	}
 	switch f.kind {
 	case suite.Toggle:
-		return &cli.BoolFlag{Name: f.name, Usage: f.usage, Category: string(f.section), Sources: sources, HideDefault: true}
+		return &cli.BoolFlag{
+			Name: f.name, Usage: f.usage, Category: string(f.section), Sources: sources, HideDefault: true,
+			Validator: func(on bool) error { return keep(strconv.FormatBool(on)) },
+		}
 	case suite.List:
 		return &cli.StringSliceFlag{Name: f.name, Usage: f.usage, Category: string(f.section), Sources: sources}
 	}
-	return &cli.StringFlag{Name: f.name, Usage: f.usage, Category: string(f.section), Sources: sources}
+	return &cli.StringFlag{Name: f.name, Usage: f.usage, Category: string(f.section), Sources: sources, Validator: keep}
 }
+
+// givenKey is where a command's Metadata has the values that the parsers of its flags were given.
+const givenKey = "given"
 
 // valuesIn returns what a command line or the flag's variable gives it. An empty variable gives nothing.
 func (f flag) valuesIn(parsed *cli.Command) []string {
 	variable, variableSet := os.LookupEnv(f.variable())
+	given := parsed.Metadata[givenKey].(map[string][]string)[f.name]
 	emptyVariable := !f.noVariable && variableSet && variable == ""
 	switch {
 	case !parsed.IsSet(f.name):
 		return nil
+	case f.kind == suite.List && emptyVariable && slices.Equal(parsed.StringSlice(f.name), []string{""}):
+		return nil
 	case f.kind == suite.List:
 		return parsed.StringSlice(f.name)
+	case len(given) > 1:
+		return given
 	case emptyVariable && parsed.String(f.name) == "" && !parsed.Bool(f.name):
 		return nil
 	case f.kind == suite.Toggle:

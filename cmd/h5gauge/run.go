@@ -10,6 +10,7 @@ import (
 	"github.com/h5gauge/h5gauge/internal/base/units"
 	"github.com/h5gauge/h5gauge/internal/engine/runner"
 	"github.com/h5gauge/h5gauge/internal/present/console"
+	"github.com/h5gauge/h5gauge/internal/targets/twophase"
 	"github.com/h5gauge/h5gauge/storage"
 )
 
@@ -21,8 +22,11 @@ back end and layout in turn.
 
 ` + patternHelp + `
 
+Each value of a repeatable flag makes cases. A size may be a range in steps of four, as in 4K..16M.
+
 Examples:
   h5gauge run --dir /scratch
+  h5gauge run --transfer 4K..16M --out cost.html
   h5gauge run --shape 8192,8192 --chunk none --chunk 256,256 --transfer '256,256' --backend all
   h5gauge run --like data.nc:temperature --read ':,1,1 walk=random count=100' --chunk 730,4,4
   h5gauge run --backend posix-direct --read '4KiB walk=random' --update '4KiB walk=random reads=70%' --duration 5s
@@ -35,17 +39,18 @@ Examples:
 
 func defineRun(out *console.Options) ([]flag, finisher) {
 	r := &app.Run{Decomposition: app.Decomposition{Decompose: app.Block}}
+	settings := map[string][]string{}
 	flags := slices.Concat(datasetFlags(&r.Workload), []flag{
 		datasetSection.value("like", "take shape, type, chunks, filters and data from `FILE[:DATASET]`", into(&r.Like, someText)),
-		datasetSection.list("chunk", "the chunk's `EXTENTS` (64,64 or lat=8 or 1MiB), or none (default)", onto(&r.Chunks, anyText)),
+		datasetSection.list("chunk", "the chunk's `EXTENTS` (64,64 or lat=8 or 1MiB), or none (default)", allOnto(&r.Chunks, boxRange)),
 		datasetSection.list("filter", "filter `PIPELINE`, as in shuffle,gzip:4, blosc:level=9 or none; h5gauge info lists the filters",
 			onto(&r.Pipelines, storage.ParseFilters)),
 		access.list("write", "write with `PATTERN` (default: about 1 MiB at a time, in storage order; with --like, in whole chunks)",
-			onto(&r.Writes, anyText)),
-		access.list("read", "read with `PATTERN` (same default), or none", onto(&r.Reads, anyText)),
-		access.list("transfer", "write and read with `PATTERN`", onto(&r.Transfers, anyText)),
+			allOnto(&r.Writes, boxRange)),
+		access.list("read", "read with `PATTERN` (same default), or none", allOnto(&r.Reads, boxRange)),
+		access.list("transfer", "write and read with `PATTERN`", allOnto(&r.Transfers, boxRange)),
 		access.list("update", "last, overwrite in place with `PATTERN`; with reads=70%, that share is read instead",
-			onto(&r.Updates, anyText)),
+			allOnto(&r.Updates, boxRange)),
 		access.list("depth", "keep `N` transfers in flight, on posix and posix-direct (default 1)",
 			allOnto(&r.Depths, numberList(1, runner.MaxDepth))),
 		measuring.value("duration", "each phase makes transfers for `TIME`, and starts its pattern over as needed",
@@ -55,11 +60,14 @@ func defineRun(out *console.Options) ([]flag, finisher) {
 		breakdownFlag(out),
 	},
 		traceFlags(&r.Trace, "replay the calls on the costliest dataset of `RESULT.h5`, which trace saved"),
-		decompositionFlags(r), backendFlags(&r.Backends), collectiveFlags(&r.Backends),
+		decompositionFlags(r), backendFlags(&r.Backends), sweptFlags(settings),
 		verdictFlags(&r.Measuring), methodFlags(&r.Measuring), savingFlags(out))
 	r.Method.InDetail = true
 	r.Method.Keep = keepsFiles()
-	return flags, func(a arguments) (app.Request, error) { return r, finishRun(r, a) }
+	return flags, func(a arguments) (_ app.Request, err error) {
+		r.Backends.Settings, err = combinations(settings)
+		return r, cmp.Or(err, finishRun(r, a))
+	}
 }
 
 func keepsFiles() bool {
@@ -86,7 +94,7 @@ func finishRun(r *app.Run, a arguments) error {
 	if !a.has("decompose") && a.has("grid", "rank-shape") {
 		r.Decompose = app.Grid
 	}
-	for _, f := range collectiveFlags(new(app.Backends)) {
+	for _, f := range collectiveFlags(new(twophase.Options)) {
 		if a.has(f.name) {
 			r.Backends.Collective = append(r.Backends.Collective, f.name)
 		}

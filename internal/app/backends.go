@@ -11,14 +11,14 @@ import (
 	"github.com/h5gauge/h5gauge/internal/targets"
 )
 
-// Backends are the back ends to compare. Each alignment, number of aggregators and set of hints makes a case.
+// Backends are the back ends to compare. Each of the Settings, with each set of hints, makes a case for the back ends
+// that it changes.
 type Backends struct {
-	Names    []string         // lists, as Settings.Choose takes them; if empty, the defaults
-	Settings targets.Settings // its Hints go into every set
+	Names    []string           // lists, as Settings.Choose takes them; if empty, the defaults
+	Settings []targets.Settings // without hints; if empty, the defaults
 
-	Alignments  []int64
-	Aggregators []int64
-	HintSets    []map[string]string
+	Hints    map[string]string // they go into every set
+	HintSets []map[string]string
 
 	Collective []string // the names of those settings of posix-collective that the user gave
 }
@@ -35,34 +35,29 @@ func orZero[T any](values []T) []T {
 func (b Backends) hintSets() (sets []map[string]string) {
 	for _, own := range orZero(b.HintSets) {
 		set := map[string]string{}
-		maps.Copy(set, b.Settings.Hints)
+		maps.Copy(set, b.Hints)
 		maps.Copy(set, own)
 		sets = append(sets, set)
 	}
 	return sets
 }
 
-// choices returns each back end with each combination of the settings that vary.
-func (b Backends) choices() ([]targets.Choice, error) {
-	alignments, aggregators, sets := orZero(b.Alignments), orZero(b.Aggregators), b.hintSets()
-	if err := runner.CheckCount(len(alignments) * len(aggregators) * len(sets)); err != nil {
+// choices returns each back end with each of the settings and each set of hints.
+func (b Backends) choices() (all []targets.Choice, err error) {
+	variants, sets := orZero(b.Settings), b.hintSets()
+	if err := runner.CheckCount(len(variants) * len(sets)); err != nil {
 		return nil, err
 	}
-	settings := b.Settings
-	var lists [][]targets.Choice
-	for _, settings.HDF5.Alignment = range alignments {
-		for _, count := range aggregators {
-			settings.Collective.Aggregators = int(count)
-			for _, settings.Hints = range sets {
-				chosen, err := b.choose(settings)
-				if err != nil {
-					return nil, err
-				}
-				lists = append(lists, chosen)
+	for _, settings := range variants {
+		for _, settings.Hints = range sets {
+			chosen, err := b.choose(settings)
+			if err != nil {
+				return nil, err
 			}
+			all = append(all, chosen...)
 		}
 	}
-	return targets.Vary(lists), nil
+	return all, nil
 }
 
 func (b Backends) choose(settings targets.Settings) (chosen []targets.Choice, err error) {
@@ -94,7 +89,7 @@ func (b Backends) review(j *job, cases []runner.Case, verifies bool) {
 		}
 	}
 	const unused = " has no effect without --backend mpio or mpio-collective under mpirun"
-	if len(b.Settings.Hints) > 0 && !used("hint") {
+	if len(b.Hints) > 0 && !used("hint") {
 		j.warn("--hint" + unused)
 	}
 	if len(b.HintSets) > 0 && !used("hint") {

@@ -156,7 +156,7 @@ func (r *Run) replay(ctx context.Context, j *job) ([]matrix.Matrix, *source.Sour
 	}
 	studies, err := traced.Studies(t, traced.Options{
 		MostStudies: traced.MostStudies, MostAccesses: replayedProcesses, NeedsData: true,
-		HDF5: r.Backends.Settings.HDF5, Seed: r.Method.Seed,
+		HDF5: orZero(r.Backends.Settings)[0].HDF5, Seed: r.Method.Seed,
 	})
 	if err != nil {
 		return nil, nil, err
@@ -176,8 +176,12 @@ func (r *Run) replay(ctx context.Context, j *job) ([]matrix.Matrix, *source.Sour
 	}
 	backends := r.Backends
 	reader := s.OptionsFor(s.Dataset)
-	backends.Settings.HDF5.CacheBytes = reader.CacheBytes
-	backends.Settings.HDF5.CacheSlots = reader.CacheSlots
+	backends.Settings = slices.Clone(orZero(backends.Settings))
+	for i := range backends.Settings {
+		own := &backends.Settings[i].HDF5
+		own.CacheBytes = cmp.Or(own.CacheBytes, reader.CacheBytes)
+		own.CacheSlots = cmp.Or(own.CacheSlots, reader.CacheSlots)
+	}
 	m, err := r.matrix(with, d, backends, []int{1})
 	if s.Source == nil {
 		m.Field = nil

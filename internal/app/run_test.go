@@ -6,9 +6,11 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/h5gauge/h5gauge/hdf5io"
 	"github.com/h5gauge/h5gauge/internal/base/exit"
 	"github.com/h5gauge/h5gauge/internal/bench/suite"
 	"github.com/h5gauge/h5gauge/internal/record"
+	"github.com/h5gauge/h5gauge/internal/targets"
 	"github.com/h5gauge/h5gauge/storage"
 )
 
@@ -21,7 +23,7 @@ func TestRunHasACaseForEachLayoutAndAlignment(t *testing.T) {
 	request := smallRun(t, Workload{
 		Chunks: []string{"none", "64B"}, Pipelines: [][]storage.Filter{{{ID: storage.Shuffle}}}, Reads: []string{"none"},
 	})
-	request.Backends.Alignments = []int64{1, 512}
+	request.Backends.Settings = []targets.Settings{{HDF5: hdf5io.Options{Alignment: 1}}, {HDF5: hdf5io.Options{Alignment: 512}}}
 	console, err := perform(t, request)
 	if err != nil {
 		t.Fatal(err)

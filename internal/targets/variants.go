@@ -1,6 +1,7 @@
 package targets
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -8,23 +9,30 @@ import (
 	"github.com/h5gauge/h5gauge/storage"
 )
 
-// Vary merges lists of the same back ends under different Settings. A back end appears once for each distinct
-// set of its settings, and its Knobs then name those that differ.
-func Vary(lists [][]Choice) (all []Choice) {
-	for i := range lists[0] {
-		var variants []Choice
-		var settings []map[string]string
-		for _, list := range lists {
-			own := list[i].Describe(storage.Dataset{}).Settings
-			if !slices.ContainsFunc(settings, func(other map[string]string) bool { return maps.Equal(own, other) }) {
-				variants = append(variants, list[i])
-				settings = append(settings, own)
-			}
+// Vary returns each back end among the choices once for each distinct set of the settings that apply to it on d.
+// Its Knobs then name those that differ.
+func Vary(choices []Choice, d storage.Dataset) (all []Choice) {
+	var names []string
+	variants := map[string][]Choice{}
+	settings := map[string][]map[string]string{}
+	seen := map[string]bool{}
+	for _, c := range choices {
+		traits := c.Describe(d)
+		name := traits.Name
+		if variants[name] == nil {
+			names = append(names, name)
 		}
-		for v := range variants {
-			variants[v].Knobs = knobs(settings[v], settings)
+		if key := fmt.Sprintf("%s %q", name, traits.Settings); !seen[key] {
+			seen[key] = true
+			variants[name] = append(variants[name], c)
+			settings[name] = append(settings[name], traits.Settings)
 		}
-		all = append(all, variants...)
+	}
+	for _, name := range names {
+		for i, c := range variants[name] {
+			c.Knobs = knobs(settings[name][i], settings[name])
+			all = append(all, c)
+		}
 	}
 	return all
 }
@@ -46,7 +54,25 @@ func knobs(own map[string]string, all []map[string]string) string {
 		parts = append(parts, strings.Join(hints, " "))
 	}
 	if parts == nil && len(all) > 1 {
-		return "no hint set"
+		return lacking(own, all)
 	}
 	return strings.Join(parts, ", ")
+}
+
+// lacking describes a variant that differs from the others only in the settings that it does not have.
+func lacking(own map[string]string, all []map[string]string) string {
+	var parts []string
+	for _, other := range all {
+		for name := range other {
+			if _, has := own[name]; has {
+				continue
+			}
+			if strings.HasPrefix(name, "hint ") {
+				name = "hint set"
+			}
+			parts = append(parts, "no "+name)
+		}
+	}
+	slices.Sort(parts)
+	return strings.Join(slices.Compact(parts), ", ")
 }

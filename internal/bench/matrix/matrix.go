@@ -19,7 +19,7 @@ import (
 // A Matrix is what run was asked to compare.
 type Matrix struct {
 	Layouts  []storage.Dataset // of one shape and type
-	Backends []targets.Choice
+	Backends []targets.Choice  // one that comes again is measured again only if its settings differ on the layout
 	Workers  []int
 	Depths   []int // none for one transfer at a time
 
@@ -137,14 +137,20 @@ func (m *Matrix) Cases() ([]runner.Case, error) {
 	if depths == nil {
 		depths = []int{1}
 	}
-	if err := runner.CheckCount(workloads * len(m.Layouts) * len(m.Backends) * len(m.Workers) * len(depths)); err != nil {
+	backends := make([][]targets.Choice, len(m.Layouts))
+	count := 0
+	for i, layout := range m.Layouts {
+		backends[i] = targets.Vary(m.Backends, layout)
+		count += workloads * len(backends[i]) * len(m.Workers) * len(depths)
+	}
+	if err := runner.CheckCount(count); err != nil {
 		return nil, err
 	}
 	data := payload.For(m.Layouts, m.Field, m.Seed)
 	var alone []runner.Case
 	for index := range workloads {
 		first := len(alone)
-		for _, layout := range m.Layouts {
+		for i, layout := range m.Layouts {
 			w := m.workloads(layout)[index]
 			if m.Grid != nil && !w.write.FollowsGrid() {
 				return nil, fmt.Errorf("--write '%s': %w", w.write, errOffGrid)
@@ -159,7 +165,7 @@ func (m *Matrix) Cases() ([]runner.Case, error) {
 			c.Data = data
 			c.Cyclic = m.Cyclic
 			c.Grid = m.Grid
-			for _, backend := range m.Backends {
+			for _, backend := range backends[i] {
 				fitted := m.withBackend(backend, c)
 				if !slices.ContainsFunc(alone[first:], func(other runner.Case) bool { return sameUncompressed(other, fitted) }) {
 					alone = append(alone, fitted)
