@@ -2,7 +2,7 @@
 //
 // A contiguous dataset is stored row-major. A chunked one is its chunks in storage order,
 // each row-major and clipped to the dataset. Each contiguous stretch of the file that a
-// transfer touches costs one pread or pwrite.
+// transfer touches costs one pread or pwrite, or one copy if the file is mapped.
 package posixio
 
 import (
@@ -20,6 +20,9 @@ type Options struct {
 	// Direct opens files with O_DIRECT. Transfers that are not aligned to 4 KiB, in the file
 	// and in memory, go through a copy buffer and read the blocks that they partly overwrite.
 	Direct bool
+	// Mapped maps the file from Begin to End, and makes each transfer a copy. A writer's file has the dataset's
+	// size from Begin on. A fault, as on a full disk, is returned as an error. It excludes Direct.
+	Mapped bool
 	// Shared lets several processes write disjoint parts of one file. Create then keeps
 	// what is there.
 	Shared bool
@@ -38,6 +41,9 @@ func New(o Options) *Backend { return &Backend{o} }
 func (b *Backend) Check(d storage.Dataset) error {
 	if err := d.Validate(); err != nil {
 		return err
+	}
+	if b.options.Mapped && b.options.Direct {
+		return storage.Unsupported("a mapped file cannot bypass the page cache; choose one of the two")
 	}
 	if len(d.Filters) > 0 {
 		return storage.Unsupported("plain files have no filters; leave them out or use an HDF5 driver")
@@ -93,5 +99,5 @@ func (b *Backend) open(path string, flags int) (*handle, error) {
 	if err != nil {
 		return nil, &os.PathError{Op: "open", Path: path, Err: err}
 	}
-	return &handle{backend: b, file: file{fd: fd, Options: b.options}}, nil
+	return &handle{backend: b, file: file{fd: fd, Options: b.options, writable: flags&unix.O_RDWR != 0}}, nil
 }

@@ -17,6 +17,8 @@ import (
 type file struct {
 	Options
 	fd        int
+	writable  bool
+	mapping   []byte      // between Begin and End, if Mapped
 	paddedEnd int64       // the end of the furthest block that was padded
 	patchLock *sync.Mutex // held during patch by the threads that share the descriptor, if any do
 }
@@ -26,6 +28,8 @@ var errShort = fmt.Errorf("the file ends before the selection: %w", io.ErrUnexpe
 // move writes p at offset, or reads it from there.
 func (f *file) move(p []byte, offset int64, write bool) error {
 	switch {
+	case f.Mapped:
+		return f.moveMapped(p, offset, write)
 	case f.Direct && (offset%aligned.Block != 0 || !aligned.Is(p)):
 		return f.bounce(p, offset, write)
 	case write:

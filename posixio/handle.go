@@ -45,6 +45,11 @@ func (h *handle) Begin(d storage.Dataset) error {
 	if err := h.backend.Check(d); err != nil {
 		return err
 	}
+	if h.file.Mapped {
+		if err := h.file.mapDataset(d.Bytes()); err != nil {
+			return err
+		}
+	}
 	h.begun = true
 	h.dataset = d
 	h.grid = plan.NewGrid(d.Shape, d.Chunk)
@@ -66,7 +71,7 @@ func (h *handle) transfer(s *storage.Selection, p []byte, write bool) error {
 	size := h.dataset.Type.Size
 	if offset, ok := h.singleRun(s); ok {
 		switch { // bypassing move saves a function call, which shows in small transfers
-		case h.file.Direct:
+		case h.file.Direct, h.file.Mapped:
 			return h.file.move(p, offset*size, write)
 		case write:
 			return h.file.write(p, offset*size)
@@ -161,7 +166,7 @@ func (h *handle) End() error {
 	if h.file.paddedEnd > h.dataset.Bytes() {
 		return os.NewSyscallError("ftruncate", unix.Ftruncate(h.file.fd, h.dataset.Bytes()))
 	}
-	return nil
+	return h.file.unmap()
 }
 
 func (h *handle) Close() (err error) {

@@ -64,7 +64,7 @@ func (q *queue) Submit(number int, s storage.Selection, p []byte, write bool) er
 	const largestRequest = 1 << 30
 	offset, single := q.singleRun(&s)
 	offset *= q.dataset.Type.Size
-	plain := single && len(p) <= largestRequest && (!q.file.Direct || offset%aligned.Block == 0 && aligned.Is(p))
+	plain := single && !q.file.Mapped && len(p) <= largestRequest && (!q.file.Direct || offset%aligned.Block == 0 && aligned.Is(p))
 	if q.finished == nil && (q.ring == nil || !plain) {
 		if err := q.startThreads(); err != nil {
 			return err

@@ -53,7 +53,7 @@ func (w workplace) fillingDisk(command string) string {
 
 func TestAFullDiskFailsTheCase(t *testing.T) {
 	w := newWorkplace(t)
-	for _, backend := range fileDrivers {
+	for _, backend := range append([]string{"mmap"}, fileDrivers...) {
 		w.run(1, w.fillingDisk("h5gauge run --backend "+backend)).says(backend+" failed", "no space left on device", "--dir")
 		if c := decode[summary](w, w.read("result.json")).Cases[0]; c.Status != "failed" || len(c.Phases[0].Seconds) == 0 {
 			t.Errorf("saved %+v", c)

@@ -47,7 +47,7 @@ func TestEveryBackendStoresTheSameBytes(t *testing.T) {
 		case "split", "multi":
 			name, how = name[:len(name)-len("-m.h5")], "--filedriver="+c.Backend
 		}
-		if !strings.HasPrefix(c.Backend, "posix") {
+		if !strings.HasSuffix(name, ".bin") {
 			w.run(0, fmt.Sprintf("h5dump %s -d data -b LE -o dump.bin '%s'", how, name))
 			name = "dump.bin"
 		}

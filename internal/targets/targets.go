@@ -30,6 +30,7 @@ func (s Settings) All() []runner.Target {
 	return []runner.Target{
 		POSIX{},
 		POSIX{Direct: true},
+		Mmap{},
 		Collective{s.Collective},
 		s.driver(drivers.Sec2{}),
 		s.driver(drivers.Stdio{}),
