@@ -30,7 +30,7 @@ func defineBeff(out *console.Options) ([]flag, finisher) {
 		measuring.toggle("network", "measure the exchange between MPI ranks, instead of storage", &r.Network),
 		measuring.toggle("acyclic", "with --network, the process grids do not wrap around", &r.Acyclic),
 		measuring.list("workers", "use `N` local processes (default 1; under mpirun, the ranks)", workersFlag(&r.Measuring).set),
-		limits.value("max-size", "Lmax, the largest `SIZE` (default: a 128th of the memory per process)",
+		limits.value("max-size", "Lmax, the largest `SIZE` (default: a 128th of the memory per process, lowered to suit --budget)",
 			into(&r.MaxSize, size(beff.MinLmax, largestSize))),
 		limits.value("budget", "take about `TIME` (default 60s)", into(&r.Budget, units.ParseDuration)),
 		limits.value("loop", "make `N` turns in every loop, however long that takes, instead of fitting --budget",

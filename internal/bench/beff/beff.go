@@ -24,6 +24,9 @@ const (
 	MinLmax = 8 * units.KiB
 	// The mean over the sizes is mostly the large ones, so each gets this many shares of the time.
 	largeWeight = 4
+	// The default Lmax is at most this much for each second of the budget. It does not follow the measured speed,
+	// which would give another Lmax from run to run.
+	lmaxBytesPerSecond = 256 * units.KiB
 )
 
 // ErrBudget marks a budget in which nothing can be measured.
@@ -193,7 +196,6 @@ func (b *run) chooseLmax(ctx context.Context, rec *record.Record) error {
 	}
 	lmax := wanted
 	reason := ""
-	// Steps as coarse as a quarter keep Lmax the same from run to run, so that figures compare.
 	lower := func(why string, tooLarge func() bool) {
 		for lmax > MinLmax && tooLarge() {
 			lmax = max(lmax/4, MinLmax)
@@ -203,11 +205,16 @@ func (b *run) chooseLmax(ctx context.Context, rec *record.Record) error {
 	limit, limiter := b.Subject.largest()
 	lower(limiter, func() bool { return lmax > limit })
 	lower("the available memory", func() bool { return lmax > available/10 })
+	if b.Loop == 0 && b.MaxSize == 0 {
+		lower("--budget", func() bool { return float64(lmax) > lmaxBytesPerSecond*b.Budget.Seconds() })
+	}
 	if b.Loop == 0 {
 		if err := b.calibrate(ctx, lmax); err != nil {
 			return err
 		}
-		lower("--budget", func() bool { return b.least(Sizes(lmax)) > 0.7*b.left() })
+		if err := b.checkFit(lmax); err != nil {
+			return err
+		}
 	}
 	b.about.MemoryBytes = installed
 	b.about.Lmax = lmax
@@ -221,4 +228,18 @@ func (b *run) chooseLmax(ctx context.Context, rec *record.Record) error {
 		rec.Notes = append(rec.Notes, text+". To compare machines, give each the same --max-size.")
 	}
 	return nil
+}
+
+// checkFit refuses an Lmax that the budget is too short for. Its advice has a margin, so that it holds when tried.
+func (b *run) checkFit(lmax int64) error {
+	least := b.least(Sizes(lmax))
+	if least <= b.left() {
+		return nil
+	}
+	smaller := lmax
+	for smaller > MinLmax && b.least(Sizes(smaller)) > 0.7*b.left() {
+		smaller = max(smaller/4&^(units.KiB-1), MinLmax)
+	}
+	return fmt.Errorf("--budget %v: %w with an Lmax of %s; give --max-size %s, or --max-size %[3]s --budget %[5]v",
+		b.Budget, ErrBudget, units.Size(lmax), units.Size(smaller), time.Duration(math.Ceil(2*least))*time.Second)
 }

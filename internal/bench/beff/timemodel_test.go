@@ -3,6 +3,7 @@ package beff
 import (
 	"context"
 	"errors"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -47,7 +48,7 @@ func runSteady(b Benchmark) (*record.Record, error) {
 
 func TestTheBudgetIsUsedAndKept(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		for budget, lmax := range map[time.Duration]int64{4 * time.Second: 256 << 20, time.Minute: 1 << 30} {
+		for budget, lmax := range map[time.Duration]int64{4 * time.Second: 1 << 20, time.Minute: 4 << 20} {
 			rec, err := runSteady(Benchmark{Budget: budget})
 			if err != nil {
 				t.Fatal(err)
@@ -58,6 +59,19 @@ func TestTheBudgetIsUsedAndKept(t *testing.T) {
 		}
 		if _, err := runSteady(Benchmark{Budget: time.Second}); !errors.Is(err, ErrBudget) {
 			t.Errorf("a short budget gives %v", err)
+		}
+	})
+}
+
+func TestAMaxSizeIsKeptOrRefused(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		rec, err := runSteady(Benchmark{Budget: 4 * time.Second, MaxSize: 256 << 20})
+		if err != nil || rec.Beff().Lmax != 256<<20 || rec.Beff().Seconds > 4 {
+			t.Errorf("%v: %+v", err, rec.Section)
+		}
+		_, err = runSteady(Benchmark{Budget: 4 * time.Second, MaxSize: 1 << 30})
+		if !errors.Is(err, ErrBudget) || !strings.Contains(err.Error(), "give --max-size 256M") {
+			t.Errorf("a size that does not fit gives %v", err)
 		}
 	})
 }
