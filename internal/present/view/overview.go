@@ -61,8 +61,8 @@ func addOverviewTable(d *doc.Document, o *record.Overview, from, to int) {
 	}
 }
 
-// OverviewHeadline names the widest gap between two intervals of one figure. It is no statistical test; compare
-// makes those.
+// OverviewHeadline names the largest ratio between two medians of one figure whose intervals lie apart. It is no
+// statistical test; compare makes those.
 func OverviewHeadline(rec *record.Record) string {
 	o := record.SectionOf[record.Overview](rec)
 	opening := units.Plural(len(o.Results), "result") + " side by side"
@@ -83,15 +83,18 @@ func widestGap(o *record.Overview) string {
 		if len(levels) < 2 {
 			continue
 		}
-		low := slices.MinFunc(levels, func(a, b record.ResultRate) int { return cmp.Compare(a.High, b.High) })
-		high := slices.MaxFunc(levels, func(a, b record.ResultRate) int { return cmp.Compare(a.Low, b.Low) })
 		if widest == 1 {
 			finding = "no two intervals of a case lie apart."
 		}
-		if high.Low/low.High > widest {
-			widest = high.Low / low.High
-			finding = fmt.Sprintf("the widest gap is in %s, with %s %s in %s and %s in %s.", f.Name,
-				units.Figure(high.Median), f.Unit, o.Results[high.Result].Label, units.Figure(low.Median), o.Results[low.Result].Label)
+		for _, high := range levels {
+			for _, low := range levels {
+				if high.Low <= low.High || high.Median/low.Median <= widest {
+					continue
+				}
+				widest = high.Median / low.Median
+				finding = fmt.Sprintf("the widest gap that the intervals confirm is in %s, with %s %s in %s and %s in %s.", f.Name,
+					units.Figure(high.Median), f.Unit, o.Results[high.Result].Label, units.Figure(low.Median), o.Results[low.Result].Label)
+			}
 		}
 	}
 	return finding

@@ -20,6 +20,7 @@ func TestTheWidestGapIsBetweenIntervals(t *testing.T) {
 		{[]record.ResultRate{low, bare}, "no case has an interval in two"},
 		{[]record.ResultRate{low, wide}, "no two intervals"},
 		{[]record.ResultRate{low, high, bare}, "200 MiB/s in b and 100 in a"},
+		{[]record.ResultRate{low, high, {Result: 2, Median: 300, Low: 120, High: 400}}, "300 MiB/s in c and 100 in a"},
 		{[]record.ResultRate{low, high, wide}, "200 MiB/s in b and 100 in a"},
 	} {
 		got := widestGap(&record.Overview{
