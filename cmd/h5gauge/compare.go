@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"strings"
 
 	"github.com/h5gauge/h5gauge/internal/app"
 	"github.com/h5gauge/h5gauge/internal/base/units"
@@ -15,16 +16,19 @@ var compareCommand = command{
 	description: `Pairs the cases that did the same work in the same way, and tests each change.
 
 Example:
-  h5gauge compare last-month.h5 today.h5 --fail-slower 10% --strict`,
+  h5gauge compare last-month.h5 today.h5 --fail-slower 10% --out change.html`,
 	define: defineCompare,
 }
 
 func defineCompare(out *console.Options) ([]flag, finisher) {
 	r := new(app.Compare)
 	flags := []flag{
-		unsorted.value("fail-slower", "exit with status 1 if any rate clearly fell by `PERCENT` or more", into(&r.Threshold, fall)),
-		unsorted.toggle("strict", "exit with status 3 if a case failed, is missing, or has too few repeats to tell", &r.Strict),
+		unsorted.value("fail-slower", "exit with status 1 if any rate clearly fell by `PERCENT` or more; "+
+			"with 3 if a disturbed host may explain that, or a case failed or vanished", into(&r.Threshold, fall)),
+		unsorted.toggle("strict", "exit with status 3 if anything could not be judged, as with too few repeats", &r.Strict),
 		marginFlag(unsorted, &r.Margin),
+		unsorted.list("out", "save to `FILE`, in the format of its suffix: "+strings.Join(app.ComparisonSuffixes, ", "),
+			onto(&out.Out, anyText)),
 		unsorted.toggle("json", "print JSON", &out.JSON),
 	}
 	return flags, func(a arguments) (app.Request, error) {

@@ -59,10 +59,15 @@ func TestAStrictGateDoesNotPassWhatItCouldNotSee(t *testing.T) {
 		"few.h5 few.h5": "too few repeats", "failed.h5 failed.h5": "1 case failed",
 	} {
 		threshold := gate
-		if strings.Contains(files, "part") { // whose real times may be slower or faster
+		if strings.Contains(files, "part") || strings.Contains(files, "failed") { // which the gate itself does not pass
 			threshold = ""
 		}
 		w.run(3, "h5gauge compare --strict "+files+threshold).says(want)
 		w.run(0, "h5gauge compare "+files+threshold).says("NOT ALL WAS CHECKED", want)
 	}
+	w.run(3, "h5gauge compare failed.h5 failed.h5"+gate).says("1 case failed")
+	w.run(3, "h5gauge compare old.h5 part.h5 --fail-slower 99.99%").says("missing from the new")
+	w.run(1, "h5gauge compare old.h5 slow.h5 --out c.html --out c.md --out c.csv --out c.json"+gate)
+	w.run(0, "grep -l slower c.html c.md c.csv c.json").says("c.html", "c.md", "c.csv", "c.json")
+	w.refuses("h5gauge compare old.h5 slow.h5 --out c.cubex", ".html")
 }

@@ -71,7 +71,7 @@ type Console interface {
 	Checkpoint(rec *record.Record)
 	// Deliver saves and prints a record, and then shows the warnings.
 	Deliver(rec *record.Record, program trace.Command, warnings []string) error
-	// Show prints a result that is no record: a rewrite, a batch of them, a comparison or the capabilities.
+	// Show prints a result that is no record: a rewrite, a batch of them, or the capabilities.
 	Show(result any) error
 	// ShowPart prints what comes with the result: one of several rewrites, or a command to run next.
 	ShowPart(part any) error

@@ -133,6 +133,7 @@ func (j *job) hooks() runner.Hooks {
 func (j *job) finish(ended error) error {
 	j.Console.ClearProgress()
 	j.rec.Complete = ended == nil
+	j.warnOfConditions()
 	var closed, delivered error
 	if j.runner != nil {
 		closed = j.runner.Close()
@@ -141,6 +142,14 @@ func (j *job) finish(ended error) error {
 		delivered = j.Console.Deliver(j.rec, j.program, j.rec.Warnings[j.warned:])
 	}
 	return exit.Failed(cmp.Or(firstFailure(j.rec), ended, closed, delivered))
+}
+
+// warnOfConditions gives the record one warning for itself and its parts.
+func (j *job) warnOfConditions() {
+	all := *j.rec.Joined()
+	all.Warnings = nil
+	all.WarnOfConditions()
+	j.warn(all.Warnings...)
 }
 
 func firstFailure(rec *record.Record) error {

@@ -4,12 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"path/filepath"
 	"strings"
 
-	"github.com/h5gauge/h5gauge/internal/base/exit"
-	"github.com/h5gauge/h5gauge/internal/base/units"
 	"github.com/h5gauge/h5gauge/internal/record"
 	"github.com/h5gauge/h5gauge/internal/record/compare"
 	"github.com/h5gauge/h5gauge/internal/trace"
@@ -70,52 +67,4 @@ func (env Env) load(ctx context.Context, path string, margin float64) (*record.R
 		part.Method.Margin = cmp.Or(margin, part.Method.Margin)
 	}
 	return rec, nil
-}
-
-// Compare tests two saved results for a real difference.
-type Compare struct {
-	Old, New string
-	Margin   float64 // 0 for the default
-
-	FailSlower bool    // a rate that clearly fell by the Threshold or more is a failure
-	Threshold  float64 // a share of the old rate
-	Strict     bool    // a case that cannot be judged leaves the comparison undecided
-}
-
-// Isolation implements Request.
-func (*Compare) Isolation() Isolation { return Supervised }
-
-// Check implements Request.
-func (r *Compare) Check(ctx context.Context, env Env) (Action, error) {
-	before, err := env.load(ctx, r.Old, r.Margin)
-	if err != nil {
-		return nil, err
-	}
-	after, err := env.load(ctx, r.New, r.Margin)
-	if err != nil {
-		return nil, err
-	}
-	c, err := compare.Records(before, after, cmp.Or(r.Margin, record.DefaultMargin))
-	return func(context.Context) error {
-		unchecked := strings.Join(c.Undecided(r.Threshold), "; ")
-		if unchecked != "" && !r.Strict {
-			c.Warnings = append(c.Warnings, "NOT ALL WAS CHECKED: "+unchecked+". With --strict, that is exit status 3")
-		}
-		return cmp.Or(env.Console.Show(c), r.verdict(c, unchecked))
-	}, err
-}
-
-func (r *Compare) verdict(c *compare.Comparison, unchecked string) error {
-	slower := c.Slower(r.Threshold)
-	switch {
-	case r.FailSlower && len(slower) > 0:
-		first := slower[0]
-		return exit.Failed(fmt.Errorf("%s clearly slower by %.6g%% or more, first %s %s (%+.1f%%)",
-			units.Plural(len(slower), "pair"), 100*r.Threshold, first.Case, first.Phase, 100*first.Change))
-	case r.Strict && unchecked != "":
-		return exit.With(exit.StatusUndecided, errors.New("--strict cannot pass this: "+unchecked))
-	case r.FailSlower && len(c.Pairs) == 0:
-		return errors.New("--fail-slower: there is no pair of cases to judge; measure both with the same flags")
-	}
-	return nil
 }

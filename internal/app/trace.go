@@ -60,6 +60,7 @@ func (env Env) watch(w trace.Watch) (*job, error) {
 	if err := w.Run(j.rec); err != nil {
 		return nil, err
 	}
+	j.rec.WarnOfConditions()
 	j.useProgram(trace.Command{Saved: j.rec.Trace().Program, Whole: quote.Command(w.Program), Arguments: j.rec.Arguments})
 	if slices.ContainsFunc(j.rec.Trace().Datasets, func(d record.TracedDataset) bool { return d.Name == "" }) {
 		j.examine(findNames, "some datasets have no name, since their files could not be listed (%v)")

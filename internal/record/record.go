@@ -81,6 +81,8 @@ type Environment struct {
 	Kernel       string  `json:"kernel" doc:"Kernel release and architecture"`
 	CPU          string  `json:"cpu" doc:"Processor model"`
 	Cores        int     `json:"cores" doc:"Logical processors that the command could use"`
+	CPUQuota     float64 `json:"cpu_quota" doc:"How many cores' time the tightest cgroup allows; 0 for no limit"`
+	Load         float64 `json:"load" doc:"The load average over the minute before the command"`
 	MemoryBytes  int64   `json:"memory_bytes" unit:"B" doc:"Installed memory, or the cgroup's limit if that is lower"`
 	Dir          string  `json:"dir" doc:"The folder or file on the storage under test"`
 	FileSystem   string  `json:"file_system" doc:"Its file system's type"`
@@ -189,17 +191,18 @@ type Interval struct {
 // An Observation is one worker's part in one repeat of a phase. A phase holds them in the
 // order of repeat, then worker.
 type Observation struct {
-	Repeat        int     `json:"repeat" doc:"The repeat, from 0; the warm-up is not kept"`
-	Worker        int     `json:"worker" doc:"The worker or rank, from 0"`
-	Seconds       float64 `json:"seconds" unit:"s" doc:"From the first open on this worker's host to this worker's close or sync"`
-	Bytes         int64   `json:"bytes" unit:"B" doc:"Bytes that the pattern asked for"`
-	Transfers     int64   `json:"transfers" doc:"Calls that the pattern asked for, turns of an exchange, or operations of meta"`
-	OS            Traffic `json:"os"`
-	UserSeconds   float64 `json:"cpu_user_seconds" unit:"s" doc:"Processor time in the program"`
-	SystemSeconds float64 `json:"cpu_system_seconds" unit:"s" doc:"Processor time in the kernel"`
-	LatencyMin    float64 `json:"latency_min_seconds" unit:"s" doc:"The fastest transfer"`
-	LatencyMax    float64 `json:"latency_max_seconds" unit:"s" doc:"The slowest transfer"`
-	Scopes        []Scope `json:"scopes" doc:"A named part of an observation"`
+	Repeat        int        `json:"repeat" doc:"The repeat, from 0; the warm-up is not kept"`
+	Worker        int        `json:"worker" doc:"The worker or rank, from 0"`
+	Seconds       float64    `json:"seconds" unit:"s" doc:"From the first open on this worker's host to this worker's close or sync"`
+	Bytes         int64      `json:"bytes" unit:"B" doc:"Bytes that the pattern asked for"`
+	Transfers     int64      `json:"transfers" doc:"Calls that the pattern asked for, turns of an exchange, or operations of meta"`
+	OS            Traffic    `json:"os"`
+	UserSeconds   float64    `json:"cpu_user_seconds" unit:"s" doc:"Processor time in the program"`
+	SystemSeconds float64    `json:"cpu_system_seconds" unit:"s" doc:"Processor time in the kernel"`
+	LatencyMin    float64    `json:"latency_min_seconds" unit:"s" doc:"The fastest transfer"`
+	LatencyMax    float64    `json:"latency_max_seconds" unit:"s" doc:"The slowest transfer"`
+	Conditions    Conditions `json:"conditions"`
+	Scopes        []Scope    `json:"scopes" doc:"A named part of an observation"`
 }
 
 // The outermost scopes of a phase.
@@ -282,7 +285,8 @@ func (t Traffic) Plus(u Traffic, times int64) Traffic {
 func (e Environment) Facts() [][2]string {
 	defaults := fmt.Sprintf("chunk cache %s with %d slots and w0 %g; sieve buffer %s",
 		units.Bytes(e.CacheBytes), e.CacheSlots, e.Preemption, units.Bytes(e.SieveBytes))
-	hardware := fmt.Sprintf("%s, %s, %s of memory", e.CPU, units.Plural(e.Cores, "core"), units.Bytes(e.MemoryBytes))
+	hardware := fmt.Sprintf("%s, %s%s, %s of memory",
+		e.CPU, units.Plural(e.Cores, "core"), e.quotaInWords(" under a CPU quota of "), units.Bytes(e.MemoryBytes))
 	facts := [][2]string{
 		{"h5gauge", e.H5gauge},
 		{"HDF5", e.HDF5},

@@ -28,6 +28,7 @@ type (
 type Run struct {
 	Decompose string  `json:"decompose" setting:"decompose,omitzero" doc:"block, cyclic or grid; empty with one worker"`
 	RankShape Extents `json:"rank_shape" setting:"rank-shape,omitzero" doc:"Each worker's part, if the dataset grows with their number"`
+	Probed    bool    `json:"probed" doc:"1 if a probe chose the size of the default dataset"`
 }
 
 // Validate implements Section.

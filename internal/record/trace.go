@@ -18,6 +18,8 @@ type Trace struct {
 	Parallel    bool    `json:"parallel" doc:"1 if it called HDF5 from threads, forked workers or ranks"`
 	Reason      string  `json:"no_calls_reason" doc:"Why no call was seen, if none was"`
 
+	Conditions Conditions `json:"conditions" doc:"What else happened on the host while it ran"`
+
 	Calls     []CallCount     `json:"calls" doc:"A kind of call, summed over the processes"`
 	Processes []Process       `json:"processes" doc:"A process that called HDF5, by the time of its first call"`
 	Files     []TracedFile    `json:"files" table:"traced_files" doc:"A file that it opened"`

@@ -24,6 +24,8 @@ func Environment(path string) record.Environment {
 		Kernel:       machine.Kernel,
 		CPU:          machine.CPU,
 		Cores:        runtime.NumCPU(),
+		CPUQuota:     host.CPUQuota(),
+		Load:         host.Load(),
 		MemoryBytes:  machine.MemoryBytes,
 		Dir:          absolute,
 		FileSystem:   disk.Type,

@@ -20,6 +20,7 @@ import (
 	"github.com/prometheus/procfs"
 	"golang.org/x/sys/unix"
 
+	"github.com/h5gauge/h5gauge/internal/engine/host"
 	"github.com/h5gauge/h5gauge/internal/native/preload"
 	"github.com/h5gauge/h5gauge/internal/native/startup"
 	"github.com/h5gauge/h5gauge/internal/record"
@@ -75,12 +76,15 @@ func (w Watch) Run(rec *record.Record) error {
 	t := &record.Trace{Folder: currentFolder(), Swaps: slices.Clone(w.Swaps)}
 	namedBefore := namesFiles(w.Program, t.Folder)
 	variables := append(sanitizerVariables(w.Program[0]), preloadVariable(library))
+	conditions := host.WatchConditions(t.Folder)
 	began := time.Now()
 	end, err := w.execute(signals, append(variables, w.settingsVariable(began, logs, swaps)))
 	if err != nil {
 		return err
 	}
 	t.Seconds = time.Since(began).Seconds()
+	t.Conditions = conditions()
+	t.Conditions.WaitSeconds = end.waitSeconds
 	t.ExitStatus = end.ExitStatus()
 	if end.Signaled() {
 		t.ExitStatus = 128 + int(end.Signal())
@@ -129,7 +133,8 @@ func (w Watch) settingsVariable(origin time.Time, logs *logFolder, swaps []strin
 // A programExit says how the program ended.
 type programExit struct {
 	syscall.WaitStatus
-	otherUser bool // it had become another user
+	otherUser   bool    // it had become another user
+	waitSeconds float64 // how long its first thread waited for a core
 }
 
 // execute runs the program to its end, with the streams and the signal mask that this process was started with.
@@ -160,11 +165,12 @@ func (w Watch) execute(signals *signalForwarder, variables []string) (programExi
 	}
 	go signals.forwardTo(process)
 	otherUser := endsAsOtherUser(process.Pid)
+	waitSeconds := host.WaitSeconds(strconv.Itoa(process.Pid))
 	state, err := process.Wait()
 	if err != nil {
 		return programExit{}, err
 	}
-	return programExit{state.Sys().(syscall.WaitStatus), otherUser}, nil
+	return programExit{state.Sys().(syscall.WaitStatus), otherUser, waitSeconds}, nil
 }
 
 // endsAsOtherUser waits until a child has ended, and reports whether it then had another effective user. It leaves the

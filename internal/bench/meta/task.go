@@ -123,7 +123,7 @@ func (s itemRange) time(ctx context.Context, m *group.Member, op string) (runner
 	if op == record.Create || op == record.Open {
 		itemBytes = int64(len(data))
 	}
-	watch := new(runner.Stopwatch)
+	watch := &runner.Stopwatch{DeviceOf: s.folder}
 	applyAll := func() error {
 		if op == record.List {
 			names, err := items.count()

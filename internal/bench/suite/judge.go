@@ -58,6 +58,10 @@ func (r Requirement) check(rec *record.Record, c *record.Case, phase int) record
 		check.Status = record.Pass
 	case !slices.ContainsFunc(ends, r.holds):
 		check.Status = record.Fail
+		if d := rec.Disturbance(&c.Phases[phase]); d.Disturbed() && r.holds(r.undisturbed(check, d)) {
+			check.Status = record.Unknown
+			check.Note = "it misses the bound, but the host was disturbed enough to explain that: " + d.Causes
+		}
 	default:
 		check.Note = "the bound lies inside the interval; more repeats may settle it"
 	}
@@ -65,6 +69,17 @@ func (r Requirement) check(rec *record.Record, c *record.Case, phase int) record
 		check.Note = cacheNote(&p)
 	}
 	return check
+}
+
+// undisturbed returns the best figure that the check might have had without the disturbance.
+func (r Requirement) undisturbed(check record.Check, d record.Disturbance) float64 {
+	switch {
+	case r.Metric == "p99" || r.Metric == "p99.9": // the lost time may all have fallen on the slowest transfers
+		return min(check.Median/d.Slowdown(), max(check.Median-d.Seconds, 0))
+	case metrics[r.Metric].unit == record.InSeconds:
+		return check.Median / d.Slowdown()
+	}
+	return check.Median * d.Slowdown()
 }
 
 // cacheNote says that a figure which passed is in part a cache's.

@@ -59,6 +59,11 @@ func evict(path string) (stillWarm string, err error) {
 	}
 	_ = f.Sync() // dirty pages cannot be dropped; a read-only file system refuses, and has none
 
+	if reason := CacheBelow(path); reason != "" {
+		dropPages(f) // so that the reads at least reach the file system
+		return reason, nil
+	}
+
 	// For other people's files, mincore answers that every page is resident.
 	check := checkPageCache
 	if user := os.Geteuid(); user != 0 && user != int(stat.Uid) {
@@ -73,6 +78,17 @@ func evict(path string) (stillWarm string, err error) {
 		}
 	}
 	return stillWarm, err
+}
+
+// CacheBelow returns why no read of path can be proved cold, even one that misses or bypasses the page cache, or "".
+func CacheBelow(path string) string {
+	switch fileSystemMagic(path) {
+	case unix.FUSE_SUPER_MAGIC:
+		return "a FUSE file system may serve them from a cache below it, so eviction proves nothing"
+	case unix.ECRYPTFS_SUPER_MAGIC:
+		return "eCryptfs serves them from the cache of the file system below it, so eviction proves nothing"
+	}
+	return ""
 }
 
 func dropPages(f *os.File) { _ = unix.Fadvise(int(f.Fd()), 0, 0, unix.FADV_DONTNEED) }

@@ -16,6 +16,9 @@ func (b *Batch) prepareCache(workers *dispatcher, c *Case, index int) (state, no
 		if index > 0 && b.method.Verify && c.op(index) == record.Update { // or its writes would pay for dropping the verifier's cached pages
 			workers.do(evictTask{})
 		}
+		if reason := cmp.Or(collect[string](workers, cacheBelowTask{})...); reason != "" && !newFile {
+			return record.Warm, reason
+		}
 		return record.Cold, ""
 	case !b.method.Cold, newFile && b.runner.anyInMemory():
 		return record.Warm, ""

@@ -55,6 +55,7 @@ func (p *phaseRun) run(ctx context.Context) (Timing, error) {
 	if p.Case.Depth > 1 { // a thread in a system call would otherwise keep another from its next
 		defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(max(runtime.GOMAXPROCS(0), p.Case.Depth+2)))
 	}
+	p.DeviceOf = filepath.Dir(p.path)
 	err := p.Time(ctx, p.member, p.traits.Threaded || p.Case.Depth > 1, func() error {
 		p.startTimers()
 		return p.runStages(stages)

@@ -139,18 +139,30 @@ func (*Runner) ReviewFigures(rec *record.Record, m Method) {
 	}
 }
 
-// warnOfCliffs names the first few phases whose rate falls and stays down.
+// warnOfCliffs names the first few phases whose rate falls and stays down, unless the host or the chunk cache
+// explains that.
 func warnOfCliffs(rec *record.Record) {
 	const most = 3
 	found := 0
 	for i, name := range rec.Names() {
-		for _, p := range rec.Cases[i].Phases {
-			if cliff := p.Cliff(); cliff != nil && found < most {
-				found++
-				rec.Warn(fmt.Sprintf("%s %s: the rate falls off a cliff after %s, from %s to %s, as when a cache fills or "+
-					"a quota sets in; the later rate is the one to count on, and a longer --duration shows it",
-					name, p.Op, units.Seconds(cliff.Seconds), units.Rate(cliff.Before), units.Rate(cliff.After)))
+		c := &rec.Cases[i]
+		for _, p := range c.Phases {
+			cliff := p.Cliff()
+			if cliff == nil || found == most || rec.Disturbance(&p).Disturbed() || thrashes(c, &p) {
+				continue
 			}
+			found++
+			rec.Warn(fmt.Sprintf("%s %s: in most repeats the rate falls off a cliff after %s, from %s to %s; "+
+				"the figure mixes the two, and a longer --duration shows whether the later rate lasts",
+				name, p.Op, units.Seconds(cliff.Seconds), units.Rate(cliff.Before), units.Rate(cliff.After)))
 		}
 	}
+}
+
+// thrashes reports whether libhdf5 moved a phase's chunks more than once, or read back those that it was writing.
+func thrashes(c *record.Case, p *record.Phase) bool {
+	s := p.Summary()
+	movedAgain := s.OS.ReadBytes+s.OS.WrittenBytes > s.Bytes*3/2
+	readBack := p.Op == record.Write && s.OS.ReadBytes > s.OS.WrittenBytes/10
+	return c.HDF5() && len(c.Chunk) > 0 && (movedAgain || readBack)
 }

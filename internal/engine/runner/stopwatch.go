@@ -15,6 +15,8 @@ import (
 
 // A Stopwatch times one phase on one worker. The zero value is ready, and serves one phase.
 type Stopwatch struct {
+	DeviceOf string // a folder on the device whose traffic is recorded, if any
+
 	start   time.Duration // by clock
 	began   time.Duration // by the host's clock, which its other processes share
 	meter   *host.Meter
@@ -45,7 +47,7 @@ type tally struct{ Calls, Bytes int64 }
 func (t tally) plus(other tally) tally { return tally{t.Calls + other.Calls, t.Bytes + other.Bytes} }
 
 // Time waits for the other workers, and then calls work and measures its wall time, processor time and system
-// calls. The kernel's counts are the calling thread's, or the whole process's if threaded is set.
+// calls, and the host's conditions. The kernel's counts are the calling thread's, or the whole process's if threaded is set.
 func (w *Stopwatch) Time(ctx context.Context, m *group.Member, threaded bool, work func() error) (err error) {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
@@ -58,7 +60,8 @@ func (w *Stopwatch) Time(ctx context.Context, m *group.Member, threaded bool, wo
 	defer unwatch()
 
 	m.Barrier()
-	w.meter.SinceLast() // the barrier's messages are not the phase's
+	conditions := host.WatchConditions(w.DeviceOf)
+	w.meter.SinceLast() // those reads and the barrier's messages are not the phase's
 	user, system := host.CPUTime()
 	w.began = host.Uptime()
 	w.start = clock()
@@ -68,6 +71,7 @@ func (w *Stopwatch) Time(ctx context.Context, m *group.Member, threaded bool, wo
 
 	w.seen.Seconds = elapsed.Seconds()
 	w.seen.OS = w.seen.OS.Plus(w.meter.SinceLast(), 1)
+	w.seen.Conditions = conditions()
 	w.seen.UserSeconds = (userEnd - user).Seconds()
 	w.seen.SystemSeconds = (systemEnd - system).Seconds()
 	return err

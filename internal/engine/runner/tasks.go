@@ -38,6 +38,8 @@ type (
 	}
 	// evictTask replies why the files are still in the page cache, or "".
 	evictTask struct{}
+	// cacheBelowTask replies why even reads that bypass the page cache may not be cold, or "".
+	cacheBelowTask struct{}
 	// filesTask replies with the member files, and then removes them if asked.
 	filesTask struct{ Remove bool }
 )
@@ -51,6 +53,7 @@ type fileList struct {
 func init() {
 	for _, v := range []any{
 		folderTask{}, leaveTask{}, assignTask{}, measureTask{}, fillTask{}, verifyTask{}, evictTask{}, filesTask{},
+		cacheBelowTask{},
 		Timing{}, fileList{},
 	} {
 		gob.Register(v)
@@ -126,6 +129,10 @@ func (evictTask) Run(_ context.Context, m *group.Member) (any, error) {
 		return "", err
 	}
 	return host.Evict(files)
+}
+
+func (cacheBelowTask) Run(_ context.Context, m *group.Member) (any, error) {
+	return host.CacheBelow(filepath.Dir(workerOf(m).path)), nil
 }
 
 func (t filesTask) Run(_ context.Context, m *group.Member) (any, error) {

@@ -15,7 +15,6 @@ import (
 	"github.com/h5gauge/h5gauge/internal/present/output"
 	"github.com/h5gauge/h5gauge/internal/present/view"
 	"github.com/h5gauge/h5gauge/internal/record"
-	"github.com/h5gauge/h5gauge/internal/record/compare"
 	"github.com/h5gauge/h5gauge/internal/rewrite"
 	"github.com/h5gauge/h5gauge/internal/targets"
 )
@@ -96,8 +95,6 @@ func documentOf(result any) (doc.Document, []string) {
 		return view.Rewrite(r), r.Warnings
 	case *rewrite.Batch:
 		return view.Rewrites(r), nil
-	case *compare.Comparison:
-		return view.Comparison(r), r.Warnings
 	case targets.Capabilities:
 		return view.Capabilities(r), nil
 	}

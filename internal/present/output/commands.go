@@ -85,6 +85,9 @@ type command struct {
 
 // commandOf returns the record's entry, with the defaults filled in.
 func commandOf(rec *record.Record) command {
+	if comparisonOf(rec) != nil {
+		return comparison
+	}
 	c := commands[rec.Command]
 	if c.report == nil {
 		c.report = view.Run

@@ -52,6 +52,9 @@ const jsonFormat = 2
 
 // JSON writes the record's summary: the keys that every command has, and then its own.
 func JSON(w io.Writer, rec *record.Record) error {
+	if c := comparisonOf(rec); c != nil {
+		return EncodeJSON(w, c)
+	}
 	object, err := summarise(rec)
 	if err != nil {
 		return err

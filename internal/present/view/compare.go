@@ -31,11 +31,32 @@ func Comparison(c *compare.Comparison) doc.Document {
 	for _, fact := range c.Differences {
 		facts = append(facts, fact.Name+": "+cmp.Or(fact.Old, "none")+" -> "+cmp.Or(fact.New, "none"))
 	}
+	addList(&d, "Paired, though they differ", unlikePairs(c))
 	addList(&d, "Only in the old result", c.OnlyOld)
 	addList(&d, "Only in the new result", c.OnlyNew)
 	addList(&d, "What else differs", facts)
-	d.Add(doc.Finding, comparisonFinding(c))
+	d.Add(doc.Finding, ComparisonFinding(c))
 	return d
+}
+
+// unlikePairs returns a line for each way in which the two sides of some pairs differ, with those pairs.
+func unlikePairs(c *compare.Comparison) (lines []string) {
+	var differences []string
+	names := map[string][]string{}
+	for _, p := range c.Pairs {
+		if p.Differs != "" {
+			differences = appendOnce(differences, p.Differs)
+			names[p.Differs] = append(names[p.Differs], p.Case+" "+p.Phase)
+		}
+	}
+	for _, difference := range differences {
+		which := "every pair"
+		if len(names[difference]) < len(c.Pairs) {
+			which = doc.List(names[difference])
+		}
+		lines = append(lines, difference+", in "+which)
+	}
+	return lines
 }
 
 // PairName returns a pair's case, phase and change, for a sentence.
@@ -54,7 +75,8 @@ func addList(d *doc.Document, heading string, items []string) {
 	}
 }
 
-func comparisonFinding(c *compare.Comparison) string {
+// ComparisonFinding counts the verdicts, and names the largest change.
+func ComparisonFinding(c *compare.Comparison) string {
 	if len(c.Pairs) == 0 {
 		return "The two results have no measured case in common."
 	}

@@ -15,6 +15,7 @@ func Capabilities(c targets.Capabilities) doc.Document {
 		d.Addf(doc.Text, "%-13s %s", fact[0], fact[1])
 	}
 	d.Addf(doc.Text, "%-13s %s", "Free space", units.Bytes(c.FreeBytes))
+	d.Addf(doc.Text, "%-13s %.2f over the last minute", "Load", c.Environment.Load)
 	d.Add(doc.Heading, "Back ends")
 	listAvailable(&d, c.Backends)
 	d.Add(doc.Heading, "Filters")

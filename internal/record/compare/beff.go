@@ -26,6 +26,7 @@ func (c *Comparison) pairBeff(before, after *record.Record) error {
 		return fmt.Errorf("Lmax is %s in the old result and %s in the new, and the figure depends on it; "+
 			"measure both with --max-size %s", units.Size(a.Lmax), units.Size(b.Lmax), units.Size(min(a.Lmax, b.Lmax)))
 	}
+	first := len(c.Pairs)
 	if len(old) > 1 {
 		c.Pairs = append(c.Pairs, beffPair("b_eff", "overall", 0, old, recent))
 	}
@@ -34,6 +35,14 @@ func (c *Comparison) pairBeff(before, after *record.Record) error {
 			op := after.Cases[0].Phases[phase].Op
 			c.Pairs = append(c.Pairs, beffPair(name, op, method, old[phase:phase+1], recent[phase:phase+1]))
 		}
+	}
+	var phases []*record.Phase
+	for _, m := range measurements(after, false) {
+		phases = append(phases, m.phase)
+	}
+	disturbed := after.Disturbance(phases...)
+	for i := first; i < len(c.Pairs); i++ {
+		c.Pairs[i].disturbed = disturbed
 	}
 	return nil
 }

@@ -1,15 +1,17 @@
 package compare
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/h5gauge/h5gauge/internal/base/units"
 	"github.com/h5gauge/h5gauge/internal/record"
 )
 
 // A pairKey is what must be equal for two phases to be paired. The library's settings stay out,
-// because its defaults change with its version.
+// because its defaults change with its version. So do the page cache and the queue, which the storage decides.
 type pairKey struct {
 	backend, label                     string
 	shape, elementType, chunk, filters string
@@ -19,7 +21,7 @@ type pairKey struct {
 	shared                             bool
 	condition                          string // from a section that is record.Conditioned
 	firstPattern                       string // the pattern that wrote the file
-	op, pattern, pageCache             string
+	op, pattern                        string
 	synced                             bool
 	occurrence                         int // how many equal phases came before
 }
@@ -41,7 +43,6 @@ func keyOf(rec *record.Record, c *record.Case, p *record.Phase) pairKey {
 		firstPattern: c.Phases[0].Pattern,
 		op:           p.Op,
 		pattern:      p.Pattern,
-		pageCache:    p.CacheAtStart(),
 		synced:       rec.Method.Sync && slices.Contains([]string{record.Write, record.Update, record.Create, record.Remove}, p.Op),
 	}
 	if section, ok := rec.Section.(record.Conditioned); ok {
@@ -58,14 +59,17 @@ type measurement struct {
 	phase *record.Phase
 }
 
-// measurements returns the measured phases of a record's own cases.
-func measurements(rec *record.Record) (list []measurement) {
+// measurements returns the measured phases of a record's own cases. With anyShape, their keys have no shape.
+func measurements(rec *record.Record, anyShape bool) (list []measurement) {
 	uses := map[pairKey]int{}
 	for i, name := range rec.Names() {
 		c := &rec.Cases[i]
 		for phase := 0; c.Phase(phase) != nil; phase++ {
 			p := c.Phase(phase)
 			k := keyOf(rec, c, p)
+			if anyShape {
+				k.shape = ""
+			}
 			m := measurement{k, name, c, p}
 			m.key.occurrence = uses[k]
 			uses[k]++
@@ -89,24 +93,27 @@ func (m measurement) describe() string {
 		return fmt.Sprintf("%s (%s, %s): %s", c.Label, m.key.condition, units.Plural(c.Workers, "worker"), m.phase.Op)
 	}
 	return fmt.Sprintf("%s (%s %s, %s, %s): %s %s '%s'", c.Name(), c.Shape, c.Type, c.ChunkInWords(),
-		units.Plural(c.Workers, "worker"), m.key.pageCache, m.phase.Op, m.phase.Pattern)
+		units.Plural(c.Workers, "worker"), m.phase.CacheAtStart(), m.phase.Op, m.phase.Pattern)
 }
 
 // pairCases pairs the measurements that have equal keys, and lists the others.
 func (c *Comparison) pairCases(before, after *record.Record) {
-	old := measurements(before)
+	anyShape := probed(before) && probed(after)
+	old := measurements(before, anyShape)
 	unpaired := map[pairKey]measurement{}
 	for _, m := range old {
 		unpaired[m.key] = m
 	}
-	for _, m := range measurements(after) {
+	for _, m := range measurements(after, anyShape) {
 		partner, ok := unpaired[m.key]
 		if !ok {
 			c.OnlyNew = append(c.OnlyNew, m.describe())
 			continue
 		}
 		delete(unpaired, m.key)
-		c.Pairs = append(c.Pairs, casePair(partner, m))
+		pair := casePair(partner, m)
+		pair.disturbed = after.Disturbance(m.phase)
+		c.Pairs = append(c.Pairs, pair)
 		c.addDifferences(differing(partner.owner.Settings, m.owner.Settings))
 	}
 	for _, m := range old {
@@ -115,6 +122,17 @@ func (c *Comparison) pairCases(before, after *record.Record) {
 		}
 	}
 	c.Failed = append(c.Failed, failures(after)...)
+}
+
+// probed reports whether a probe chose the size of the record's dataset.
+func probed(rec *record.Record) bool {
+	run := record.SectionOf[record.Run](rec)
+	return run != nil && run.Probed
+}
+
+// circumstances returns what may differ between the two sides of a pair, and changes their rates.
+func (m measurement) circumstances() map[string]string {
+	return map[string]string{"page cache": m.phase.CacheAtStart(), "queue": m.phase.Queue, "shape": m.owner.Shape.String()}
 }
 
 // failures returns a sentence for each case that failed.
@@ -135,6 +153,11 @@ func casePair(before, after measurement) Pair {
 		before: before.phase.Summary().Rates,
 		after:  after.phase.Summary().Rates,
 	}
+	var differences []string
+	for _, d := range differing(before.circumstances(), after.circumstances()) {
+		differences = append(differences, fmt.Sprintf("%s %s -> %s", d.Name, cmp.Or(d.Old, "none"), cmp.Or(d.New, "none")))
+	}
+	pair.Differs = strings.Join(differences, "; ")
 	pair.Old = record.Median(pair.before)
 	pair.New = record.Median(pair.after)
 	return pair

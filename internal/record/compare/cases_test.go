@@ -28,7 +28,7 @@ func TestOnlyLikePhasesArePaired(t *testing.T) {
 		"no section": {func(r *record.Record, _ *record.Case) { r.Section = nil }, 1},
 		"chunk":      {func(_ *record.Record, c *record.Case) { c.Chunk = record.Extents{4} }, 0},
 		"shared":     {func(_ *record.Record, c *record.Case) { c.Shared = true }, 0},
-		"page cache": {func(_ *record.Record, c *record.Case) { c.Phases[0].PageCache = record.Warm }, 0},
+		"page cache": {func(_ *record.Record, c *record.Case) { c.Phases[0].PageCache = record.Warm }, 1},
 		"sync":       {func(r *record.Record, _ *record.Case) { r.Method.Sync = true }, 0},
 		"sync each":  {func(r *record.Record, _ *record.Case) { r.Method.SyncEach = true }, 0},
 		"duration":   {func(r *record.Record, _ *record.Case) { r.Method.DurationSeconds = 1 }, 0},
@@ -99,6 +99,22 @@ func TestSettingsAreThoseThatApplied(t *testing.T) {
 		}
 		if got := settingsOf(&rec); !maps.Equal(got, settings) {
 			t.Errorf("got %v, want %s", got, want)
+		}
+	}
+}
+
+func TestWhatTheStorageDecidesIsPairedAndStated(t *testing.T) {
+	for probed, want := range map[bool]int{true: 1, false: 0} {
+		side := func(length int64, pageCache, queue string) *record.Record {
+			rec := twoWorkers()
+			rec.Section = &record.Run{Probed: probed}
+			c := &rec.Cases[0]
+			c.Shape, c.Phases[0].PageCache, c.Phases[0].Queue = record.Extents{length}, pageCache, queue
+			return rec
+		}
+		pairs := compared(t, side(8, record.Cold, record.Ring), side(16, record.Warm, record.Threads)).Pairs
+		if len(pairs) != want || probed && pairs[0].Differs != "page cache cold -> warm; queue io_uring -> threads; shape 8 -> 16" {
+			t.Errorf("probed %v: %+v", probed, pairs)
 		}
 	}
 }

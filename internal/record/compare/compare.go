@@ -32,8 +32,15 @@ type Pair struct {
 	Verdict string   `json:"verdict"`
 	Needed  int      `json:"repeats_needed,omitempty"` // roughly how many on each side would settle an unknown
 
+	Differs     string `json:"differs,omitempty"`     // how the two sides differ in page cache, queue or probed shape
+	Disturbance string `json:"disturbance,omitempty"` // what disturbed the host during the new side
+
 	before, after []float64 // the rate in each repeat
+	disturbed     record.Disturbance
 }
+
+// Validate implements record.Section, which lets the outputs save a comparison.
+func (*Comparison) Validate(*record.Record) error { return nil }
 
 // Records compares two records. It refuses those whose figures mean different things.
 func Records(before, after *record.Record, margin float64) (*Comparison, error) {

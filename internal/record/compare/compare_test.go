@@ -77,3 +77,34 @@ func TestAChangeThatAllCasesShareIsFoundAmongMany(t *testing.T) {
 		t.Errorf("%d of 100 are found", len(slower))
 	}
 }
+
+func TestUnequalRepeatsAreCompared(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 2))
+	for _, repeats := range [][2]int{{6, 40}, {80, 7}} {
+		alarms := 0
+		for range 100 {
+			alarms += len(compared(t, synthetic(r, 1, repeats[0], 0.3, 1), synthetic(r, 1, repeats[1], 0.3, 1)).Slower(0))
+		}
+		p := compared(t, synthetic(r, 1, repeats[0], 0.01, 1), synthetic(r, 1, repeats[1], 0.01, 2)).Pairs[0]
+		if alarms > 5 || !p.fell(0.4) || *p.Low < -0.55 || *p.High > -0.45 {
+			t.Errorf("%v repeats: %d false alarms, and %+v", repeats, alarms, p)
+		}
+	}
+}
+
+func TestADisturbedHostExplainsOnlySoMuch(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 2))
+	for _, test := range []struct {
+		slowdown, waitShare float64
+		explained           bool
+	}{{2, 0, false}, {2, 0.5, true}, {10, 0.5, false}, {2, 0.15, false}} {
+		after := synthetic(r, 1, 6, 0.002, test.slowdown)
+		after.Environment.Cores = 1
+		for i := range 6 {
+			after.Cases[0].Phases[0].Observations[i].Conditions.WaitSeconds = test.waitShare * test.slowdown
+		}
+		if p := compared(t, synthetic(r, 1, 6, 0.002, 1), after).Pairs[0]; p.HostMayExplain(0.1) != test.explained {
+			t.Errorf("%+v: %+v", test, p)
+		}
+	}
+}

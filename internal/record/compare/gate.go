@@ -19,17 +19,31 @@ func (c *Comparison) Slower(share float64) (slower []Pair) {
 // fell reports whether the rate clearly fell by at least the share.
 func (p Pair) fell(share float64) bool { return p.Clear && p.Change < 0 && p.Change <= -share }
 
+// HostMayExplain reports whether the rate might have fallen by less than the share, had the new side's host not been
+// disturbed.
+func (p Pair) HostMayExplain(share float64) bool {
+	return p.disturbed.Disturbed() && (1+p.Change)*p.disturbed.Slowdown() > 1-share
+}
+
+// Lost counts, in words, the cases that failed in the new result and the measurements that vanished from it.
+func (c *Comparison) Lost() []string {
+	return append(counted(len(c.Failed), "case", "failed"), counted(len(c.OnlyOld), "measurement", "missing from the new result")...)
+}
+
+// counted returns a phrase about count things, or nothing if there are none.
+func counted(count int, noun, text string) []string {
+	if count == 0 {
+		return nil
+	}
+	return []string{units.Plural(count, noun) + " " + text}
+}
+
 // Undecided lists what keeps a gate from vouching for the new result: cases that failed or have no partner, and
 // pairs with too few repeats. With a threshold above 0, that includes the pairs whose intervals leave open a fall by
 // that share.
 func (c *Comparison) Undecided(threshold float64) (spots []string) {
-	add := func(count int, noun, text string) {
-		if count > 0 {
-			spots = append(spots, units.Plural(count, noun)+" "+text)
-		}
-	}
-	add(len(c.Failed), "case", "failed")
-	add(len(c.OnlyOld), "measurement", "missing from the new result")
+	spots = c.Lost()
+	add := func(count int, noun, text string) { spots = append(spots, counted(count, noun, text)...) }
 	add(len(c.OnlyNew), "measurement", "missing from the old result")
 	var tooFew, open int
 	for _, p := range c.Pairs {

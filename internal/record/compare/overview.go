@@ -24,7 +24,7 @@ func (s Saved) started() time.Time {
 }
 
 // Overview makes rec an overview of the results. If all are from one host and file system, it sorts them by time.
-// Phases share a row only where Records would pair them.
+// Phases share a row only where Records would pair them, and they began in the same state of the page cache.
 func Overview(results []Saved, rec *record.Record) error {
 	o := &record.Overview{Trend: true}
 	for _, r := range results {
@@ -94,8 +94,8 @@ func addFigures(o *record.Overview, rows map[pairKey]int, rec *record.Record, re
 		if part.Beff() != nil {
 			continue
 		}
-		for _, m := range measurements(part) {
-			m.key.label = prefix + m.key.label
+		for _, m := range measurements(part, probed(part)) {
+			m.key.label = prefix + m.key.label + m.phase.CacheAtStart() // a row has no place to state that it differs
 			name := prefix + m.name + " " + m.phaseName()
 			if _, known := rows[m.key]; !known && slices.ContainsFunc(o.Figures, func(f record.Figure) bool { return f.Name == name }) {
 				name = prefix + m.describe()

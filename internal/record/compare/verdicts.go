@@ -50,6 +50,7 @@ func (c *Comparison) judge(margin float64) {
 		p := &c.Pairs[i]
 		p.Unit = cmp.Or(p.Unit, "MiB/s")
 		p.Change = p.New/p.Old - 1
+		p.Disturbance = p.disturbed.Causes
 		sizes := [2]int{len(p.before), len(p.after)}
 		if _, known := ranks[sizes]; !known {
 			ranks[sizes] = endRank(sizes[0], sizes[1], level)
