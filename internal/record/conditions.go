@@ -118,6 +118,17 @@ func (r *Record) Disturbance(phases ...*Phase) Disturbance {
 	return l.disturbance(r.Environment)
 }
 
+// OverallDisturbance returns what the conditions cost all of the record's phases, taken together.
+func (r *Record) OverallDisturbance() Disturbance {
+	var phases []*Phase
+	for _, c := range r.Cases {
+		for i := range c.Phases {
+			phases = append(phases, &c.Phases[i])
+		}
+	}
+	return r.Disturbance(phases...)
+}
+
 // ownWait returns the share of the time for which a phase's own workers must wait, since they outnumber the cores.
 func (r *Record) ownWait(p *Phase, workers int) float64 {
 	if strings.Contains(p.Queue, Threads) { // the measuring thread competes with those that make its transfers
@@ -162,6 +173,12 @@ func (r *Record) WarnOfConditions() {
 		if d := l.disturbance(r.Environment); d.Disturbed() {
 			r.Warn("the host was disturbed while the program ran: " + d.Causes + remedy)
 		}
+	}
+	if r.Beff() != nil { // its figure is a mean over hundreds of phases, which a few of them do not move
+		if d := r.OverallDisturbance(); d.Disturbed() {
+			r.Warn("the host was disturbed: " + d.Causes + remedy)
+		}
+		return
 	}
 	var worst Disturbance
 	var worstName string

@@ -104,6 +104,19 @@ func TestTheTimelineIsBoundedAndShowsACliff(t *testing.T) {
 		if warned != cliff || cliff && (found.Seconds < 3.7 || found.Seconds > 4.3 || found.Before < 4*found.After) {
 			t.Errorf("slowed %d times, it has the cliff %+v and warns %q", slowdown, found, rec.Warnings)
 		}
+		c, seen := &rec.Cases[0], &p.Observations[0]
+		c.Library, c.Chunk = record.LibHDF5, record.Extents{1, 1}
+		for cause, explain := range map[string]func(){
+			"a busy host":       func() { seen.OS, seen.Conditions.StolenSeconds = record.Traffic{}, 5 },
+			"a thrashing cache": func() { seen.OS.ReadBytes, seen.Conditions = 2*bytes, record.Conditions{} },
+		} {
+			explain()
+			rec.Warnings = nil
+			warnOfCliffs(rec)
+			if rec.Warnings != nil {
+				t.Errorf("with %s it warns %q", cause, rec.Warnings)
+			}
+		}
 	}
 }
 

@@ -59,8 +59,8 @@ func (w *Stopwatch) Time(ctx context.Context, m *group.Member, threaded bool, wo
 	unwatch := context.AfterFunc(ctx, func() { w.stopped.Store(true) })
 	defer unwatch()
 
+	conditions := host.WatchConditions(w.DeviceOf) // before the barrier, or it would start the workers unevenly
 	m.Barrier()
-	conditions := host.WatchConditions(w.DeviceOf)
 	w.meter.SinceLast() // those reads and the barrier's messages are not the phase's
 	user, system := host.CPUTime()
 	w.began = host.Uptime()

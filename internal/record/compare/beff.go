@@ -36,11 +36,7 @@ func (c *Comparison) pairBeff(before, after *record.Record) error {
 			c.Pairs = append(c.Pairs, beffPair(name, op, method, old[phase:phase+1], recent[phase:phase+1]))
 		}
 	}
-	var phases []*record.Phase
-	for _, m := range measurements(after, false) {
-		phases = append(phases, m.phase)
-	}
-	disturbed := after.Disturbance(phases...)
+	disturbed := after.OverallDisturbance()
 	for i := first; i < len(c.Pairs); i++ {
 		c.Pairs[i].disturbed = disturbed
 	}
