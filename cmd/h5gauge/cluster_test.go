@@ -114,6 +114,10 @@ func TestMPIAcrossTwoHosts(t *testing.T) {
 	w.run(0, across("--dir apart --shape 1MiB --backend posix --no-save")).says("apart on two is on tmpfs", "data verified")
 	w.run(2, across("--dir apart --shape 16MiB --backend posix --no-save")).says("apart on two has 2.0 MiB free")
 	w.run(2, across("--dir apart --shape 1MiB --backend mpio --no-save")).says("rank 1 on two does not see")
+	w.run(0, across("--dir . --dir apart --shape 1MiB --backend posix --no-save")).says("apart on two is on tmpfs", "against the first")
+	w.run(2, across("--dir . --dir apart --shape 16MiB --backend posix --no-save")).says("apart on two has 2.0 MiB free")
+	w.run(2, across("--dir . --dir apart --shape 1MiB --backend mpio --no-save")).says("does not see --dir apart")
+	w.requireNoScratch()
 	if w.onDisk() {
 		w.run(2, across("--dir apart --shape 1MiB --backend posix-direct --no-save")).says("bypasses nothing on two")
 	}

@@ -25,7 +25,7 @@ back end and layout in turn.
 Each value of a repeatable flag makes cases. A size may be a range in steps of four, as in 4K..16M.
 
 Examples:
-  h5gauge run --dir /scratch
+  h5gauge run --dir /scratch --dir /home
   h5gauge run --transfer 4K..16M --out cost.html
   h5gauge run --shape 8192,8192 --chunk none --chunk 256,256 --transfer '256,256' --backend all
   h5gauge run --like data.nc:temperature --read ':,1,1 walk=random count=100' --chunk 730,4,4
@@ -62,9 +62,15 @@ func defineRun(out *console.Options) ([]flag, finisher) {
 		traceFlags(&r.Trace, "replay the calls on the costliest dataset of `RESULT.h5`, which trace saved"),
 		decompositionFlags(r), backendFlags(&r.Backends), sweptFlags(settings),
 		verdictFlags(&r.Measuring), methodFlags(&r.Measuring), savingFlags(out))
+	var dirs []string
+	flags[slices.IndexFunc(flags, func(f flag) bool { return f.name == "dir" })] = measuring.list("dir",
+		"measure in `DIR`, and hold any others against the first (default HDF5_PREFIX, or the current folder)", onto(&dirs, anyText))
 	r.Method.InDetail = true
 	r.Method.Keep = keepsFiles()
 	return flags, func(a arguments) (_ app.Request, err error) {
+		if len(dirs) > 0 {
+			r.Dir, r.OtherDirs = dirs[0], dirs[1:]
+		}
 		r.Backends.Settings, err = combinations(settings)
 		return r, cmp.Or(err, finishRun(r, a))
 	}

@@ -21,6 +21,7 @@ type job struct {
 	Env
 	rec     *record.Record
 	program trace.Command  // if the workload is a traced program's
+	dirs    []string       // if not nil, all folders under test, from the one that start is given
 	runner  *runner.Runner // nil until start
 	warned  int            // how many of the record's warnings have been shown
 }
@@ -81,7 +82,7 @@ func (j *job) showWarnings() {
 
 // start gives the job its runner, which has made no file yet, and records the method.
 func (j *job) start(ctx context.Context, g group.Group, dir string, method runner.Method) error {
-	r, err := runner.New(ctx, g, dir)
+	r, err := runner.New(ctx, g, dir, j.dirs[min(1, len(j.dirs)):]...)
 	if err != nil {
 		return err
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 
 	"github.com/h5gauge/h5gauge/internal/advice/source"
@@ -20,11 +21,12 @@ type Run struct {
 	Measuring
 	Workload
 	Decomposition
-	Backends Backends
-	Like     string     // FILE[:DATASET], which gives the defaults and the data
-	Trace    TraceInput // or else the calls to replay
-	Depths   []int
-	Shared   bool
+	Backends  Backends
+	Like      string     // FILE[:DATASET], which gives the defaults and the data
+	Trace     TraceInput // or else the calls to replay
+	OtherDirs []string   // folders to hold against Dir
+	Depths    []int
+	Shared    bool
 }
 
 // Isolation implements Request.
@@ -39,11 +41,13 @@ func (r *Run) Isolation() Isolation {
 func (r *Run) Check(ctx context.Context, env Env) (Action, error) {
 	j := r.newJob(env, "run")
 	like, likeErr := r.inspectLike()
-	dir, dirErr := r.scratchDir()
+	dirs, dirErr := r.scratchDirs()
 	workers, workersErr := r.workerCounts(env)
 	if err := cmp.Or(Blame("like", r.Like, likeErr), dirErr, workersErr); err != nil {
 		return nil, err
 	}
+	j.dirs = dirs
+	dir := dirs[0]
 	j.warn(storage.FilterWarnings(slices.Concat(r.Pipelines...))...)
 	section := new(record.Run)
 	var matrices []matrix.Matrix
@@ -73,6 +77,29 @@ func (r *Run) Check(ctx context.Context, env Env) (Action, error) {
 		}
 		return j.measure(ctx, g, dir, r.Method, cases)
 	}, err
+}
+
+// scratchDirs returns the distinct folders under test.
+func (r *Run) scratchDirs() (dirs []string, err error) {
+	seen := map[string]bool{}
+	for _, given := range append([]string{r.Dir}, r.OtherDirs...) {
+		dir, err := Measuring{Dir: given}.scratchDir()
+		if err != nil {
+			return nil, err
+		}
+		absolute, err := filepath.Abs(dir)
+		if err != nil {
+			return nil, Blame("dir", dir, err)
+		}
+		if !seen[absolute] {
+			dirs = append(dirs, dir)
+		}
+		seen[absolute] = true
+	}
+	if len(dirs) > runner.MaxDirs {
+		return nil, fmt.Errorf("--dir: there are %d folders, and the limit is %d", len(dirs), runner.MaxDirs)
+	}
+	return dirs, nil
 }
 
 // inspectLike returns the dataset that Like names, or nil if it is empty.
@@ -109,7 +136,7 @@ func (j *job) casesOf(matrices []matrix.Matrix) (all []runner.Case, err error) {
 // matrix returns what to compare on d.
 func (r *Run) matrix(with resolver, d storage.Dataset, backends Backends, workers []int) (matrix.Matrix, error) {
 	m := matrix.Matrix{
-		Workers: workers, Shared: r.Shared, Seed: r.Method.Seed, Cyclic: r.Decompose == Cyclic,
+		Workers: workers, Shared: r.Shared, Seed: r.Method.Seed, Cyclic: r.Decompose == Cyclic, Dirs: with.job.dirs,
 		Depths: slices.Compact(slices.Sorted(slices.Values(r.Depths))),
 	}
 	pipelines := orZero(r.Pipelines)

@@ -33,7 +33,7 @@ type Record struct {
 	Notes       []string    `json:"notes" doc:"Choices that the command made"`
 	Warnings    []string    `json:"warnings" doc:"Reasons to doubt a figure, with their remedies"`
 	Hosts       []string    `json:"hosts" doc:"The host of each worker or rank, in order"`
-	Disks       []Disk      `json:"disks,omitempty" doc:"What one of several hosts has under the folder"`
+	Disks       []Disk      `json:"disks,omitempty" doc:"What a host has under a folder, if there are several of either"`
 	Cases       []Case      `json:"cases" doc:"A back end with a layout and a workload"`
 
 	// Section is what only this command has.
@@ -62,6 +62,7 @@ type Method struct {
 
 // A Disk is a file system as one host sees it.
 type Disk struct {
+	Dir        string `json:"dir" doc:"The folder, as it was given"`
 	Host       string `json:"host" doc:"The host"`
 	FileSystem string `json:"file_system" doc:"The file system's type"`
 	Mount      string `json:"mount" doc:"Its mount point"`
@@ -114,6 +115,7 @@ type Case struct {
 	Library string  `json:"library" doc:"hdf5 if the case goes through libhdf5, and otherwise empty"`
 	Label   string  `json:"label" doc:"What the case stands for, where its settings do not say"`
 	Knobs   string  `json:"knobs" doc:"The settings that tell it from other cases of its back end, such as alignment 1M"`
+	Dir     string  `json:"dir" doc:"In run, the folder that held its files, as it was given"`
 	Shape   Extents `json:"shape" doc:"The dataset's shape"`
 	Type    string  `json:"type" doc:"The element type"`
 	storage.Layout

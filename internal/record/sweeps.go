@@ -19,6 +19,9 @@ const (
 	ByWorkers  = "workers"
 )
 
+// ByDir names the folder among the settings that vary. It has no order, and so no Sweep.
+const ByDir = "dir"
+
 // A Series is the measured cases that differ in the swept setting alone, in ascending order of it.
 type Series struct {
 	Variant string // what tells it from other series of its back end
@@ -58,7 +61,7 @@ func (r *Record) Sweeps() (sweeps []Sweep) {
 func (r *Record) seriesAlong(sweep Sweep) (all []Series) {
 	type key struct{ backend, variant string }
 	index := map[key]int{}
-	for i, variant := range r.variantsBut(sweep.Setting) {
+	for i, variant := range r.VariantsBut(sweep.Setting) {
 		c := &r.Cases[i]
 		if c.Phase(0) == nil || sweep.Value(c) <= 0 {
 			continue

@@ -32,7 +32,7 @@ func (c *Case) HDF5() bool { return c.Library == LibHDF5 }
 
 // Variants returns for each case what tells it from other cases of its back end, such as
 // "chunk 64,64, 2 workers". It is "" where nothing but the back end varies.
-func (r *Record) Variants() []string { return r.variantsBut("") }
+func (r *Record) Variants() []string { return r.VariantsBut() }
 
 // An aspect is one way in which cases can differ.
 type aspect struct {
@@ -53,14 +53,22 @@ func (r *Record) aspects() []aspect {
 		{ByTransfer, r.boxNamer()},
 		{ByWorkers, func(c *Case) string { return units.Plural(c.Workers, "worker") }},
 		{"depth", func(c *Case) string { return "depth " + strconv.Itoa(c.Depth) }},
+		{ByDir, dirInWords},
 	}
 }
 
-// variantsBut is Variants with one swept setting left out.
-func (r *Record) variantsBut(setting string) []string {
+func dirInWords(c *Case) string {
+	if c.Dir == "" {
+		return ""
+	}
+	return "in " + c.Dir
+}
+
+// VariantsBut is Variants with some settings left out.
+func (r *Record) VariantsBut(settings ...string) []string {
 	parts := make([][]string, len(r.Cases))
 	for _, aspect := range r.aspects() {
-		if aspect.setting == setting {
+		if slices.Contains(settings, aspect.setting) {
 			continue
 		}
 		values := make([]string, len(r.Cases))

@@ -21,7 +21,8 @@ type Matrix struct {
 	Layouts  []storage.Dataset // of one shape and type
 	Backends []targets.Choice  // one that comes again is measured again only if its settings differ on the layout
 	Workers  []int
-	Depths   []int // none for one transfer at a time
+	Dirs     []string // none for the runner's first
+	Depths   []int    // none for one transfer at a time
 
 	// Writes and Reads each override their half of Transfers, unless they are nil.
 	Transfers, Writes, Reads []plan.Pattern
@@ -130,7 +131,7 @@ func (m *Matrix) addUpdatesAndTraces(c *runner.Case) error {
 	return nil
 }
 
-// Cases returns the cases by workers, then depth, then workload, then layout, then back end.
+// Cases returns the cases by workers, then depth, then workload, then layout, then folder, then back end.
 func (m *Matrix) Cases() ([]runner.Case, error) {
 	workloads := len(m.workloads(m.Layouts[0]))
 	depths := m.Depths
@@ -141,7 +142,7 @@ func (m *Matrix) Cases() ([]runner.Case, error) {
 	count := 0
 	for i, layout := range m.Layouts {
 		backends[i] = targets.Vary(m.Backends, layout)
-		count += workloads * len(backends[i]) * len(m.Workers) * len(depths)
+		count += workloads * len(backends[i]) * len(m.Workers) * len(depths) * max(len(m.Dirs), 1)
 	}
 	if err := runner.CheckCount(count); err != nil {
 		return nil, err
@@ -165,8 +166,7 @@ func (m *Matrix) Cases() ([]runner.Case, error) {
 			c.Data = data
 			c.Cyclic = m.Cyclic
 			c.Grid = m.Grid
-			for _, backend := range backends[i] {
-				fitted := m.withBackend(backend, c)
+			for _, fitted := range m.inEachDir(backends[i], c) {
 				if !slices.ContainsFunc(alone[first:], func(other runner.Case) bool { return sameUncompressed(other, fitted) }) {
 					alone = append(alone, fitted)
 				}
@@ -190,6 +190,20 @@ func (m *Matrix) Cases() ([]runner.Case, error) {
 	return cases, nil
 }
 
+// inEachDir returns the case for each back end in each folder.
+func (m *Matrix) inEachDir(backends []targets.Choice, c runner.Case) (cases []runner.Case) {
+	dirs := m.Dirs
+	if dirs == nil {
+		dirs = []string{""}
+	}
+	for _, c.Dir = range dirs {
+		for _, backend := range backends {
+			cases = append(cases, m.withBackend(backend, c))
+		}
+	}
+	return cases
+}
+
 // withBackend returns the case for one back end, without the sharing or the filters that it cannot do.
 func (m *Matrix) withBackend(backend targets.Choice, c runner.Case) runner.Case {
 	traits := backend.Describe(c.Dataset)
@@ -210,7 +224,7 @@ func (m *Matrix) withBackend(backend targets.Choice, c runner.Case) runner.Case 
 // sameUncompressed reports whether two cases of a workload became equal by losing their filters.
 func sameUncompressed(a, b runner.Case) bool {
 	return a.Uncompressed && b.Uncompressed && slices.Equal(a.Dataset.Chunk, b.Dataset.Chunk) &&
-		targets.Name(a.Target) == targets.Name(b.Target) && a.Knobs == b.Knobs
+		targets.Name(a.Target) == targets.Name(b.Target) && a.Knobs == b.Knobs && a.Dir == b.Dir
 }
 
 // Remarks returns what a user may expect of the cases and does not get: notes, and warnings.

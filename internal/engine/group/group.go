@@ -21,7 +21,7 @@ type Member struct {
 	// A task calls Failing at its first error, before any clean-up that could wait
 	// for other members.
 	ReportFailure func(error)
-	// A task calls Scratch with a folder that must be removed if the member has to abandon the run.
+	// A task calls SetScratch with each folder that must be removed if the member has to abandon the run.
 	SetScratch func(path string)
 	// Barrier waits for all ranks under MPI, where that is quicker than a task. Elsewhere it does nothing.
 	Barrier func()

@@ -37,7 +37,7 @@ type Ranks struct {
 	abandon           func(cause error)
 
 	mutex          sync.Mutex
-	scratch        string
+	scratch        []string
 	failed, closed bool
 }
 
@@ -66,7 +66,7 @@ func (s *gobStream) decode(message []byte, value any) error {
 }
 
 // Join returns this rank's view of the group. If the group does not end soon after a task
-// fails here or ctx is cancelled, it removes the scratch folder and calls abandon, which
+// fails here or ctx is cancelled, it removes the scratch folders and calls abandon, which
 // must exit: the launcher then ends the other ranks.
 func Join(ctx context.Context, m Messenger, abandon func(cause error)) *Ranks {
 	g := &Ranks{messenger: m, member: newMember(m.Rank()), abandon: abandon}
@@ -83,7 +83,7 @@ func Join(ctx context.Context, m Messenger, abandon func(cause error)) *Ranks {
 	g.member.SetScratch = func(path string) {
 		g.mutex.Lock()
 		defer g.mutex.Unlock()
-		g.scratch = path
+		g.scratch = append(g.scratch, path)
 	}
 	context.AfterFunc(ctx, func() { g.abandonAfter(graceAfterSignal, withRank(m.Rank(), context.Cause(ctx))) })
 	return g
@@ -100,7 +100,9 @@ func (g *Ranks) abandonAfter(grace time.Duration, cause error) {
 		g.mutex.Lock()
 		defer g.mutex.Unlock()
 		if !g.closed {
-			_ = os.RemoveAll(g.scratch) // other ranks are removing it too
+			for _, folder := range g.scratch {
+				_ = os.RemoveAll(folder) // other ranks are removing it too
+			}
 			g.abandon(cause)
 		}
 	})

@@ -10,6 +10,7 @@ import (
 
 	"github.com/h5gauge/h5gauge/internal/base/units"
 	"github.com/h5gauge/h5gauge/internal/engine/host"
+	"github.com/h5gauge/h5gauge/internal/record"
 	"github.com/h5gauge/h5gauge/plan"
 	"github.com/h5gauge/h5gauge/storage"
 )
@@ -37,17 +38,17 @@ func (r *Runner) Admit(ctx context.Context, method Method, cases []Case) (*Batch
 		return nil, fmt.Errorf("%d repeats are out of range; give 1 to %d", method.Repeats, MaxRepeats)
 	}
 	b := &Batch{runner: r, method: method, cases: slices.Clone(cases), skipped: make([]string, len(cases))}
-	if slices.ContainsFunc(cases, func(c Case) bool { return c.traits().Unbuffered }) {
-		var err error
-		if b.notDirect, err = r.checkDirect(ctx); err != nil {
-			return nil, err
-		}
+	if err := b.checkDirs(ctx); err != nil {
+		return nil, err
 	}
 	if err := b.checkCases(); err != nil {
 		return nil, err
 	}
-	if slices.ContainsFunc(cases, func(c Case) bool { return c.Write != nil }) {
-		if err := r.openFolder(ctx); err != nil {
+	for _, c := range cases {
+		if c.Write == nil {
+			continue
+		}
+		if err := r.openFolder(ctx, r.directory(c.Dir)); err != nil {
 			return nil, err
 		}
 	}
@@ -59,10 +60,29 @@ func (r *Runner) Admit(ctx context.Context, method Method, cases []Case) (*Batch
 	return b, nil
 }
 
+// checkDirs refuses a case in a folder that the runner does not have, and tries O_DIRECT in those where a case needs it.
+func (b *Batch) checkDirs(ctx context.Context) (err error) {
+	b.notDirect = map[*directory]string{}
+	for i := range b.cases {
+		d := b.runner.directory(b.cases[i].Dir)
+		if d == nil {
+			return fmt.Errorf("the runner was not given the folder %s", b.cases[i].Dir)
+		}
+		if _, tried := b.notDirect[d]; tried || !b.cases[i].traits().Unbuffered {
+			continue
+		}
+		b.notDirect[d], err = b.runner.checkDirect(ctx, d)
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // checkCases checks every case and its scratch space. It also fails if all cases are skipped.
 func (b *Batch) checkCases() error {
 	r := b.runner
-	taken := make([]float64, len(r.sites))
+	taken := map[record.Disk]float64{} // Folders on one file system share its space.
 	for i := range b.cases {
 		c := &b.cases[i]
 		if err := b.skipOrRefuse(i, c.validate(r.group.Size())); err != nil {
@@ -71,11 +91,12 @@ func (b *Batch) checkCases() error {
 		if !b.method.Keep {
 			clear(taken)
 		}
-		for n, s := range r.sites {
-			taken[n] += s.scratchBytes(c)
-			if taken[n] > float64(s.Disk.FreeBytes) {
+		d := r.directory(c.Dir)
+		for _, s := range d.sites {
+			taken[s.disk()] += s.scratchBytes(c)
+			if taken[s.disk()] > float64(s.Disk.FreeBytes) {
 				return fmt.Errorf("--shape %s needs %s of scratch space, but %s%s has %s free; use a smaller shape or another --dir",
-					units.List(c.Dataset.Shape), bytesOf(taken[n]), r.dir, r.on(s), units.Bytes(s.Disk.FreeBytes))
+					units.List(c.Dataset.Shape), bytesOf(taken[s.disk()]), d.name, d.on(s), units.Bytes(s.Disk.FreeBytes))
 			}
 		}
 		refusal := b.checkCase(c)
@@ -104,11 +125,12 @@ func (b *Batch) skipOrRefuse(i int, refusal error) error {
 
 // checkSharing refuses a shared file in a folder that some rank does not see.
 func (r *Runner) checkSharing(c *Case) error {
-	if !c.Shared || r.rankWithoutFolder < 0 {
+	d := r.directory(c.Dir)
+	if !c.Shared || d.rankWithoutFolder < 0 {
 		return nil
 	}
 	return storage.Unsupported("it shares one file, but rank %d on %s does not see --dir %s; "+
-		"choose a folder on a shared file system", r.rankWithoutFolder, r.machines[r.rankWithoutFolder].Name, r.dir)
+		"choose a folder on a shared file system", d.rankWithoutFolder, r.machines[d.rankWithoutFolder].Name, d.name)
 }
 
 // checkCase returns an error if the case's back end, the method or the machine rules it out.
@@ -128,8 +150,9 @@ func (b *Batch) checkCase(c *Case) error {
 	if err := checkDepth(c, &traits, method); err != nil {
 		return err
 	}
-	if traits.Unbuffered && b.notDirect != "" {
-		return storage.Unsupported("%s; choose a buffered back end, or another --dir than %s", b.notDirect, r.dir)
+	d := r.directory(c.Dir)
+	if traits.Unbuffered && b.notDirect[d] != "" {
+		return storage.Unsupported("%s; choose a buffered back end, or another --dir than %s", b.notDirect[d], d.name)
 	}
 	if err := checkDescriptors(c, &traits); err != nil {
 		return err

@@ -12,8 +12,8 @@ type Batch struct {
 	runner    *Runner
 	method    Method
 	cases     []Case
-	skipped   []string // by case: why it is left out, or ""
-	notDirect string   // why O_DIRECT cannot be used, or ""
+	skipped   []string              // by case: why it is left out, or ""
+	notDirect map[*directory]string // why O_DIRECT cannot be used, or ""
 }
 
 // Run measures the cases as Interleave does, and appends them to the record.

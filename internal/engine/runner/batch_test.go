@@ -97,7 +97,7 @@ func TestAdmissionRefusesBeforeAnyFileExists(t *testing.T) {
 		c := unequal(t)
 		spoil(&c, &c.Target.(*memory).traits)
 		_, err := r.Admit(t.Context(), Method{Repeats: 1}, []Case{c})
-		if left, _ := os.ReadDir(r.dir); err == nil || !strings.Contains(err.Error(), want) || len(left) > 0 {
+		if left, _ := os.ReadDir(r.dirs[0].name); err == nil || !strings.Contains(err.Error(), want) || len(left) > 0 {
 			t.Errorf("got %v and %v, want %q", err, left, want)
 		}
 	}
@@ -127,7 +127,7 @@ func TestAClosedRunnerDoesNothing(t *testing.T) {
 			t.Errorf("got %v", err)
 		}
 	}
-	if left, _ := os.ReadDir(r.dir); len(left) > 0 {
+	if left, _ := os.ReadDir(r.dirs[0].name); len(left) > 0 {
 		t.Errorf("left %v", left)
 	}
 }

@@ -58,6 +58,7 @@ type Case struct {
 	// Updates come last, and write in place. They may read too.
 	Updates []plan.Sequence
 
+	Dir      string // one of the runner's folders; if empty, its first
 	Existing string // a file that is only read
 	FileName string // in the scratch folder; by default, one that tells the case apart
 	Label    string
@@ -178,7 +179,7 @@ func (c *Case) flags() string {
 // workload returns a key that is equal for cases that differ only in their back end and filters.
 func (c *Case) workload() string {
 	d := c.Dataset
-	key := fmt.Sprint(d.Shape, d.Type, d.Chunk, c.Workers, c.Cyclic, c.Grid, c.Shared && c.Workers > 1, c.Depth)
+	key := fmt.Sprint(c.Dir, d.Shape, d.Type, d.Chunk, c.Workers, c.Cyclic, c.Grid, c.Shared && c.Workers > 1, c.Depth)
 	for i, s := range c.phases() {
 		key += fmt.Sprint(c.flag(i), s.Totals())
 	}
@@ -212,6 +213,7 @@ func (c *Case) row() record.Case {
 		Library:      traits.Library,
 		Label:        c.Label,
 		Knobs:        c.Knobs,
+		Dir:          c.Dir,
 		Grid:         c.Grid,
 		Shape:        c.Dataset.Shape,
 		Type:         c.Dataset.Type.String(),

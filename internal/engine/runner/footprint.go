@@ -92,8 +92,9 @@ func (r *Runner) checkMemory(c *Case, traits *Traits) error {
 	if err != nil {
 		return err
 	}
-	for _, s := range r.sites {
-		if err := s.checkMemory(c, traits, needs, r.on(s)); err != nil {
+	d := r.directory(c.Dir)
+	for _, s := range d.sites {
+		if err := s.checkMemory(c, traits, needs, d.on(s)); err != nil {
 			return err
 		}
 	}

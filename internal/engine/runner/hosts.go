@@ -15,7 +15,7 @@ import (
 	"github.com/h5gauge/h5gauge/internal/record"
 )
 
-// A site is where a member works: its machine, and what that has under the runner's folder.
+// A site is where a member works: its machine, and what that has under one of the runner's folders.
 type site struct {
 	host.Machine
 	Disk          host.FileSystem
@@ -89,43 +89,49 @@ func (s site) workersOf(c *Case) float64 {
 }
 
 // on returns " on HOST" for a message, or "" if there is only one site.
-func (r *Runner) on(s site) string {
-	if len(r.sites) == 1 {
+func (d *directory) on(s site) string {
+	if len(d.sites) == 1 {
 		return ""
 	}
 	return " on " + s.Name
 }
 
-func (r *Runner) anyInMemory() bool {
-	return slices.ContainsFunc(r.sites, func(s site) bool { return s.Disk.InMemory })
+// inMemory reports whether any host keeps the folder of a case's Dir in memory.
+func (r *Runner) inMemory(dir string) bool {
+	d := r.directory(dir)
+	return d != nil && slices.ContainsFunc(d.sites, func(s site) bool { return s.Disk.InMemory })
 }
 
 // checkDirect returns why O_DIRECT does not work for some member, or "" if it works for all.
-func (r *Runner) checkDirect(ctx context.Context) (refusal string, err error) {
-	reasons, err := group.Do[string](ctx, r.group, r.group.Size(), directTask{r.absolute})
-	for _, s := range r.sites {
+func (r *Runner) checkDirect(ctx context.Context, d *directory) (refusal string, err error) {
+	reasons, err := group.Do[string](ctx, r.group, r.group.Size(), directTask{d.absolute})
+	for _, s := range d.sites {
 		if err == nil && reasons[s.members[0]] != "" {
-			return reasons[s.members[0]] + r.on(s), nil
+			return reasons[s.members[0]] + d.on(s), nil
 		}
 	}
 	return "", err
 }
 
-// introduceSites warns about each host's file system.
+// introduceSites records and warns about the file system of each folder on each host.
 func (r *Runner) introduceSites(rec *record.Record) {
-	warned := map[string]bool{}
 	var removed, left []string
 	rec.Disks = nil
-	for _, s := range r.sites {
-		if len(r.sites) > 1 {
-			rec.Disks = append(rec.Disks, s.disk())
+	for _, d := range r.dirs {
+		warned := map[string]bool{}
+		for _, s := range d.sites {
+			if len(d.sites) > 1 || len(r.dirs) > 1 {
+				disk := s.disk()
+				disk.Dir = d.name
+				rec.Disks = append(rec.Disks, disk)
+			}
+			removed = append(removed, s.Removed...)
+			left = append(left, s.Left...)
+			if !warned[s.Disk.Type] {
+				d.warnOfDisk(rec, s)
+			}
+			warned[s.Disk.Type] = true
 		}
-		removed = append(removed, s.Removed...)
-		left = append(left, s.Left...)
-		if !warned[s.Disk.Type] {
-			r.warnOfDisk(rec, s)
-		}
-		warned[s.Disk.Type] = true
 	}
 	for _, path := range slices.Compact(slices.Sorted(slices.Values(removed))) {
 		rec.Warn(fmt.Sprintf("a run that was killed left its scratch folder %s, which is now removed", path))
@@ -139,9 +145,9 @@ func (r *Runner) introduceSites(rec *record.Record) {
 }
 
 // warnOfDisk warns about a file system on which the figures mislead.
-func (r *Runner) warnOfDisk(rec *record.Record, s site) {
-	dir := r.dir + r.on(s)
-	if leader := r.sites[0]; s.Disk.Type != leader.Disk.Type {
+func (d *directory) warnOfDisk(rec *record.Record, s site) {
+	dir := d.name + d.on(s)
+	if leader := d.sites[0]; s.Disk.Type != leader.Disk.Type {
 		rec.Warn(fmt.Sprintf("%s is on %s, but on %s it is on %s, so the figures mix two kinds of storage",
 			dir, s.Disk.Type, leader.Name, leader.Disk.Type))
 	}

@@ -20,7 +20,7 @@ func (b *Batch) prepareCache(workers *dispatcher, c *Case, index int) (state, no
 			return record.Warm, reason
 		}
 		return record.Cold, ""
-	case !b.method.Cold, newFile && b.runner.anyInMemory():
+	case !b.method.Cold, newFile && b.runner.inMemory(c.Dir):
 		return record.Warm, ""
 	case newFile: // it has no cached pages
 		return record.Cold, ""

@@ -33,10 +33,10 @@ func (r *Runner) Introduce(rec *record.Record, m Method) {
 
 // ReviewCache warns once if any read that was meant to be cold was not.
 func (r *Runner) ReviewCache(rec *record.Record) {
-	if r.anyInMemory() { // Introduce has said so
-		return
-	}
 	for _, c := range rec.Cases {
+		if r.inMemory(c.Dir) { // Introduce has said so
+			continue
+		}
 		for _, p := range c.Phases {
 			if p.CacheNote != "" && !p.BeganCold() {
 				rec.Warn("reads were warm, not cold: " + p.CacheNote + "; try another --dir, or a --shape larger than memory")

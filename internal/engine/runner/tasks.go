@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/gob"
+	"errors"
 	"os"
 	"path/filepath"
 
@@ -16,7 +17,7 @@ import (
 type (
 	// folderTask makes the scratch folder where it is missing, and replies whether it was there.
 	folderTask struct{ Path string }
-	// leaveTask removes the folder that this member had to make, or keeps it.
+	// leaveTask removes the folders that this member had to make, or keeps them.
 	leaveTask struct{ Keep bool }
 	// assignTask gives the worker a case. It replies with the bytes of the dataset
 	// that the worker's file spans, if it writes any.
@@ -60,28 +61,27 @@ func init() {
 	}
 }
 
-// localFolder is the scratch folder that this process had to make for itself, or nil.
-var localFolder *scratch.Folder
+// localFolders are the scratch folders that this process had to make for itself.
+var localFolders []*scratch.Folder
 
 func (t folderTask) Run(_ context.Context, m *group.Member) (visible any, err error) {
 	m.SetScratch(t.Path)
 	if scratch.Visible(t.Path) {
 		return true, nil
 	}
-	localFolder, err = scratch.MakeLocal(t.Path, host.Describe().BootID)
+	folder, err := scratch.MakeLocal(t.Path, host.Describe().BootID)
+	if err == nil {
+		localFolders = append(localFolders, folder)
+	}
 	return false, err
 }
 
-func (t leaveTask) Run(context.Context, *group.Member) (any, error) {
-	folder := localFolder
-	localFolder = nil
-	switch {
-	case folder == nil:
-		return nil, nil
-	case t.Keep:
-		return nil, folder.Keep()
+func (t leaveTask) Run(context.Context, *group.Member) (_ any, err error) {
+	for _, folder := range localFolders {
+		err = errors.Join(err, release(folder, t.Keep))
 	}
-	return nil, folder.Remove()
+	localFolders = nil
+	return nil, err
 }
 
 func (t assignTask) Run(_ context.Context, m *group.Member) (any, error) {

@@ -34,6 +34,7 @@ type (
 		Writes     *jsonDirection        `json:"writes,omitempty"`
 		Timeline   []record.Interval     `json:"timeline"`
 		Versus     *record.Contrast      `json:"vs_posix"`
+		FirstDir   *record.Contrast      `json:"vs_first_dir,omitempty"`
 		Collective *bool                 `json:"collective"`
 		WhyNot     string                `json:"collective_note"`
 		Scopes     []record.ScopeSummary `json:"scopes" empty:"null"`
@@ -135,6 +136,7 @@ func summarisePhase(rec *record.Record, c *record.Case, index int) jsonPhase {
 		Summary:  s,
 		Timeline: p.TimelineOf(s.Middle),
 		Versus:   rec.VersusPOSIX(c, index),
+		FirstDir: rec.VersusFirstDir(c, index),
 		Scopes:   p.Breakdown(c.Workers),
 	}
 	if p.CountsOperations() {

@@ -27,6 +27,9 @@ func addWorkers(d *doc.Document, rec *record.Record) {
 	hosts := map[string][]string{}
 	for _, disk := range rec.Disks {
 		text := disk.FileSystem + " on " + disk.Device
+		if len(rec.Dirs()) > 1 {
+			text = disk.Dir + " is " + text
+		}
 		disks = appendOnce(disks, text)
 		hosts[text] = append(hosts[text], disk.Host)
 	}

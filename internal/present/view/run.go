@@ -21,7 +21,7 @@ func Run(rec *record.Record, _ Options) doc.Document {
 	if run := record.SectionOf[record.Run](rec); run != nil && run.RankShape != nil {
 		dataset = describeDataset(run.RankShape, rec.Cases[0].Type) + " for each worker,"
 	}
-	d.Addf(doc.Text, "Dataset %s in %s (%s), HDF5 %s", dataset, env.Dir, env.FileSystem, env.HDF5)
+	d.Addf(doc.Text, "Dataset %s in %s, HDF5 %s", dataset, describeDirs(rec), env.HDF5)
 	span := "open to close"
 	if rec.Method.DurationSeconds > 0 {
 		span += ", with transfers for " + units.Seconds(rec.Method.DurationSeconds)
@@ -36,6 +36,7 @@ func Run(rec *record.Record, _ Options) doc.Document {
 		judgedAny = addRates(&d, rec, g) || judgedAny
 		addSmallTransfers(&d, g)
 	}
+	addDirs(&d, rec)
 	sweeps := rec.Sweeps()
 	byWorkers := slices.IndexFunc(sweeps, func(s record.Sweep) bool { return s.Setting == record.ByWorkers })
 	if byWorkers >= 0 {
