@@ -72,7 +72,7 @@ func TestCommandsOfTheReadme(t *testing.T) {
 
 func TestTheDocumentedReaderWorks(t *testing.T) {
 	w := newWorkplace(t)
-	script := blocks(t, "docs/results.md", "python")[0]
+	script := blocks(t, "docs/results.md", "python")[2]
 	if strings.Count(script, "\n") > 10 {
 		t.Error("the example has more than ten lines")
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/h5gauge/h5gauge/internal/base/units"
@@ -79,7 +80,11 @@ func TestExplainNamesTheCauseOfEachReportedCase(t *testing.T) {
 		appending:                                          {"shape-across-access", "working-set-larger-than-cache", "overhang"},
 	} {
 		var causes []string
-		for _, f := range w.explained(oldCache + flags).Patterns[0].Findings {
+		cache := oldCache
+		if strings.Contains(flags, "--chunk-slots") {
+			cache = " --chunk-cache 1M "
+		}
+		for _, f := range w.explained(cache + flags).Patterns[0].Findings {
 			causes = append(causes, string(f.Cause))
 		}
 		if len(causes) < len(want) || !slices.Equal(causes[:len(want)], want) || want == nil && causes != nil {

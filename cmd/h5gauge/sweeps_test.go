@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -75,5 +76,45 @@ func TestSettingsMakeCasesWhereTheyApply(t *testing.T) {
 		if got := strings.Join(names, "|"); got != want {
 			t.Errorf("%s gives %s; want %s", flags, got, want)
 		}
+	}
+}
+
+func TestTheDocumentedPlotsWork(t *testing.T) {
+	w := newWorkplace(t)
+	run := w.run(0, "h5gauge run --shape 64K --transfer 4K..16K --backend posix,sec2 --repeat 1 --json --out cost.csv --out cost.h5")
+	s := decode[summary](w, run.stdout.Bytes())
+	want := s.Cases[3].Phases[1].Rate.Median / s.Cases[2].Phases[1].Rate.Median
+	for _, script := range blocks(t, "docs/results.md", "python")[:2] {
+		if strings.Count(strings.TrimSpace(script), "\n") > 4 {
+			t.Error("the example has more than five lines")
+		}
+		w.python(script + `print(ratios.shape, "%.6f" % ratios["sec2", "read"][16384])`).says(fmt.Sprintf("(2, 2) %.6f", want))
+		w.run(0, "rm cost.png")
+	}
+}
+
+func TestRowsCanBeToldApart(t *testing.T) {
+	w := newWorkplace(t)
+	w.run(0, "mkdir a; h5gauge run --shape 64K --transfer 4K --backend posix,sec2 --repeat 6 --depth 1,4 --alignment 1 --alignment 1M "+
+		"--dir . --dir a --out k.csv --out k.h5")
+	w.python(`import pandas as pd
+with h5py.File("k.h5") as f:
+    table = pd.DataFrame({name: c.asstr()[:] if c.dtype.kind == "S" else c[:] for name, c in f["summary"].items()})
+rows = pd.read_csv("k.csv").query("repeat == 0")
+assert set(table) <= set(rows)
+for t in table, rows:
+    assert len(t) == 16 and not t.duplicated(["backend", "dir", "depth", "alignment", "op"]).any()
+    assert set(t.alignment.dropna()) == {1, 2**20}
+    assert (t.vs_posix.notna() == (t.backend == "sec2")).all() and (t.vs_first_dir.notna() == (t.dir == "a")).all()
+    assert len(t.query("vs_posix_low <= vs_posix <= vs_posix_high")) == 8
+    assert len(t.query("0 < latency_p50_seconds <= latency_p99_seconds")) == 16`)
+}
+
+func TestASuiteTakesRanges(t *testing.T) {
+	w := newWorkplace(t)
+	w.suite("s.toml", "[[job]]\nshape = '64K'\nbackend = 'sec2'\ntransfer = '4K..16K'\nalignment = [1, 512]\nsieve-buffer = ['0', '4K..16K']\n")
+	out := w.run(0, "h5gauge suite s.toml --repeat 1 --json --no-save").stdout.Bytes()
+	if cases := decode[struct{ Jobs []summary }](w, out).Jobs[0].Cases; len(cases) != 2*2*3 {
+		t.Errorf("there are %d cases", len(cases))
 	}
 }

@@ -34,7 +34,7 @@ func (s Sweep) Value(c *Case) int64 {
 	case ByTransfer:
 		return c.Phases[0].BoxBytes
 	case ByChunk:
-		return Subject{Type: c.Type, Layout: c.Layout}.Dataset().ChunkBytes()
+		return c.ChunkBytes()
 	}
 	return int64(c.Workers)
 }
@@ -66,6 +66,9 @@ func (r *Record) seriesAlong(sweep Sweep) (all []Series) {
 		if c.Phase(0) == nil || sweep.Value(c) <= 0 {
 			continue
 		}
+		if apart := r.apartIn(sweep, c); apart != "" {
+			variant = strings.TrimPrefix(variant+", "+apart, ", ")
+		}
 		k := key{c.Name(), variant}
 		if _, ok := index[k]; !ok {
 			index[k] = len(all)
@@ -75,6 +78,52 @@ func (r *Record) seriesAlong(sweep Sweep) (all []Series) {
 		series.Cases = append(series.Cases, c)
 	}
 	return all
+}
+
+// apartIn returns what keeps a case out of the series of others that have its size: the options of its pattern, or the
+// shape of its chunk or box. It is "" if no other has that size.
+func (r *Record) apartIn(sweep Sweep, c *Case) string {
+	pattern := &c.Phases[0]
+	var options, shape string
+	for i := range r.Cases {
+		other := &r.Cases[i]
+		switch {
+		case other.Phase(0) == nil:
+		case sweep.Setting == ByChunk && !slices.Equal(other.Chunk, c.Chunk) && sweep.Value(other) == sweep.Value(c):
+			return c.ChunkInWords()
+		case sweep.Setting != ByTransfer || other.Workers != c.Workers || other.Phases[0].Pattern == pattern.Pattern:
+		case other.Phases[0].Options() != pattern.Options():
+			options = pattern.Options()
+		case sweep.Value(other) == sweep.Value(c):
+			shape = "box " + pattern.Pattern
+		}
+	}
+	return cmp.Or(shape, options)
+}
+
+// ChunkBytes returns the size of the case's chunk, or 0 if it is contiguous.
+func (c *Case) ChunkBytes() int64 {
+	if c.Chunk == nil {
+		return 0
+	}
+	return Subject{Type: c.Type, Layout: c.Layout}.Dataset().ChunkBytes()
+}
+
+// WritePattern returns the pattern that wrote the case's file, or "" if the file was there before.
+func (c *Case) WritePattern() string {
+	if !c.writesFirst() {
+		return ""
+	}
+	return c.Phases[0].Pattern
+}
+
+// Options returns the options of the phase's pattern, but for those that follow the size of its box.
+func (p *Phase) Options() string {
+	_, options, _ := strings.Cut(p.Pattern, " ")
+	words := slices.DeleteFunc(strings.Fields(options), func(word string) bool {
+		return strings.HasPrefix(word, "step=") || strings.HasPrefix(word, "count=")
+	})
+	return strings.Join(words, " ")
 }
 
 // Name returns the series' back end and variant.

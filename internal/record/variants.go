@@ -61,7 +61,7 @@ func dirInWords(c *Case) string {
 	if c.Dir == "" {
 		return ""
 	}
-	return "in " + c.Dir
+	return "folder " + c.Dir
 }
 
 // VariantsBut is Variants with some settings left out.

@@ -13,6 +13,7 @@ import (
 type Lines struct {
 	X, Y   Axis
 	Series []Series
+	Level  float64 // if not 0, where a horizontal line marks the Y axis
 }
 
 // An Axis starts at zero, unless it has a base.
@@ -130,6 +131,9 @@ func (l Lines) SVG() string {
 	p.Add(painter(func(c draw.Canvas, at func(x, y float64) vg.Point) {
 		for _, level := range levels {
 			segment(c, draw.LineStyle{Color: faint, Width: 0.6}, at(p.X.Min, level.Value), at(p.X.Max, level.Value))
+		}
+		if drawable(l.Level) {
+			segment(c, thin, at(p.X.Min, l.Level), at(p.X.Max, l.Level))
 		}
 		for _, s := range slices.Backward(l.Series) { // the first is on top
 			s.paint(c, at)

@@ -4,6 +4,9 @@ import (
 	"encoding/csv"
 	"fmt"
 	"io"
+	"math"
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/h5gauge/h5gauge/internal/base/quote"
@@ -32,7 +35,14 @@ func writeCSV(w io.Writer, rec *record.Record, _ Options) error {
 func cell(value any) string {
 	switch v := value.(type) {
 	case record.Extents:
-		return strings.ReplaceAll(v.String(), ",", "x")
+		return record.Crossed(v)
+	case float64:
+		if math.IsNaN(v) {
+			return ""
+		}
+		if v == math.Trunc(v) { // A size gets no exponent.
+			return strconv.FormatFloat(v, 'f', -1, 64)
+		}
 	case storage.Pipeline:
 		return cell(v.String())
 	case string:
@@ -45,23 +55,40 @@ func cell(value any) string {
 	return fmt.Sprint(value)
 }
 
-// observationRows writes a row for each worker in each repeat of each phase.
+// observationColumns are the first columns of observationRows.
+var observationColumns = []any{
+	"case", "backend", "label", "shape", "type", "chunk", "filters", "workers", "shared",
+	"phase", "op", "pattern", "box_bytes", "page_cache",
+	"repeat", "worker", "host", "seconds", "bytes", "transfers", "mib_per_s",
+	"os_read_bytes", "os_read_calls", "os_written_bytes", "os_write_calls",
+	"cpu_user_seconds", "cpu_system_seconds", "latency_min_seconds", "latency_max_seconds",
+}
+
+// observationRows writes a row for each worker in each repeat of each phase. Each ends with its phase's row of the
+// summary table.
 func observationRows(rec *record.Record, row rowFunc) {
-	row("case", "backend", "label", "shape", "type", "chunk", "filters", "workers", "shared",
-		"phase", "op", "pattern", "box_bytes", "page_cache",
-		"repeat", "worker", "host", "seconds", "bytes", "transfers", "mib_per_s",
-		"os_read_bytes", "os_read_calls", "os_written_bytes", "os_write_calls",
-		"cpu_user_seconds", "cpu_system_seconds", "latency_min_seconds", "latency_max_seconds")
-	for i, c := range rec.Cases {
-		for phase, p := range c.Phases {
-			for _, o := range p.Observations {
-				rate := float64(o.Bytes) / units.MiB / o.Seconds
-				row(i, c.Backend, c.Label, c.Shape, c.Type, c.Chunk, c.Filters, c.Workers, c.Shared,
-					phase, p.Op, p.Pattern, p.BoxBytes, p.PageCache,
-					o.Repeat, o.Worker, rec.Hosts[o.Worker], o.Seconds, o.Bytes, o.Transfers, rate,
-					o.OS.ReadBytes, o.OS.ReadCalls, o.OS.WrittenBytes, o.OS.WriteCalls,
-					o.UserSeconds, o.SystemSeconds, o.LatencyMin, o.LatencyMax)
-			}
+	table := rec.SummaryTable()
+	columns := slices.DeleteFunc(table.Columns, func(c record.SummaryColumn) bool {
+		return slices.Contains(observationColumns, any(c.Name))
+	})
+	header := slices.Clone(observationColumns)
+	for _, column := range columns {
+		header = append(header, column.Name)
+	}
+	row(header...)
+	for _, c := range table.Rows {
+		var summary []any
+		for _, column := range columns {
+			summary = append(summary, column.Of(&c))
+		}
+		p := &c.Phases[c.PhaseIndex]
+		for _, o := range p.Observations {
+			rate := float64(o.Bytes) / units.MiB / o.Seconds
+			row(append([]any{c.CaseIndex, c.Backend, c.Label, c.Shape, c.Type, c.Chunk, c.Filters, c.Workers, c.Shared,
+				c.PhaseIndex, p.Op, p.Pattern, p.BoxBytes, p.PageCache,
+				o.Repeat, o.Worker, rec.Hosts[o.Worker], o.Seconds, o.Bytes, o.Transfers, rate,
+				o.OS.ReadBytes, o.OS.ReadCalls, o.OS.WrittenBytes, o.OS.WriteCalls,
+				o.UserSeconds, o.SystemSeconds, o.LatencyMin, o.LatencyMax}, summary...)...)
 		}
 	}
 }

@@ -48,7 +48,7 @@ func bounds(e record.Estimate) (low, high float64) {
 }
 
 func sizeAxis(title string) chart.Axis {
-	format := func(v float64) string { return strings.Replace(units.Bytes(int64(v)), ".0 ", " ", 1) }
+	format := func(v float64) string { return sizeLabel(int64(v)) }
 	return chart.Axis{Title: title, Base: 2, Format: format}
 }
 

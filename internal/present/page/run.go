@@ -17,6 +17,7 @@ func Run(d *Draft, rec *record.Record) {
 	if best == nil {
 		return
 	}
+	d.add(ratioSections(rec)...)
 	groups := rec.Groups()
 	sweeps := []section{codecSection(groups)}
 	for _, sweep := range rec.Sweeps() {

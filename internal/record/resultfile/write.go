@@ -57,7 +57,7 @@ func Encode(rec *record.Record) (image []byte, err error) {
 	return file.Image()
 }
 
-// record writes a record's head, its section, and the list of both.
+// record writes a record's head, its section, the list of both, and the summary.
 func (w *writer) record(rec *record.Record) {
 	schema, err := SchemaOf(rec.Command, rec.Section)
 	if err != nil {
@@ -71,6 +71,7 @@ func (w *writer) record(rec *record.Record) {
 		w.children(schema.Section, []reflect.Value{reflect.ValueOf(rec.Section).Elem()})
 	}
 	w.list()
+	w.summary(rec)
 }
 
 // A writer writes one record or part. It keeps its first error, and does nothing after that.
