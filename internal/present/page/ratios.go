@@ -10,26 +10,29 @@ import (
 	"github.com/h5gauge/h5gauge/internal/record"
 )
 
-// ratioSections draws the ratio to POSIX against what a run swept, and a heat map where it swept two things.
+// ratioSections draws a heat map if a run swept two things, and then the ratio to POSIX against what it swept.
 func ratioSections(rec *record.Record) []section {
-	var all []measured
+	var hdf5, plain []measured
 	for i := range rec.Cases {
 		c := &rec.Cases[i]
 		for phase := 0; c.Phase(phase) != nil; phase++ {
-			if c.HDF5() || c.Baseline >= 0 {
-				all = append(all, measured{c, c.Phase(phase), rec.VersusPOSIX(c, phase)})
+			m := measured{c, c.Phase(phase), rec.VersusPOSIX(c, phase)}
+			if c.HDF5() {
+				hdf5 = append(hdf5, m)
+			} else if m.versus != nil {
+				plain = append(plain, m)
 			}
 		}
 	}
 	lines := section{Title: "Ratio to POSIX", Note: "Below the line at 1 is slower than POSIX; thin bars are 95% intervals."}
 	maps := section{Title: "Heat map"}
-	kinds := groupBy(all, measured.kind)
+	kinds := groupBy(append(hdf5, plain...), measured.kind)
 	for _, kind := range atMost(kinds, mostCharts) {
 		withRatio := slices.DeleteFunc(slices.Clone(kind), func(m measured) bool { return m.versus == nil })
 		lines.Figures = append(lines.Figures, ratioFigures(rec, withRatio, max(mostCharts/len(kinds), 1))...)
 		maps.Figures = append(maps.Figures, heatMap(rec, kind)...)
 	}
-	return []section{lines, maps}
+	return []section{maps, lines}
 }
 
 // kind names the measurements that belong in one chart: those of one operation, with the same options.

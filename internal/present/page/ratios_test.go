@@ -27,12 +27,12 @@ func TestRatiosAgainstTheSweptSize(t *testing.T) {
 	addPair(rec, nil, 16384, 90)
 	addPair(rec, nil, 4096, 50)
 	sections := ratioSections(rec)
-	lines := sections[0].Figures[0].Chart.(chart.Lines)
+	lines := sections[1].Figures[0].Chart.(chart.Lines)
 	points := lines.Series[0].Points
 	if lines.Level != 1 || len(points) != 2 || points[0].X != 4096 || !near(points[0].Y, 0.5) || !near(points[1].Y, 0.9) || points[0].Low == 0 {
 		t.Errorf("the chart is %+v", lines)
 	}
-	if len(sections[1].Figures) > 0 {
+	if len(sections[0].Figures) > 0 {
 		t.Error("there is a heat map of one dimension")
 	}
 }
@@ -44,7 +44,7 @@ func TestChunkShapesOfOneSizeStayApart(t *testing.T) {
 		addPair(rec, chunk, 4096, float64(10+10*i))
 	}
 	var lengths []int
-	for _, series := range ratioSections(rec)[0].Figures[0].Chart.(chart.Lines).Series {
+	for _, series := range ratioSections(rec)[1].Figures[0].Chart.(chart.Lines).Series {
 		lengths = append(lengths, len(series.Points))
 	}
 	if !slices.Equal(lengths, []int{1, 1, 2}) || len(rec.Sweeps()[0].Series[0].Cases) != 2 {
@@ -54,7 +54,7 @@ func TestChunkShapesOfOneSizeStayApart(t *testing.T) {
 	for i, chunk := range chunks {
 		addPair(rec, chunk, 16384, float64(50+10*i))
 	}
-	matrix := ratioSections(rec)[1].Figures[0].Chart.(chart.Matrix)
+	matrix := ratioSections(rec)[0].Figures[0].Chart.(chart.Matrix)
 	if !slices.Equal(matrix.Rows, []string{"4,64", "64,4", "64,64", "128,128"}) || len(matrix.Cells) != 8 {
 		t.Fatalf("the map is %+v", matrix)
 	}
