@@ -7,7 +7,9 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
+	"time"
 
 	"github.com/h5gauge/h5gauge/internal/native/mpi/mpitest"
 	"github.com/h5gauge/h5gauge/internal/record"
@@ -128,4 +130,21 @@ func TestMPITheSlurmScriptRuns(t *testing.T) {
 	w.suite("job.sh", strings.NewReplacer("srun --mpi=pmix --kill-on-bad-exit=1 ", mpirun(2), "256,256,256", "8,8,8").
 		Replace(blocks(t, "docs/parallel.md", "bash")[0]))
 	w.run(0, "SCRATCH=. SLURM_JOB_ID=7 H5GAUGE_REPEAT=1 bash job.sh").says("The best way to write", "ways-7.html")
+}
+
+func TestMPICleansUpEveryFolder(t *testing.T) {
+	w := newWorkplace(t)
+	run := mpirun(2) + "h5gauge run --dir a --dir b --shape 1M --backend posix,mpio --shared --out result.json "
+	w.run(0, "mkdir a b; "+run+"--repeat 1 && rm result.json").says("against the first folder, a", "data verified")
+	if !mpitest.OpenMPI { // Its launcher gives the ranks no time to clean up.
+		return
+	}
+	running := w.start("exec " + run + "--repeat 10000")
+	w.awaitResult()
+	_ = running.signal(syscall.SIGTERM).cmd.Wait() // Its status depends on the launcher.
+	for deadline := time.Now().Add(hung); len(w.glob("[ab]/*")) > 0; time.Sleep(5 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("%v is left", w.glob("[ab]/*"))
+		}
+	}
 }

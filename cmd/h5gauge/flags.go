@@ -75,7 +75,7 @@ func (f flag) variableValue() string {
 // parser returns the flag as urfave/cli takes it. That keeps only the last value of a flag that is no list, so each
 // value is also appended to the flag's entry in given.
 func (f flag) parser(given map[string][]string) cli.Flag {
-	keep := func(value string) error {
+	keep := func(value string) error { //nolint:unparam // it serves as a Validator
 		given[f.name] = append(given[f.name], value)
 		return nil
 	}
