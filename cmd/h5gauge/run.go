@@ -17,8 +17,8 @@ import (
 var runCommand = command{
 	name:  "run",
 	usage: "compare back ends and layouts on a workload",
-	description: `Writes a dataset (128 MiB by default), syncs it, reads it back cold and verifies it, for each
-back end and layout in turn.
+	description: `Writes a dataset, syncs it, reads it back cold and verifies it, for each back end and layout in
+turn. It repeats that for about 30 s, and says what HDF5 costs against POSIX, why, and which driver to use.
 
 ` + patternHelp + `
 
@@ -26,7 +26,7 @@ Each value of a repeatable flag makes cases. A size may be a range in steps of f
 
 Examples:
   h5gauge run --dir /scratch --dir /home
-  h5gauge run --transfer 4K..16M --out cost.html
+  h5gauge run --transfer 4K..16M --why --out cost.html
   h5gauge run --shape 8192,8192 --chunk none --chunk 256,256 --transfer '256,256' --backend all
   h5gauge run --like data.nc:temperature --read ':,1,1 walk=random count=100' --chunk 730,4,4
   h5gauge run --backend posix-direct --read '4KiB walk=random' --update '4KiB walk=random reads=70%' --duration 5s
@@ -57,11 +57,12 @@ func defineRun(out *console.Options) ([]flag, finisher) {
 			into(&r.Method.Duration, measurableTime)),
 		measuring.toggle("sync-each", "fsync after every write of a box", &r.Method.SyncEach),
 		measuring.toggle("keep", "leave the last repeat's files (default if HDF5_NOCLEANUP is set)", &r.Method.Keep),
+		measuring.toggle("why", "try the settings that may remove each loss against POSIX, and show those that help", &r.Why),
 		breakdownFlag(out),
 	},
 		traceFlags(&r.Trace, "replay the calls on the costliest dataset of `RESULT.h5`, which trace saved"),
 		decompositionFlags(r), backendFlags(&r.Backends), sweptFlags(settings),
-		verdictFlags(&r.Measuring), methodFlags(&r.Measuring), savingFlags(out))
+		settlingFlags(&r.Measuring), methodFlags(&r.Measuring), savingFlags(out))
 	var dirs []string
 	flags[slices.IndexFunc(flags, func(f flag) bool { return f.name == "dir" })] = measuring.list("dir",
 		"measure in `DIR`, and hold any others against the first (default HDF5_PREFIX, or the current folder)", onto(&dirs, anyText))
@@ -74,6 +75,20 @@ func defineRun(out *console.Options) ([]flag, finisher) {
 		r.Backends.Settings, err = combinations(settings)
 		return r, cmp.Or(err, finishRun(r, a))
 	}
+}
+
+// settlingFlags are the verdictFlags, as they read for a command that repeats until its verdicts are settled.
+func settlingFlags(m *app.Measuring) []flag {
+	flags := verdictFlags(m)
+	for i, f := range flags {
+		switch f.name {
+		case "repeat":
+			flags[i].usage = "make `N` repeats after one warm-up (default: until each case is settled, within --budget)"
+		case "budget":
+			flags[i].usage = "measure for about `TIME` (default 30s, and up to 85s for many cases; 5m with --precision)"
+		}
+	}
+	return flags
 }
 
 func keepsFiles() bool {
@@ -96,7 +111,11 @@ func decompositionFlags(r *app.Run) []flag {
 }
 
 func finishRun(r *app.Run, a arguments) error {
-	finishVerdicts(&r.Measuring, a)
+	// A duration says how long to measure, and kept files must be those of a repeat that is known to be the last.
+	r.Settle = !a.has("repeat", "precision", "duration") && !r.Method.Keep
+	if !r.Settle {
+		finishVerdicts(&r.Measuring, a)
+	}
 	if !a.has("decompose") && a.has("grid", "rank-shape") {
 		r.Decompose = app.Grid
 	}

@@ -103,7 +103,7 @@ func finishVerdicts(m *app.Measuring, a arguments) {
 	if m.Method.Precision == 0 {
 		m.Method.Budget = 0
 		if a.has("budget") && !a.fromVariable["budget"] {
-			m.Warnings = append(m.Warnings, "--budget has no effect without --precision")
+			m.Warnings = append(m.Warnings, "--budget has no effect on a fixed number of repeats")
 		}
 		return
 	}

@@ -98,6 +98,10 @@ func (j *job) admit(
 	if err := j.start(ctx, g, dir, method); err != nil {
 		return nil, err
 	}
+	return j.admitStarted(ctx, method, cases)
+}
+
+func (j *job) admitStarted(ctx context.Context, method runner.Method, cases []runner.Case) (*runner.Batch, error) {
 	batch, err := j.runner.Admit(ctx, method, cases)
 	if err != nil {
 		return nil, j.refuse(err)

@@ -7,10 +7,12 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/h5gauge/h5gauge/internal/advice/source"
 	"github.com/h5gauge/h5gauge/internal/advice/traced"
 	"github.com/h5gauge/h5gauge/internal/bench/matrix"
+	"github.com/h5gauge/h5gauge/internal/bench/why"
 	"github.com/h5gauge/h5gauge/internal/engine/runner"
 	"github.com/h5gauge/h5gauge/internal/record"
 	"github.com/h5gauge/h5gauge/storage"
@@ -27,6 +29,10 @@ type Run struct {
 	OtherDirs []string   // folders to hold against Dir
 	Depths    []int
 	Shared    bool
+
+	// Settle repeats each case until it is settled or the Method's Budget ends, which has a default.
+	Settle bool
+	Why    bool // then try settings on the cases that lose to POSIX
 }
 
 // Isolation implements Request.
@@ -49,7 +55,7 @@ func (r *Run) Check(ctx context.Context, env Env) (Action, error) {
 	j.dirs = dirs
 	dir := dirs[0]
 	j.warn(storage.FilterWarnings(slices.Concat(r.Pipelines...))...)
-	section := new(record.Run)
+	section := &record.Run{Why: r.Why}
 	var matrices []matrix.Matrix
 	var err error
 	if r.Trace.given() {
@@ -70,13 +76,40 @@ func (r *Run) Check(ctx context.Context, env Env) (Action, error) {
 	j.rec.Section = section
 	err = j.open(ctx, dir, j.useFile(like), r.Trace.Path)
 	r.Backends.review(j, cases, r.Method.Verify)
-	return func(ctx context.Context) error {
-		g, err := env.startGroup(slices.Max(workers))
-		if err != nil {
-			return err
-		}
-		return j.measure(ctx, g, dir, r.Method, cases)
-	}, err
+	return func(ctx context.Context) error { return r.measure(ctx, j, dir, workers, cases) }, err
+}
+
+func (r *Run) measure(ctx context.Context, j *job, dir string, workers []int, cases []runner.Case) error {
+	began := time.Now()
+	method := r.Method
+	budget := cmp.Or(method.Budget, defaultBudget(len(cases)))
+	if r.Settle {
+		method.Repeats, method.Budget = 1, budget
+	}
+	g, err := j.startGroup(slices.Max(workers))
+	if err != nil {
+		return err
+	}
+	if err := j.start(ctx, g, dir, method); err != nil {
+		return err
+	}
+	if r.probes(workers) {
+		cases = r.probe(ctx, j, cases, budget)
+	}
+	if r.Settle { // The probe and the saving are part of the budget.
+		method.Budget = max(budget-budget/50-time.Since(began), time.Millisecond)
+	}
+	batch, err := j.admitStarted(ctx, method, cases)
+	if err != nil {
+		return err
+	}
+	err = batch.Run(ctx, j.rec, j.hooks())
+	batch.Review(j.rec)
+	if err == nil && r.Why {
+		j.Console.Checkpoint(j.rec)
+		err = why.Search{Runner: j.runner, Method: method, Cases: cases, Budget: budget, Progress: j.Console.Progress}.Run(ctx, j.rec)
+	}
+	return j.finish(err)
 }
 
 // scratchDirs returns the distinct folders under test.

@@ -17,11 +17,12 @@ import (
 // A Workload is a dataset and its use. What it leaves out comes from the user's file, or has a default. Shapes,
 // chunks and patterns stay as they were typed, since a size or an axis's name needs the dataset.
 type Workload struct {
-	Shape      string
-	Type       storage.Type
-	Extendable bool
-	Chunks     []string
-	Pipelines  [][]storage.Filter
+	Shape        string
+	DefaultBytes int64 // the dataset's size without a Shape or a file; 0 for 128 MiB
+	Type         storage.Type
+	Extendable   bool
+	Chunks       []string
+	Pipelines    [][]storage.Filter
 
 	Transfers, Writes, Reads, Updates []string
 }
@@ -97,7 +98,7 @@ func (r resolver) dataset() (d storage.Dataset, err error) {
 		d.Axes = nil
 	}
 	if d.Shape == nil {
-		d.Shape = matrix.DefaultShape(d.Type, append(r.patternTexts(), r.Chunks...))
+		d.Shape = matrix.DefaultShape(d.Type, r.DefaultBytes, append(r.patternTexts(), r.Chunks...))
 	}
 	return d, Blame("shape", r.Shape, d.Validate())
 }

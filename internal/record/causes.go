@@ -26,20 +26,24 @@ const (
 	ManyOpens                 Cause = "many-opens"
 	ManySmallDatasets         Cause = "many-small-datasets"
 	ManyAttributes            Cause = "many-attributes"
+	LibraryCPU                Cause = "library-cpu"
+	ExtraIO                   Cause = "extra-io"
+	KernelOrDevice            Cause = "kernel-or-device"
 )
 
-// A Remedy is what has to change for a cause to go.
-type Remedy int
+// A Fix is what has to change for a cause to go.
+type Fix int
 
-// The remedies.
+// The fixes.
 const (
-	ChangeCache   Remedy = iota + 1
-	ChangeLayout         // the chunk or the filters
-	ChangeProgram        // the one that reads the file, or the one that writes it
+	ChangeCache    Fix = iota + 1
+	ChangeLayout       // the chunk or the filters
+	ChangeProgram      // the one that reads the file, or the one that writes it
+	ChangeSettings     // of the library or its driver
 )
 
-// Causes has every cause, with its remedy.
-var Causes = map[Cause]Remedy{
+// Causes has every cause, with its fix.
+var Causes = map[Cause]Fix{
 	ChunkLargerThanCache:      ChangeCache,
 	WorkingSetLargerThanCache: ChangeCache,
 	SlotCollisions:            ChangeCache,
@@ -58,6 +62,9 @@ var Causes = map[Cause]Remedy{
 	ManyOpens:                 ChangeProgram,
 	ManySmallDatasets:         ChangeProgram,
 	ManyAttributes:            ChangeProgram,
+	LibraryCPU:                ChangeSettings,
+	ExtraIO:                   ChangeSettings,
+	KernelOrDevice:            ChangeSettings,
 }
 
 // A Finding is one cause of slowness.

@@ -15,10 +15,11 @@ func TestTheManualListsEachCauseUnderItsRemedy(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	headings := map[string]record.Remedy{
+	headings := map[string]record.Fix{
 		"In the cache": record.ChangeCache, "In the layout": record.ChangeLayout, "In the program": record.ChangeProgram,
+		"Against POSIX": record.ChangeSettings,
 	}
-	listed := map[record.Cause]record.Remedy{}
+	listed := map[record.Cause]record.Fix{}
 	for section := range strings.SplitSeq(string(manual), "\n## ") {
 		heading, _, _ := strings.Cut(section, "\n")
 		for _, row := range regexp.MustCompile("(?m)^\\| `([a-z-]+)` ").FindAllStringSubmatch(section, -1) {

@@ -32,21 +32,15 @@ type Contrast struct {
 // Margin returns how far from 1 a ratio's interval may reach for the verdict Same.
 func (r *Record) Margin() float64 { return cmp.Or(r.Method.Margin, DefaultMargin) }
 
-// Contrast compares rates with the base rates of the same rounds. It takes the median of their ratios, in which a
-// drift cancels, and the sign test. Neither sample may be empty.
+// Contrast compares rates with the base rates of the same rounds. It summarises their ratios, in which a drift
+// cancels. Neither sample may be empty.
 func (r *Record) Contrast(values, base []float64) Contrast {
-	ratios := pairedRatios(values, base)
-	e := Estimated(ratios)
-	var below, above int
-	for _, ratio := range ratios {
-		if ratio <= 1 {
-			below++
-		}
-		if ratio >= 1 {
-			above++
-		}
-	}
-	c := Contrast{Ratio: e.Median, Low: e.Low, High: e.High, P: signTestP(min(below, above), len(ratios))}
+	return r.contrastOf(pairedRatios(values, base))
+}
+
+func (r *Record) contrastOf(ratios []float64) Contrast {
+	e := EstimatedRatio(ratios)
+	c := Contrast{Ratio: e.Median, Low: e.Low, High: e.High, P: ratioP(ratios)}
 	c.Judge(r.Margin())
 	if c.Verdict == Unknown {
 		n := len(ratios)
@@ -74,7 +68,7 @@ func (c *Contrast) Judge(margin float64) {
 	}
 }
 
-// pairedRatios divides each value by the base of its round. It leaves out a last round that only one side completed.
+// pairedRatios divides each value by the base of its round. It leaves out the last rounds, if only one side made them.
 func pairedRatios(values, base []float64) []float64 {
 	ratios := make([]float64, min(len(values), len(base)))
 	for i := range ratios {

@@ -26,13 +26,12 @@ type (
 
 // A Run is the section of the run command.
 type Run struct {
-	Decompose string  `json:"decompose" setting:"decompose,omitzero" doc:"block, cyclic or grid; empty with one worker"`
-	RankShape Extents `json:"rank_shape" setting:"rank-shape,omitzero" doc:"Each worker's part, if the dataset grows with their number"`
-	Probed    bool    `json:"probed" doc:"1 if a probe chose the size of the default dataset"`
+	Decompose string   `json:"decompose" setting:"decompose,omitzero" doc:"block, cyclic or grid; empty with one worker"`
+	RankShape Extents  `json:"rank_shape" setting:"rank-shape,omitzero" doc:"Each worker's part, if the dataset grows with their number"`
+	Probed    bool     `json:"probed" doc:"1 if a probe of the storage chose the dataset's size"`
+	Why       bool     `json:"why" doc:"1 if settings were tried on the cases that lose to POSIX"`
+	Remedies  []Remedy `json:"-" table:"remedies" doc:"Settings that --why found to help a case"`
 }
-
-// Validate implements Section.
-func (*Run) Validate(*Record) error { return nil }
 
 // Condition implements Conditioned: how several workers divide the dataset changes what they measure.
 func (run *Run) Condition(c *Case) string {

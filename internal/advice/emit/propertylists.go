@@ -60,7 +60,7 @@ func (l *propertyLists) fileAccess() {
 	case "core":
 		l.add("H5Pset_fapl_core(fapl, %d, %t);", l.size("core-increment"), l.Settings["core-no-backing-store"] != "true")
 		if l.Settings["core-write-tracking"] == "true" {
-			l.add("H5Pset_core_write_tracking(fapl, true, 524288);")
+			l.add("H5Pset_core_write_tracking(fapl, true, %d);", trackedPageBytes)
 		}
 	case "family":
 		l.add("H5Pset_fapl_family(fapl, %d, H5P_DEFAULT);", l.size("family-size"))

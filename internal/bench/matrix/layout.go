@@ -1,6 +1,7 @@
 package matrix
 
 import (
+	"cmp"
 	"math/bits"
 	"slices"
 
@@ -14,9 +15,10 @@ const (
 	defaultRank  = 3
 )
 
-// DefaultShape returns a shape of about 128 MiB, with axes of about equal length. Its rank is that of the first
+// DefaultShape returns a shape of about the given bytes, or with 0 of 128 MiB, with
+// axes of about equal length. Its rank is that of the first
 // text, a pattern or a chunk, that shows a rank. If the texts are only sizes in bytes, it has one axis.
-func DefaultShape(t storage.Type, texts []string) []int64 {
+func DefaultShape(t storage.Type, bytes int64, texts []string) []int64 {
 	rank := defaultRank
 	for _, text := range texts {
 		if given := plan.Rank(text); given > 0 {
@@ -28,7 +30,7 @@ func DefaultShape(t storage.Type, texts []string) []int64 {
 		}
 	}
 	shape := slices.Repeat([]int64{1}, rank)
-	for doubling := range bits.Len64(uint64(defaultBytes/t.Size) >> 1) {
+	for doubling := range bits.Len64(uint64(cmp.Or(bytes, defaultBytes)/t.Size) >> 1) {
 		shape[doubling%rank] *= 2
 	}
 	return shape

@@ -75,7 +75,7 @@ func TestCasesFitTheirBackEnds(t *testing.T) {
 
 func TestLayouts(t *testing.T) {
 	float := storage.Type{Class: storage.Float, Size: 4}
-	if got := fmt.Sprint(DefaultShape(float, nil), DefaultShape(float, []string{"none", "1,:"})); got != "[512 256 256] [8192 4096]" {
+	if got := fmt.Sprint(DefaultShape(float, 0, nil), DefaultShape(float, 0, []string{"none", "1,:"})); got != "[512 256 256] [8192 4096]" {
 		t.Errorf("the default shapes are %s", got)
 	}
 	if _, err := (Family{Plain: bytes}).With([]int64{100}); err == nil {

@@ -39,7 +39,7 @@ func (b *Batch) Run(ctx context.Context, rec *record.Record, hooks Hooks) error 
 	return b.runner.Interleave(ctx, b.method, rec, rows, hooks, func(i, number int) (Repeat, error) {
 		keep := b.method.Keep && number == b.method.Repeats-1
 		seen, err := b.runRepeat(ctx, cases[i], paths[i], keep)
-		if err != nil || number < 0 || ctx.Err() != nil {
+		if err != nil || ctx.Err() != nil {
 			return seen.Repeat, err
 		}
 		if keep && len(seen.paths) > 0 {

@@ -40,8 +40,8 @@ type Method struct {
 	Duration time.Duration // if not 0, each phase makes transfers for this long, and starts over as needed
 	SyncEach bool          // fsync after every transfer that writes
 
-	// Precision, if not 0, adds repeats until every interval is that narrow, as a share of its median, or
-	// until another round would end after the Budget.
+	// A Budget adds repeats until another round would end after it. With a Precision, they end when every interval
+	// is that narrow, as a share of its median. Without one, each case ends when it is settled.
 	Precision float64
 	Budget    time.Duration
 }
@@ -65,6 +65,7 @@ type Case struct {
 	Knobs    string // the settings that tell it from other cases of its back end
 	Lossy    bool   // its filters change the values, so that what it writes cannot be verified
 	Optional bool   // skip the case if it cannot run, instead of refusing the run
+	Variant  bool   // it is held against the last case before it that is no variant, and not against POSIX
 	// Uncompressed says that the dataset was asked for with filters, which the back end does not have.
 	Uncompressed bool
 
@@ -194,12 +195,18 @@ func describe(cases []Case, first int) []record.Case {
 		byWork[cases[i].traits().Name+cases[i].workload()] = first + i
 	}
 	rows := make([]record.Case, len(cases))
+	original := -1
 	for i := range cases {
 		c := &cases[i]
 		rows[i] = c.row()
 		baseline, ok := byWork[c.traits().Baseline+c.workload()]
 		if ok && len(c.Dataset.Filters) == 0 {
 			rows[i].Baseline = baseline
+		}
+		if c.Variant {
+			rows[i].Baseline = original
+		} else {
+			original = first + i
 		}
 	}
 	return rows

@@ -134,7 +134,7 @@ func (*Runner) ReviewFigures(rec *record.Record, m Method) {
 		}
 	}
 	warnOfCliffs(rec)
-	if m.Repeats < record.MinRepeats && m.Precision == 0 {
+	if m.Repeats < record.MinRepeats && m.Budget == 0 {
 		rec.Warn(fmt.Sprintf("fewer than %d repeats give no 95%% interval, and so no verdict; raise --repeat", record.MinRepeats))
 	}
 }

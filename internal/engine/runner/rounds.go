@@ -7,6 +7,7 @@ import (
 	"runtime"
 	"slices"
 	"syscall"
+	"time"
 
 	"github.com/h5gauge/h5gauge/internal/base/latency"
 	"github.com/h5gauge/h5gauge/internal/record"
@@ -16,7 +17,7 @@ import (
 type Hooks struct {
 	// Progress hears what share of the work is done, and what is next.
 	Progress func(done float64, next string)
-	// AfterRound is called when a round that counts is in the record.
+	// AfterRound is called when a round that counts is in the record. A run that settles its cases skips some.
 	AfterRound func()
 }
 
@@ -27,7 +28,7 @@ type Repeat struct {
 	FileBytes int64
 }
 
-// Interleave measures rows of a record in rounds of rotating order. runRepeat takes a row through a repeat,
+// Interleave measures rows of a record in rounds. runRepeat takes a row through a repeat,
 // whose number is negative for the warm-up.
 //
 // A row that fails is marked so and left out from then on. The error is for what ends all: the work
@@ -36,32 +37,47 @@ func (r *Runner) Interleave(
 	ctx context.Context, m Method, rec *record.Record, rows []*record.Case, hooks Hooks,
 	runRepeat func(row, number int) (Repeat, error),
 ) error {
-	var active []int
-	for i := range rows {
-		active = append(active, i)
-	}
-	rounds := newSchedule(m, rec)
-	for round := 0; len(active) > 0 && rounds.continues(round); round++ {
-		number := rounds.number(round)
-		for turn := range active {
-			i := active[(turn+round)%len(active)]
+	s := newSchedule(m, rec, rows)
+	var saved time.Duration // when AfterRound was last called
+	for round := 0; s.continues(round); round++ {
+		number := s.number(round)
+		order := s.order(round)
+		warmUps := map[int]Repeat{}
+		for turn, i := range order {
 			if hooks.Progress != nil {
-				done, stage := rounds.progress(round, float64(turn)/float64(len(active)))
+				done, stage := s.progress(round, float64(turn)/float64(len(order)))
 				hooks.Progress(done, stage+", "+rows[i].Backend)
 			}
+			began := clock()
 			seen, err := runRepeat(i, number)
+			s.took[i] = clock() - began
+			if err == nil && number < 0 {
+				warmUps[i] = seen
+			}
 			if err := r.recordRepeat(ctx, rows[i], number, seen, err); err != nil {
 				return err
 			}
 		}
-		active = slices.DeleteFunc(active, func(i int) bool { return rows[i].Status == record.Failed })
-		if number >= 0 && len(active) > 0 && hooks.AfterRound != nil {
+		if number < 0 && s.keepsWarmUp() {
+			number = 0
+			for i, seen := range warmUps {
+				seen.addTo(rows[i], number)
+			}
+		}
+		due := number == 0 || !m.settles() || clock()-saved >= checkpointInterval
+		if number >= 0 && due && hooks.AfterRound != nil && slices.ContainsFunc(rows, isMeasured) {
 			hooks.AfterRound()
 			runtime.GC() // now, and not during the next phase
+			saved = clock()
 		}
 	}
 	return nil
 }
+
+// checkpointInterval spaces the calls of AfterRound in a run with many short rounds.
+const checkpointInterval = 2 * time.Second
+
+func isMeasured(row *record.Case) bool { return row.Status == record.OK }
 
 // recordRepeat adds a repeat to its row, unless it is the warm-up, or marks the row as failed. It returns an
 // error only if the whole run must end.

@@ -13,6 +13,7 @@ import (
 var commands = map[string]command{
 	"run": {
 		section: &record.Run{},
+		json:    runKeys,
 	},
 	"h5perf": {
 		section: &record.H5perf{},

@@ -6,6 +6,7 @@ import (
 	"io"
 	"slices"
 
+	"github.com/h5gauge/h5gauge/internal/present/view"
 	"github.com/h5gauge/h5gauge/internal/record"
 )
 
@@ -35,6 +36,7 @@ type (
 		Timeline   []record.Interval     `json:"timeline"`
 		Versus     *record.Contrast      `json:"vs_posix"`
 		FirstDir   *record.Contrast      `json:"vs_first_dir,omitempty"`
+		Findings   []view.PhaseFinding   `json:"findings"`
 		Collective *bool                 `json:"collective"`
 		WhyNot     string                `json:"collective_note"`
 		Scopes     []record.ScopeSummary `json:"scopes" empty:"null"`
@@ -137,6 +139,7 @@ func summarisePhase(rec *record.Record, c *record.Case, index int) jsonPhase {
 		Timeline: p.TimelineOf(s.Middle),
 		Versus:   rec.VersusPOSIX(c, index),
 		FirstDir: rec.VersusFirstDir(c, index),
+		Findings: view.PhaseFindings(rec, c, index),
 		Scopes:   p.Breakdown(c.Workers),
 	}
 	if p.CountsOperations() {

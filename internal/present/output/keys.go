@@ -3,6 +3,7 @@ package output
 import (
 	"slices"
 
+	"github.com/h5gauge/h5gauge/internal/present/view"
 	"github.com/h5gauge/h5gauge/internal/record"
 )
 
@@ -134,4 +135,19 @@ func traceKeys(rec *record.Record) any {
 		t.Datasets[i].Shape = append(record.Extents{}, d.Shape...)
 	}
 	return t
+}
+
+// runKeys adds the conclusions to the section of run.
+func runKeys(rec *record.Record) any {
+	type conclusion struct {
+		Text string `json:"text"`
+	}
+	keys := struct {
+		*record.Run
+		Conclusions []conclusion `json:"conclusions"`
+	}{Run: record.SectionOf[record.Run](rec)}
+	for _, text := range view.Conclusions(rec) {
+		keys.Conclusions = append(keys.Conclusions, conclusion{text})
+	}
+	return keys
 }

@@ -17,7 +17,7 @@ func Meta(rec *record.Record, _ Options) doc.Document {
 	m, env := record.SectionOf[record.Meta](rec), rec.Environment
 	d.Addf(doc.Text, "%s of each kind in %s (%s), with %s in each file or dataset; HDF5 %s",
 		units.Plural(m.Count, "item"), env.Dir, env.FileSystem, units.Bytes(m.ItemBytes), env.HDF5)
-	d.Addf(doc.Text, "Median of %s; %s, %s", units.Plural(completedRepeats(rec), "repeat"), describeSyncing(rec), describeVerified(rec))
+	d.Addf(doc.Text, "Median of %s; %s, %s", completedRepeats(rec), describeSyncing(rec), describeVerified(rec))
 	addNotes(&d, rec)
 	rates := d.AddTable("Operations a second", 1, append([]string{""}, record.MetadataOps...)...)
 	var spreads [][]string
@@ -101,7 +101,7 @@ func MetaHeadline(rec *record.Record) string {
 		answer = "Many files"
 	}
 	return fmt.Sprintf("Many files, or many datasets in one file? %s. Datasets (%s format) against HDF5 files (%s format): "+
-		"create %s, open %s.", answer, datasets.Settings["format"], files.Settings["format"], describeContrast(creating), describeContrast(opening))
+		"creating is %s, and opening is %s.", answer, datasets.Settings["format"], files.Settings["format"], statement(creating), statement(opening))
 }
 
 // fastestOfKind returns, of a kind's complete cases with the most workers, the one that creates and opens fastest,

@@ -1,7 +1,6 @@
 package view
 
 import (
-	"slices"
 	"strconv"
 
 	"github.com/h5gauge/h5gauge/internal/base/scope"
@@ -86,8 +85,7 @@ func addCollectiveNotes(d *doc.Document, rec *record.Record) {
 
 // addScaling adds the table of rates against the number of workers.
 func addScaling(d *doc.Document, rec *record.Record, sweep record.Sweep) {
-	header := slices.Concat([]string{"back end", "phase", "workers", "MiB/s", "speed-up"}, contrastHeader, []string{"efficiency"})
-	table := d.AddTable("Scaling", 2, header...)
+	table := d.AddTable("Scaling", 2, "back end", "phase", "workers", "MiB/s", "against the fewest\nworkers", "efficiency")
 	for _, series := range sweep.Series {
 		name := series.Name()
 		first := series.Cases[0]
@@ -102,8 +100,7 @@ func addScaling(d *doc.Document, rec *record.Record, sweep record.Sweep) {
 				s := c.Phases[phase].Summary()
 				gain := rec.Contrast(s.Rates, base.Rates)
 				efficiency := gain.Ratio * float64(first.Workers) / float64(c.Workers)
-				row := append([]string{"", "", strconv.Itoa(c.Workers), units.Figure(s.Rate.Median)}, contrastCells(gain)...)
-				table.Add(append(row, percent(efficiency))...)
+				table.Add("", "", strconv.Itoa(c.Workers), units.Figure(s.Rate.Median), statement(gain), percent(efficiency))
 			}
 		}
 	}

@@ -15,7 +15,8 @@ func Run(rec *record.Record, _ Options) doc.Document {
 	if len(rec.Cases) == 0 {
 		return nil
 	}
-	var d doc.Document
+	d := conclusions(rec)
+	addRemedies(&d, rec)
 	env := rec.Environment
 	dataset := describeDataset(rec.Cases[0].Shape, rec.Cases[0].Type)
 	if run := record.SectionOf[record.Run](rec); run != nil && run.RankShape != nil {
@@ -26,7 +27,7 @@ func Run(rec *record.Record, _ Options) doc.Document {
 	if rec.Method.DurationSeconds > 0 {
 		span += ", with transfers for " + units.Seconds(rec.Method.DurationSeconds)
 	}
-	d.Addf(doc.Text, "Median of %s, %s; %s", units.Plural(completedRepeats(rec), "repeat"), span, describeConditions(rec))
+	d.Addf(doc.Text, "Median of %s, %s; %s", completedRepeats(rec), span, describeConditions(rec))
 	addWorkers(&d, rec)
 	addNotes(&d, rec)
 
@@ -45,32 +46,33 @@ func Run(rec *record.Record, _ Options) doc.Document {
 		addCosts(&d, groups)
 	}
 	if judgedAny || byWorkers >= 0 {
-		d.Add(doc.Text, verdictLegend(rec.Margin()))
+		d.Add(doc.Text, "A range is a 95% interval. One from slower to faster is not settled; more repeats would narrow it.")
 	}
+	addLosses(&d, rec)
 
 	addStorageShares(&d, rec)
 	addQueues(&d, rec)
 	addCollectiveNotes(&d, rec)
 	addProblems(&d, rec)
-	if comparesSetups(rec) {
-		addBestSetups(&d, rec)
-		return d
-	}
-	for _, finding := range runFindings(rec, groups) {
-		d.Add(doc.Finding, finding)
-	}
 	return d
 }
 
-// completedRepeats returns the most repeats that any case completed.
-func completedRepeats(rec *record.Record) int {
-	most := 0
+// completedRepeats says how many repeats the measured cases completed, as in "6 repeats" or "8 to 40 repeats".
+func completedRepeats(rec *record.Record) string {
+	var counts []int
 	for _, c := range rec.Cases {
-		if len(c.Phases) > 0 {
-			most = max(most, len(c.Phases[0].Observations)/c.Workers)
+		if c.Phase(0) != nil {
+			counts = append(counts, len(c.Phases[0].Repeats()))
 		}
 	}
-	return most
+	if len(counts) == 0 {
+		return "0 repeats"
+	}
+	text := units.Plural(slices.Max(counts), "repeat")
+	if least := slices.Min(counts); least < slices.Max(counts) {
+		text = fmt.Sprintf("%d to %s", least, text)
+	}
+	return text
 }
 
 // describeConditions says how syncing, the page cache and verification really were, whatever was asked for.

@@ -3,6 +3,7 @@ package view
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/h5gauge/h5gauge/internal/base/units"
@@ -85,7 +86,7 @@ func addCodecs(d *doc.Document, groups []record.Group) bool {
 
 // addRates adds a group's table of rates, and reports whether it has any ratio to POSIX.
 func addRates(d *doc.Document, rec *record.Record, g record.Group) (anyRatio bool) {
-	header := slices.Concat([]string{"phase", "back end", "MiB/s", "95%\ninterval", "kernel\ncalls", "vs\nPOSIX"}, contrastHeader)
+	header := []string{"phase", "back end", "MiB/s", "95%\ninterval", "repeats", "kernel\ncalls", "against POSIX"}
 	table := d.AddTable(ratesCaption(rec, g, g.Cases[0].Phases), 2, header...)
 	for phase := range g.Cases[0].Phases {
 		name := phaseName(g.Cases[0], phase)
@@ -100,19 +101,19 @@ func addRates(d *doc.Document, rec *record.Record, g record.Group) (anyRatio boo
 				row = append(row[:2], rateCells(p, allWarm(g, phase))...)
 			}
 			if versus := rec.VersusPOSIX(c, phase); versus != nil {
-				row = append(row, contrastCells(*versus)...)
+				row = append(row, statement(*versus))
 				anyRatio = true
 			}
 			table.Add(row...)
 		}
 	}
 	if !anyRatio {
-		table.Narrow(len(header) - 1 - len(contrastHeader))
+		table.Narrow(len(header) - 1)
 	}
 	return anyRatio
 }
 
-// rateCells returns a phase's rate, interval and kernel calls. It marks a warm read, unless all in its table are
+// rateCells returns a phase's rate, interval, repeats and kernel calls. It marks a warm read, unless all in its table are
 // warm.
 func rateCells(p *record.Phase, allWarm bool) []string {
 	s := p.Summary()
@@ -120,7 +121,7 @@ func rateCells(p *record.Phase, allWarm bool) []string {
 	if reads(p.Op) && p.PageCache == record.Warm && !allWarm {
 		rate = "warm " + rate
 	}
-	return []string{rate, formatInterval(s.Rate), shortCount(s.OS.ReadCalls + s.OS.WriteCalls)}
+	return []string{rate, formatInterval(s.Rate), strconv.Itoa(len(s.Rates)), shortCount(s.OS.ReadCalls + s.OS.WriteCalls)}
 }
 
 func ratesCaption(rec *record.Record, g record.Group, phases []record.Phase) string {

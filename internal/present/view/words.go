@@ -111,3 +111,6 @@ func exactBytes(n int64) string {
 	}
 	return number + " " + size[len(number):] + "iB"
 }
+
+// sizeInWords prints a size without a needless decimal, as in "4 KiB".
+func sizeInWords(n int64) string { return strings.Replace(units.Bytes(n), ".0 ", " ", 1) }

@@ -2,44 +2,37 @@ package view
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/h5gauge/h5gauge/internal/base/units"
+	"github.com/h5gauge/h5gauge/internal/present/doc"
 	"github.com/h5gauge/h5gauge/internal/record"
 )
 
-// RunHeadline returns the finding of a record's cases in one sentence.
-func RunHeadline(rec *record.Record) string {
-	list := rankGroups(rec.Groups(), overallRates)
-	if len(list) == 0 {
-		return "Nothing was measured."
-	}
-	if comparesSetups(rec) {
-		return bestSetupHeadline(rec)
-	}
-	best, worst := list[0], list[len(list)-1]
-	rates := describeRates(rec, best.Case)
-	if len(list) == 1 {
-		return rates
-	}
-	return fmt.Sprintf("The highest rate overall is with %s; against %s: %s. There, %s",
-		best.group.Variant, worst.group.Variant, best.against(rec, worst), rates)
+// A ratedCase is a case with its rate in each repeat, for ranking it among others.
+type ratedCase struct {
+	*record.Case
+	name  string
+	group record.Group
+	rates []float64
+}
+
+func (r ratedCase) rate() string { return units.Rate(record.Median(r.rates)) }
+
+// against states how r's rate compares with other's, and names that one.
+func (r ratedCase) against(rec *record.Record, other ratedCase) string {
+	return statementAgainst(rec.Contrast(r.rates, other.rates), other.name)
 }
 
 // headlinePhases is how many phases a headline has room for.
 const headlinePhases = 3
 
 // describeRates returns a sentence with the rates of a case's first phases.
-func describeRates(rec *record.Record, c *record.Case) string {
-	var rates, verdicts []string
+func describeRates(c *record.Case) string {
+	var rates []string
 	for phase := 0; phase < headlinePhases && c.Phase(phase) != nil; phase++ {
 		p := c.Phase(phase)
 		rates = append(rates, verbs[p.Op].does+whichPattern(c, phase)+" at "+units.Rate(p.Summary().Rate.Median))
-		if versus := rec.VersusPOSIX(c, phase); versus != nil {
-			verdicts = append(verdicts, phaseName(c, phase)+" "+describeContrast(*versus))
-		}
 	}
 	name := c.Backend
 	if c.Uncompressed {
@@ -48,35 +41,28 @@ func describeRates(rec *record.Record, c *record.Case) string {
 	if c.HDF5() {
 		name = "HDF5 (" + c.Backend + ")"
 	}
-	sentence := name + " " + strings.Join(rates, " and ") + "."
-	if len(verdicts) > 0 {
-		sentence += " Against POSIX: " + strings.Join(verdicts, ", ") + "."
-	}
-	return sentence
+	return name + " " + doc.List(rates) + "."
 }
 
 // BestGroup returns the group that is fastest over all its phases, or nil if nothing was measured.
 func BestGroup(rec *record.Record) *record.Group {
-	list := rankGroups(rec.Groups(), overallRates)
+	list := rankGroups(rec.Groups())
 	if len(list) == 0 {
 		return nil
 	}
 	return &list[0].group
 }
 
-// rankGroups returns the representative of each comparable group, from the fastest by ratesOf. It leaves
-// out those for which ratesOf returns nil.
-func rankGroups(groups []record.Group, ratesOf func(*record.Case) []float64) (list []ratedCase) {
+// rankGroups returns the representative of each comparable group, from the fastest over all its phases.
+func rankGroups(groups []record.Group) (list []ratedCase) {
 	groups = comparableGroups(groups)
 	for i, c := range representatives(groups) {
-		if c == nil {
-			continue
-		}
-		if rates := ratesOf(c); rates != nil {
-			list = append(list, ratedCase{c, c.Name(), groups[i], rates})
+		if c != nil {
+			list = append(list, ratedCase{c, c.Name(), groups[i], overallRates(c)})
 		}
 	}
-	return fastestFirst(list)
+	slices.SortStableFunc(list, func(a, b ratedCase) int { return cmp.Compare(record.Median(b.rates), record.Median(a.rates)) })
+	return list
 }
 
 // comparableGroups returns the groups that can be ranked against each other. A group that was only measured

@@ -1,0 +1,157 @@
+package view
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/h5gauge/h5gauge/internal/advice/emit"
+	"github.com/h5gauge/h5gauge/internal/base/units"
+	"github.com/h5gauge/h5gauge/internal/present/doc"
+	"github.com/h5gauge/h5gauge/internal/record"
+)
+
+// A PhaseFinding is a part of a phase's loss against POSIX, or settings that were found to remove some of it.
+type PhaseFinding struct {
+	Cause   record.Cause     `json:"cause"`
+	Text    string           `json:"text"`
+	Share   float64          `json:"share,omitempty"` // of the lost time
+	Setting string           `json:"setting,omitempty"`
+	Gain    *record.Contrast `json:"gain,omitempty"`
+	H5py    string           `json:"h5py,omitempty"`
+	C       string           `json:"c,omitempty"`
+}
+
+// notableShare is the least part of a loss that is a finding.
+const notableShare = 0.1
+
+// PhaseFindings returns the parts of a phase's loss, the largest first, and then its remedies.
+func PhaseFindings(rec *record.Record, c *record.Case, phase int) (findings []PhaseFinding) {
+	if c.HDF5() && c.Baseline < 0 && writesTwice(c, phase) {
+		return []PhaseFinding{{Cause: record.ExtraIO, Text: describeDoubleWrite(c, phase)}}
+	}
+	loss := rec.Loss(c, phase)
+	if loss == nil {
+		return nil
+	}
+	for _, cause := range record.LossCauses {
+		if share := loss.Shares[cause]; share >= notableShare {
+			text := fmt.Sprintf("Of the lost time, %s %s.", percent(share), describeLossPart(loss, cause))
+			if cause == record.ExtraIO && writesTwice(c, phase) {
+				text += " " + describeDoubleWrite(c, phase)
+			}
+			findings = append(findings, PhaseFinding{Cause: cause, Text: text, Share: share})
+		}
+	}
+	slices.SortStableFunc(findings, func(a, b PhaseFinding) int { return cmp.Compare(b.Share, a.Share) })
+	for _, remedy := range rec.Remedies(c, phase) {
+		f := PhaseFinding{
+			Cause: loss.MainCause(), Text: describeRemedy(rec, remedy),
+			Setting: emit.SettingFlags(remedy.Changes), Gain: new(rec.Gain(remedy, phase)),
+		}
+		f.H5py, f.C = emit.SettingCode(c, phase, remedy.Changes)
+		findings = append(findings, f)
+	}
+	return findings
+}
+
+// describeLossPart returns what follows a share of the lost time in a sentence.
+func describeLossPart(loss *record.Loss, cause record.Cause) string {
+	switch cause {
+	case record.LibraryCPU:
+		return "is the library's own processor time"
+	case record.ExtraIO:
+		return fmt.Sprintf("goes to extra calls and bytes: %s in %s, against POSIX's %s in %s",
+			units.Bytes(loss.Own.Bytes()), units.Plural(loss.Own.Calls(), "call"),
+			units.Bytes(loss.Base.Bytes()), units.Plural(loss.Base.Calls(), "call"))
+	}
+	return "is spent in the kernel or the device, and not on extra calls or bytes"
+}
+
+// writesTwice reports whether the library seems to fill the chunks of a new dataset before it writes their data.
+func writesTwice(c *record.Case, phase int) bool {
+	p := c.Phase(phase)
+	if p == nil || p.Op != record.Write || c.Chunk == nil || c.Backend == "core" || c.Settings["fill-time"] == "never" {
+		return false
+	}
+	s := p.Summary()
+	return float64(s.OS.WrittenBytes) > 1.5*float64(max(s.Bytes, c.FileBytes)) && s.OS.WrittenBytes < 3*c.FileBytes
+}
+
+func describeDoubleWrite(c *record.Case, phase int) string {
+	s := c.Phases[phase].Summary()
+	return fmt.Sprintf("It wrote %s for %s of data, as when each chunk is first filled; `--fill-time never` skips that.",
+		units.Bytes(s.OS.WrittenBytes), units.Bytes(s.Bytes))
+}
+
+// describeRemedy gives a remedy's gain, and what it does to the case's other phases.
+func describeRemedy(rec *record.Record, remedy record.Remedy) string {
+	c := &rec.Cases[remedy.Case]
+	effect := func(phase int) string {
+		return strings.ToLower(verbs[c.Phases[phase].Op].doing) + whichPattern(c, phase) + " is " + statement(rec.Gain(remedy, phase))
+	}
+	text := fmt.Sprintf("With `%s`, %s", emit.SettingFlags(remedy.Changes), effect(remedy.Phase))
+	for phase := 0; c.Phase(phase) != nil; phase++ {
+		if phase != remedy.Phase {
+			text += "; " + effect(phase)
+		}
+	}
+	return text + "."
+}
+
+// addLosses adds the table that splits each loss against POSIX, and notes the cases that wrote their chunks twice.
+func addLosses(d *doc.Document, rec *record.Record) {
+	var rows [][]string
+	var twice []string
+	for i, name := range rec.Names() {
+		c := &rec.Cases[i]
+		for phase := 0; c.HDF5() && c.Phase(phase) != nil; phase++ {
+			if writesTwice(c, phase) {
+				twice = append(twice, name+": "+describeDoubleWrite(c, phase))
+			}
+			loss := rec.Loss(c, phase)
+			if loss == nil {
+				continue
+			}
+			row := []string{name, phaseName(c, phase), units.Seconds(loss.Seconds)}
+			for _, cause := range record.LossCauses {
+				row = append(row, percent(loss.Shares[cause]))
+			}
+			rows = append(rows, append(row, units.Times(float64(loss.Own.Bytes())/float64(max(loss.Base.Bytes(), 1)))))
+		}
+	}
+	if len(rows) > 0 {
+		d.AddTable("Where the time is lost against POSIX", 2, "case", "phase", "time\nlost",
+			"library's\nCPU time", "extra calls\nand bytes", "kernel or\ndevice", "bytes over\nPOSIX's").Rows = rows
+	}
+	const mostNamed = 3
+	for _, text := range twice[:min(len(twice), mostNamed)] {
+		d.Add(doc.Item, text)
+	}
+	if len(twice) > mostNamed {
+		d.Addf(doc.Item, "So did %s.", units.Plural(len(twice)-mostNamed, "other case"))
+	}
+}
+
+// addRemedies adds each setting that helped, with its code.
+func addRemedies(d *doc.Document, rec *record.Record) {
+	run := record.SectionOf[record.Run](rec)
+	if run == nil || len(run.Remedies) == 0 {
+		return
+	}
+	d.Add(doc.Heading, "Settings that help")
+	names := rec.Names()
+	for i, remedy := range run.Remedies {
+		sameSettings := func(other record.Remedy) bool {
+			return other.Case == remedy.Case && maps.Equal(other.Changes, remedy.Changes)
+		}
+		if slices.ContainsFunc(run.Remedies[:i], sameSettings) { // It was shown for another phase, with its effect on this one.
+			continue
+		}
+		h5py, c := emit.SettingCode(&rec.Cases[remedy.Case], remedy.Phase, remedy.Changes)
+		d.Addf(doc.Item, "%s: %s", names[remedy.Case], describeRemedy(rec, remedy))
+		d.Addf(doc.Code, "%s\n%s\n", h5py, c)
+	}
+}

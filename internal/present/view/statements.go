@@ -1,0 +1,68 @@
+package view
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/h5gauge/h5gauge/internal/base/units"
+	"github.com/h5gauge/h5gauge/internal/record"
+)
+
+// statement says what a ratio of rates means, as in "8% slower (4 to 12%)".
+func statement(c record.Contrast) string { return statementAgainst(c, "") }
+
+// statementAgainst is statement with the other side named, as in "8% slower than POSIX (4 to 12%)". A ratio that is
+// not settled is given by its bounds.
+func statementAgainst(c record.Contrast, other string) string {
+	switch {
+	case c.Low == nil:
+		return "about " + difference(c.Ratio, other) + " (too few repeats to be sure)"
+	case c.Verdict == record.Unknown && other == "":
+		return difference(*c.Low, "") + " to " + difference(*c.High, "")
+	case c.Verdict == record.Unknown:
+		return "between " + difference(*c.Low, "") + " and " + difference(*c.High, other)
+	case c.Verdict == record.Same:
+		within := max(math.Ceil(100*max(1-*c.Low, *c.High-1)-1e-6), 1)
+		if other == "" {
+			return fmt.Sprintf("the same (within %.0f%%)", within)
+		}
+		return fmt.Sprintf("as fast as %s (within %.0f%%)", other, within)
+	}
+	near, far := *c.Low, *c.High
+	if c.Verdict == record.Slower {
+		near, far = far, near
+	}
+	if inTimes(c.Ratio) {
+		return fmt.Sprintf("%s (%s to %s)", difference(c.Ratio, other), factor(near), factor(far))
+	}
+	return fmt.Sprintf("%s (%.0f to %.0f%%)", difference(c.Ratio, other), 100*math.Abs(near-1), 100*math.Abs(far-1))
+}
+
+// inTimes reports whether a ratio is too far from 1 to be clear as a percentage.
+func inTimes(ratio float64) bool { return ratio >= 2 || ratio <= 0.1 }
+
+// factor returns a ratio, or its inverse if that is larger, with two or three digits.
+func factor(ratio float64) string {
+	times := max(ratio, 1/ratio)
+	if times < 10 {
+		return fmt.Sprintf("%.1f", times)
+	}
+	return units.Figure(math.Round(times))
+}
+
+// difference says how a rate differs from the other's, which may be unnamed.
+func difference(ratio float64, other string) string {
+	text, link := percent(ratio-1)+" faster", " than "
+	switch {
+	case ratio >= 2:
+		text, link = factor(ratio)+" times as fast", " as "
+	case inTimes(ratio):
+		text, link = factor(ratio)+" times as slow", " as "
+	case ratio < 1:
+		text = percent(1-ratio) + " slower"
+	}
+	if other == "" {
+		return text
+	}
+	return text + link + other
+}
