@@ -11,7 +11,7 @@ import (
 func BenchmarkConvertThousandCases(b *testing.B) {
 	dir := b.TempDir()
 	for _, cases := range []int{250, 1000} {
-		command := h5gauge(fmt.Sprintf("run --dir /dev/shm --shape 8K --backend posix,sec2,stdio,family,split --out %d.h5", cases))
+		command := h5gauge(fmt.Sprintf("run --repeat 6 --dir /dev/shm --shape 8K --backend posix,sec2,stdio,family,split --out %d.h5", cases))
 		for box := range cases / 5 {
 			command = append(command, "--transfer", fmt.Sprint(100+box))
 		}

@@ -146,7 +146,7 @@ func TestLikeInAContainer(t *testing.T) {
 	const overlay = "mkdir small/l small/u small/w small/m; mount -t overlay -o " +
 		"lowerdir=small/l,upperdir=small/u,workdir=small/w none small/m"
 	if probe := exec.Command("bash", "-c", "cd "+w.dir+"; "+w.onSmallDisk("1M", overlay)); probe.Run() == nil {
-		w.run(0, w.onSmallDisk("1M", overlay+"; h5gauge run --dir small/m --shape 4K --backend sec2 --no-save")).says("overlay " +
+		w.run(0, w.onSmallDisk("1M", overlay+"; h5gauge run --repeat 6 --dir small/m --shape 4K --backend sec2 --no-save")).says("overlay " +
 			"file system and not on a volume")
 	}
 }

@@ -34,17 +34,17 @@ func TestMPIGridsHintSetsAndAggregators(t *testing.T) {
 		t.Errorf("the cases are %q", got)
 	}
 	if mpitest.OpenMPI {
-		w.run(0, mpirun(2)+"h5gauge run --rank-shape 8 --backend mpio --hint cb_nodes=2 --no-verify --no-save").says("can lose data")
+		w.run(0, mpirun(2)+"h5gauge run --repeat 6 --rank-shape 8 --backend mpio --hint cb_nodes=2 --no-verify --no-save").says("can lose data")
 	}
 }
 
 func TestMPITheBestWayCompilesAndMakesTheSameFile(t *testing.T) {
 	w := newWorkplace(t)
-	w.run(0, romio+mpirun(2)+"h5gauge run --rank-shape 8,8 --chunk 8,8 --filter shuffle,gzip:1 --alignment 4K --fill-time never "+
+	w.run(0, romio+mpirun(2)+"h5gauge run --repeat 6 --rank-shape 8,8 --chunk 8,8 --filter shuffle,gzip:1 --alignment 4K --fill-time never "+
 		`--backend posix,mpio-collective --hint-set 'cb_nodes=1 note=a"b\' --hint-set cb_nodes=2 --out r.h5`).says("data verified")
 	w.python("h5py.File('r.h5', 'a')['observations/seconds'][:] = [1] * 24 + [2] * 12 + [8] * 12 + [4] * 24")
-	out := w.run(0, "h5gauge report r.h5").says("best way to write through HDF5 is mpio-collective [cb_nodes=1",
-		"best way to read through HDF5 is mpio-collective [cb_nodes=2]", "faster (2.00x)", "slower (0.50x)")
+	out := w.run(0, "h5gauge report r.h5").says("To write through HDF5, use mpio-collective [cb_nodes=1",
+		"To read through HDF5, use mpio-collective [cb_nodes=2]", "2.0 times as fast")
 	calls := regexp.MustCompile(`(?s)hid_t fapl.*?H5FD_MPIO_COLLECTIVE\);`).FindString(out.stdout.String())
 	w.suite("way.c", "#include <hdf5.h>\nint main(void) {\nMPI_Init(NULL, NULL);\n"+calls+`
 		hid_t file = H5Fcreate("way.h5", H5F_ACC_TRUNC, H5P_DEFAULT, fapl), space = H5Screate_simple(2, (hsize_t[]){16, 8}, NULL);
@@ -129,7 +129,7 @@ func TestMPITheSlurmScriptRuns(t *testing.T) {
 	w := newWorkplace(t)
 	w.suite("job.sh", strings.NewReplacer("srun --mpi=pmix --kill-on-bad-exit=1 ", mpirun(2), "256,256,256", "8,8,8").
 		Replace(blocks(t, "docs/parallel.md", "bash")[0]))
-	w.run(0, "SCRATCH=. SLURM_JOB_ID=7 H5GAUGE_REPEAT=1 bash job.sh").says("The best way to write", "ways-7.html")
+	w.run(0, "SCRATCH=. SLURM_JOB_ID=7 H5GAUGE_REPEAT=1 bash job.sh").says("To write through HDF5, use", "ways-7.html")
 }
 
 func TestMPICleansUpEveryFolder(t *testing.T) {

@@ -30,7 +30,7 @@ func TestTheNextRunRemovesWhatAKilledOneLeft(t *testing.T) {
 	w := newWorkplace(t)
 	running := w.start(endless)
 	w.awaitResult()
-	const second = "h5gauge run --shape 4K --backend posix"
+	const second = "h5gauge run --repeat 6 --shape 4K --backend posix"
 	if s := w.summary(second); slices.ContainsFunc(s.Warnings, func(text string) bool { return strings.Contains(text, "killed") }) {
 		t.Errorf("a live run is called abandoned: %v", s.Warnings)
 	}
@@ -75,7 +75,7 @@ func TestAFileSizeLimitFailsOnlyTheCasesThatMeetIt(t *testing.T) {
 
 func TestAFailedSaveLeavesTheEarlierResult(t *testing.T) {
 	w := newWorkplace(t)
-	const line = "h5gauge run --shape 4K --backend posix --out small/result.h5"
+	const line = "h5gauge run --repeat 6 --shape 4K --backend posix --out small/result.h5"
 	w.run(0, w.onSmallDisk("1M", line+"; cp small/result.h5 before.h5; cat /dev/zero >small/other\n"+
 		line+"; [ $? = 1 ] && cmp before.h5 small/result.h5 && [ $(ls -A small | wc -l) = 2 ]")).says("cannot save " +
 		"small/result.h5: no space left")
@@ -83,7 +83,7 @@ func TestAFailedSaveLeavesTheEarlierResult(t *testing.T) {
 
 func TestAClosedPipeLosesNothing(t *testing.T) {
 	w := newWorkplace(t)
-	w.run(0, "set -o pipefail; (h5gauge run --shape 4K --out result.json 2>&1) | true")
+	w.run(0, "set -o pipefail; (h5gauge run --repeat 6 --shape 4K --out result.json 2>&1) | true")
 	if !decode[summary](w, w.read("result.json")).Complete {
 		t.Error("the result is incomplete")
 	}

@@ -47,7 +47,7 @@ func TestADamagedOutputIsLeftAlone(t *testing.T) {
 	heap := strings.Index(string(image), "GCOL")
 	clear(image[heap+16:][:16]) // its first object is free space of no length
 	w.must(os.WriteFile(w.dir+"/r.h5", image, 0o666))
-	for _, line := range []string{"run --shape 4K --out r.h5", "report r.h5"} {
+	for _, line := range []string{"run --repeat 6 --shape 4K --out r.h5", "report r.h5"} {
 		w.refuses("H5GAUGE_PATIENCE=0.2s h5gauge "+line, "r.h5")
 	}
 	if string(w.read("r.h5")) != string(image) {
@@ -98,7 +98,7 @@ func TestAnOutputThatCannotBeReplacedIsRefusedFirst(t *testing.T) {
 func TestALimitOnMemoryIsNamed(t *testing.T) {
 	w := newWorkplace(t)
 	w.refuses("ulimit -v 500000; h5gauge info", "`ulimit -v` is 500000")
-	w.run(1, "ulimit -v 1700000; h5gauge run --shape 400M --transfer : --backend sec2 --no-save").says("memory", "`ulimit -v`")
+	w.run(1, "ulimit -v 1700000; h5gauge run --repeat 6 --shape 400M --transfer : --backend sec2 --no-save").says("memory", "`ulimit -v`")
 	w.requireNoScratch()
 }
 

@@ -42,7 +42,7 @@ func TestMPIRunsEveryBackend(t *testing.T) {
 
 func TestMPIBreakdownAndCube(t *testing.T) {
 	w := newWorkplace(t)
-	out := w.run(0, mpirun(2)+"h5gauge run --shape 64,64,64 --transfer :,:,8 --decompose cyclic --breakdown --exchange ISend "+
+	out := w.run(0, mpirun(2)+"h5gauge run --repeat 6 --shape 64,64,64 --transfer :,:,8 --decompose cyclic --breakdown --exchange ISend "+
 		"--hint cb_nodes=1 --out r.cubex"+sharedBackends).
 		fitsTheTerminal().says("data verified", "slowest", "others-requests", "MPI_Isend", "in the POSIX calls",
 		"in the whole collective call", "every transfer was collective")
@@ -85,7 +85,7 @@ func TestMPIRefusals(t *testing.T) {
 		w.run(2, mpirun(2)+"h5gauge "+line).says(want)
 	}
 	// Rank 1 has a file system of its own on the folder.
-	const blind = `sh -c '[ $` + mpitest.RankVariable + ` = 0 ] || exec unshare -m sh -c "mount -t tmpfs none small; exec $*"; exec "$@"' - h5gauge run --dir small --shape 4K --transfer 100 --no-save --backend `
+	const blind = `sh -c '[ $` + mpitest.RankVariable + ` = 0 ] || exec unshare -m sh -c "mount -t tmpfs none small; exec $*"; exec "$@"' - h5gauge run --repeat 6 --dir small --shape 4K --transfer 100 --no-save --backend `
 	w.run(2, w.onSmallDisk("1M", mpirun(2)+blind+"mpio </dev/null")).says("rank 1 on", "does not see --dir small")
 	w.run(0, w.onSmallDisk("8M", mpirun(2)+blind+"all </dev/null && [ -z \"$(ls -A small)\" ]")).says("data verified",
 		"mpio-collective skipped: it shares one file")
@@ -161,7 +161,7 @@ func TestMPIABadFileEndsInAMessage(t *testing.T) {
 	w := newWorkplace(t)
 	w.withBadFiles()
 	w.run(2, mpirun(2)+"h5gauge run --no-save --like link.h5:d").says("link.h5", "pipe")
-	w.run(0, mpirun(2)+"h5gauge run --no-save --like cycle.h5:d --transfer 32; [[ $? = [12] ]]").says("cycle.h5")
+	w.run(0, mpirun(2)+"h5gauge run --repeat 6 --no-save --like cycle.h5:d --transfer 32; [[ $? = [12] ]]").says("cycle.h5")
 	w.requireNoProcess()
 	w.requireNoScratch()
 	w.python("h5py.File('sound.h5', 'w')['d'] = np.arange(64)")

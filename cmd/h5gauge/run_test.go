@@ -14,13 +14,13 @@ import (
 
 func TestDefaultOutputs(t *testing.T) {
 	w := newWorkplace(t)
-	w.run(0, "h5gauge run --shape 64,64,64 --breakdown").fitsTheTerminal().
+	w.run(0, "h5gauge run --repeat 6 --shape 64,64,64 --breakdown").fitsTheTerminal().
 		says("posix", "sec2", "stdio", "core", "family", "split", "Median of 6 repeats", "data verified",
-			"Writing: posix reaches", "p99.9", "kernel write")
+			"HDF5 (sec2) writes", "p99.9", "kernel write")
 	if len(w.glob("h5gauge-2*.h5")) != 1 || len(w.glob("h5gauge-2*.cubex")) != 1 || len(w.glob("*")) != 2 {
 		t.Fatalf("the folder holds %v", w.glob("*"))
 	}
-	w.run(0, "h5dump h5gauge-2*.h5").says("format_version", "h5gauge run --shape 64,64,64 --breakdown", `ATTRIBUTE "units"`)
+	w.run(0, "h5dump h5gauge-2*.h5").says("format_version", "h5gauge run --repeat 6 --shape 64,64,64 --breakdown", `ATTRIBUTE "units"`)
 	w.run(0, "tar xOf h5gauge-2*.cubex anchor.xml").says("<uniq_name>time<", "<name>sec2<", "<name>write<", "<name>sync<")
 	w.run(0, "h5gauge info; h5gauge --version").says(h5.Library().Version, "available: posix", "gzip", release)
 }
@@ -111,7 +111,7 @@ func TestPatternsLayoutsAndSettings(t *testing.T) {
 		c.Settings["page-size"] != "4K" {
 		t.Errorf("the settings are %v", c.Settings)
 	}
-	w.run(0, "h5gauge run --backend core --core-no-backing-store --read none --no-verify --shape 999 --no-save").says("core reaches")
+	w.run(0, "h5gauge run --repeat 6 --backend core --core-no-backing-store --read none --no-verify --shape 999 --no-save").says("HDF5 (core) writes at")
 }
 
 func TestReadsMeetNoHoles(t *testing.T) {
@@ -145,7 +145,7 @@ func TestLike(t *testing.T) {
 	w := newWorkplace(t)
 	w.python(usersFile)
 	before := w.read("my: data.h5")
-	w.run(0, "h5gauge run --like 'my: data.h5' --read 1,:,: --chunk 20,30,40 --chunk 1,30,40 --backend posix,sec2 "+
+	w.run(0, "h5gauge run --repeat 6 --like 'my: data.h5' --read 1,:,: --chunk 20,30,40 --chunk 1,30,40 --backend posix,sec2 "+
 		"--no-save").fitsTheTerminal().
 		says("/g/big one, the largest of 5", "posix (uncompressed)", "What each choice costs", "chunk 1,30,40")
 	for flags, want := range map[string]string{

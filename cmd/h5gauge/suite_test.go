@@ -158,7 +158,7 @@ func TestTheBuiltInSuiteIsAFileToStartFrom(t *testing.T) {
 
 func TestSeveralResultsShareAPage(t *testing.T) {
 	w := newWorkplace(t)
-	w.run(0, "for n in 1 2 3; do h5gauge run --shape 64KiB --backend posix,sec2 --out $n.h5; done; h5gauge meta --count 5 --kind files --out m.h5")
+	w.run(0, "for n in 1 2 3; do h5gauge run --repeat 6 --shape 64KiB --backend posix,sec2 --out $n.h5; done; h5gauge meta --count 5 --kind files --out m.h5")
 	w.python(`for name, day in ('1', 9), ('2', 1), ('3', 5): h5py.File(name + '.h5', 'a').attrs['started'] = '2026-01-0%dT00:00:00Z' % day`)
 	o := decode[record.Overview](w, w.run(0, "h5gauge report 1.h5 2.h5 3.h5 --json --out all.html --out all.csv --out all.h5").stdout.Bytes())
 	order := []string{o.Results[0].File, o.Results[1].File, o.Results[2].File}

@@ -8,7 +8,7 @@ import (
 // withTimes saves a result of posix and sec2 in which the writes and reads of each took so many seconds.
 func (w workplace) withTimes(name, posix, sec2 string) {
 	w.Helper()
-	w.run(0, "h5gauge run --shape 1MiB --backend posix,sec2 --page-cache warm --no-sync --out "+name)
+	w.run(0, "h5gauge run --repeat 6 --shape 1MiB --backend posix,sec2 --page-cache warm --no-sync --out "+name)
 	w.python("h5py.File('" + name + "', 'a')['observations/seconds'][:] = 2 * (" + posix + ") + 2 * (" + sec2 + ")")
 }
 
@@ -26,16 +26,20 @@ func TestHeadlineTableAndPageShareTheVerdict(t *testing.T) {
 		if versus.Verdict != verdict || *versus.Low > versus.Ratio || *versus.High < versus.Ratio {
 			t.Errorf("%s gives %+v", sec2, versus)
 		}
-		w.run(0, "grep '<h1>' r.html").says("write " + verdict + " (")
-		if row, _, _ := strings.Cut(text[strings.Index(text, " sec2 "):], "\n"); !strings.Contains(row, verdict) ||
-			!strings.Contains(text, strings.ToUpper(verdict[:1])+verdict[1:]+": sec2") {
+		words := map[string][2]string{
+			"same":    {"as fast as POSIX (within 1%)", "the same (within 1%)"},
+			"slower":  {"50% slower than POSIX (50 to 50%)", "50% slower (50 to 50%)"},
+			"faster":  {"2.0 times as fast as POSIX (2.0 to 2.0)", "2.0 times as fast (2.0 to 2.0)"},
+			"unknown": {"between 20% slower and 4.0 times as fast as POSIX", "20% slower to 4.0 times as fast"},
+		}[verdict]
+		w.run(0, "grep '<h1>' r.html").says("writes " + words[0])
+		w.run(0, "cat r.json").says(`"text": "HDF5 (sec2) writes ` + words[0])
+		if row, _, _ := strings.Cut(text[strings.Index(text, "   sec2 "):], "\n"); !strings.HasSuffix(row, words[1]) {
 			t.Errorf("%s is not %s in:\n%s", sec2, verdict, text)
 		}
 	}
-	w.withTimes("r.h5", "[1] * 6", "[0.25] * 5 + [1.5]")
-	w.run(0, "h5gauge report r.h5").says("unknown (9)", "about 9 repeats would settle it")
 	w.withTimes("r.h5", "[1] * 6", "[1.08] * 6")
-	w.run(0, "h5gauge report r.h5 --margin 10%").says("Same: sec2", "within 10%")
+	w.run(0, "h5gauge report r.h5 --margin 10%").says("as fast as POSIX (within 8%)")
 	w.refuses("h5gauge run --margin 0", "--margin")
 	w.refuses("h5gauge run --precision 5% --keep", "--keep")
 }
@@ -46,9 +50,9 @@ func TestAStrictGateDoesNotPassWhatItCouldNotSee(t *testing.T) {
 	w.withTimes("old.h5", steady, steady)
 	w.withTimes("slow.h5", steady, "[2, 2.01, 2.02, 2.03, 2.04, 2.05]")
 	w.withTimes("noisy.h5", steady, "[1, 1.5, 0.9, 1.4, 1, 1.1]")
-	w.run(0, "h5gauge run --shape 1MiB --backend posix --page-cache warm --no-sync --out part.h5")
+	w.run(0, "h5gauge run --repeat 6 --shape 1MiB --backend posix --page-cache warm --no-sync --out part.h5")
 	w.run(0, "h5gauge run --shape 1MiB --backend posix,sec2 --page-cache warm --no-sync --repeat 2 --out few.h5")
-	w.run(1, "ulimit -f 1025; h5gauge run --shape 1MiB --backend posix,sec2 --page-cache warm --no-sync --out failed.h5")
+	w.run(1, "ulimit -f 1025; h5gauge run --repeat 6 --shape 1MiB --backend posix,sec2 --page-cache warm --no-sync --out failed.h5")
 	const gate = " --fail-slower 10%"
 	if out := w.run(0, "h5gauge compare old.h5 old.h5 --strict"+gate).says("4 same"); strings.Contains(out.stderr.String(), "NOT ALL") {
 		t.Error(&out.stderr)

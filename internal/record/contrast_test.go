@@ -85,6 +85,12 @@ func TestRatiosCoverTheTruthAndEqualCasesSeldomDiffer(t *testing.T) {
 		"6 repeats":  func(a, _ []float64) bool { return len(a) == 6 },
 		"9 repeats":  func(a, _ []float64) bool { return len(a) == 9 },
 		"30 repeats": func(a, _ []float64) bool { return len(a) == 30 },
+		"until settled": func(a, b []float64) bool {
+			return len(a) == 40 || ChecksVerdictsAt(len(a)) && ratioSettled(pairedRatios(a, b), DefaultMargin)
+		},
+		"until settled within 15%": func(a, b []float64) bool {
+			return len(a) == 40 || ChecksVerdictsAt(len(a)) && ratioSettled(pairedRatios(a, b), 0.15)
+		},
 		"precision": func(a, b []float64) bool {
 			return len(a) == 100 || ChecksPrecisionAt(len(a)) && Precise(pairedRatios(a, b), 0.2)
 		},
@@ -137,6 +143,20 @@ func TestTheIntervalOfAMedianIsBetweenTwoRanks(t *testing.T) {
 		e := Estimated(values)
 		if e.Median != float64(n+1)/2 || *e.Low != low || *e.High != float64(n+1)-low {
 			t.Errorf("1 to %d: %v, from %v to %v", n, e.Median, *e.Low, *e.High)
+		}
+	}
+}
+
+// The expected values are those of R's wilcox.test(log(ratios), conf.int = TRUE).
+func TestManyRatiosAreSummarisedByTheirPairMeans(t *testing.T) {
+	var ratios []float64
+	for _, log := range []float64{-0.213, -0.052, -0.011, 0.023, 0.041, 0.067, 0.074, 0.098, 0.119, 0.146, 0.187, 0.902} {
+		ratios = append(ratios, math.Exp(log))
+	}
+	c := new(Record).contrastOf(ratios)
+	for i, got := range []float64{math.Log(c.Ratio), math.Log(*c.Low), math.Log(*c.High)} {
+		if want := []float64{0.07, -0.013, 0.1665}[i]; math.Abs(got-want) > 1e-6 {
+			t.Errorf("got %v, want %v", got, want)
 		}
 	}
 }

@@ -63,11 +63,19 @@ func Write(
 // first section, and whatever the layout leaves into the last.
 func compose(rec *record.Record, headline string, report doc.Document, layout Layout) page {
 	var draft Draft
+	var findings doc.Document
+	// A run's conclusions come before its opening text, and keep their code with them.
+	for ; record.SectionOf[record.Run](rec) != nil && len(report) > 0 && report[0].Kind != doc.Text; report = report[1:] {
+		if b := report[0]; b.Kind != doc.Finding {
+			findings = append(findings, b)
+		} else if b.Text != headline {
+			findings.Add(doc.Text, b.Text)
+		}
+	}
 	for len(report) > 0 && report[0].Kind == doc.Text {
 		draft.context = append(draft.context, report[0].Text)
 		report = report[1:]
 	}
-	var findings doc.Document
 	for _, b := range report {
 		if b.Kind != doc.Finding {
 			draft.report = append(draft.report, b)

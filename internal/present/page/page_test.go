@@ -40,7 +40,7 @@ func TestRunPage(t *testing.T) {
 	p := laidOut(rec, view.Run, Run)
 	hasTitles(t, p, slices.Concat([]string{"Throughput"}, details)...)
 	first := p.Sections[0]
-	if len(p.Context) != 2 || len(first.Warnings) != 1 || len(first.Body) != 2 || !strings.HasPrefix(first.Body[0].Text, "Writing: ") {
+	if len(p.Context) != 2 || len(first.Warnings) != 1 || len(first.Body) != 3 || !strings.HasPrefix(first.Body[0].Text, "HDF5 (sec2) writes") {
 		t.Errorf("the context is %q, and the first section has %q and %v", p.Context, first.Warnings, first.Body)
 	}
 	rates := first.Figures[0].Chart.(chart.Bars).Rows

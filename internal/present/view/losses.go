@@ -24,8 +24,8 @@ type PhaseFinding struct {
 	C       string           `json:"c,omitempty"`
 }
 
-// notableShare is the least part of a loss that is a finding.
-const notableShare = 0.1
+// notablePart is the least part of a loss that is a finding.
+const notablePart = 0.1
 
 // PhaseFindings returns the parts of a phase's loss, the largest first, and then its remedies.
 func PhaseFindings(rec *record.Record, c *record.Case, phase int) (findings []PhaseFinding) {
@@ -37,7 +37,7 @@ func PhaseFindings(rec *record.Record, c *record.Case, phase int) (findings []Ph
 		return nil
 	}
 	for _, cause := range record.LossCauses {
-		if share := loss.Shares[cause]; share >= notableShare {
+		if share := loss.Shares[cause]; share >= notablePart {
 			text := fmt.Sprintf("Of the lost time, %s %s.", percent(share), describeLossPart(loss, cause))
 			if cause == record.ExtraIO && writesTwice(c, phase) {
 				text += " " + describeDoubleWrite(c, phase)

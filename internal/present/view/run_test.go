@@ -67,78 +67,19 @@ func chunked(c record.Case) record.Case {
 
 func TestRunReport(t *testing.T) {
 	says(t, Run(presenttest.Pair(), Options{}),
+		"HDF5 (sec2) writes 50% slower than POSIX (50 to 50%) and reads as fast as POSIX (within 1%).",
 		"Dataset 1024,1024 uint8 (1.0 MiB) in /scratch (xfs), HDF5 1.14.6",
 		"Median of 6 repeats, open to close; writes synced, reads cold, data verified",
 		"contiguous; write '256,:' (256 KiB); read '256,:' (256 KiB)",
-		"write|plain|100|98.0-102|8|||",
-		"|sec2|50.0|49.0-51.0|8|0.50x|0.50-0.50|slower",
-		"read|plain|400|392-408|8|||",
-		"|sec2|400|392-408|8|1.00x|1.00-1.00|same",
-		"Writing: plain reaches 100 MiB/s. Slower: sec2 (0.50x).",
-		"Reading: plain reaches 400 MiB/s. Same: sec2 (1.00x).")
-}
+		"write|plain|100|98.0-102|6|8|",
+		"|sec2|50.0|49.0-51.0|6|8|50% slower (50 to 50%)",
+		"read|plain|400|392-408|6|8|",
+		"|sec2|400|392-408|6|8|the same (within 1%)",
+		"sec2|write|10.0 ms|0%|0%|100%|1.00x")
 
-func TestFindingsAndHeadlines(t *testing.T) {
-	plain, hdf5 := presenttest.Plain, presenttest.HDF5
-	for name, c := range map[string]struct {
-		cases             []record.Case
-		finding, headline string
-	}{
-		"alone": {
-			[]record.Case{plain("mine", write(100))},
-			"Writing: mine reaches 100 MiB/s.", "mine writes at 100 MiB/s.",
-		},
-		"no baseline": {
-			[]record.Case{hdf5("sec2", -1, write(100)), hdf5("core", -1, write(300))},
-			"Writing: core has the highest rate (300 MiB/s); against the lowest, of sec2 (100 MiB/s): faster (3.00x).",
-			"HDF5 (sec2) writes at 100 MiB/s.",
-		},
-		"alike": {
-			[]record.Case{hdf5("sec2", -1, write(100)), hdf5("core", -1, write(101))},
-			"Writing: core has the highest rate (101 MiB/s); against the lowest, of sec2 (100 MiB/s): same (1.01x).",
-			"HDF5 (sec2) writes at 100 MiB/s.",
-		},
-		"faster": {
-			[]record.Case{plain("p", write(100)), hdf5("a", 0, write(200)), hdf5("b", 0, write(300))},
-			"Writing: p reaches 100 MiB/s. Faster: a (2.00x) and b (3.00x).",
-			"HDF5 (a) writes at 200 MiB/s. Against POSIX: write faster (2.00x).",
-		},
-		"one without a baseline": {
-			[]record.Case{plain("p", write(100)), hdf5("a", 0, write(100)), hdf5("b", -1, write(300))},
-			"Writing: b has the highest rate (300 MiB/s); against the lowest, of a (100 MiB/s): faster (3.00x). " +
-				"Like for like, p reaches 100 MiB/s. Same: a (1.00x).",
-			"HDF5 (a) writes at 100 MiB/s. Against POSIX: write same (1.00x).",
-		},
-		"never different": {
-			[]record.Case{plain("p", write(100), read(200)), hdf5("a", 0, write(100), read(200))},
-			"Reading: p reaches 200 MiB/s. Same: a (1.00x).",
-			"HDF5 (a) writes at 100 MiB/s and reads at 200 MiB/s. Against POSIX: write same (1.00x), read same (1.00x).",
-		},
-		"choices": {
-			[]record.Case{hdf5("a", -1, write(50)), chunked(plain("p", write(400))), chunked(hdf5("a", 1, write(200)))},
-			"Writing: a reaches its highest rate with chunk 8,8 (200 MiB/s); against its lowest, with contiguous: faster (4.00x). " +
-				"There, p reaches 400 MiB/s. Slower: a (0.50x).",
-			"The highest rate overall is with chunk 8,8; against contiguous: faster (4.00x). " +
-				"There, HDF5 (a) writes at 200 MiB/s. Against POSIX: write slower (0.50x).",
-		},
-		"choices alike": {
-			[]record.Case{hdf5("a", -1, write(101)), chunked(hdf5("a", -1, write(100)))},
-			"Writing: a reaches its highest rate with contiguous (101 MiB/s); against its lowest, with chunk 8,8: same (1.01x).",
-			"The highest rate overall is with contiguous; against chunk 8,8: same (1.01x). There, HDF5 (a) writes at 101 MiB/s.",
-		},
-		"update": {
-			[]record.Case{plain("p", write(100), read(200), presenttest.Phase(record.Update, "trace", 300))},
-			"Updating: p reaches 300 MiB/s.",
-			"p writes at 100 MiB/s and reads at 200 MiB/s and updates at 300 MiB/s.",
-		},
-	} {
-		t.Run(name, func(t *testing.T) {
-			rec := presenttest.Run(c.cases...)
-			says(t, Run(rec, Options{}), c.finding)
-			equal(t, RunHeadline(rec), c.headline)
-		})
-	}
-	equal(t, RunHeadline(presenttest.Run()), "Nothing was measured.")
+	cutShort := presenttest.Pair()
+	cutShort.Cases[1].Phases[0].Observations = cutShort.Cases[1].Phases[0].Observations[:4]
+	equal(t, completedRepeats(cutShort), "4 to 6 repeats")
 }
 
 func TestConditionsAreAsTheyReallyWere(t *testing.T) {
@@ -147,8 +88,7 @@ func TestConditionsAreAsTheyReallyWere(t *testing.T) {
 	rec.Cases[1].Verified = false
 	rec.Cases[1].Phases[1].PageCache = record.Warm
 	equal(t, describeConditions(rec), "writes not synced, reads cold unless marked warm, not all data verified")
-	says(t, Run(rec, Options{}), "|sec2|warm 400|392-408|8|||",
-		"Reading: plain has the highest rate (400 MiB/s); against the lowest, of warm sec2 (400 MiB/s): same (1.00x).")
+	says(t, Run(rec, Options{}), "|sec2|warm 400|392-408|6|8|")
 
 	rec.Method.Verify = false
 	rec.Cases[0].Phases[1].PageCache = record.Warm
@@ -171,7 +111,7 @@ func TestExceptions(t *testing.T) {
 	rec := presenttest.Run(presenttest.Plain("p", write(100)),
 		unmeasured("a", record.Skipped, "no MPI"), unmeasured("b", record.Failed, "disk full"), unmeasured("c", record.Skipped, "no MPI"))
 	rec.Cases[0].Files = []string{"/scratch/kept/p.bin"}
-	says(t, Run(rec, Options{}), "|a|-|skipped|", "b failed: disk full", "a and c skipped: no MPI", "The files are kept in /scratch/kept")
+	says(t, Run(rec, Options{}), "|a|-|skipped||", "b failed: disk full", "a and c skipped: no MPI", "The files are kept in /scratch/kept")
 }
 
 func TestCostsAndScaling(t *testing.T) {
@@ -186,7 +126,7 @@ func TestCostsAndScaling(t *testing.T) {
 	rec.Environment.MPI = "MPICH"
 	rec.Section = &record.Run{Decompose: "cyclic"}
 	says(t, Run(rec, Options{}), "4 ranks on 2 hosts, cyclic decomposition; one shared file for a, and a file each for a", "Scaling",
-		"a|write|1|100||||", "||4|200|2.00x|2.00-2.00|faster|50%", "|read|1|200||||", "||4|200|1.00x|1.00-1.00|same|25%")
+		"a|write|1|100||", "||4|200|2.0 times as fast (2.0 to 2.0)|50%", "|read|1|200||", "||4|200|the same (within 1%)|25%")
 }
 
 func TestCollectivenessComesFromWhatWasCounted(t *testing.T) {

@@ -1,0 +1,132 @@
+package view
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/h5gauge/h5gauge/internal/present/presenttest"
+	"github.com/h5gauge/h5gauge/internal/record"
+)
+
+func TestARatioReadsAsAStatement(t *testing.T) {
+	for want, bounds := range map[string][3]float64{
+		"8% slower (4 to 12%)":             {0.88, 0.92, 0.96},
+		"12% faster (5 to 20%)":            {1.05, 1.12, 1.2},
+		"the same (within 3%)":             {0.975, 0.99, 1.01},
+		"12% slower to 11% faster":         {0.88, 1, 1.11},
+		"2.3 times as fast (2.1 to 2.5)":   {2.1, 2.3, 2.5},
+		"50.0 times as slow (40.0 to 100)": {0.01, 0.02, 0.025},
+	} {
+		c := record.Contrast{Low: &bounds[0], Ratio: bounds[1], High: &bounds[2]}
+		c.Judge(record.DefaultMargin)
+		equal(t, statement(c), want)
+	}
+	equal(t, statementAgainst(record.Contrast{Ratio: 0.9}, "POSIX"), "about 10% slower than POSIX (too few repeats to be sure)")
+}
+
+// sweep has POSIX and sec2 at transfers of 4 KiB, 16 KiB and so on. sec2 writes at the given percentages of POSIX.
+func sweep(percentages ...float64) *record.Record {
+	var cases []record.Case
+	for i, percentage := range percentages {
+		sized := func(rate float64) record.Phase {
+			p := presenttest.Phase(record.Write, fmt.Sprint(i+1), rate)
+			p.BoxBytes = 4096 << (2 * i)
+			return p
+		}
+		base := float64(100 * (i + 1))
+		cases = append(cases, presenttest.Plain("posix", sized(base)), presenttest.HDF5("sec2", 2*i, sized(base*percentage/100)))
+	}
+	return presenttest.Run(cases...)
+}
+
+func TestASweepLeadsWithItsLargestLossAndSaysWhereTheCostEnds(t *testing.T) {
+	const worst = "The worst case of HDF5 (sec2) is writing with 16 KiB transfers, which is 40% slower than POSIX (40 to 40%)."
+	for _, c := range []struct {
+		rec  *record.Record
+		want []string
+	}{
+		{sweep(130, 60, 85, 93, 99), []string{worst, "It costs under 10% from 256 KiB transfers up."}},
+		{sweep(95, 60, 95, 80), []string{
+			worst, "It costs over 10% even at the largest transfers: writing with 256 KiB transfers is 20% slower (20 to 20%).",
+		}},
+		{sweep(100, 99), []string{
+			"HDF5 (sec2) is nowhere clearly slower than POSIX. Its lowest ratio is in writing with 16 KiB transfers: the same (within 1%).",
+			"It costs under 10% at every transfer size.",
+		}},
+	} {
+		if got := Conclusions(c.rec); !slices.Equal(got[:2], c.want) {
+			t.Errorf("got  %q\nwant %q", got, c.want)
+		}
+	}
+}
+
+func TestATieGoesToTheSimplestChoice(t *testing.T) {
+	hdf5 := func(backend string, rate float64) record.Case { return presenttest.HDF5(backend, -1, write(rate)) }
+	for want, cases := range map[string][]record.Case{
+		"Use the default driver, sec2. It ties with split. The slowest, core, is 50% slower (50 to 50%).": {
+			hdf5("split", 104), hdf5("core", 50), hdf5("sec2", 100),
+		},
+		"Use the stdio driver: over all phases it is 20% faster than sec2 (20 to 20%). It ties with family. " +
+			"The slowest, sec2, is 17% slower (17 to 17%).": {hdf5("family", 123), hdf5("sec2", 100), hdf5("stdio", 120)},
+		"Use the default driver, sec2. But with chunk 8,8, stdio is 50% faster than sec2 (50 to 50%).": {
+			hdf5("sec2", 100), hdf5("stdio", 100), chunked(hdf5("sec2", 100)), chunked(hdf5("stdio", 150)),
+		},
+	} {
+		says(t, Run(presenttest.Run(cases...), Options{}), want)
+	}
+	equal(t, RunHeadline(presenttest.Run()), "Nothing was measured.")
+	equal(t, RunHeadline(presenttest.Run(presenttest.Plain("mine", write(100), read(200)))), "mine writes at 100 MiB/s and reads at 200 MiB/s.")
+}
+
+func TestOnlyASettingThatHelpedGetsCode(t *testing.T) {
+	withHint := func(rate float64) *record.Record {
+		hinted, plain := presenttest.HDF5("mpio", -1, write(rate)), presenttest.HDF5("mpio", -1, write(100))
+		hinted.Knobs, hinted.Settings = "cb_nodez=1", map[string]string{"hint cb_nodez": "1"}
+		plain.Knobs = "no hint set"
+		return presenttest.Run(hinted, plain)
+	}
+	report := Run(withHint(103), Options{})
+	says(t, report, "To write through HDF5, use mpio [no hint set] (100 MiB/s). It ties with mpio [cb_nodez=1].")
+	omits(t, report, "H5P")
+	says(t, Run(withHint(130), Options{}),
+		"To write through HDF5, use mpio [cb_nodez=1] (130 MiB/s). It is 30% faster than mpio [no hint set] (30 to 30%).",
+		`MPI_Info_set(info, "cb_nodez", "1");`)
+}
+
+func TestALossIsSplitAndItsRemedyGivenWithItsPrice(t *testing.T) {
+	rec := presenttest.Pair() // sec2 writes for 20 ms, and POSIX for 10
+	base, own := rec.Cases[0].Phases[0].Observations, rec.Cases[1].Phases[0].Observations
+	for i := range own {
+		base[i].UserSeconds, base[i].SystemSeconds = 0.001, 0.006
+		own[i].UserSeconds = 0.003
+		own[i].OS.WrittenBytes = 3 << 20
+	}
+	remedy := record.Remedy{Case: 1, Changes: map[string]string{"alignment": "64K", "align-threshold": "64K"}}
+	for range 6 {
+		remedy.Rounds = append(remedy.Rounds, record.RemedyRound{Phase: 0, Ratio: 1.4}, record.RemedyRound{Phase: 1, Ratio: 0.9})
+	}
+	rec.Section = &record.Run{Why: true, Remedies: []record.Remedy{remedy}}
+	var got []string
+	for _, f := range PhaseFindings(rec, &rec.Cases[1], 0) {
+		got = append(got, fmt.Sprint(f.Cause, ": ", f.Text))
+	}
+	equal(t, strings.Join(got, "\n"), `kernel-or-device: Of the lost time, 50% is spent in the kernel or the device, and not on extra calls or bytes.
+extra-io: Of the lost time, 30% goes to extra calls and bytes: 3.0 MiB in 8 calls, against POSIX's 2.0 MiB in 8 calls.
+library-cpu: Of the lost time, 20% is the library's own processor time.
+kernel-or-device: With `+"`--alignment 64K --align-threshold 64K`"+`, writing is 40% faster (40 to 40%); reading is 10% slower (10 to 10%).`)
+	says(t, Run(rec, Options{}), "Settings that help",
+		"f = h5py.File(name, mode, alignment_threshold=65536, alignment_interval=65536)", "H5Pset_alignment(fapl, 65536, 65536);")
+	if findings := PhaseFindings(rec, &rec.Cases[1], 1); findings != nil {
+		t.Errorf("a phase with no loss has %v", findings)
+	}
+}
+
+func TestChunksThatAreWrittenTwiceAreNamedWithoutABaseline(t *testing.T) {
+	c := chunked(presenttest.HDF5("mpio", -1, write(100)))
+	says(t, Run(presenttest.Run(c), Options{}),
+		"mpio: It wrote 2.0 MiB for 1.0 MiB of data, as when each chunk is first filled; `--fill-time never` skips that.")
+	c.Settings = map[string]string{"fill-time": "never"}
+	omits(t, Run(presenttest.Run(c), Options{}), "--fill-time")
+}
