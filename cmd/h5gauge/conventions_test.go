@@ -80,6 +80,11 @@ with netCDF4.Dataset('in.nc', 'w') as f:
     variable('bounded', values.clip(max=283.3), valid_max=np.float32(283.3))
     f.createVariable('names', str, 't', fill_value='none')[63] = 'z'`
 
+// writesZFP reports whether this libhdf5 has the zfp plugin, which conda-forge's builds lack.
+func (w workplace) writesZFP() bool {
+	return !strings.Contains(w.run(0, oneRun+"--shape 64K --chunk 64K --filter zfp:accuracy=1 2>&1 || true").stdout.String(), "cannot write filter zfp")
+}
+
 func TestNetCDFReadsWhatItRead(t *testing.T) {
 	w := newWorkplace(t)
 	w.python(maskedVariables)
@@ -88,11 +93,11 @@ func TestNetCDFReadsWhatItRead(t *testing.T) {
 	w.requireNote(w.rechunk("in.nc lzf.nc --filter lzf"), "needs that plugin")
 	w.rechunk("in.nc chunked.nc --chunk t=64,x=8")
 
-	for flags, reason := range map[string]string{
-		"filled --filter zfp:accuracy=0.01":     "_FillValue",
-		"nan --filter scaleoffset:digits=0":     "NaN",
-		"bounded --filter scaleoffset:digits=0": "valid_max",
-	} {
+	refusals := map[string]string{"nan --filter scaleoffset:digits=0": "NaN", "bounded --filter scaleoffset:digits=0": "valid_max"}
+	if w.writesZFP() {
+		refusals["filled --filter zfp:accuracy=0.01"] = "_FillValue"
+	}
+	for flags, reason := range refusals {
 		w.run(1, "h5gauge rechunk in.nc x.nc --no-verify --dataset "+flags).says(reason)
 	}
 	w.requireLayouts(w.rechunk("in.nc lossy.nc --dataset filled --filter scaleoffset:digits=2"), "/filled 16,64 scaleoffset:digits=2")
@@ -115,7 +120,11 @@ func TestALossyFilterKeepsMissingCellsOrWritesNothing(t *testing.T) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			w := newWorkplace(t)
 			w.run(0, fmt.Sprint(script("awkward.py"), " ", seed, " in.h5"))
-			w.run(0, `for name in filled marked nan bounded; do for filter in scaleoffset:digits=0 zfp:accuracy=0.5; do
+			filters := "scaleoffset:digits=0"
+			if w.writesZFP() {
+				filters += " zfp:accuracy=0.5"
+			}
+			w.run(0, `for name in filled marked nan bounded; do for filter in `+filters+`; do
     h5gauge rechunk in.h5 $name-${filter%:*}.out --dataset missing/$name --filter $filter 2>log ||
         grep 'which values are missing' log || exit
 done; done`)

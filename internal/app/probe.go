@@ -79,6 +79,7 @@ func (r *Run) probe(ctx context.Context, j *job, cases []runner.Case, budget tim
 		sized := *r
 		sized.DefaultBytes = bytes
 		remarks := j.newJob("run") // The record has these notes and warnings already.
+		remarks.dirs = j.dirs
 		matrices, _, err := sized.matrices(resolver{sized.Workload, nil, remarks}, []int{1})
 		if err != nil {
 			return nil, err
@@ -118,11 +119,15 @@ func largestPiece(c runner.Case) int64 {
 	return bytes
 }
 
-// probeOnce measures one repeat of the first case with the largest transfers, which is about the quickest.
+// probeOnce measures one repeat in each folder, of the first case with the largest transfers, which is about the quickest.
 func (j *job) probeOnce(ctx context.Context, method runner.Method, cases []runner.Case) (p probing, ok bool) {
 	quickest := slices.MaxFunc(cases, func(a, b runner.Case) int { return cmp.Compare(largestPiece(a), largestPiece(b)) })
+	var inEachDir []runner.Case
+	for _, quickest.Dir = range j.dirs {
+		inEachDir = append(inEachDir, quickest)
+	}
 	method.Repeats, method.WarmUp, method.Budget = 1, false, 0
-	batch, err := j.runner.Admit(ctx, method, []runner.Case{quickest})
+	batch, err := j.runner.Admit(ctx, method, inEachDir)
 	if err != nil {
 		return p, false // The run itself will tell why.
 	}
@@ -131,9 +136,11 @@ func (j *job) probeOnce(ctx context.Context, method runner.Method, cases []runne
 	if err := batch.Run(ctx, rec, runner.Hooks{}); err != nil || rec.HasFailure() {
 		return p, false
 	}
-	p = probing{whole: time.Since(began), shortest: math.MaxInt64}
-	for _, phase := range rec.Cases[0].Phases {
-		p.shortest = min(p.shortest, time.Duration(phase.Summary().Seconds[0]*float64(time.Second)))
+	p = probing{whole: time.Since(began) / time.Duration(len(inEachDir)), shortest: math.MaxInt64}
+	for _, c := range rec.Cases {
+		for phase := 0; c.Phase(phase) != nil; phase++ {
+			p.shortest = min(p.shortest, time.Duration(c.Phases[phase].Summary().Seconds[0]*float64(time.Second)))
+		}
 	}
-	return p, true
+	return p, p.shortest < math.MaxInt64
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/h5gauge/h5gauge/internal/bench/why"
 	"github.com/h5gauge/h5gauge/internal/engine/runner"
 	"github.com/h5gauge/h5gauge/internal/record"
+	"github.com/h5gauge/h5gauge/internal/targets"
 	"github.com/h5gauge/h5gauge/storage"
 )
 
@@ -197,8 +198,17 @@ func (r *Run) matrix(with resolver, d storage.Dataset, backends Backends, worker
 	}
 	m.Transfers, m.Writes, m.Reads, m.Updates = p.transfers, p.writes, p.reads, p.updates
 	m.Backends, err = backends.choices()
+	if r.Settle && len(backends.Names) == 0 && m.Workloads() > mostWorkloadsOfAllDrivers {
+		m.Backends = slices.DeleteFunc(m.Backends, func(c targets.Choice) bool {
+			return !slices.Contains([]string{"posix", "sec2"}, targets.Name(c))
+		})
+		with.job.note("In a sweep this large, the budget goes to posix and the default driver, sec2. --backend names others.")
+	}
 	return m, err
 }
+
+// mostWorkloadsOfAllDrivers is the largest sweep for which the default budget settles all the default drivers.
+const mostWorkloadsOfAllDrivers = 8
 
 // replayedProcesses is the most processes whose calls are replayed.
 const replayedProcesses = 4

@@ -12,6 +12,10 @@ import (
 // Fewer ratios are summarised by their median, which a few disturbed rounds move less.
 const minForSignedRanks = 12
 
+// signedRankShare is the share of the error rate that signed ranks may use. They assume symmetric logarithms, and a run
+// that stops when it is settled errs a little more often than one of fixed length.
+const signedRankShare = 0.8
+
 // EstimatedRatio summarises the ratios of several rounds.
 func EstimatedRatio(ratios []float64) Estimate { return estimatedRatio(ratios, Alpha) }
 
@@ -21,7 +25,7 @@ func estimatedRatio(ratios []float64, alpha float64) Estimate {
 	}
 	means := newPairMeans(ratios)
 	count := means.count()
-	beyond := int(means.null().InvCDF(alpha/2) - 0.5) // how many means lie outside each end
+	beyond := int(means.null().InvCDF(signedRankShare*alpha/2) - 0.5) // how many means lie outside each end
 	return Estimate{
 		Median: math.Exp((means.at((count-1)/2) + means.at(count/2)) / 2),
 		Low:    new(math.Exp(means.at(beyond))),
@@ -45,7 +49,7 @@ func ratioP(ratios []float64) float64 {
 	}
 	means := newPairMeans(ratios)
 	above := means.count() - means.upTo(-math.SmallestNonzeroFloat64)
-	return min(2*means.null().CDF(float64(min(means.upTo(0), above))+0.5), 1)
+	return min(2*means.null().CDF(float64(min(means.upTo(0), above))+0.5)/signedRankShare, 1)
 }
 
 // pairMeans are sorted logarithms. They stand for the mean of every two of them, and of each with itself, which

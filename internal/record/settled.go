@@ -11,7 +11,7 @@ func (r *Record) References(c *Case) (references []*Case) {
 	if c.Baseline >= 0 {
 		references = append(references, &r.Cases[c.Baseline])
 	}
-	return slices.DeleteFunc(references, func(other *Case) bool { return other == nil || other.Status != OK })
+	return slices.DeleteFunc(append(references, r.InFirstDir(c)), func(other *Case) bool { return other == nil || other.Status != OK })
 }
 
 // Settled reports whether further repeats of a case would tell nothing new. That takes a verdict and a narrow

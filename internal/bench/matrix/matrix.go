@@ -11,6 +11,7 @@ import (
 	"github.com/h5gauge/h5gauge/internal/base/units"
 	"github.com/h5gauge/h5gauge/internal/engine/payload"
 	"github.com/h5gauge/h5gauge/internal/engine/runner"
+	"github.com/h5gauge/h5gauge/internal/record"
 	"github.com/h5gauge/h5gauge/internal/targets"
 	"github.com/h5gauge/h5gauge/plan"
 	"github.com/h5gauge/h5gauge/storage"
@@ -253,11 +254,34 @@ func (m *Matrix) Remarks(cases []runner.Case) (notes, warnings []string) {
 			": a serial HDF5 driver cannot share a file, so its workers have one each, which is other work. "+
 			"Leave out --shared, or use mpio under mpirun.")
 	}
+	notes = append(notes, missingBaselines(cases)...)
 	if uncompressed != nil && !filtered {
 		warnings = append(warnings, strings.Join(Distinct(uncompressed), ", ")+" cannot apply filters, "+
 			"so the data is stored uncompressed; add --backend sec2 to measure them")
 	}
 	return notes, warnings
+}
+
+// missingBaselines names the back ends that would give others a ratio, in a run that has some back end without HDF5.
+func missingBaselines(cases []runner.Case) (notes []string) {
+	measured := map[string]bool{}
+	plain := false
+	for _, c := range cases {
+		traits := c.Target.Describe(c.Dataset)
+		measured[traits.Name] = true
+		plain = plain || traits.Library != record.LibHDF5
+	}
+	for _, c := range cases {
+		if t := c.Target.Describe(c.Dataset); plain && t.Baseline != "" && !measured[t.Baseline] && len(c.Dataset.Filters) == 0 {
+			notes = append(notes, fmt.Sprintf("No ratio to POSIX for %s: add --backend %s, which is its baseline.", t.Name, t.Baseline))
+		}
+	}
+	return Distinct(notes)
+}
+
+// Workloads returns how many cases each back end has, if it has one setting.
+func (m *Matrix) Workloads() int {
+	return len(m.workloads(m.Layouts[0])) * len(m.Layouts) * len(m.Workers) * max(len(m.Depths), 1) * max(len(m.Dirs), 1)
 }
 
 // Uses reports whether the back end of any case has a setting of a flag.

@@ -46,6 +46,9 @@ func (r Requirement) check(rec *record.Record, c *record.Case, phase int) record
 		return record.Check{Status: record.Unknown, Note: missing}
 	}
 	e := record.Estimated(values)
+	if r.Metric == versusPOSIX {
+		e = record.EstimatedRatio(values)
+	}
 	check := record.Check{Status: record.Unknown, Median: e.Median}
 	if e.Low == nil {
 		check.Note = fmt.Sprintf("fewer than %d repeats give no interval", record.MinRepeats)

@@ -8,8 +8,10 @@ import "C"
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"syscall"
@@ -128,9 +130,16 @@ func describeFailure(action string, failure *C.h5g_error) error {
 	return fmt.Errorf("%s: %w", action, causeOf(text, syscall.Errno(failure.errnum)))
 }
 
+// namedErrno finds the last errno in a message, since a file's name comes before it.
+var namedErrno = regexp.MustCompile(`(?s).*errno = (\d{1,4}), error message`)
+
 // causeOf interprets the library's innermost message, and the errno that the failed call left.
 func causeOf(text string, errno syscall.Errno) error {
 	lockRefused := fmt.Sprintf("lock file, errno = %d,", syscall.EWOULDBLOCK)
+	if named := namedErrno.FindStringSubmatch(text); named != nil { // The library's clean-up may have changed errno since.
+		number, _ := strconv.Atoi(named[1]) // It has at most four digits.
+		errno = syscall.Errno(number)
+	}
 	switch {
 	case slices.Contains(reliableErrnos, errno):
 		return errno

@@ -46,6 +46,7 @@ func TestCauseOf(t *testing.T) {
 		want  error
 	}{
 		{"file write failed", syscall.ENOSPC, syscall.ENOSPC},
+		{"file read failed: time = now\n, filename = 'a', errno = 5, error message = ...", syscall.ENOENT, syscall.EIO},
 		{"file signature not found", syscall.ENOENT, ErrNotHDF5},
 		{"unable to lock file, errno = 11, error message = ...", syscall.EAGAIN, ErrLocked},
 		{"file is already open for write", 0, ErrMarkedOpen},

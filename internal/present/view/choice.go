@@ -134,8 +134,8 @@ func driverConclusion(rec *record.Record, groups []record.Group) string {
 	for _, ch := range choices {
 		i := slices.IndexFunc(ch.slower, func(c ratedCase) bool { return c.name == usual.winner.name })
 		if ch.winner.name != usual.winner.name && i >= 0 {
-			exceptions = append(exceptions, fmt.Sprintf("with %s, %s is %s",
-				ch.winner.group.Variant, ch.winner.name, ch.winner.against(rec, ch.slower[i])))
+			exceptions = append(exceptions, fmt.Sprintf("%s, %s is %s",
+				withVariant(ch.winner.group.Variant)[1:], ch.winner.name, ch.winner.against(rec, ch.slower[i])))
 		}
 	}
 	if exceptions == nil {

@@ -31,8 +31,9 @@ func conclusions(rec *record.Record) (d doc.Document) {
 		d.Add(doc.Finding, "Nothing was measured.")
 		return d
 	}
+	d = dirConclusions(rec)
 	if comparesSetups(rec) {
-		d = setupConclusions(rec)
+		d = append(d, setupConclusions(rec)...)
 	}
 	costs := mainCosts(rec)
 	switch {
@@ -45,7 +46,9 @@ func conclusions(rec *record.Record) (d doc.Document) {
 	}
 	if !comparesSetups(rec) {
 		d.Add(doc.Finding, driverConclusion(rec, groups))
-		d.Add(doc.Finding, groupConclusion(rec, ranked))
+		if len(ranked) > len(rec.Dirs()) { // More than the folder varies.
+			d.Add(doc.Finding, groupConclusion(rec, ranked))
+		}
 	}
 	return d
 }
@@ -95,20 +98,39 @@ func worstOf(costs []cost) cost {
 // work names what a cost is of, as in "writing with 64 KiB transfers".
 func (c cost) work() string {
 	text := strings.ToLower(verbs[c.c.Phases[c.phase].Op].doing) + whichPattern(c.c, c.phase)
-	if c.variant != "" {
-		text += " with " + c.variant
+	return text + withVariant(c.variant)
+}
+
+// withVariant returns a variant as the end of a phrase. A folder brings its own preposition.
+func withVariant(variant string) string {
+	switch {
+	case variant == "":
+		return ""
+	case strings.HasPrefix(variant, "in "):
+		return " " + variant
 	}
-	return text
+	return " with " + variant
+}
+
+func ofOneCase(costs []cost) bool { return costs[0].c == costs[len(costs)-1].c }
+
+// describePhases states the costs of one case against the other side, which may be unnamed.
+func describePhases(costs []cost, other string) string {
+	var parts []string
+	for _, c := range costs {
+		text := statementAgainst(c.Contrast, other)
+		if other == "" {
+			text = strings.Replace(text, "the same", "as fast", 1)
+		}
+		parts = append(parts, verbs[c.c.Phases[c.phase].Op].does+whichPattern(c.c, c.phase)+" "+text)
+	}
+	return doc.List(parts)
 }
 
 func costConclusion(costs []cost) string {
-	subject := "HDF5 (" + costs[0].c.Name() + ")"
-	if costs[0].c == costs[len(costs)-1].c {
-		var parts []string
-		for _, c := range costs {
-			parts = append(parts, verbs[c.c.Phases[c.phase].Op].does+whichPattern(c.c, c.phase)+" "+statementAgainst(c.Contrast, "POSIX"))
-		}
-		return subject + " " + doc.List(parts) + "."
+	subject := subjectOf(costs[0].c)
+	if ofOneCase(costs) {
+		return subject + " " + describePhases(costs, "POSIX") + "."
 	}
 	worst := worstOf(costs)
 	if worst.Low != nil && worst.Verdict != record.Slower {

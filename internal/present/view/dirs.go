@@ -1,6 +1,7 @@
 package view
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -22,6 +23,46 @@ func describeDirs(rec *record.Record) string {
 	return strings.Join(dirs, " and ")
 }
 
+// dirConclusions hold each further folder against the first, by the simplest way through HDF5 or else the first
+// back end.
+func dirConclusions(rec *record.Record) (d doc.Document) {
+	dirs := rec.Dirs()
+	variants := rec.VariantsBut(record.ByDir)
+	for _, dir := range dirs[min(1, len(dirs)):] {
+		var inDir []*record.Case
+		for i := range rec.Cases {
+			if c := &rec.Cases[i]; c.Dir == dir && rec.VersusFirstDir(c, 0) != nil {
+				inDir = append(inDir, c)
+			}
+		}
+		chosen := firstMeasured(inDir)
+		var costs []cost
+		for i := range rec.Cases {
+			c := &rec.Cases[i]
+			for phase := 0; slices.Contains(inDir, c) && c.Name() == chosen.Name() && c.Phase(phase) != nil; phase++ {
+				if versus := rec.VersusFirstDir(c, phase); versus != nil {
+					costs = append(costs, cost{*versus, c, phase, variants[i]})
+				}
+			}
+		}
+		if costs != nil {
+			d.Add(doc.Finding, dirConclusion(dir, dirs[0], costs))
+		}
+	}
+	return d
+}
+
+func dirConclusion(dir, first string, costs []cost) string {
+	subject := fmt.Sprintf("Compared with %s, %s in %s", first, subjectOf(costs[0].c), dir)
+	if ofOneCase(costs) {
+		return subject + " " + describePhases(costs, "") + "."
+	}
+	byRatio := func(a, b cost) int { return cmp.Compare(a.Ratio, b.Ratio) }
+	worst, best := slices.MinFunc(costs, byRatio), slices.MaxFunc(costs, byRatio)
+	return fmt.Sprintf("%s does worst at %s, which is %s, and best at %s, which is %s.", subject,
+		worst.work(), statement(worst.Contrast), best.work(), statement(best.Contrast))
+}
+
 // addDirs adds a table for each folder after the first, which holds its cases against the same ones in the first.
 func addDirs(d *doc.Document, rec *record.Record) {
 	dirs := rec.Dirs()
@@ -33,14 +74,13 @@ func addDirs(d *doc.Document, rec *record.Record) {
 			for phase := 0; c.Dir == dir && c.Phase(phase) != nil; phase++ {
 				if versus := rec.VersusFirstDir(c, phase); versus != nil {
 					name := strings.TrimSpace(c.Name() + " " + variants[i])
-					rows = append(rows, slices.Concat([]string{name}, dirCells(c, rec.InFirstDir(c), phase), contrastCells(*versus)))
+					rows = append(rows, slices.Concat([]string{name}, dirCells(c, rec.InFirstDir(c), phase), []string{statement(*versus)}))
 				}
 			}
 		}
 		if rows != nil {
 			caption := fmt.Sprintf("%s (%s) against the first folder, %s (%s)", dir, rec.FileSystemOf(dir), dirs[0], rec.FileSystemOf(dirs[0]))
-			header := append([]string{"case", "phase", "first\nMiB/s", "this\nMiB/s", "vs\nfirst"}, contrastHeader...)
-			d.AddTable(caption, 2, header...).Rows = rows
+			d.AddTable(caption, 2, "case", "phase", "first\nMiB/s", "this\nMiB/s", "against the first").Rows = rows
 		}
 	}
 }

@@ -34,14 +34,18 @@ func describeRates(c *record.Case) string {
 		p := c.Phase(phase)
 		rates = append(rates, verbs[p.Op].does+whichPattern(c, phase)+" at "+units.Rate(p.Summary().Rate.Median))
 	}
-	name := c.Backend
-	if c.Uncompressed {
-		name += " (uncompressed)"
+	return subjectOf(c) + " " + doc.List(rates) + "."
+}
+
+// subjectOf names a case's back end as the subject of a sentence.
+func subjectOf(c *record.Case) string {
+	switch {
+	case c.HDF5():
+		return "HDF5 (" + c.Name() + ")"
+	case c.Uncompressed:
+		return c.Backend + " (uncompressed)"
 	}
-	if c.HDF5() {
-		name = "HDF5 (" + c.Backend + ")"
-	}
-	return name + " " + doc.List(rates) + "."
+	return c.Backend
 }
 
 // BestGroup returns the group that is fastest over all its phases, or nil if nothing was measured.
