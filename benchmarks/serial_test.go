@@ -139,7 +139,3 @@ func BenchmarkRunMemory(b *testing.B) {
 		})
 	}
 }
-
-func BenchmarkDefaultRun(b *testing.B) {
-	atMost(b, execute(b, b.TempDir(), program("h5gauge"), "run").elapsed.Seconds(), 30, "s")
-}

@@ -17,10 +17,10 @@ var LossCauses = []Cause{LibraryCPU, ExtraIO, KernelOrDevice}
 // systemCallSeconds is about what a read or write system call costs apart from its bytes.
 const systemCallSeconds = 1e-6
 
-// Loss returns the loss of a phase, or nil unless it is clearly slower than its baseline.
+// Loss returns the loss of a phase, or nil unless it goes through HDF5 and is clearly slower than its baseline.
 func (r *Record) Loss(c *Case, phase int) *Loss {
 	versus := r.VersusPOSIX(c, phase)
-	if versus == nil || versus.Verdict != Slower {
+	if !c.HDF5() || versus == nil || versus.Verdict != Slower {
 		return nil
 	}
 	own, base := c.Phase(phase), r.Cases[c.Baseline].Phase(phase)

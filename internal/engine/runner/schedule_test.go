@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"math"
 	"slices"
 	"strings"
 	"testing"
@@ -58,6 +59,7 @@ func TestABudgetGoesToTheCasesThatAreNotSettled(t *testing.T) {
 	now := ticking(t)
 	steady := func(seconds float64) func(int) float64 { return func(int) float64 { return seconds } }
 	noisy := func(n int) float64 { return []float64{0.5, 1.5}[n%2] }
+	wild := func(n int) float64 { return math.Exp(3 * math.Sin(float64(n))) }
 	for name, c := range map[string]struct {
 		last    func(int) float64
 		budget  time.Duration
@@ -66,7 +68,7 @@ func TestABudgetGoesToTheCasesThatAreNotSettled(t *testing.T) {
 	}{
 		"all settle":       {steady(1.01), time.Hour, []int{8, 8, 8}, ""},
 		"one stays noisy":  {noisy, 61 * time.Second, []int{20, 8, 20}, ""},
-		"short repeats":    {noisy, time.Hour, []int{maxSettlingRepeats, 8, maxSettlingRepeats}, ""},
+		"short repeats":    {wild, time.Hour, []int{maxSettlingRepeats, 8, maxSettlingRepeats}, ""},
 		"slow storage":     {steady(1), 13 * time.Second, []int{3, 3, 3}, "give --budget 29s"},
 		"one round at all": {steady(1), time.Second, []int{1, 1, 1}, "no room for a warm-up"},
 	} {
