@@ -352,7 +352,7 @@ with h5py.File(shutil.copy(%[2]q, 'slow-beff.h5'), 'r+') as f:
     f['observations/seconds'][:] *= 3`, fixture("run.h5"), fixture("beff.h5")))
 	line := "h5gauge compare " + fixture("run.h5") + " slow.h5"
 	w.run(0, line).fitsTheTerminal().
-		says("slower", "-99.0%", "1 slower and 9 unknown", "Only in the old result", "Only in the new result", "-> 9.9.9")
+		says("slower", "-99.0%", "1 slower and 9 not settled", "Only in the old result", "Only in the new result", "-> 9.9.9")
 	w.run(1, line+" --fail-slower '10 %'").says("1 pair clearly slower")
 	w.run(3, line+" --fail-slower 99.9% --json").says(`"clear": true`)
 	w.run(3, "h5gauge compare --fail-slower 10% slow.h5 "+fixture("run.h5")).says("faster")

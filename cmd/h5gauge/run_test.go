@@ -205,6 +205,6 @@ func TestBadInputIsRefusedBeforeAnyFileExists(t *testing.T) {
 	}
 	w.refuses("ulimit -d 1000000; h5gauge run --backend core --shape 2G", "core", "memory")
 	w.refuses("ulimit -d 1000000; h5gauge run --shape 2G --transfer :", "memory", "smaller box")
-	w.refuses("ulimit -n 64; h5gauge run --backend family --family-size 1M", "--family-size 1M", "ulimit -n")
+	w.refuses("ulimit -n 64; h5gauge run --shape 128M --backend family --family-size 1M", "--family-size 1M", "ulimit -n")
 	w.refuses("h5gauge walk", "unknown command")
 }

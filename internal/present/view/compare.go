@@ -16,16 +16,20 @@ import (
 func Comparison(c *compare.Comparison) doc.Document {
 	var d doc.Document
 	if len(c.Pairs) > 0 {
-		table := d.AddTable("", 3, "case", "phase", "verdict", "old", "new", "unit", "change", "interval")
+		table := d.AddTable("", 2, "case", "phase", "old", "new", "unit", "new against old")
+		hasIntervals := false
 		for _, p := range c.Pairs {
-			span := "-"
+			contrast := record.Contrast{Ratio: 1 + p.Change, Verdict: p.Verdict}
 			if p.Low != nil {
-				span = fmt.Sprintf("%+.0f to %+.0f%%", 100**p.Low, 100**p.High)
+				contrast.Low, contrast.High, hasIntervals = new(1+*p.Low), new(1+*p.High), true
 			}
-			table.Add(p.Case, p.Phase, verdictCell(p.Verdict, p.Needed), units.Figure(p.Old), units.Figure(p.New), p.Unit, change(p), span)
+			table.Add(p.Case, p.Phase, units.Figure(p.Old), units.Figure(p.New), p.Unit, statementCell(contrast))
 		}
-		d.Addf(doc.Text, "%s The intervals allow for %s.",
-			strings.Replace(verdictLegend(c.Margin), "excludes 1", "excludes no change", 1), units.Plural(len(c.Pairs), "pair"))
+		if hasIntervals {
+			d.Addf(doc.Text, "%s The intervals allow for %s.", statementLegend(true), units.Plural(len(c.Pairs), "pair"))
+		} else {
+			d.Add(doc.Text, "There are too few repeats for an interval, so none of these differences is sure.")
+		}
 	}
 	var facts []string
 	for _, fact := range c.Differences {
@@ -87,7 +91,7 @@ func ComparisonFinding(c *compare.Comparison) string {
 	var counts []string
 	for _, verdict := range []string{record.Slower, record.Faster, record.Same, record.Unknown} {
 		if n := len(byVerdict[verdict]); n > 0 {
-			counts = append(counts, fmt.Sprintf("%d %s", n, verdict))
+			counts = append(counts, fmt.Sprintf("%d %s", n, strings.Replace(verdict, record.Unknown, "not settled", 1)))
 		}
 	}
 	finding := fmt.Sprintf("Of %s: %s.", units.Plural(len(c.Pairs), "pair"), doc.List(counts))

@@ -17,7 +17,7 @@ func TestARatioReadsAsAStatement(t *testing.T) {
 		"the same (within 3%)":             {0.975, 0.99, 1.01},
 		"12% slower to 11% faster":         {0.88, 1, 1.11},
 		"2.3 times as fast (2.1 to 2.5)":   {2.1, 2.3, 2.5},
-		"50.0 times as slow (40.0 to 100)": {0.01, 0.02, 0.025},
+		"50 times as slow (40 to 100)": {0.01, 0.02, 0.025},
 	} {
 		c := record.Contrast{Low: &bounds[0], Ratio: bounds[1], High: &bounds[2]}
 		c.Judge(record.DefaultMargin)

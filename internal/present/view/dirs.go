@@ -74,7 +74,7 @@ func addDirs(d *doc.Document, rec *record.Record) {
 			for phase := 0; c.Dir == dir && c.Phase(phase) != nil; phase++ {
 				if versus := rec.VersusFirstDir(c, phase); versus != nil {
 					name := strings.TrimSpace(c.Name() + " " + variants[i])
-					rows = append(rows, slices.Concat([]string{name}, dirCells(c, rec.InFirstDir(c), phase), []string{statement(*versus)}))
+					rows = append(rows, slices.Concat([]string{name}, dirCells(c, rec.InFirstDir(c), phase), []string{statementCell(*versus)}))
 				}
 			}
 		}

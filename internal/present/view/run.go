@@ -46,7 +46,7 @@ func Run(rec *record.Record, _ Options) doc.Document {
 		addCosts(&d, groups)
 	}
 	if judgedAny || byWorkers >= 0 {
-		d.Add(doc.Text, "A range is a 95% interval. One from slower to faster is not settled; more repeats would narrow it.")
+		d.Add(doc.Text, statementLegend(rec.Method.Repeats >= record.MinRepeats))
 	}
 	addLosses(&d, rec)
 

@@ -71,10 +71,10 @@ func TestRunReport(t *testing.T) {
 		"Dataset 1024,1024 uint8 (1.0 MiB) in /scratch (xfs), HDF5 1.14.6",
 		"Median of 6 repeats, open to close; writes synced, reads cold, data verified",
 		"contiguous; write '256,:' (256 KiB); read '256,:' (256 KiB)",
-		"write|plain|100|98.0-102|6|8|",
-		"|sec2|50.0|49.0-51.0|6|8|50% slower (50 to 50%)",
-		"read|plain|400|392-408|6|8|",
-		"|sec2|400|392-408|6|8|the same (within 1%)",
+		"write|plain|100|98.0-102|8|",
+		"|sec2|50.0|49.0-51.0|8|50% slower (50 to 50%)",
+		"read|plain|400|392-408|8|",
+		"|sec2|400|392-408|8|the same (within 1%)",
 		"sec2|write|10.0 ms|0%|0%|100%|1.00x")
 
 	cutShort := presenttest.Pair()
@@ -88,7 +88,7 @@ func TestConditionsAreAsTheyReallyWere(t *testing.T) {
 	rec.Cases[1].Verified = false
 	rec.Cases[1].Phases[1].PageCache = record.Warm
 	equal(t, describeConditions(rec), "writes not synced, reads cold unless marked warm, not all data verified")
-	says(t, Run(rec, Options{}), "|sec2|warm 400|392-408|6|8|")
+	says(t, Run(rec, Options{}), "|sec2|warm 400|392-408|8|")
 
 	rec.Method.Verify = false
 	rec.Cases[0].Phases[1].PageCache = record.Warm
@@ -111,7 +111,7 @@ func TestExceptions(t *testing.T) {
 	rec := presenttest.Run(presenttest.Plain("p", write(100)),
 		unmeasured("a", record.Skipped, "no MPI"), unmeasured("b", record.Failed, "disk full"), unmeasured("c", record.Skipped, "no MPI"))
 	rec.Cases[0].Files = []string{"/scratch/kept/p.bin"}
-	says(t, Run(rec, Options{}), "|a|-|skipped||", "b failed: disk full", "a and c skipped: no MPI", "The files are kept in /scratch/kept")
+	says(t, Run(rec, Options{}), "|a|-|skipped|", "b failed: disk full", "a and c skipped: no MPI", "The files are kept in /scratch/kept")
 }
 
 func TestCostsAndScaling(t *testing.T) {
@@ -204,7 +204,7 @@ func TestComparison(t *testing.T) {
 	for want, c := range map[string]*compare.Comparison{
 		"The two results have no measured case in common.": {},
 		"Of 1 pair: 1 same.":                                                {Pairs: []compare.Pair{same}},
-		"Of 2 pairs: 1 same and 1 unknown.":                                 {Pairs: []compare.Pair{open, same}},
+		"Of 2 pairs: 1 same and 1 not settled.":                                 {Pairs: []compare.Pair{open, same}},
 		"Of 2 pairs: 1 faster and 1 same. The best is b read (+20.0%).":     {Pairs: []compare.Pair{same, up}},
 		"Of 2 pairs: 1 slower and 1 faster. The worst is c write (-50.0%).": {Pairs: []compare.Pair{up, down}},
 	} {
@@ -213,7 +213,7 @@ func TestComparison(t *testing.T) {
 	report := Comparison(&compare.Comparison{
 		Pairs: []compare.Pair{same, open}, OnlyNew: []string{"core"}, Differences: []compare.Difference{{Name: "mpi", New: "MPICH"}},
 	})
-	says(t, report, "a|read|same|100|101||+1.0%|-1 to +3%", "d|read|unknown (9)|100|350||+250.0%|-",
+	says(t, report, "a|read|100|101||the same (within 3%)", "d|read|100|350||about 3.5 times as fast",
 		"Only in the new result", "core", "What else differs", "mpi: none -> MPICH")
 	omits(t, report, "Only in the old")
 }

@@ -3,7 +3,6 @@ package view
 import (
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/h5gauge/h5gauge/internal/base/units"
@@ -86,7 +85,7 @@ func addCodecs(d *doc.Document, groups []record.Group) bool {
 
 // addRates adds a group's table of rates, and reports whether it has any ratio to POSIX.
 func addRates(d *doc.Document, rec *record.Record, g record.Group) (anyRatio bool) {
-	header := []string{"phase", "back end", "MiB/s", "95%\ninterval", "repeats", "kernel\ncalls", "against POSIX"}
+	header := []string{"phase", "back end", "MiB/s", "95%\ninterval", "kernel\ncalls", "against POSIX"}
 	table := d.AddTable(ratesCaption(rec, g, g.Cases[0].Phases), 2, header...)
 	for phase := range g.Cases[0].Phases {
 		name := phaseName(g.Cases[0], phase)
@@ -101,7 +100,7 @@ func addRates(d *doc.Document, rec *record.Record, g record.Group) (anyRatio boo
 				row = append(row[:2], rateCells(p, allWarm(g, phase))...)
 			}
 			if versus := rec.VersusPOSIX(c, phase); versus != nil {
-				row = append(row, statement(*versus))
+				row = append(row, statementCell(*versus))
 				anyRatio = true
 			}
 			table.Add(row...)
@@ -113,7 +112,7 @@ func addRates(d *doc.Document, rec *record.Record, g record.Group) (anyRatio boo
 	return anyRatio
 }
 
-// rateCells returns a phase's rate, interval, repeats and kernel calls. It marks a warm read, unless all in its table are
+// rateCells returns a phase's rate, interval and kernel calls. It marks a warm read, unless all in its table are
 // warm.
 func rateCells(p *record.Phase, allWarm bool) []string {
 	s := p.Summary()
@@ -121,7 +120,7 @@ func rateCells(p *record.Phase, allWarm bool) []string {
 	if reads(p.Op) && p.PageCache == record.Warm && !allWarm {
 		rate = "warm " + rate
 	}
-	return []string{rate, formatInterval(s.Rate), strconv.Itoa(len(s.Rates)), shortCount(s.OS.ReadCalls + s.OS.WriteCalls)}
+	return []string{rate, formatInterval(s.Rate), shortCount(s.OS.ReadCalls + s.OS.WriteCalls)}
 }
 
 func ratesCaption(rec *record.Record, g record.Group, phases []record.Phase) string {

@@ -4,12 +4,27 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/h5gauge/h5gauge/internal/base/units"
 	"github.com/h5gauge/h5gauge/internal/record"
 )
 
 // statement says what a ratio of rates means, as in "8% slower (4 to 12%)".
 func statement(c record.Contrast) string { return statementAgainst(c, "") }
+
+// statementCell is statement for a table, whose legend says what "about" means.
+func statementCell(c record.Contrast) string {
+	if c.Low == nil {
+		return "about " + difference(c.Ratio, "")
+	}
+	return statement(c)
+}
+
+// statementLegend explains the statements in a table.
+func statementLegend(hasIntervals bool) string {
+	if !hasIntervals {
+		return fmt.Sprintf("With fewer than %d repeats there is no interval, so none of these differences is sure.", record.MinRepeats)
+	}
+	return "A range is a 95% interval. One from slower to faster is not settled; more repeats would narrow it."
+}
 
 // statementAgainst is statement with the other side named, as in "8% slower than POSIX (4 to 12%)". A ratio that is
 // not settled is given by its bounds.
@@ -41,13 +56,13 @@ func statementAgainst(c record.Contrast, other string) string {
 // inTimes reports whether a ratio is too far from 1 to be clear as a percentage.
 func inTimes(ratio float64) bool { return ratio >= 2 || ratio <= 0.1 }
 
-// factor returns a ratio, or its inverse if that is larger, with two or three digits.
+// factor returns a ratio, or its inverse if that is larger, with at least two digits.
 func factor(ratio float64) string {
 	times := max(ratio, 1/ratio)
 	if times < 10 {
 		return fmt.Sprintf("%.1f", times)
 	}
-	return units.Figure(math.Round(times))
+	return fmt.Sprintf("%.0f", times)
 }
 
 // difference says how a rate differs from the other's, which may be unnamed.
