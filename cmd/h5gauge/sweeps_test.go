@@ -118,3 +118,18 @@ func TestASuiteTakesRanges(t *testing.T) {
 		t.Errorf("there are %d cases", len(cases))
 	}
 }
+
+func TestALargeSweepSpendsItsBudgetOnTheDefaultDriver(t *testing.T) {
+	w := newWorkplace(t)
+	const sweep = "h5gauge run --json --no-save --shape 256K --chunk 4K..64K --transfer 4K..64K "
+	for flags, want := range map[string]int{"--budget 1ms": 9 * 2, "--repeat 1": 9 * 6, "--budget 1ms --backend posix,sec2,core": 9 * 3} {
+		if got := len(decode[summary](w, w.run(0, sweep+flags).stdout.Bytes()).Cases); got != want {
+			t.Errorf("%s makes %d cases, want %d", flags, got, want)
+		}
+	}
+}
+
+func TestAMissingBaselineIsNamed(t *testing.T) {
+	w := newWorkplace(t)
+	w.run(0, "h5gauge run --no-save --shape 64K --repeat 1 --backend mmap,sec2").says("No ratio to POSIX for sec2: add --backend posix")
+}

@@ -12,12 +12,12 @@ import (
 
 func TestARatioReadsAsAStatement(t *testing.T) {
 	for want, bounds := range map[string][3]float64{
-		"8% slower (4 to 12%)":             {0.88, 0.92, 0.96},
-		"12% faster (5 to 20%)":            {1.05, 1.12, 1.2},
-		"the same (within 3%)":             {0.975, 0.99, 1.01},
-		"12% slower to 11% faster":         {0.88, 1, 1.11},
-		"2.3 times as fast (2.1 to 2.5)":   {2.1, 2.3, 2.5},
-		"50 times as slow (40 to 100)": {0.01, 0.02, 0.025},
+		"8% slower (4 to 12%)":           {0.88, 0.92, 0.96},
+		"12% faster (5 to 20%)":          {1.05, 1.12, 1.2},
+		"the same (within 3%)":           {0.975, 0.99, 1.01},
+		"12% slower to 11% faster":       {0.88, 1, 1.11},
+		"2.3 times as fast (2.1 to 2.5)": {2.1, 2.3, 2.5},
+		"50 times as slow (40 to 100)":   {0.01, 0.02, 0.025},
 	} {
 		c := record.Contrast{Low: &bounds[0], Ratio: bounds[1], High: &bounds[2]}
 		c.Judge(record.DefaultMargin)
@@ -129,4 +129,21 @@ func TestChunksThatAreWrittenTwiceAreNamedWithoutABaseline(t *testing.T) {
 		"mpio: It wrote 2.0 MiB for 1.0 MiB of data, as when each chunk is first filled; `--fill-time never` skips that.")
 	c.Settings = map[string]string{"fill-time": "never"}
 	omits(t, Run(presenttest.Run(c), Options{}), "--fill-time")
+}
+
+func TestEachFolderIsHeldAgainstTheFirst(t *testing.T) {
+	in := func(dir string, c record.Case) record.Case {
+		c.Dir = dir
+		return c
+	}
+	rec := presenttest.Run(
+		in("a", presenttest.Plain("posix", write(100))), in("a", presenttest.HDF5("sec2", 0, write(100))),
+		in("b", presenttest.Plain("posix", write(80))), in("b", presenttest.HDF5("sec2", 2, write(40))))
+	want := []string{
+		"Compared with a, HDF5 (sec2) in b writes 60% slower (60 to 60%).",
+		"The worst case of HDF5 (sec2) is writing in b, which is 50% slower than POSIX (50 to 50%).",
+	}
+	if got := Conclusions(rec); !slices.Equal(got[:2], want) {
+		t.Errorf("got  %q\nwant %q", got, want)
+	}
 }
