@@ -357,7 +357,7 @@ with h5py.File(shutil.copy(%[2]q, 'slow-beff.h5'), 'r+') as f:
 	w.run(3, line+" --fail-slower 99.9% --json").says(`"clear": true`)
 	w.run(3, "h5gauge compare --fail-slower 10% slow.h5 "+fixture("run.h5")).says("faster")
 	w.run(3, "h5gauge compare --fail-slower 10% slow.h5 "+fixture("h5perf.h5")).says("no pair")
-	w.run(1, "h5gauge compare --fail-slower 10% "+fixture("beff.h5")+" slow-beff.h5").says("b_eff overall slower", "-66.7%")
+	w.run(1, "h5gauge compare --fail-slower 10% "+fixture("beff.h5")+" slow-beff.h5").says("The worst is b_eff overall", "-66.7%")
 	w.refuses("h5gauge compare lmax.h5 "+fixture("beff.h5"), "Lmax", "--max-size")
 	w.refuses("h5gauge compare slow.h5 "+fixture("beff.h5"), "only with another")
 	w.refuses(line+" --fail-slower 0.1", "10%")

@@ -56,8 +56,12 @@ type resolver struct {
 	job  *job
 }
 
-// noteMeaning notes what a flag's value was turned into.
+// noteMeaning notes what a flag's value was turned into. In a sweep it leaves sizes to the captions of the tables.
 func (r resolver) noteMeaning(flag, value, meaning string) {
+	const mostNoted = 4
+	if plan.Sized(value) && len(r.Transfers)+len(r.Writes)+len(r.Chunks) > mostNoted {
+		return
+	}
 	r.job.note(fmt.Sprintf("--%s %s is %s.", flag, quote.Word(value), meaning))
 }
 

@@ -147,15 +147,15 @@ func TestTheIntervalOfAMedianIsBetweenTwoRanks(t *testing.T) {
 	}
 }
 
-// The expected values are those of R's wilcox.test(log(ratios), conf.int = TRUE, conf.level = 0.96).
-func TestManyRatiosAreSummarisedByTheirPairMeans(t *testing.T) {
+// The expected values are those of SciPy's trim_mean and t.ppf(0.985, 5), with the variance of mstats.winsorize.
+func TestManyRatiosAreSummarisedByTheirMiddleHalf(t *testing.T) {
 	var ratios []float64
 	for _, log := range []float64{-0.213, -0.052, -0.011, 0.023, 0.041, 0.067, 0.074, 0.098, 0.119, 0.146, 0.187, 0.902} {
 		ratios = append(ratios, math.Exp(log))
 	}
 	c := new(Record).contrastOf(ratios)
 	for i, got := range []float64{math.Log(c.Ratio), math.Log(*c.Low), math.Log(*c.High)} {
-		if want := []float64{0.07, -0.0145, 0.187}[i]; math.Abs(got-want) > 1e-6 {
+		if want := []float64{0.0703333, -0.0073645, 0.1480312}[i]; math.Abs(got-want) > 1e-6 {
 			t.Errorf("got %v, want %v", got, want)
 		}
 	}

@@ -1,6 +1,9 @@
 package record
 
-import "slices"
+import (
+	"math"
+	"slices"
+)
 
 // ChecksVerdictsAt reports whether a run that goes on until its verdicts are settled looks at them after this
 // number of repeats. Eight are the fewest that have an interval at checkAlpha.
@@ -37,5 +40,6 @@ func ratioSettled(ratios []float64, margin float64) bool {
 	e := estimatedRatio(ratios, checkAlpha)
 	c := Contrast{Low: e.Low, High: e.High}
 	c.Judge(margin)
-	return c.Verdict == Same || c.Verdict != Unknown && *e.High-*e.Low <= 1.5*margin*max(e.Median, 1)
+	widest := max(1.5*margin*max(e.Median, 1), min(math.Abs(e.Median-1), e.Median)/3) // A large difference may be known less well.
+	return c.Verdict == Same || c.Verdict != Unknown && *e.High-*e.Low <= widest
 }

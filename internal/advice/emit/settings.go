@@ -27,15 +27,11 @@ type settingCall struct {
 	c                  string
 }
 
-// SettingCode returns the line for h5py and the line for C that make the changes for a phase of a case.
-func SettingCode(c *record.Case, phase int, changes map[string]string) (h5py, cCode string) {
+// SettingCode returns the line for h5py and the line for C that make the changes in a case.
+func SettingCode(c *record.Case, changes map[string]string) (h5py, cCode string) {
 	size := func(name string) int64 {
 		n, _ := units.ParseSize(cmp.Or(changes[name], c.Settings[name])) // A setting that the case lacks is not used.
 		return n
-	}
-	open := "h5py.h5f.create(name.encode(), fapl=fapl)"
-	if c.Phases[phase].Op != record.Write {
-		open = "h5py.h5f.open(name.encode(), h5py.h5f.ACC_RDONLY, fapl)"
 	}
 	calls := []settingCall{
 		{
@@ -85,10 +81,13 @@ func SettingCode(c *record.Case, phase int, changes map[string]string) (h5py, cC
 	opening := "f = h5py.File(" + arguments + ")"
 	if changes["sieve-buffer"] != "" { // h5py.File has no keyword for it, so its access list is taken from an open file.
 		opening = fmt.Sprintf("%s; fapl = f.id.get_access_plist(); f.close(); fapl.set_sieve_buf_size(%d); f = h5py.File(%s)",
-			opening, size("sieve-buffer"), open)
+			opening, size("sieve-buffer"), reopen)
 	}
 	return joinGiven("; ", append([]string{opening}, statements...)), strings.Join(cCalls, " ")
 }
+
+// reopen opens the file that h5py.File has just opened or created, and never truncates it.
+const reopen = `h5py.h5f.open(name.encode(), h5py.h5f.ACC_RDONLY if mode == "r" else h5py.h5f.ACC_RDWR, fapl)`
 
 // trackedPageBytes is the page with which the core back end tracks writes. It is the library's default.
 const trackedPageBytes = 512 * units.KiB

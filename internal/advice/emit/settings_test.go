@@ -40,7 +40,7 @@ int main(void) {
 			name, value, _ := strings.Cut(change, "=")
 			changes[name] = value
 		}
-		python, cLine := SettingCode(&record.Case{Backend: c.backend, Phases: []record.Phase{{Op: record.Write}}}, 0, changes)
+		python, cLine := SettingCode(&record.Case{Backend: c.backend}, changes)
 		dir := t.TempDir()
 		if err := os.WriteFile(filepath.Join(dir, "a.c"), fmt.Appendf(nil, cProgram, cLine, c.c), 0o600); err != nil {
 			t.Fatal(err)
@@ -48,6 +48,7 @@ int main(void) {
 		commands := [][]string{{"sh", "-c", "cc a.c -I/usr/include/hdf5/serial -lhdf5_serial && ./a.out"}}
 		if c.python != "" { // Debian's h5py is too old for fill_time.
 			script := "import h5py; name, mode = 'f%d.h5', 'w'\n" + python + "\nfapl = f.id.get_access_plist(); assert " + c.python
+			script += "\nf['kept'] = 1; f.close(); mode = 'r+'\n" + python + "\nassert 'kept' in f"
 			commands = append(commands, []string{"/usr/bin/python3", "-c", script})
 		}
 		for _, words := range commands {

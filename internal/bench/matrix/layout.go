@@ -30,9 +30,11 @@ func DefaultShape(t storage.Type, bytes int64, texts []string) []int64 {
 		}
 	}
 	shape := slices.Repeat([]int64{1}, rank)
-	for doubling := range bits.Len64(uint64(cmp.Or(bytes, defaultBytes)/t.Size) >> 1) {
+	for doubling := range bits.Len64(uint64(defaultBytes/t.Size) >> 1) {
 		shape[doubling%rank] *= 2
 	}
+	// Only the first axis follows the size, so that the default pattern stays the same and compare can pair it.
+	shape[0] = max(shape[0]*cmp.Or(bytes, defaultBytes)/defaultBytes, 1)
 	return shape
 }
 

@@ -51,7 +51,7 @@ func separated(before, after Kind) bool {
 	switch {
 	case before == Heading:
 		return false
-	case before == Grid, after == Grid, after == Code:
+	case before == Grid, after == Grid, after == Code, before == Code && after == Item:
 		return true
 	case after == Item: // a list follows its introduction
 		return false

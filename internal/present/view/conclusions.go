@@ -46,11 +46,19 @@ func conclusions(rec *record.Record) (d doc.Document) {
 	}
 	if !comparesSetups(rec) {
 		d.Add(doc.Finding, driverConclusion(rec, groups))
-		if len(ranked) > len(rec.Dirs()) { // More than the folder varies.
+		if answered := len(ranked) <= len(rec.Dirs()) || len(costs) > 0 && onlyTransfersVary(rec, ranked); !answered {
 			d.Add(doc.Finding, groupConclusion(rec, ranked))
 		}
 	}
 	return d
+}
+
+func onlyTransfersVary(rec *record.Record, ranked []ratedCase) bool {
+	sweeps := rec.Sweeps()
+	otherLayout := func(c ratedCase) bool {
+		return !slices.Equal(c.Chunk, ranked[0].Chunk) || !c.Filters.Equal(ranked[0].Filters)
+	}
+	return len(sweeps) == 1 && sweeps[0].Setting == record.ByTransfer && !slices.ContainsFunc(ranked, otherLayout)
 }
 
 // A cost is a phase through HDF5 against its POSIX baseline.
@@ -101,13 +109,13 @@ func (c cost) work() string {
 	return text + withVariant(c.variant)
 }
 
-// withVariant returns a variant as the end of a phrase. A folder brings its own preposition.
+// withVariant returns a variant as the end of a phrase. A folder takes another preposition.
 func withVariant(variant string) string {
 	switch {
 	case variant == "":
 		return ""
-	case strings.HasPrefix(variant, "in "):
-		return " " + variant
+	case strings.HasPrefix(variant, "folder "):
+		return " in " + variant
 	}
 	return " with " + variant
 }

@@ -141,7 +141,7 @@ func TestEachFolderIsHeldAgainstTheFirst(t *testing.T) {
 		in("b", presenttest.Plain("posix", write(80))), in("b", presenttest.HDF5("sec2", 2, write(40))))
 	want := []string{
 		"Compared with a, HDF5 (sec2) in b writes 60% slower (60 to 60%).",
-		"The worst case of HDF5 (sec2) is writing in b, which is 50% slower than POSIX (50 to 50%).",
+		"The worst case of HDF5 (sec2) is writing in folder b, which is 50% slower than POSIX (50 to 50%).",
 	}
 	if got := Conclusions(rec); !slices.Equal(got[:2], want) {
 		t.Errorf("got  %q\nwant %q", got, want)

@@ -51,7 +51,7 @@ func PhaseFindings(rec *record.Record, c *record.Case, phase int) (findings []Ph
 			Cause: loss.MainCause(), Text: describeRemedy(rec, remedy),
 			Setting: emit.SettingFlags(remedy.Changes), Gain: new(rec.Gain(remedy, phase)),
 		}
-		f.H5py, f.C = emit.SettingCode(c, phase, remedy.Changes)
+		f.H5py, f.C = emit.SettingCode(c, remedy.Changes)
 		findings = append(findings, f)
 	}
 	return findings
@@ -150,7 +150,7 @@ func addRemedies(d *doc.Document, rec *record.Record) {
 		if slices.ContainsFunc(run.Remedies[:i], sameSettings) { // It was shown for another phase, with its effect on this one.
 			continue
 		}
-		h5py, c := emit.SettingCode(&rec.Cases[remedy.Case], remedy.Phase, remedy.Changes)
+		h5py, c := emit.SettingCode(&rec.Cases[remedy.Case], remedy.Changes)
 		d.Addf(doc.Item, "%s: %s", names[remedy.Case], describeRemedy(rec, remedy))
 		d.Addf(doc.Code, "%s\n%s\n", h5py, c)
 	}

@@ -129,6 +129,9 @@ func ratesCaption(rec *record.Record, g record.Group, phases []record.Phase) str
 	if filters := g.Filters(); filters != "" {
 		parts = append(parts, filters)
 	}
+	if len(rec.Dirs()) > 1 {
+		parts = append(parts, "folder "+first.Dir)
+	}
 	if len(rec.Hosts) > 1 {
 		noun := "worker"
 		if rec.Environment.MPI != "" {
