@@ -30,7 +30,7 @@ var probeSizes = []int64{4 * units.MiB, 16 * units.MiB, usualBytes, 256 * units.
 
 const (
 	// With less than usualBytes, the fixed costs of opening and syncing a file change the ratios.
-	usualBytes = 64 * units.MiB
+	usualBytes = 48 * units.MiB
 	// A dataset grows past that only while a phase is shorter than this, and so is hard to time.
 	shortestPhase = 5 * time.Millisecond
 	// The budget must hold this many rounds, the warm-up included.

@@ -15,13 +15,13 @@ func TestTheProbeSizesTheDatasetForTheStorage(t *testing.T) {
 		least, room   int64
 		wantMebibytes int64
 	}{
-		"a fast disk":     {1000, 0, 6, 0, 1000, 64},
+		"a fast disk":     {1000, 0, 6, 0, 1000, 48},
 		"memory":          {20000, 0, 6, 0, 1000, 256},
 		"a slow server":   {100, 0, 6, 0, 1000, 16},
 		"a very slow one": {1, 0, 6, 0, 1000, 4},
-		"slow syncs":      {1000, 300 * time.Millisecond, 6, 0, 1000, 64},
+		"slow syncs":      {1000, 300 * time.Millisecond, 6, 0, 1000, 48},
 		"many cases":      {1000, 0, 100, 0, 1000, 16},
-		"large transfers": {100, 0, 6, 32, 1000, 64},
+		"large transfers": {100, 0, 6, 32, 1000, 48},
 		"a small disk":    {1000, 0, 6, 0, 20, 16},
 		"a full one":      {1000, 0, 6, 0, 1, 0},
 	} {
