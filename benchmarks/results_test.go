@@ -45,7 +45,7 @@ func BenchmarkFalseAlarms(b *testing.B) {
 			err := exec.Command(program("h5gauge"), "compare", "--fail-slower", "10%", before, after).Run()
 			if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() == 1 {
 				alarms++
-			} else {
+			} else if !ok || exit.ExitCode() != 3 { // 3 is a gate that could not decide.
 				must(b, err)
 			}
 		}

@@ -64,8 +64,10 @@ func alignment(bytes int64) setting {
 	}}
 }
 
+const sieveKind = "sieve buffer"
+
 func sieve(bytes int64) setting {
-	return setting{"sieve buffer", func(o *hdf5io.Options) { o.SieveBytes = bytes }}
+	return setting{sieveKind, func(o *hdf5io.Options) { o.SieveBytes = bytes }}
 }
 
 func chunkCache(bytes, slots int64) setting {

@@ -224,7 +224,13 @@ func (sub subject) promising(screened gains) (trials [][]setting) {
 				helpful = append(helpful, trial)
 			}
 		}
-		slices.SortStableFunc(helpful, func(a, b int) int { return cmp.Compare(gain(b), gain(a)) })
+		worth := func(trial int) float64 {
+			if sub.trials[trial][0].kind == sieveKind { // Another process may keep only a part of its gain.
+				return (gain(trial) - 1) / 2
+			}
+			return gain(trial) - 1
+		}
+		slices.SortStableFunc(helpful, func(a, b int) int { return cmp.Compare(worth(b), worth(a)) })
 		if len(helpful) == 0 {
 			continue
 		}

@@ -140,10 +140,16 @@ func TestEachFolderIsHeldAgainstTheFirst(t *testing.T) {
 		in("a", presenttest.Plain("posix", write(100))), in("a", presenttest.HDF5("sec2", 0, write(100))),
 		in("b", presenttest.Plain("posix", write(80))), in("b", presenttest.HDF5("sec2", 2, write(40))))
 	want := []string{
-		"Compared with a, HDF5 (sec2) in b writes 60% slower (60 to 60%).",
+		"Compared with the first folder, HDF5 (sec2) in b writes 60% slower (60 to 60%).",
 		"The worst case of HDF5 (sec2) is writing in folder b, which is 50% slower than POSIX (50 to 50%).",
 	}
 	if got := Conclusions(rec); !slices.Equal(got[:2], want) {
 		t.Errorf("got  %q\nwant %q", got, want)
+	}
+
+	rec = presenttest.Run(in("a", presenttest.Plain("posix", read(100))), in("b", presenttest.Plain("posix", read(400))))
+	rec.Cases[1].Phases[0].PageCache = record.Warm
+	if got := Conclusions(rec)[0]; !strings.HasSuffix(got, "Its reads were warm, and those in the first folder cold.") {
+		t.Errorf("got %q", got)
 	}
 }

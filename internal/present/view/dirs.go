@@ -46,14 +46,14 @@ func dirConclusions(rec *record.Record) (d doc.Document) {
 			}
 		}
 		if costs != nil {
-			d.Add(doc.Finding, dirConclusion(dir, dirs[0], costs))
+			d.Add(doc.Finding, dirConclusion(dir, costs)+cacheCaveat(rec, costs))
 		}
 	}
 	return d
 }
 
-func dirConclusion(dir, first string, costs []cost) string {
-	subject := fmt.Sprintf("Compared with %s, %s in %s", first, subjectOf(costs[0].c), dir)
+func dirConclusion(dir string, costs []cost) string {
+	subject := fmt.Sprintf("Compared with the first folder, %s in %s", subjectOf(costs[0].c), dir)
 	if ofOneCase(costs) {
 		return subject + " " + describePhases(costs, "") + "."
 	}
@@ -61,6 +61,16 @@ func dirConclusion(dir, first string, costs []cost) string {
 	worst, best := slices.MinFunc(costs, byRatio), slices.MaxFunc(costs, byRatio)
 	return fmt.Sprintf("%s does worst at %s, which is %s, and best at %s, which is %s.", subject,
 		worst.work(), statement(worst.Contrast), best.work(), statement(best.Contrast))
+}
+
+// cacheCaveat says so if a read came from storage in one folder and from memory in the other.
+func cacheCaveat(rec *record.Record, costs []cost) string {
+	for _, c := range costs {
+		if own, base := c.c.Phases[c.phase], rec.InFirstDir(c.c).Phases[c.phase]; reads(own.Op) && own.PageCache != base.PageCache {
+			return fmt.Sprintf(" Its reads were %s, and those in the first folder %s.", own.PageCache, base.PageCache)
+		}
+	}
+	return ""
 }
 
 // addDirs adds a table for each folder after the first, which holds its cases against the same ones in the first.

@@ -204,7 +204,7 @@ func TestComparison(t *testing.T) {
 	for want, c := range map[string]*compare.Comparison{
 		"The two results have no measured case in common.": {},
 		"Of 1 pair: 1 same.":                                                {Pairs: []compare.Pair{same}},
-		"Of 2 pairs: 1 same and 1 not settled.":                                 {Pairs: []compare.Pair{open, same}},
+		"Of 2 pairs: 1 same and 1 not settled.":                             {Pairs: []compare.Pair{open, same}},
 		"Of 2 pairs: 1 faster and 1 same. The best is b read (+20.0%).":     {Pairs: []compare.Pair{same, up}},
 		"Of 2 pairs: 1 slower and 1 faster. The worst is c write (-50.0%).": {Pairs: []compare.Pair{up, down}},
 	} {
