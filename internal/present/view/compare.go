@@ -16,14 +16,14 @@ import (
 func Comparison(c *compare.Comparison) doc.Document {
 	var d doc.Document
 	if len(c.Pairs) > 0 {
-		table := d.AddTable("", 2, "case", "phase", "old", "new", "unit", "new against old")
+		table := d.AddTable("", 2, "case", "phase", "old", "new", "unit", "change", "new against old")
 		hasIntervals := false
 		for _, p := range c.Pairs {
 			contrast := record.Contrast{Ratio: 1 + p.Change, Verdict: p.Verdict}
 			if p.Low != nil {
 				contrast.Low, contrast.High, hasIntervals = new(1+*p.Low), new(1+*p.High), true
 			}
-			table.Add(p.Case, p.Phase, units.Figure(p.Old), units.Figure(p.New), p.Unit, statementCell(contrast))
+			table.Add(p.Case, p.Phase, units.Figure(p.Old), units.Figure(p.New), p.Unit, change(p), statementCell(contrast))
 		}
 		if hasIntervals {
 			d.Addf(doc.Text, "%s The intervals allow for %s.", statementLegend(true), units.Plural(len(c.Pairs), "pair"))
