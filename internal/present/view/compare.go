@@ -16,14 +16,24 @@ import (
 func Comparison(c *compare.Comparison) doc.Document {
 	var d doc.Document
 	if len(c.Pairs) > 0 {
-		table := d.AddTable("", 2, "case", "phase", "old", "new", "unit", "change", "new against old")
+		oneUnit := !slices.ContainsFunc(c.Pairs, func(p compare.Pair) bool { return p.Unit != c.Pairs[0].Unit })
+		header := []string{"case", "phase", "old", "new", "change", "new against old"}
+		if oneUnit {
+			header[2] += "\n" + c.Pairs[0].Unit
+			header[3] += "\n" + c.Pairs[0].Unit
+		}
+		table := d.AddTable("", 2, header...)
 		hasIntervals := false
 		for _, p := range c.Pairs {
 			contrast := record.Contrast{Ratio: 1 + p.Change, Verdict: p.Verdict}
 			if p.Low != nil {
 				contrast.Low, contrast.High, hasIntervals = new(1+*p.Low), new(1+*p.High), true
 			}
-			table.Add(p.Case, p.Phase, units.Figure(p.Old), units.Figure(p.New), p.Unit, change(p), statementCell(contrast))
+			after := units.Figure(p.New)
+			if !oneUnit {
+				after += " " + p.Unit
+			}
+			table.Add(p.Case, p.Phase, units.Figure(p.Old), after, change(p), statementCell(contrast))
 		}
 		if hasIntervals {
 			d.Addf(doc.Text, "%s The intervals allow for %s.", statementLegend(true), units.Plural(len(c.Pairs), "pair"))

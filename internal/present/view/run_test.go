@@ -213,7 +213,7 @@ func TestComparison(t *testing.T) {
 	report := Comparison(&compare.Comparison{
 		Pairs: []compare.Pair{same, open}, OnlyNew: []string{"core"}, Differences: []compare.Difference{{Name: "mpi", New: "MPICH"}},
 	})
-	says(t, report, "a|read|100|101||+1.0%|the same (within 3%)", "d|read|100|350||+250.0%|about 3.5 times as fast",
+	says(t, report, "a|read|100|101|+1.0%|the same (within 3%)", "d|read|100|350|+250.0%|about 3.5 times as fast",
 		"Only in the new result", "core", "What else differs", "mpi: none -> MPICH")
 	omits(t, report, "Only in the old")
 }
