@@ -124,9 +124,10 @@ func TestALossyFilterKeepsMissingCellsOrWritesNothing(t *testing.T) {
 			if w.writesZFP() {
 				filters += " zfp:accuracy=0.5"
 			}
+			// HDF5 1.14 cannot read back all that its scale-offset filter writes.
 			w.run(0, `for name in filled marked nan bounded; do for filter in `+filters+`; do
     h5gauge rechunk in.h5 $name-${filter%:*}.out --dataset missing/$name --filter $filter 2>log ||
-        grep 'which values are missing' log || exit
+        grep -E '(which values are missing|failure during read).*nothing was written' log || exit
 done; done`)
 			w.python(`import glob
 def missing(d):
