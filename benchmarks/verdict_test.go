@@ -110,6 +110,7 @@ func BenchmarkRemedies(b *testing.B) {
 	const rounds = "20"
 	dir := b.TempDir()
 	e := execute(b, dir, h5gauge("run --json --transfer 4K..16M --why --out cost.html")...)
+	fmt.Printf("the command took %.0f s\n", e.elapsed.Seconds())
 	atMost(b, e.elapsed.Seconds(), 180, "s")
 	source, err := filepath.Abs("testdata/remedy.c")
 	must(b, err)
