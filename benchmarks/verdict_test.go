@@ -71,7 +71,7 @@ func BenchmarkDefaultRun(b *testing.B) {
 		longest = max(longest, e.elapsed.Seconds())
 	}
 	atLeast(b, decisive, 8, "decisive-runs")
-	atMost(b, longest, 33, "longest-s")
+	atMost(b, longest, 30, "longest-s")
 
 	long, names := decode[answer](b, execute(b, dir, h5gauge("run --json --no-save --shape 128M --repeat 40")...)).versusPOSIX()
 	for i, c := range long {

@@ -102,7 +102,7 @@ func decompositionFlags(r *app.Run) []flag {
 		workersFlag(&r.Measuring),
 		parallel.value("decompose", "`HOW` workers share the boxes: block (default), cyclic, or grid for a block of the array each",
 			into(&r.Decompose, oneOf(ways, ways...))),
-		parallel.value("grid", "so many workers along each axis, as `EXTENTS` such as 4,2,1 (default: balanced)",
+		parallel.value("grid", "the number of workers along each axis, as `EXTENTS` such as 4,2,1 (default: balanced)",
 			into(&r.Grid, func(text string) ([]int64, error) { return units.ParseList(text, 1) })),
 		parallel.value("rank-shape", "the `EXTENTS` of one worker's block, in place of --shape (weak scaling)",
 			into(&r.RankShape, someText)),

@@ -142,7 +142,7 @@ func (s *schedule) dropSettled() {
 	s.active = slices.DeleteFunc(s.active, func(i int) bool { return !needed[s.rows[i]] })
 }
 
-// keepsWarmUp reports whether the warm-up, which has just ended, took so much of the budget that it must count.
+// keepsWarmUp reports whether the warm-up counts as a repeat. It does if it took a quarter of the budget or more.
 func (s *schedule) keepsWarmUp() bool {
 	if !s.settles() || clock()-s.began < s.Budget/4 {
 		return false

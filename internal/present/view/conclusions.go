@@ -46,7 +46,10 @@ func conclusions(rec *record.Record) (d doc.Document) {
 	}
 	if !comparesSetups(rec) {
 		d.Add(doc.Finding, driverConclusion(rec, groups))
-		if answered := len(ranked) <= len(rec.Dirs()) || len(costs) > 0 && onlyTransfersVary(rec, ranked); !answered {
+		// The sentences above have already ranked the folders, and the transfer sizes if there are costs.
+		onlyFolders := len(ranked) <= len(rec.Dirs())
+		onlySizes := len(costs) > 0 && onlyTransfersVary(rec, ranked)
+		if !onlyFolders && !onlySizes {
 			d.Add(doc.Finding, groupConclusion(rec, ranked))
 		}
 	}
