@@ -101,6 +101,7 @@ type TracedDataset struct {
 	Created    bool `json:"created" doc:"1 if the program created it"`
 
 	Library    string `json:"library" doc:"What made the calls, as --library takes it"`
+	Interface  string `json:"interface" doc:"The library that the program's own code calls, such as h5py or xarray; empty if unknown"`
 	CacheBytes int64  `json:"cache_bytes" unit:"B" doc:"Its true chunk cache; if contiguous, the one that chunks would get"`
 	CacheSlots int64  `json:"cache_slots" doc:"That cache's hash slots"`
 
@@ -127,6 +128,7 @@ type TracedDataset struct {
 	StorageBytes   int64   `json:"storage_bytes" unit:"B" doc:"Bytes that came from storage during its calls"`
 	PageCache      string  `json:"page_cache" doc:"cold if most of what it needed came from storage, else warm"`
 	Partial        bool    `json:"partial" doc:"1 if its sequences lack some of its reads or writes"`
+	FollowsChunks  bool    `json:"follows_chunks" doc:"1 if the program seems to shape its reads after the chunks, so that other chunks change them"`
 	Simulated      bool    `json:"simulated" doc:"1 if its findings include the model's"`
 
 	Patterns  []TracedPattern `json:"patterns" table:"traced_patterns" doc:"A kind of access in its sequences, the costliest first"`
@@ -212,6 +214,9 @@ type Use struct {
 	Created  bool    `json:"created" doc:"1 if the program creates it, so that a new layout belongs in the program"`
 	Writable bool    `json:"writable" doc:"1 if the program opens the file for writing, so that --swap leaves it alone"`
 	Opened   string  `json:"opened" doc:"The file that the program opens for it, which differs under --swap"`
+
+	Interface     string `json:"interface" doc:"The library that the program's own code calls; empty if unknown"`
+	FollowsChunks bool   `json:"follows_chunks" doc:"1 if the program seems to shape its reads after the chunks"`
 
 	OnDisk   bool   `json:"on_disk" doc:"1 if the file was there, and as the trace left it"`
 	Path     string `json:"path" doc:"Its absolute path"`

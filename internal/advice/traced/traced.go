@@ -170,6 +170,7 @@ func (s *Study) Describe(e *record.Explanation) {
 		e.Uses = append(e.Uses, record.Use{
 			File: trace.PathFromHere(d.File), Name: d.Name, Seconds: d.Seconds, Created: d.Created, Writable: file.Writable,
 			OnDisk: trace.Unchanged(file), Path: file.Path, Bytes: file.Bytes, Modified: file.Modified,
+			Interface: d.Interface, FollowsChunks: d.FollowsChunks,
 			Opened: trace.PathFromHere(trace.RequestedPath(s.trace, d.File)),
 		})
 	}
