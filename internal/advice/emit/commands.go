@@ -116,18 +116,30 @@ func TuneCommand(t *record.Trace, result string, files []string) string {
 	if result != "" {
 		flags = append(flags, "--trace", result)
 	}
-	switch {
-	case len(files) > 1 && namesClash(files):
-	case len(files) > 1:
-		flags = append(flags, "--apply", outputFolder+"/")
-	case len(files) == 1:
-		flags = append(flags, "--apply", OutputName(files[0]))
-	}
+	flags = append(flags, applyFlags(files)...)
 	command := strings.TrimSpace("h5gauge tune " + quote.Command(flags))
 	if result == "" {
 		command += " -- " + t.Program
 	}
 	return command + "\n"
+}
+
+// RerunCommand returns the tune command that chooses a layout by running a traced program again.
+// The command applies the advice to a copy of the files, if there are any.
+func RerunCommand(t *record.Trace, files []string) string {
+	flags := append([]string{"--rerun"}, applyFlags(files)...)
+	return "h5gauge tune " + quote.Command(flags) + " -- " + t.Program + "\n"
+}
+
+// applyFlags returns tune's flags for writing a copy of the files. There are none if the copies cannot share a folder.
+func applyFlags(files []string) []string {
+	switch {
+	case len(files) == 0 || namesClash(files):
+		return nil
+	case len(files) == 1:
+		return []string{"--apply", OutputName(files[0])}
+	}
+	return []string{"--apply", outputFolder + "/"}
 }
 
 // namesClash reports whether two files could not go to one folder.
