@@ -14,6 +14,7 @@ import (
 
 // analyze derives a dataset's patterns, repeated bytes, page cache state and findings from its sequences.
 func (s *aggregator) analyze(d *record.TracedDataset) {
+	var reads []plan.Op
 	for i := range d.Sequences {
 		sequence := &d.Sequences[i]
 		calls, err := Calls(d, sequence)
@@ -28,7 +29,9 @@ func (s *aggregator) analyze(d *record.TracedDataset) {
 		d.Patterns = mergePatterns(d.Patterns, patterns)
 		d.RepeatedBytes += repeatedBytes(d, sequence, calls)
 		d.Partial = d.Partial || sequence.Partial
+		reads = appendReads(reads, calls)
 	}
+	d.FollowsChunks = followsChunks(d, reads)
 	d.PageCache = PageCache(d, min(d.BytesRead, s.File(d).Bytes))
 	d.Findings = datasetFindings(s.Trace, d)
 }
