@@ -16,6 +16,7 @@ type Tuning struct {
 	Rejections []Rejection        `json:"rejections" doc:"A candidate that failed, or would have won but for a limit"`
 	Pipelines  []storage.Pipeline `json:"pipelines" doc:"The filters of new layouts, if any differ from the current ones"`
 	InProgram  bool               `json:"fix_in_program" doc:"1 if most of the time goes to causes that no layout or cache removes"`
+	Reruns     []Rerun            `json:"reruns,omitempty" doc:"A way in which the program was run again, with --rerun"`
 }
 
 // MaxCacheFlag is the Flag of a Rejection that needs no rewrite.
@@ -81,15 +82,24 @@ type Candidate struct {
 	OpenSeconds float64 `json:"open_seconds" unit:"s" doc:"The part of the workload's time that the model gives to opening the file"`
 
 	// Only advice for a traced program has these.
-	Program     float64 `json:"program_speedup,omitempty" doc:"The whole program's gain, if all advice of this role is followed"`
-	ProgramLow  float64 `json:"program_speedup_low,omitempty" doc:"For a parallel program, the least that it may be"`
-	ProgramHigh float64 `json:"program_speedup_high,omitempty" doc:"And the most"`
+	Program      float64 `json:"program_speedup,omitempty" doc:"The whole program's gain, if all advice of this role is followed"`
+	ProgramLow   float64 `json:"program_speedup_low,omitempty" doc:"For a parallel program, the least that it may be"`
+	ProgramHigh  float64 `json:"program_speedup_high,omitempty" doc:"And the most"`
+	ProgramBasis string  `json:"program_speedup_basis,omitempty" doc:"measured, if the program was run again, or modelled"`
 
 	// The model gives these for a finalist with a new layout. Elsewhere they are 0 or empty.
 	FileAlone    float64      `json:"file_alone_speedup" doc:"The model's speed-up of the unedited program on the new file"`
 	IfReopened   float64      `json:"reopening_speedup" doc:"The same if it opened the file for each box; 0 if that changes nothing"`
 	OtherReaders []ReaderGain `json:"other_readers" doc:"The same with the default cache of another version of the library"`
+
+	OtherReads []OtherRead `json:"other_reads,omitempty" doc:"For a new layout, what a plain way of reading takes before and after"`
 }
+
+// The values of a Candidate's ProgramBasis.
+const (
+	MeasuredBasis = "measured"
+	ModelledBasis = "modelled"
+)
 
 // A ReaderGain is what a new file does for the unedited program on some versions of its library.
 type ReaderGain struct {

@@ -24,6 +24,7 @@ func Promise(studies []*Study, tunings []*record.Record) {
 				}
 			}
 			c.Program, c.ProgramLow, c.ProgramHigh = speedup(t, saved)
+			c.ProgramBasis = record.ModelledBasis
 		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/h5gauge/h5gauge/internal/advice/reader"
 	"github.com/h5gauge/h5gauge/internal/advice/tune/price"
 	"github.com/h5gauge/h5gauge/internal/advice/tune/search"
+	"github.com/h5gauge/h5gauge/internal/advice/tune/tradeoff"
 	"github.com/h5gauge/h5gauge/internal/engine/payload"
 	"github.com/h5gauge/h5gauge/internal/record"
 	"github.com/h5gauge/h5gauge/plan"
@@ -111,9 +112,15 @@ func (o forecaster) addPasses(row *record.Candidate, layout storage.Dataset) err
 	if price.Same(layout, o.Dataset) {
 		return nil
 	}
+	row.OtherReads = o.otherReads(layout)
 	source, err := predictPass(o.prices, o.Dataset, plan.Read, cache)
 	row.RewriteSeconds = source.Seconds + written.Seconds
 	return err
+}
+
+// otherReads returns what the plain ways of reading pay for a layout.
+func (s *tuner) otherReads(layout storage.Dataset) []record.OtherRead {
+	return tradeoff.Priced(s.Dataset, layout, s.prices.Of(s.Dataset.Filters).Prices, s.prices.Of(layout.Filters).Prices)
 }
 
 func cacheOf(setup model.Setup) price.Cache {
