@@ -20,10 +20,13 @@ import (
 )
 
 // pairs is how many rounds a comparison has. PAIRS sets it. Nine is the fewest whose interval leaves out the extremes.
-var pairs = func() int {
+var pairs = pairsOr(9)
+
+// pairsOr returns the value of PAIRS, or fallback if it is not set.
+func pairsOr(fallback int) int {
 	n, _ := strconv.Atoi(os.Getenv("PAIRS"))
-	return cmp.Or(n, 9)
-}()
+	return cmp.Or(n, fallback)
+}
 
 // program returns the path of a built program; BIN names another folder than ../bin/bench.
 func program(name string) string {

@@ -29,12 +29,15 @@ type course map[string][]float64
 
 const control = "control-"
 
-// run takes the tools through the rounds in rotating order.
-func (r race) run(b *testing.B) course {
+// run is runRounds with the usual number of rounds.
+func (r race) run(b *testing.B) course { return r.runRounds(b, pairs) }
+
+// runRounds takes the tools through the rounds in rotating order.
+func (r race) runRounds(b *testing.B, rounds int) course {
 	field := append(slices.Clone(r.ours), entrant{control, r.peer}, entrant{"", r.peer})
 	ratios := course{}
 	levels := course{}
-	for round := range pairs {
+	for round := range rounds {
 		results := make([][]float64, len(field))
 		for turn := range field {
 			i := (turn + round) % len(field)
