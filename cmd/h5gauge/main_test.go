@@ -67,13 +67,21 @@ const hung = 8 * time.Minute
 
 var stackTrace = regexp.MustCompile(`HDF5-DIAG|goroutine \d+|panic:`)
 
+// When a rank fails, MPICH's launcher kills the others. If it sees one of those end first, it prints ranksKilled and
+// gives that rank's status in place of ours.
+const ranksKilled = "TERMINATED WITH THE EXIT STRING: Killed"
+
 // wait requires an exit status, and that no error stack or trace was shown.
 func (o *outcome) wait(status int) *outcome {
 	o.w.Helper()
 	timeout := time.AfterFunc(hung, func() { _ = o.cmd.Process.Kill() })
 	_ = o.cmd.Wait()
 	timeout.Stop()
-	if got := o.cmd.ProcessState.ExitCode(); got != status || stackTrace.Match(o.stderr.Bytes()) {
+	got := o.cmd.ProcessState.ExitCode()
+	if status != 0 && got != 0 && strings.Contains(o.stdout.String(), ranksKilled) {
+		got = status
+	}
+	if got != status || stackTrace.Match(o.stderr.Bytes()) {
 		o.w.Fatalf("%s\nexit status %d, want %d\n%s%s", o.line, got, status, &o.stdout, &o.stderr)
 	}
 	return o

@@ -161,7 +161,7 @@ func TestMPIABadFileEndsInAMessage(t *testing.T) {
 	w := newWorkplace(t)
 	w.withBadFiles()
 	w.run(2, mpirun(2)+"h5gauge run --no-save --like link.h5:d").says("link.h5", "pipe")
-	w.run(0, mpirun(2)+"h5gauge run --repeat 6 --no-save --like cycle.h5:d --transfer 32; [[ $? = [12] ]]").says("cycle.h5")
+	w.run(0, "! "+mpirun(2)+"h5gauge run --repeat 6 --no-save --like cycle.h5:d --transfer 32").says("cycle.h5", "damaged")
 	w.requireNoProcess()
 	w.requireNoScratch()
 	w.python("h5py.File('sound.h5', 'w')['d'] = np.arange(64)")
