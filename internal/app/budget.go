@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 )
@@ -13,7 +14,7 @@ const (
 
 // A Budget is the time that tuning may take. The default is raised to what the work needs; a given one is not.
 type Budget struct {
-	Total time.Duration
+	Total time.Duration // if it is not Given, 0 or another default
 	Given bool
 }
 
@@ -26,7 +27,7 @@ func (b Budget) divide(least []time.Duration) ([]time.Duration, error) {
 	}
 	usual := firstBudget + time.Duration(len(least)-1)*furtherBudget
 	if !b.Given {
-		b.Total = max(usual, needed)
+		b.Total = max(cmp.Or(b.Total, usual), needed)
 	}
 	if b.Total < needed {
 		return nil, Blame("budget", b.Total.String(), fmt.Errorf("too short to measure anything; the least that works is %v", needed))

@@ -22,6 +22,7 @@ type rewriteOrder struct {
 	Advice  *record.Record // if not nil, it gives the chunk and the filters
 	Request rewrite.Request
 	DryRun  bool
+	Written map[string]rewrite.Result // by input, earlier rewrites with the same changes, whose outputs may be moved
 
 	// In a batch, these are all of its files and how far each has come.
 	Copies []links.Copy
@@ -87,6 +88,10 @@ func (o rewriteOrder) performHere(ctx context.Context, progress isolate.Progress
 		return reply, err
 	}
 	defer job.Close()
+	if written, found := o.Written[o.Request.In]; found && job.CanAdopt(written) {
+		reply.Result, err = job.Adopt(ctx, written)
+		return reply, exit.Failed(err)
+	}
 	if err := job.CheckOutput(ctx); err != nil {
 		return reply, err
 	}

@@ -156,5 +156,8 @@ func (j *job) applyToTraced(ctx context.Context, order rewriteOrder) error {
 	if err := b.runUntilFailure(ctx, j.Console); err != nil {
 		return err
 	}
+	if len(j.rec.Tuning().Reruns) > 0 { // the gain has been measured
+		return nil
+	}
 	return j.Console.ShowPart(j.program.Completed(emit.RealGain(j.rec, b.outputs())))
 }

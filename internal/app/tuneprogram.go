@@ -1,20 +1,25 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
 
 	"github.com/h5gauge/h5gauge/internal/advice/tune"
 	"github.com/h5gauge/h5gauge/internal/base/exit"
+	"github.com/h5gauge/h5gauge/internal/engine/publish"
 	"github.com/h5gauge/h5gauge/internal/isolate"
 	"github.com/h5gauge/h5gauge/internal/trace"
 )
 
-// TuneProgram runs a program once, and then performs a Tune on its trace.
+// TuneProgram runs a program, and then performs a Tune on its trace.
 type TuneProgram struct {
 	Tune    Tune
 	Program []string
+
+	Rerun        bool // the program may be run again, and its times decide
+	ScratchGiven bool // otherwise the copies for those runs take the space that they need
 
 	StdoutTaken bool // the result goes there, so the program's output goes to standard error
 	Save        bool // the trace may be saved
@@ -41,22 +46,48 @@ func (r *TuneProgram) watchAndTune(env Env) error {
 		Program: r.Program, OutputToStderr: r.StdoutTaken, Dir: r.Tune.Dir, KeepArguments: r.Tune.Trace.KeepArguments,
 		CacheBytes: -1, CacheSlots: -1,
 	}
-	j, err := env.watch(watch)
+	input, err := r.keepInput()
 	if err != nil {
+		return err
+	}
+	watch.Stdin = input.First
+	j, err := env.watch(watch)
+	if err := cmp.Or(err, input.EndFirst()); err != nil {
 		return err
 	}
 	j.diagnose()
 	env.Console.ShowTrace(j.rec)
-	if status := j.rec.Trace().ExitStatus; status != 0 {
+	switch status := j.rec.Trace().ExitStatus; {
+	case status != 0:
 		err = exit.Failed(fmt.Errorf("the program failed with status %d, so nothing is tuned or applied", status))
-	} else {
-		request := r.Tune
-		request.Trace.Fresh = j.rec.Trace()
-		request.Trace.Program = j.program
-		err = env.Apart(isolate.Signals(), &request)
+	case r.Rerun && len(j.rec.Trace().Datasets) > 0:
+		err = r.tuneByReruns(isolate.Signals(), j, watch, input)
+	default:
+		err = env.Apart(isolate.Signals(), new(r.forTrace(j)))
 	}
 	if r.Save && (err != nil || !r.SavesResult) { // With the trace, the program need not run again.
 		env.Console.SaveTrace(j.rec)
 	}
 	return err
+}
+
+// keepInput keeps the standard input for the reruns, if there are any.
+func (r *TuneProgram) keepInput() (*trace.Input, error) {
+	if !r.Rerun {
+		return new(trace.Input), nil
+	}
+	dir, _ := r.Tune.scratchDir() // Check has passed it
+	spool, err := publish.Scratch(dir)
+	if err != nil {
+		return nil, err
+	}
+	return trace.KeepInput(spool)
+}
+
+// forTrace returns the Tune for the job that has watched the program.
+func (r *TuneProgram) forTrace(j *job) Tune {
+	request := r.Tune
+	request.Trace.Fresh = j.rec.Trace()
+	request.Trace.Program = j.program
+	return request
 }

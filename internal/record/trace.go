@@ -79,6 +79,7 @@ type TracedFile struct {
 	Modified     int64   `json:"modified_ns" doc:"Its time of last change, in nanoseconds since 1970"`
 	Changed      bool    `json:"changed" doc:"1 if something else changed it while the program ran"`
 	Writable     bool    `json:"writable" doc:"1 if the program opened it for writing"`
+	Created      bool    `json:"created" doc:"1 if the program created it"`
 	Opens        int64   `json:"opens" doc:"Times that the program opened or created it"`
 	OpenSeconds  float64 `json:"open_seconds" unit:"s" doc:"The time to open and close it"`
 	FlushSeconds float64 `json:"flush_seconds" unit:"s" doc:"The time to flush it"`

@@ -83,8 +83,8 @@ type Candidate struct {
 
 	// Only advice for a traced program has these.
 	Program      float64 `json:"program_speedup,omitempty" doc:"The whole program's gain, if all advice of this role is followed"`
-	ProgramLow   float64 `json:"program_speedup_low,omitempty" doc:"For a parallel program, the least that it may be"`
-	ProgramHigh  float64 `json:"program_speedup_high,omitempty" doc:"And the most"`
+	ProgramLow   float64 `json:"program_speedup_low,omitempty" doc:"The lower end of its spread"`
+	ProgramHigh  float64 `json:"program_speedup_high,omitempty" doc:"The upper end"`
 	ProgramBasis string  `json:"program_speedup_basis,omitempty" doc:"measured, if the program was run again, or modelled"`
 
 	// The model gives these for a finalist with a new layout. Elsewhere they are 0 or empty.
@@ -235,11 +235,14 @@ func (t *Tuning) Validate(r *Record) error {
 		if c.Chunk != nil && (len(c.Chunk) != len(t.Subject.Shape) || slices.Min(c.Chunk) < 1) {
 			return errors.New("a candidate's chunk does not suit its dataset")
 		}
+		if len(c.Trials) == 0 && c.Role == Rechunk && c.ProgramBasis == MeasuredBasis {
+			continue // only the program was run on it
+		}
 		if len(c.Trials) == 0 || len(c.Trials) != len(t.Patterns) || slices.ContainsFunc(c.Trials, r.lacksTrial) {
 			return errors.New("a candidate does not match its patterns or trials")
 		}
 	}
-	return nil
+	return t.validateReruns(r)
 }
 
 // lacksTrial reports whether the record has no time for a trial.

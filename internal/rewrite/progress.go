@@ -1,6 +1,7 @@
 package rewrite
 
 import (
+	"cmp"
 	"context"
 	"sync"
 	"sync/atomic"
@@ -56,7 +57,7 @@ func (j *Job) totalWork() int64 {
 const watchInterval = 50 * time.Millisecond
 
 // watch starts a goroutine that reports progress, starts the output's writeback, and cancels the rewrite if the input
-// changes. It runs until stop is called.
+// changes or the output outgrows its space. It runs until stop is called.
 func (j *Job) watch(out *pendingOutput, cancel context.CancelCauseFunc, progress func(float64, string)) (stop func()) {
 	j.meter.begin("")
 	total := float64(max(j.totalWork(), 1))
@@ -71,7 +72,7 @@ func (j *Job) watch(out *pendingOutput, cancel context.CancelCauseFunc, progress
 				return
 			case <-ticks.C:
 			}
-			if err := j.checkUnchanged(); err != nil {
+			if err := cmp.Or(j.checkUnchanged(), j.checkGrowth(out)); err != nil {
 				cancel(err)
 			}
 			progress(float64(j.meter.done.Load())/total, *j.meter.doing.Load())

@@ -28,6 +28,8 @@ type Request struct {
 	Keep     []string     // files that Out must not replace, apart from In and those that it links to
 	Siblings []links.Copy // all the copies that the same command writes
 
+	SpaceBytes int64 // if not 0, the most that the output and the temporary file may take together
+
 	Notes, Warnings []string // about how the Changes were chosen, for the Result
 }
 
@@ -52,6 +54,9 @@ type Change struct {
 
 // ErrDamaged is in the error of a rewrite that met damage in its input.
 var ErrDamaged = errors.New("damaged")
+
+// ErrOverSpace is in the error of a rewrite that needs more than its SpaceBytes.
+var ErrOverSpace = errors.New("it needs more scratch space than is allowed")
 
 // A Job is a request that Prepare has checked and planned. It holds the input open.
 type Job struct {
@@ -151,7 +156,7 @@ func (j *Job) Run(ctx context.Context, progress func(done float64, doing string)
 		beforeVerifying(out.Name())
 		err = j.verify(ctx, out.Name())
 	}
-	if err := cmp.Or(j.checkUnchanged(), context.Cause(ctx), err); err != nil {
+	if err := cmp.Or(j.checkUnchanged(), context.Cause(ctx), err, j.checkGrowth(out)); err != nil {
 		return Result{}, j.explain(err)
 	}
 	outBytes, err := j.publish(out)

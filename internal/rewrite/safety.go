@@ -142,11 +142,35 @@ func (j *Job) outputDir() string { return filepath.Dir(publish.Resolve(j.request
 
 func (j *Job) spillDir() string { return cmp.Or(j.request.Dir, j.outputDir()) }
 
+func (j *Job) spillBytes() (most int64) {
+	for _, t := range j.ordered {
+		most = max(most, t.plan.SpillBytes)
+	}
+	return most
+}
+
+// checkAllowance holds an output of outBytes, and the temporary file, against the request's SpaceBytes.
+func (j *Job) checkAllowance(outBytes int64) error {
+	if limit := j.request.SpaceBytes; limit > 0 && outBytes+j.spillBytes() > limit {
+		return ErrOverSpace
+	}
+	return nil
+}
+
+// checkGrowth is checkAllowance for what has been written so far.
+func (j *Job) checkGrowth(out *pendingOutput) error {
+	info, err := out.written.Stat()
+	if err != nil {
+		return nil // it has been closed
+	}
+	return j.checkAllowance(info.Size())
+}
+
 // checkSpace returns an error if the disks lack room for an output of outBytes and the temporary file.
 func (j *Job) checkSpace(outBytes int64) error {
-	var spillBytes int64
-	for _, t := range j.ordered {
-		spillBytes = max(spillBytes, t.plan.SpillBytes)
+	spillBytes := j.spillBytes()
+	if err := j.checkAllowance(outBytes); err != nil {
+		return err
 	}
 	out, outErr := host.FileSystemOf(j.outputDir())
 	spill, spillErr := host.FileSystemOf(j.spillDir())

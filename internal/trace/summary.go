@@ -164,6 +164,7 @@ func (s *aggregator) addFile(f loggedFile) {
 	}
 	file := &s.Files[row]
 	file.Writable = file.Writable || f.Writable != 0
+	file.Created = file.Created || f.Created != 0
 	file.Opens += f.Opens.Calls
 	file.OpenSeconds += f.Opens.Time.Seconds()
 	file.FlushSeconds += f.Flushes.Time.Seconds()

@@ -29,8 +29,9 @@ import (
 // A Watch is a program to run once.
 type Watch struct {
 	Program        []string
-	OutputToStderr bool   // the program's standard output goes to standard error
-	Dir            string // where the logs' folder is made; "" chooses a place outside the program's folder
+	OutputToStderr bool     // the program's standard output goes to standard error
+	Stdin          *os.File // if not nil, it replaces this process's
+	Dir            string   // where the logs' folder is made; "" chooses a place outside the program's folder
 
 	Swaps                  []record.Swap // with absolute paths
 	CacheBytes, CacheSlots int64         // -1 leaves them to the program
@@ -52,6 +53,13 @@ const (
 
 // Run runs the program to its end, and gives the record its Trace. With an error, the program never ran.
 func (w Watch) Run(rec *record.Record) error {
+	signals := newSignalForwarder()
+	defer signals.stop()
+	return w.run(rec, func(environment []string) (programExit, error) { return w.execute(signals, environment) })
+}
+
+// run has execute run the program in an environment that loads the watching library.
+func (w Watch) run(rec *record.Record, execute func(environment []string) (programExit, error)) error {
 	library, err := preload.Library()
 	if err != nil {
 		return err
@@ -63,8 +71,6 @@ func (w Watch) Run(rec *record.Record) error {
 	for _, text := range replacedFileWarnings(w.Swaps) {
 		rec.Warn(text)
 	}
-	signals := newSignalForwarder()
-	defer signals.stop()
 
 	logs, err := makeLogFolder(w.Dir, w.Program[0])
 	if err != nil {
@@ -78,11 +84,12 @@ func (w Watch) Run(rec *record.Record) error {
 	variables := append(sanitizerVariables(w.Program[0]), preloadVariable(library))
 	conditions := host.WatchConditions(t.Folder)
 	began := time.Now()
-	end, err := w.execute(signals, append(variables, w.settingsVariable(began, logs, swaps)))
+	variables = append(variables, w.settingsVariable(began, logs, swaps))
+	end, err := execute((&exec.Cmd{Env: append(os.Environ(), variables...)}).Environ())
 	if err != nil {
 		return err
 	}
-	t.Seconds = time.Since(began).Seconds()
+	t.Seconds = end.at.Sub(began).Seconds()
 	t.Conditions = conditions()
 	t.Conditions.WaitSeconds = end.waitSeconds
 	t.ExitStatus = end.ExitStatus()
@@ -133,53 +140,71 @@ func (w Watch) settingsVariable(origin time.Time, logs *logFolder, swaps []strin
 // A programExit says how the program ended.
 type programExit struct {
 	syscall.WaitStatus
+	at          time.Time
 	otherUser   bool    // it had become another user
 	waitSeconds float64 // how long its first thread waited for a core
 }
 
 // execute runs the program to its end, with the streams and the signal mask that this process was started with.
-func (w Watch) execute(signals *signalForwarder, variables []string) (programExit, error) {
+func (w Watch) execute(signals *signalForwarder, environment []string) (programExit, error) {
 	runtime.LockOSThread() // the program inherits this thread's mask, and dies with it
 	defer runtime.UnlockOSThread()
+	stdin := cmp.Or(w.Stdin, startup.UnlessClosed(os.Stdin))
 	stdout := os.Stdout
 	if w.OutputToStderr {
 		stdout = os.Stderr
 	}
 	attributes := &os.ProcAttr{
-		Env:   (&exec.Cmd{Env: append(os.Environ(), variables...)}).Environ(),
-		Files: []*os.File{startup.UnlessClosed(os.Stdin), startup.UnlessClosed(stdout), startup.UnlessClosed(os.Stderr)},
+		Env:   environment,
+		Files: []*os.File{stdin, startup.UnlessClosed(stdout), startup.UnlessClosed(os.Stderr)},
 		Sys:   &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL},
 	}
 	restoreMask := startup.UseInitialMask()
-	path, err := Locate(w.Program[0])
 	var process *os.Process
-	if err == nil {
-		process, err = os.StartProcess(path, w.Program, attributes)
-	}
-	if errors.Is(err, syscall.ENOEXEC) { // a script with no first line, which a shell would run
-		process, err = os.StartProcess("/bin/sh", append([]string{"sh", path}, w.Program[1:]...), attributes)
-	}
+	err := w.start(func(path string, arguments []string) (err error) {
+		process, err = os.StartProcess(path, arguments, attributes)
+		return err
+	})
 	restoreMask()
 	if err != nil {
-		return programExit{}, startError(w.Program[0], err)
+		return programExit{}, err
 	}
 	go signals.forwardTo(process)
-	otherUser := endsAsOtherUser(process.Pid)
-	waitSeconds := host.WaitSeconds(strconv.Itoa(process.Pid))
+	end := awaitEnd(process.Pid)
 	state, err := process.Wait()
 	if err != nil {
 		return programExit{}, err
 	}
-	return programExit{state.Sys().(syscall.WaitStatus), otherUser, waitSeconds}, nil
+	end.WaitStatus = state.Sys().(syscall.WaitStatus)
+	return end, nil
 }
 
-// endsAsOtherUser waits until a child has ended, and reports whether it then had another effective user. It leaves the
-// child's status to be collected.
-func endsAsOtherUser(pid int) bool {
+// start finds the program as a shell does, and has launch start it.
+func (w Watch) start(launch func(path string, arguments []string) error) error {
+	path, err := Locate(w.Program[0])
+	if err == nil {
+		err = launch(path, w.Program)
+	}
+	if errors.Is(err, syscall.ENOEXEC) { // a script with no first line, which a shell would run
+		err = launch("/bin/sh", append([]string{"sh", path}, w.Program[1:]...))
+	}
+	if err != nil {
+		return startError(w.Program[0], err)
+	}
+	return nil
+}
+
+// awaitEnd waits until a child has ended, and leaves its status to be collected.
+func awaitEnd(pid int) programExit {
 	var err error = unix.EINTR
 	for errors.Is(err, unix.EINTR) {
 		err = unix.Waitid(unix.P_PID, pid, new(unix.Siginfo), unix.WEXITED|unix.WNOWAIT, nil)
 	}
+	return programExit{at: time.Now(), otherUser: isOtherUser(pid), waitSeconds: host.WaitSeconds(strconv.Itoa(pid))}
+}
+
+// isOtherUser reports whether a process has another effective user than this one.
+func isOtherUser(pid int) bool {
 	process, err := procfs.NewProc(pid)
 	if err != nil {
 		return false

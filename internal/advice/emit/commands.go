@@ -47,6 +47,9 @@ func TracedRewrite(rec *record.Record, result string) (rewrite, check string) {
 	}
 	rewrite = fmt.Sprintf("# This writes a verified copy:\nh5gauge rechunk %s %s %s\n",
 		strings.Join(inputs, " "), operand(target), quote.Command(flags))
+	if len(rec.Tuning().Reruns) > 0 { // the gain has been measured
+		return rewrite, ""
+	}
 	return rewrite, RealGain(rec, outputs)
 }
 

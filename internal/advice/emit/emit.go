@@ -166,6 +166,9 @@ func (s *snippet) say(format string, args ...any) {
 }
 
 func (s *snippet) speedup(c *record.Candidate) string {
+	if c.ProgramBasis == record.MeasuredBasis {
+		return "the program " + units.Times(c.Program) + " as fast, measured"
+	}
 	speedup := s.rec.Speedup(c, s.rec.Candidate(record.Current))
 	return units.Times(speedup.Median) + " as fast, " + s.rec.Basis(c)
 }

@@ -55,6 +55,15 @@ func (t *Target) Create(mode os.FileMode) (*File, error) {
 	return f, nil
 }
 
+// Adopt returns a finished file as one for the Target, on whose file system it must lie. The caller must call Discard.
+func (t *Target) Adopt(path string) (*File, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	return &File{File: file, target: t, hidden: path, release: func() {}}, nil
+}
+
 // hiddenName returns a random name in dir. It is not made from the Target's name, which may be as long as a name can
 // be.
 func hiddenName(dir string) string { return filepath.Join(dir, ".h5gauge-"+rand.Text()) }

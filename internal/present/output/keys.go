@@ -26,6 +26,9 @@ type (
 	}
 	jsonCandidate struct {
 		*record.Candidate
+		*jsonTrialFigures // nil if only the program was run on it
+	}
+	jsonTrialFigures struct {
 		Measured       bool      `json:"measured"`
 		Seconds        float64   `json:"seconds"`
 		SecondsLow     *float64  `json:"seconds_low"`
@@ -90,10 +93,12 @@ func tuneKeys(rec *record.Record) any {
 }
 
 func summariseCandidate(rec *record.Record, c *record.Candidate) jsonCandidate {
+	if len(c.Trials) == 0 {
+		return jsonCandidate{Candidate: c}
+	}
 	speedup := rec.Speedup(c, rec.Candidate(record.Current))
 	seconds := rec.WorkloadTime(c)
-	out := jsonCandidate{
-		Candidate:   c,
+	out := &jsonTrialFigures{
 		Measured:    c.Measured(),
 		Seconds:     seconds.Median,
 		SecondsLow:  seconds.Low,
@@ -106,7 +111,7 @@ func summariseCandidate(rec *record.Record, c *record.Candidate) jsonCandidate {
 	for pattern := range rec.Tuning().Patterns {
 		out.PatternSeconds = append(out.PatternSeconds, record.Median(rec.PatternSeconds(c, pattern)))
 	}
-	return out
+	return jsonCandidate{c, out}
 }
 
 func beffKeys(rec *record.Record) any {

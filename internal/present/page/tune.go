@@ -19,7 +19,13 @@ var roleColors = map[string]int{
 }
 
 // Tune is the Layout of the tune command.
-func Tune(d *Draft, rec *record.Record) { d.eachPart(rec, tunePart) }
+func Tune(d *Draft, rec *record.Record) {
+	if view.WasRerun(rec) {
+		rerunPage(d, rec)
+		return
+	}
+	d.eachPart(rec, tunePart)
+}
 
 func tunePart(d *Draft, rec *record.Record) {
 	if rec.Candidate(record.Current) == nil {

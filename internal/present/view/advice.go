@@ -15,6 +15,9 @@ const fixInProgram = "The fix is in the program that reads or writes the file, a
 
 // TuneHeadline returns tune's advice in one sentence.
 func TuneHeadline(rec *record.Record) string {
+	if WasRerun(rec) {
+		return rerunHeadline(rec)
+	}
 	if gains := programGains(rec); gains != "" {
 		return gains
 	}

@@ -11,6 +11,9 @@ import (
 
 // Tune returns the report of the tune command.
 func Tune(rec *record.Record, o Options) doc.Document {
+	if WasRerun(rec) {
+		return rerunReport(rec, o)
+	}
 	d := eachPart(rec, tunePart)
 	addProgramGains(&d, rec)
 	if fix := TuneFix(rec, o); len(fix) > 0 && slices.ContainsFunc(rec.WithParts(), hasAdvice) {

@@ -1,0 +1,186 @@
+package view
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/h5gauge/h5gauge/internal/advice/emit"
+	"github.com/h5gauge/h5gauge/internal/base/units"
+	"github.com/h5gauge/h5gauge/internal/present/doc"
+	"github.com/h5gauge/h5gauge/internal/record"
+)
+
+// WasRerun reports whether a tuning's advice comes from running the program again.
+func WasRerun(rec *record.Record) bool { return len(rec.Tuning().Reruns) > 0 }
+
+// rerunReport is tune's report where the program's own times decide. It leaves out the trials, which only suggested
+// what to run.
+func rerunReport(rec *record.Record, o Options) doc.Document {
+	var d doc.Document
+	d.Add(doc.Finding, rerunHeadline(rec))
+	addRerunAdvice(&d, rec)
+	addRerunTimes(&d, rec)
+	for _, part := range rec.WithParts() {
+		addUntriedAdvice(&d, part)
+		addProgramCauses(&d, part)
+		addNotes(&d, part)
+	}
+	if fix := TuneFix(rec, o); len(fix) > 0 {
+		d.Add(doc.Heading, "The fix to paste; --emit gives it for "+doc.List(emit.Forms()))
+		d = append(d, fix...)
+	}
+	return d
+}
+
+// rerunHeadline gives the best measured gain.
+func rerunHeadline(rec *record.Record) string {
+	t := rec.Tuning()
+	if i := slices.IndexFunc(t.Reruns, func(r record.Rerun) bool { return r.ChangesOutput }); i >= 0 {
+		return fmt.Sprintf("The program's output changes with %s, so there is no advice.", RerunName(rec, &t.Reruns[i]))
+	}
+	advice := rerunAdvice(t)
+	if len(advice) == 0 {
+		return fmt.Sprintf("Nothing that was tried makes the program clearly faster than its %s (measured).",
+			units.Seconds(record.Median(t.Reruns[0].Times())))
+	}
+	return describeRerunGain(rec, advice[0])
+}
+
+// rerunAdvice returns the reruns that are advice, the fastest first.
+func rerunAdvice(t *record.Tuning) (advice []*record.Rerun) {
+	for _, role := range []string{record.Rechunk, record.NoRewrite} {
+		if r := t.Rerun(role); r != nil {
+			advice = append(advice, r)
+		}
+	}
+	if len(advice) == 2 && advice[0].Gain(&t.Reruns[0]).Median < worthRewriting*advice[1].Gain(&t.Reruns[0]).Median {
+		slices.Reverse(advice)
+	}
+	return advice
+}
+
+func describeRerunGain(rec *record.Record, r *record.Rerun) string {
+	current := &rec.Tuning().Reruns[0]
+	gain := r.Gain(current)
+	spread := "95% interval"
+	if !r.HasInterval() {
+		spread = "the few runs range from"
+	}
+	change := RerunName(rec, r)
+	if r.Role == record.NoRewrite {
+		change += " and no rewrite"
+	}
+	return fmt.Sprintf("With %s, the program is %s as fast: %s in place of %s (measured; %s %s to %s).",
+		change, units.Times(gain.Median), units.Seconds(record.Median(r.Times())),
+		units.Seconds(record.Median(current.Times())), spread, units.Times(*gain.Low), units.Times(*gain.High))
+}
+
+// addRerunAdvice adds the second piece of advice, if there is one, and what a new layout costs.
+func addRerunAdvice(d *doc.Document, rec *record.Record) {
+	t := rec.Tuning()
+	if advice := rerunAdvice(t); len(advice) > 1 {
+		d.Add(doc.Item, describeRerunGain(rec, advice[1]))
+	}
+	won := t.Rerun(record.Rechunk)
+	if won == nil {
+		return
+	}
+	files := "The file goes"
+	if n := len(rec.RewritableUses()); n > 1 {
+		files = "The " + units.Plural(n, "file") + " go"
+	}
+	d.Addf(doc.Item, "%s from %s to %s, and the rewrite took %s.",
+		files, units.Bytes(won.OldBytes), units.Bytes(won.FileBytes), units.Seconds(won.RewriteSeconds))
+	for _, part := range rec.Rewritable() {
+		price := WorstPrice(part.Tuning().Subject, part.Candidate(record.Rechunk))
+		if price != "" && len(rec.Parts) > 0 {
+			price = part.Title + ": " + price
+		}
+		d.Add(doc.Item, price)
+	}
+}
+
+// RerunName says what a rerun changed, with the axes' names where they are known.
+func RerunName(rec *record.Record, r *record.Rerun) string {
+	switch {
+	case r.CacheSlots > 0:
+		return cacheChange(&record.Candidate{CacheBytes: r.CacheBytes})
+	case len(r.Layouts) == 0:
+		return "no change"
+	}
+	return doc.List(changedLayouts(rec, r))
+}
+
+// changedLayouts names each new layout of a rerun.
+func changedLayouts(rec *record.Record, r *record.Rerun) (names []string) {
+	for i, part := range rec.WithParts() {
+		layout, subject := r.Layouts[i], part.Tuning().Subject
+		current := part.Candidate(record.Current)
+		if current == nil || layout.SameLayout(current.Layout) {
+			continue
+		}
+		name := describeNewLayout(layout, current)
+		if axes := subject.Axes; len(axes) == len(layout.Chunk) && len(axes) > 0 && !slices.Contains(axes, "") {
+			name += " (" + strings.Join(axes, ", ") + ")"
+		}
+		if len(rec.Parts) > 0 {
+			name += " for " + subject.Name
+		}
+		names = append(names, name)
+	}
+	return names
+}
+
+func addRerunTimes(d *doc.Document, rec *record.Record) {
+	t := rec.Tuning()
+	current := &t.Reruns[0]
+	table := d.AddTable("The program's wall time on "+rec.Title, 1, "with", "runs", "time", "speed-up", "files")
+	var excluded []string
+	for i := range t.Reruns {
+		r := &t.Reruns[i]
+		if r.Excluded != "" {
+			excluded = append(excluded, fmt.Sprintf("Ruled out: %s, since %s.", RerunName(rec, r), r.Excluded))
+		}
+		if r.Excluded != "" || len(r.Times()) == 0 {
+			continue
+		}
+		names := []string{RerunName(rec, r)}
+		var gain, size string
+		if len(r.Layouts) > 0 {
+			names = changedLayouts(rec, r)
+			size = fmt.Sprintf("%+.0f%%", 100*(float64(r.FileBytes)/float64(max(r.OldBytes, 1))-1))
+		}
+		if r != current {
+			gain = units.Times(r.Gain(current).Median)
+		}
+		cells := []string{fmt.Sprint(r.Runs), units.Seconds(record.Median(r.Times())), gain, size}
+		for _, name := range names {
+			table.Add(append([]string{name}, cells...)...)
+			cells = nil
+		}
+	}
+	for _, line := range excluded {
+		d.Add(doc.Item, line)
+	}
+}
+
+// addUntriedAdvice adds the advice of the trials that no run could try, since it needs the program to be edited.
+func addUntriedAdvice(d *doc.Document, part *record.Record) {
+	current := part.Candidate(record.Current)
+	for _, role := range record.AdviceRoles {
+		c := part.Candidate(role)
+		if c == nil || current == nil || c.ProgramBasis != record.ModelledBasis {
+			continue
+		}
+		change := describeNewLayout(c.Layout, current)
+		switch role {
+		case record.NoRewrite:
+			change = cacheChange(c)
+		case record.RechunkAndCache:
+			change += " and " + cacheChange(c)
+		}
+		d.Addf(doc.Item, "Not run: with %s for %s, the program would be about %s as fast (modelled).",
+			change, part.Tuning().Subject.Name, units.Times(c.Program))
+	}
+}
