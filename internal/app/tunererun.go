@@ -118,8 +118,9 @@ func (r *TuneProgram) tuneByReruns(ctx context.Context, first *job, watch trace.
 	if err != nil {
 		return err
 	}
-	first.Console.Tell("The program will be run up to %d more times, within %s. Copies of its files will take up to %s in %s.",
-		plan.schedule.MostRuns, units.Seconds(plan.budget.Seconds()), units.Bytes(plan.spaceBytes), trace.PathFromHere(plan.dir))
+	first.Console.Tell("The program will be run up to %d more times, within %s.",
+		plan.schedule.MostRuns, units.Seconds(plan.budget.Seconds()))
+	first.Console.Tell("Copies of its files will take up to %s in %s", units.Bytes(plan.spaceBytes), publish.Resolve(plan.dir))
 
 	request := r.forTrace(first)
 	request.Budget = Budget{Total: plan.trials}
