@@ -121,7 +121,7 @@ func TestRerunsKeepToTheScratchSpace(t *testing.T) {
 	w := withWindowReader(t)
 	const measure = "du -sb --apparent-size h5gauge-scratch-* >>sizes 2>/dev/null; ./window in.h5 quick"
 	w.run(0, "h5gauge tune --rerun --max-scratch 6M --no-save -- sh -c '"+measure+"'").
-		says("take up to 6.00 MiB", "a larger --max-scratch tries more")
+		says("take up to 6.0 MiB", "a larger --max-scratch tries more")
 	w.requireNoScratch()
 	w.run(0, "awk '$1 > 6 * 2^20 { exit 1 } $1 > 4 * 2^20 { seen = 1 } END { exit !seen }' sizes")
 }

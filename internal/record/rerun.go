@@ -58,15 +58,14 @@ func (t *Tuning) Rerun(role string) *Rerun {
 	return nil
 }
 
-func (t *Tuning) validateReruns(rec *Record) error {
+func (t *Tuning) validateReruns() error {
 	if len(t.Reruns) > 0 && (t.Reruns[0].Role != Current || len(t.Reruns[0].Times()) == 0) {
 		return errors.New("its reruns lack the program as it is")
 	}
 	for _, r := range t.Reruns {
 		times := slices.Concat(r.FirstSeconds, r.Seconds)
-		untimed := len(times) == 0 && r.Role != RunnerUp || len(times) > 0 && slices.Min(times) <= 0
-		if untimed || len(r.Layouts) > 0 && len(r.Layouts) != 1+len(rec.Parts) {
-			return errors.New("a rerun lacks its times or its layouts")
+		if len(times) == 0 && r.Role != RunnerUp || len(times) > 0 && slices.Min(times) <= 0 {
+			return errors.New("a rerun lacks its times")
 		}
 	}
 	return nil

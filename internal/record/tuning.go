@@ -242,7 +242,7 @@ func (t *Tuning) Validate(r *Record) error {
 			return errors.New("a candidate does not match its patterns or trials")
 		}
 	}
-	return t.validateReruns(r)
+	return t.validateReruns()
 }
 
 // lacksTrial reports whether the record has no time for a trial.

@@ -114,7 +114,8 @@ func RerunName(rec *record.Record, r *record.Rerun) string {
 
 // changedLayouts names each new layout of a rerun.
 func changedLayouts(rec *record.Record, r *record.Rerun) (names []string) {
-	for i, part := range rec.WithParts() {
+	parts := rec.WithParts()
+	for i, part := range parts[:min(len(parts), len(r.Layouts))] {
 		layout, subject := r.Layouts[i], part.Tuning().Subject
 		current := part.Candidate(record.Current)
 		if current == nil || layout.SameLayout(current.Layout) {
