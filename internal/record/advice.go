@@ -59,6 +59,24 @@ type Subject struct {
 	Fields         []Field  `json:"fields" doc:"A field of its compound type"`
 }
 
+// The values of a traced dataset's Interface. Each but the last three is also a form of --emit.
+const (
+	InterfaceH5py          = "h5py"
+	InterfaceNetCDF4       = "netcdf4"
+	InterfaceXarray        = "xarray"
+	InterfacePyTables      = "pytables"
+	InterfacePandas        = "pandas"
+	InterfaceC             = "c"
+	InterfaceNetCDFC       = "netcdf-c"
+	InterfaceFortran       = "fortran"
+	InterfaceNetCDFFortran = "netcdf-fortran"
+	InterfaceR             = "r"
+
+	InterfaceXarrayOnH5py     = "xarray with h5netcdf"
+	InterfaceNetCDF4OrXarray  = "netcdf4 or xarray"
+	InterfacePyTablesOrPandas = "pytables or pandas"
+)
+
 // A Field is a part of a compound element.
 type Field struct {
 	Name   string `json:"name" doc:"The field's name"`

@@ -49,6 +49,7 @@ type header struct {
 	TickShift                    int64
 	Swaps                        [maxSwaps]struct{ Swapped, Writable, Outdated int32 }
 	Host, Command                [64]byte
+	Script                       [512]byte
 }
 
 // usage is what the processes of a host count together.
@@ -87,6 +88,18 @@ type fileCounts struct {
 
 type elementType struct{ Class, Size, BigEndian, IsSigned int64 }
 
+// These are the bits of a stream's Hints.
+const (
+	fromH5py = 1 << iota
+	fromPyTables
+	fromRhdf5
+	loadedNetCDF4
+	loadedPandas
+	loadedHDF5Fortran
+	loadedNetCDFFortran
+	loadedInterpreter
+)
+
 type streamCounts struct {
 	Head                        entryHeader
 	File, Address               int64
@@ -96,7 +109,7 @@ type streamCounts struct {
 	DatasetReopens, FileReopens int64
 	StorageBytes                int64
 	Unsized                     int64
-	Created                     int64
+	Created, Hints              int64
 	Boxes, Partial              int64
 	FileFlushesSeen, HasField   int64
 	Type, ConvertedType         elementType

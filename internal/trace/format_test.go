@@ -27,6 +27,9 @@ func cConstants() map[string]int64 {
 		"MAX_EVENTS_BYTES": maxEventsBytes, "MAX_STREAM_BOXES": maxStreamBoxes, "ERROR_TOTAL_REACHED": errorTotalReached,
 		"ENTRY_FILE": entryFile, "ENTRY_STREAM": entryStream, "ENTRY_NAME": entryName, "ENTRY_TICKS": entryTicks,
 		"EVENT_FIELD": eventField, "CALL_KINDS": int64(len(callKinds)), "CALL_CHUNK_WRITE + 1": transferKinds,
+		"FROM_H5PY": fromH5py, "FROM_PYTABLES": fromPyTables, "FROM_RHDF5": fromRhdf5, "LOADED_NETCDF4": loadedNetCDF4,
+		"LOADED_PANDAS": loadedPandas, "LOADED_HDF5_FORTRAN": loadedHDF5Fortran,
+		"LOADED_NETCDF_FORTRAN": loadedNetCDFFortran, "LOADED_INTERPRETER": loadedInterpreter,
 	}
 	calls := map[string]string{
 		"reads": "READ", "writes": "WRITE", "raw chunk reads": "CHUNK_READ", "raw chunk writes": "CHUNK_WRITE",

@@ -64,9 +64,11 @@ func readCounts(path string) (*processLog, error) {
 		}
 		rest = rest[h.Size:]
 	}
+	signs := signsIn(readScript(cString(log.Script[:])))
 	for i := range log.streams {
 		s := &log.streams[i]
 		s.about.Name = cmp.Or(s.about.Name, log.names[s.Head.Number])
+		s.about.Interface = signs.settle(s.about.Interface, s.about.File)
 	}
 	return log, nil
 }
@@ -142,6 +144,7 @@ func (s *stream) describe(text string, file loggedFile) error {
 		Virtual: lines[lineLayout] == layoutVirtual, Extendable: lines[lineGrows] == "1",
 		Library: "hdf5:" + lines[lineHDF5], CacheBytes: cache[0], CacheSlots: cache[1],
 	}
+	s.about.Interface = interfaceOf(s.Hints, lines[lineNetCDF] != "")
 	if lines[lineNetCDF] != "" {
 		s.about.Library = "netcdf:" + strings.TrimRight(lines[lineNetCDF], ".")
 	}

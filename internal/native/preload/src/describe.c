@@ -133,6 +133,7 @@ bool describe_dataset(const struct call *call, word dataset, struct description 
     about->properties.members = about->type.class == COMPOUND ? h5->H5Tget_nmembers(type) : 0;
     h5->H5Tclose(type);
 
+    about->hints = call->from.hints;
     print_description(call, layout, list, about);
     if (!contiguous)
         h5->H5Pclose(list);

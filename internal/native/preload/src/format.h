@@ -62,6 +62,7 @@ struct header {
         int32_t swapped, writable, outdated; /* opens of the old file, by their outcome */
     } swaps[MAX_SWAPS];
     char host[64], command[64];
+    char script[512]; /* the absolute path of the first argument that ends in .py, if there is one */
 };
 
 enum { ENTRY_FILE = 1, ENTRY_STREAM, ENTRY_NAME, ENTRY_TICKS };
@@ -97,6 +98,19 @@ struct type {
     int64_t class, size, big_endian, is_signed;
 };
 
+/* These bits hint at the library that the program's own code calls. The first three are about the object that called
+ * libhdf5, and the others about what was loaded when that object first did. */
+enum {
+    FROM_H5PY = 1 << 0,
+    FROM_PYTABLES = 1 << 1,
+    FROM_RHDF5 = 1 << 2,
+    LOADED_NETCDF4 = 1 << 3, /* the Python module */
+    LOADED_PANDAS = 1 << 4,
+    LOADED_HDF5_FORTRAN = 1 << 5,
+    LOADED_NETCDF_FORTRAN = 1 << 6,
+    LOADED_INTERPRETER = 1 << 7,
+};
+
 /* A stream is a process's use of one dataset with one chunk cache. The text has these lines:
  * libhdf5's version, netCDF's, the layout, 1 if it can grow, the cache's bytes and its slots, the chunk,
  * the filters (each as ID:VALUE:..., with spaces between), and the name, if it is known. */
@@ -110,7 +124,7 @@ struct stream {
     int64_t dataset_reopens, file_reopens;
     int64_t storage_bytes;
     int64_t unsized; /* reads and writes whose size is unknown */
-    int64_t created;
+    int64_t created, hints;
     int64_t boxes, partial;               /* the boxes in its events, and 1 if some calls have no event */
     int64_t file_flushes_seen, has_field; /* these two are for the writer only */
     struct type type, converted_type;

@@ -214,6 +214,7 @@ static void remember_caller(struct caller caller)
     callers[slot].low = caller.low;
     callers[slot].library = caller.library;
     callers[slot].netcdf = caller.netcdf;
+    callers[slot].hints = caller.hints;
     __atomic_store_n(&callers[slot].high, caller.high, __ATOMIC_RELEASE);
     if (slot == caller_count)
         __atomic_store_n(&caller_count, slot + 1, __ATOMIC_RELEASE);
@@ -240,7 +241,8 @@ struct caller find_caller(void *address)
         dlerror();
         return last;
     }
-    last = (struct caller){object.low, object.high, library_of(h5open), netcdf_version(object)};
+    int hints = object.name ? hints_for(object.name) : 0;
+    last = (struct caller){object.low, object.high, library_of(h5open), netcdf_version(object), hints};
     dlerror();
     lock();
     if (object.name)

@@ -69,6 +69,7 @@ static struct header *create_header(void)
     h->tick_shift = 10;
     gethostname(h->host, sizeof h->host - 1);
     memcpy(h->command, settings.command, sizeof h->command);
+    memcpy(h->script, script_path, sizeof h->script);
     h->pid = getpid();
     return h;
 }

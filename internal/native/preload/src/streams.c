@@ -27,6 +27,7 @@ static void assign_stream(struct dataset *d, struct description *about)
         index_entry(d, about->text, s);
         s->type = about->type;
         s->rank = about->rank;
+        s->hints = about->hints;
         s->address = (word)d->address;
         s->file_flushes_seen = d->file->flushes.calls;
         s->file = d->file->head.number;
@@ -76,6 +77,7 @@ void inherit_description(struct dataset *d, const struct dataset *in_parent)
     if (!about)
         return;
     *about = (struct description){.properties = in_parent->properties, .rank = (int)s->rank, .type = s->type};
+    about->hints = (int)s->hints;
     memcpy(about->shape, s->shape, sizeof about->shape);
     copy_description(about->text, s);
     assign_stream(d, about);

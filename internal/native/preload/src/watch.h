@@ -66,6 +66,7 @@ struct caller {
     uintptr_t low, high;
     struct library *library; /* NULL if the process has none */
     const char *netcdf;      /* netCDF's version, if the caller is netCDF */
+    int hints;               /* the FROM_ and LOADED_ bits of format.h */
 };
 
 struct caller find_caller(void *address);
@@ -80,6 +81,11 @@ struct error_handler {
 struct error_handler silence_errors(struct library *h5);
 void restore_errors(struct library *h5, struct error_handler before); /* also clears the error stack */
 void restore_handler(struct library *h5, struct error_handler before); /* is enough if the last query succeeded */
+
+/* hints.c */
+
+int hints_for(const char *caller_path); /* asks the loader, so it is for a caller's first call only */
+extern char script_path[sizeof((struct header *)0)->script];
 
 /* settings.c */
 
@@ -207,6 +213,7 @@ struct description {
     int rank;
     hsize shape[MAX_RANK];
     struct type type;
+    int hints;
     char text[MAX_DESCRIPTION]; /* the text of a stream (see format.h), without the name */
 };
 
