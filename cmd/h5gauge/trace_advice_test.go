@@ -161,5 +161,5 @@ func TestPrintedCommandsSuitTheProgram(t *testing.T) {
 	}
 	creator := w.script("create.py", `d = h5py.File('c.h5', 'w').create_dataset('d', (30, 60, 200), 'f4', chunks=(30, 60, 200), compression=1)
 for i in range(30): d[i] = np.random.random((60, 200))`)
-	w.run(0, tune+"--emit h5py --apply never.h5 -- "+creator).says("an empty dataset for you to fill", "creates that dataset itself")
+	w.run(0, tune+"--emit h5py --apply never.h5 -- "+creator).says("where `d` is created", "creates that dataset itself")
 }

@@ -102,7 +102,7 @@ func TestTuneRefusesBadFlags(t *testing.T) {
 		strings.Repeat("--read 1,1,1 ", 32) + "--budget 3s": "the least that works is 9s",
 		"--budget soon":     "not a time",
 		"--max-growth lots": "percentage",
-		"--emit fortran":    "julia",
+		"--emit cobol":      "julia",
 		"--emit nccopy":     "rechunk",
 		"--read 1":          "rank",
 		"--filter 40000":    "--filter 40000: libhdf5 cannot write",

@@ -102,16 +102,6 @@ func TracedCache(rec *record.Record) string {
 		retrace(rec, "--chunk-cache", units.Size(bytes), "--chunk-slots", fmt.Sprint(max(slots, 1)))
 }
 
-// InProgram returns the code for what a traced program can change itself: its cache, and a layout that it creates.
-func InProgram(part *record.Record) string {
-	code := newSnippet(part, languageOf(part))
-	if part.Explanation().Created() {
-		code.addLayout()
-	}
-	code.addCache()
-	return code.String()
-}
-
 // TuneCommand returns the tune command to run after a trace: on the saved result, or on the program if result is "".
 // The command applies the advice to a copy of the files, if there are any.
 func TuneCommand(t *record.Trace, result string, files []string) string {

@@ -1,5 +1,5 @@
 // Package emit writes tune's advice as code and commands that are ready to paste.
-// Names appear only inside properly quoted literals, never in comments.
+// Names appear only inside properly quoted literals, or in comments as mention escapes them.
 package emit
 
 import (
@@ -18,11 +18,13 @@ type form struct {
 	name    string
 	comment string // starts a line of comment
 	library string // the library whose default cache its programs get
-	// open returns code that opens the dataset in a file with the fix's cache. It is nil for the command,
-	// which cannot set a cache.
-	open func(f fix, file string) string
-	// create returns code that makes the dataset in the fix's layout.
+	// open returns code that opens the dataset in a file with the fix's cache, and create returns code that gives the
+	// fix's layout to a dataset. Where one is nil, the editor's lines take its place. The command cannot set a cache.
+	open   func(f fix, file string) string
 	create func(f fix) layoutCode
+	// program returns a whole program that creates a dataset which has no file yet. It is nil for the command.
+	program func(f fix) layoutCode
+	editor  *editor // nil if the form has no lines for a traced program
 }
 
 // A layoutCode is the code for a new layout, with a summary of what it does. If there is no code, the summary says why.
@@ -41,14 +43,33 @@ const OwnCommand = "rechunk"
 // The values of record.Subject.Library.
 const hdf5, netCDF = "hdf5", "netcdf"
 
+// pyTables stands for the library of PyTables and pandas, which has a default cache of its own.
+const pyTables = "pytables"
+
+const nothingToChange = "Nothing clearly helps, so there is nothing to change."
+
 var forms = []form{
-	{OwnCommand, "#", "", nil, rechunk},
-	{"h5py", "#", hdf5, h5pyOpen, h5pyCreate},
-	{"netcdf4", "#", netCDF, netCDFOpen, netCDFCreate},
-	{"xarray", "#", netCDF, xarrayOpen, xarrayCreate},
-	{"c", "//", hdf5, cOpen, cCreate},
-	{"julia", "#", hdf5, juliaOpen, juliaCreate},
-	{"r", "#", hdf5, rOpen, rCreate},
+	{OwnCommand, "#", "", nil, rechunk, nil, nil},
+	{record.InterfaceH5py, "#", hdf5, h5pyOpen, h5pyCreate, h5pyProgram, &h5pyEditor},
+	{record.InterfaceNetCDF4, "#", netCDF, netCDFOpen, netCDFCreate, netCDF4Program, &netCDF4Editor},
+	{record.InterfaceXarray, "#", netCDF, xarrayOpen, xarrayCreate, xarrayProgram, &xarrayEditor},
+	{record.InterfacePyTables, "#", pyTables, nil, nil, pyTablesProgram, &pyTablesEditor},
+	{record.InterfacePandas, "#", pyTables, nil, nil, pandasProgram, &pandasEditor},
+	{record.InterfaceC, "//", hdf5, cOpen, cCreate, cProgram, &cEditor},
+	{record.InterfaceNetCDFC, "//", netCDF, nil, nil, netCDFCProgram, &netCDFCEditor},
+	{record.InterfaceFortran, "!", hdf5, nil, nil, fortranProgram, &fortranEditor},
+	{record.InterfaceNetCDFFortran, "!", netCDF, nil, nil, netCDFFortranProgram, &netCDFFortranEditor},
+	{"julia", "#", hdf5, juliaOpen, juliaCreate, juliaProgram, nil},
+	{record.InterfaceR, "#", hdf5, rOpen, rCreate, rProgram, nil},
+}
+
+// formNamed returns nil if the form is unknown.
+func formNamed(name string) *form {
+	i := slices.IndexFunc(forms, func(f form) bool { return f.name == name })
+	if i < 0 {
+		return nil
+	}
+	return &forms[i]
 }
 
 // Forms lists the names that Snippet takes.
@@ -64,7 +85,7 @@ func Forms() (names []string) {
 func Default(rec *record.Record) []string {
 	language := languageOf(rec)
 	layout := advisedLayout(rec)
-	if layout == nil || len(layout.RechunkFlags) == 0 {
+	if layout == nil || len(layout.RechunkFlags) == 0 || isDesign(rec) {
 		return []string{Snippet(rec, language)}
 	}
 	command := newSnippet(rec, OwnCommand)
@@ -80,9 +101,9 @@ func Default(rec *record.Record) []string {
 // languageOf returns the form that suits the reader's library.
 func languageOf(rec *record.Record) string {
 	if rec.Explanation().Subject.Library == netCDF {
-		return "netcdf4"
+		return record.InterfaceNetCDF4
 	}
-	return "h5py"
+	return record.InterfaceH5py
 }
 
 // Snippet returns the record's advice in a form, or "" if the form is unknown.
@@ -91,22 +112,29 @@ func Snippet(rec *record.Record, name string) string {
 	if s == nil {
 		return ""
 	}
-	// The layout comes first: a dataset that is already open would keep the cache that it was opened with.
-	s.addLayout()
-	s.addCache()
+	switch {
+	case isTraced(rec) && s.form.editor != nil:
+		s.WriteString(editsIn(dialectOf(rec, name), []*record.Record{rec}))
+	case isDesign(rec) && s.form.program != nil:
+		s.addProgram()
+	default:
+		// The layout comes first: a dataset that is already open would keep the cache that it was opened with.
+		s.addLayout()
+		s.addCache()
+	}
 	if s.Len() == 0 {
-		s.say("Nothing clearly helps, so there is nothing to change.")
+		s.say(nothingToChange)
 	}
 	return s.String()
 }
 
 // newSnippet returns nil if the form is unknown.
 func newSnippet(rec *record.Record, name string) *snippet {
-	i := slices.IndexFunc(forms, func(f form) bool { return f.name == name })
-	if i < 0 {
+	form := formNamed(name)
+	if form == nil {
 		return nil
 	}
-	return &snippet{form: forms[i], rec: rec}
+	return &snippet{form: form, rec: rec}
 }
 
 // advisedLayout returns the advice that needs a rewrite, or nil. It prefers the one that needs no new cache.
@@ -121,8 +149,9 @@ func (s *snippet) addLayout() {
 		return
 	}
 	f := newFix(s.rec, c)
-	if s.rec.Explanation().Created() { // a copy of its file would not help the program that makes it
-		f.subject.File = ""
+	if s.rec.Explanation().Created() && s.form.name == OwnCommand {
+		s.say("The program creates this dataset, so a copy of its file would not help; see --emit %s.", interfacesOf(s.rec)[0])
+		return
 	}
 	s.addLayoutCode(f)
 	if both := s.rec.Candidate(record.RechunkAndCache); both != nil && both != c {
@@ -146,17 +175,39 @@ func (s *snippet) addCache() {
 	if c.KeepOpen {
 		s.say("Open the file and the dataset once, outside the loop, and keep them open.")
 	}
-	if s.form.open == nil {
+	if s.form.name == OwnCommand {
 		s.say("Only your program can set that; see --emit h5py or netcdf4.")
 		return
 	}
-	s.WriteString(s.form.open(f, f.input()))
+	s.addOpening(f, f.input())
+}
+
+// addOpening adds the code that gives the dataset in a file the fix's cache.
+func (s *snippet) addOpening(f fix, file string) {
+	if s.form.open != nil {
+		s.WriteString(s.form.open(f, file))
+		return
+	}
+	f.files = []string{file}
+	s.WriteString(s.form.editor.cache(f).text(s.form))
+}
+
+// creation returns the code that gives the fix's layout to a dataset.
+func (s *snippet) creation(f fix) layoutCode {
+	if s.form.create != nil {
+		return s.form.create(f)
+	}
+	var code strings.Builder
+	for _, e := range s.form.editor.layout(f) {
+		code.WriteString(e.text(s.form))
+	}
+	return layoutCode{onlyTheLayout, code.String()}
 }
 
 // A snippet is a record's advice in one form, while it is being written.
 type snippet struct {
 	strings.Builder
-	form form
+	form *form
 	rec  *record.Record
 }
 
@@ -165,8 +216,9 @@ func (s *snippet) say(format string, args ...any) {
 	fmt.Fprintf(s, s.form.comment+" "+format+"\n", args...)
 }
 
+// speedup returns a candidate's gain in words. Advice that comes from running the program again has no trials.
 func (s *snippet) speedup(c *record.Candidate) string {
-	if c.ProgramBasis == record.MeasuredBasis {
+	if c.ProgramBasis == record.MeasuredBasis || len(c.Trials) == 0 {
 		return "the program " + units.Times(c.Program) + " as fast, measured"
 	}
 	speedup := s.rec.Speedup(c, s.rec.Candidate(record.Current))
@@ -179,7 +231,7 @@ func (s *snippet) addLayoutCode(f fix) {
 		s.say("The new layout cannot be written: %s.", quote.Printable(err.Error()))
 		return
 	}
-	r := s.form.create(f)
+	r := s.creation(f)
 	s.say("%s", quote.Printable(r.summary))
 	if r.code == "" {
 		return
@@ -193,16 +245,16 @@ func (s *snippet) addLayoutCode(f fix) {
 		return
 	}
 	s.say("Use it with a chunk cache of %s with %d slots.", units.Bytes(f.CacheBytes), f.CacheSlots)
-	if s.form.open != nil && !s.rec.Explanation().Created() {
-		s.WriteString(s.form.open(f, f.output))
+	if s.form.name != OwnCommand && !s.rec.Explanation().Created() {
+		s.addOpening(f, f.output)
 	}
 }
 
 // needsCache reports whether a program in the snippet's form must ask for the new layout's cache.
 func (s *snippet) needsCache(f fix) bool {
-	if f.Chunk == nil {
+	if f.Chunk == nil || f.CacheSlots == 0 {
 		return false
 	}
-	otherLibrary := s.form.open != nil && s.form.library != f.subject.Library
+	otherLibrary := s.form.name != OwnCommand && s.form.library != f.subject.Library
 	return !f.DefaultCache || f.Role == record.RechunkAndCache || otherLibrary
 }

@@ -46,13 +46,18 @@ func says(t *testing.T, rec *record.Record, form string, wants ...string) {
 func TestEveryFormHasTheCacheAndTheLayout(t *testing.T) {
 	rec := advised("in/data.h5", "/v", largerCache, newLayout("shuffle,gzip:3"))
 	wants := map[string][]string{
-		"rechunk": {"Only your program", "rechunk in/data.h5 data.rechunked.h5 --dataset /v --chunk 50,4 --filter shuffle,gzip:3\n"},
-		"h5py":    {`"r", rdcc_nbytes=8388608, rdcc_nslots=1009`, `chunks=(50, 4), shuffle=True, compression="gzip", compression_opts=3`},
-		"netcdf4": {"size=max(size, 8388608), nelems=max(slots, 1009)", "chunksizes=(50, 4), shuffle=True, zlib=True, complevel=3"},
-		"xarray":  {"set_chunk_cache(size=max(size, 8388608)", "encoding={name: layout}"},
-		"c":       {"(dapl, 1009, 8388608,", "{50, 4});\nH5Pset_shuffle(dcpl);\nH5Pset_deflate(dcpl, 3);"},
-		"julia":   {"chunk_cache=(1009, 8388608,", "chunk=(4, 50), filters=[Filters.Shuffle(), Filters.Deflate(3)]"},
-		"r":       {"(dapl, 1009, 8388608,", "H5Pset_chunk(dcpl, c(4, 50))"},
+		"rechunk":        {"Only your program", "rechunk in/data.h5 data.rechunked.h5 --dataset /v --chunk 50,4 --filter shuffle,gzip:3\n"},
+		"h5py":           {`"r", rdcc_nbytes=8388608, rdcc_nslots=1009`, `chunks=(50, 4), shuffle=True, compression="gzip", compression_opts=3`},
+		"netcdf4":        {"size=max(size, 8388608), nelems=max(slots, 1009)", "chunksizes=(50, 4), shuffle=True, zlib=True, complevel=3"},
+		"xarray":         {"set_chunk_cache(size=max(size, 8388608)", "encoding={name: layout}"},
+		"c":              {"(dapl, 1009, 8388608,", "{50, 4});\nH5Pset_shuffle(dcpl);\nH5Pset_deflate(dcpl, 3);"},
+		"pytables":       {"chunk_cache_size=8388608, chunk_cache_nelmts=1009", `chunkshape=(50,4), filters=tables.Filters(complevel=3`},
+		"pandas":         {"chunk_cache_size=8388608", "pandas cannot set the chunk", `complevel=3, complib="zlib"`},
+		"netcdf-c":       {"(ncid, varid, 8388608, 1009,", "{50, 4});\nnc_def_var_deflate(ncid, varid, 1, 1, 3);"},
+		"fortran":        {"(dapl, 1009_size_t, 8388608_size_t,", ":: 4, 50]", "h5pset_deflate_f(dcpl, 3,"},
+		"netcdf-fortran": {"cache_size=8388608, cache_nelems=1009", "NF90_CHUNKED, [4, 50]"},
+		"julia":          {"chunk_cache=(1009, 8388608,", "chunk=(4, 50), filters=[Filters.Shuffle(), Filters.Deflate(3)]"},
+		"r":              {"(dapl, 1009, 8388608,", "H5Pset_chunk(dcpl, c(4, 50))"},
 	}
 	for _, form := range Forms() {
 		if wants[form] == nil {

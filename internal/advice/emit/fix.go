@@ -16,8 +16,12 @@ import (
 type fix struct {
 	*record.Candidate
 	subject record.Subject
-	writes  bool   // the workload writes to the dataset
-	output  string // the file that the advised command writes
+	writes  bool     // the workload writes to the dataset
+	output  string   // the file that the advised command writes
+	files   []string // the files that the program opens for the dataset, and for those like it
+
+	engine    string // xarray's engine, if it is not the default
+	setsCache bool   // a program that creates the dataset must ask for the cache
 }
 
 func newFix(rec *record.Record, c *record.Candidate) fix {
@@ -25,6 +29,12 @@ func newFix(rec *record.Record, c *record.Candidate) fix {
 	f := fix{Candidate: c, subject: explanation.Subject}
 	f.writes = slices.ContainsFunc(explanation.Patterns, func(p record.Pattern) bool { return p.Op != record.Read })
 	f.output = OutputName(f.input())
+	for _, use := range explanation.Uses {
+		f.writes = f.writes || use.Writable
+		f.files = append(f.files, cmp.Or(use.Opened, use.File))
+	}
+	slices.Sort(f.files)
+	f.files = slices.Compact(f.files)
 	return f
 }
 
@@ -47,8 +57,8 @@ func (f fix) mode(read, write string) string {
 
 // spell returns the code for each filter in a form. The table has it for the built-in filters that the form knows,
 // with a verb for gzip's level. The function other returns it for the rest.
-func (f fix) spell(table map[int]string, other func(storage.Filter) string) (words []string) {
-	for _, filter := range f.Filters {
+func spell(filters storage.Pipeline, table map[int]string, other func(storage.Filter) string) (words []string) {
+	for _, filter := range filters {
 		format, ok := table[filter.ID]
 		switch {
 		case !ok:

@@ -54,13 +54,17 @@ func cOtherFilter(filter storage.Filter) string {
 		filter.ID, len(filter.Params), spaced(values))
 }
 
-func cCreate(f fix) layoutCode {
-	layout := "H5Pset_layout(dcpl, H5D_CONTIGUOUS);"
-	if f.Chunk != nil {
-		layout = fmt.Sprintf("H5Pset_chunk(dcpl, %d, (hsize_t[]){%s});", len(f.Chunk), spaced(f.Chunk))
+// cChunk returns the call that gives dcpl the fix's chunk, or none.
+func (f fix) cChunk() string {
+	if f.Chunk == nil {
+		return "H5Pset_layout(dcpl, H5D_CONTIGUOUS);"
 	}
-	lines := []string{"hid_t dcpl = H5Pcreate(H5P_DATASET_CREATE); // for H5Dcreate2", layout}
-	lines = append(lines, f.spell(cFilters, cOtherFilter)...)
+	return fmt.Sprintf("H5Pset_chunk(dcpl, %d, (hsize_t[]){%s});", len(f.Chunk), spaced(f.Chunk))
+}
+
+func cCreate(f fix) layoutCode {
+	lines := []string{"hid_t dcpl = H5Pcreate(H5P_DATASET_CREATE); // for H5Dcreate2", f.cChunk()}
+	lines = append(lines, spell(f.Filters, cFilters, cOtherFilter)...)
 	return layoutCode{onlyTheLayout, strings.Join(lines, "\n") + "\n"}
 }
 
@@ -98,7 +102,7 @@ func juliaCreate(f fix) layoutCode {
 	if f.Chunk != nil {
 		layout = "chunk=" + tuple(reversed(f.Chunk))
 	}
-	if filters := f.spell(juliaFilters, juliaOtherFilter); len(filters) > 0 {
+	if filters := spell(f.Filters, juliaFilters, juliaOtherFilter); len(filters) > 0 {
 		layout += ", filters=[" + strings.Join(filters, ", ") + "]"
 	}
 	space := tuple(reversed(f.subject.Shape))
@@ -120,14 +124,19 @@ func rString(text string) string {
 	return strconv.Quote(text)
 }
 
-func rOpen(f fix, file string) string {
+// rCache returns the call that puts the fix's cache in dapl.
+func (f fix) rCache() string {
 	bytes := min(f.CacheBytes, math.MaxInt32) // rhdf5 takes an integer
+	return fmt.Sprintf("H5Pset_chunk_cache(dapl, %d, %d, 0.75)", f.CacheSlots, bytes)
+}
+
+func rOpen(f fix, file string) string {
 	return fmt.Sprintf(`library(rhdf5)
 dapl <- H5Pcreate("H5P_DATASET_ACCESS")
-H5Pset_chunk_cache(dapl, %d, %d, 0.75)
+%s
 file <- H5Fopen(%s, %q)
 data <- H5Dopen(file, %s, dapl)
-`, f.CacheSlots, bytes, rString(file), f.mode("H5F_ACC_RDONLY", "H5F_ACC_RDWR"), rString(f.subject.Name))
+`, f.rCache(), rString(file), f.mode("H5F_ACC_RDONLY", "H5F_ACC_RDWR"), rString(f.subject.Name))
 }
 
 var rFilters = map[int]string{
@@ -155,7 +164,7 @@ func (f fix) rOtherFilter(filter storage.Filter) string {
 }
 
 func rCreate(f fix) layoutCode {
-	filters := f.spell(rFilters, f.rOtherFilter)
+	filters := spell(f.Filters, rFilters, f.rOtherFilter)
 	if i := slices.Index(filters, ""); i >= 0 {
 		return refuse("rhdf5 2.42 cannot set filter %s; use --emit h5py or rechunk.",
 			f.Filters[i:i+1])

@@ -79,9 +79,9 @@ func netCDFOtherFilter(filter storage.Filter) string {
 // for filters that they cannot say: they take one compressor, and shuffle only before gzip.
 func (f fix) netCDFLayout() string {
 	if f.Chunk == nil {
-		return "layout = dict(contiguous=True, zlib=False, shuffle=False)\n"
+		return "contiguous=True, zlib=False, shuffle=False"
 	}
-	arguments := f.spell(netCDFFilters, netCDFOtherFilter)
+	arguments := spell(f.Filters, netCDFFilters, netCDFOtherFilter)
 	compressors := slices.DeleteFunc(slices.Clone(f.Filters), func(filter storage.Filter) bool {
 		return filter.ID == storage.Shuffle || filter.ID == storage.Fletcher32
 	})
@@ -93,7 +93,7 @@ func (f fix) netCDFLayout() string {
 	if !shuffles { // it is on by default
 		arguments = append(arguments, "shuffle=False")
 	}
-	return fmt.Sprintf("layout = dict(chunksizes=%s, %s)\n", tuple(f.Chunk), strings.Join(arguments, ", "))
+	return fmt.Sprintf("chunksizes=%s, %s", tuple(f.Chunk), strings.Join(arguments, ", "))
 }
 
 // netCDFWriter returns the layout, with the call that takes it.
@@ -102,7 +102,7 @@ func (f fix) netCDFWriter(call string) layoutCode {
 	if layout == "" {
 		return refuse("netCDF4 cannot set the filters %s; use --emit rechunk.", f.Filters)
 	}
-	return layoutCode{onlyTheLayout, layout + "# Use it as " + call + "\n"}
+	return layoutCode{onlyTheLayout, "layout = dict(" + layout + ")\n# Use it as " + call + "\n"}
 }
 
 func netCDFCreate(f fix) layoutCode {

@@ -25,30 +25,14 @@ func tuple[T int64 | uint32](values []T) string {
 	return "(" + spaced(values) + ")"
 }
 
-// pythonOutput wraps code that writes a file at the path in the variable partial. The file gets its own name only
-// once it is whole.
-func (f fix) pythonOutput(code string) string {
-	return fmt.Sprintf(`target = %s
-if os.path.lexists(target):
-    raise FileExistsError(target)
-with tempfile.TemporaryDirectory(prefix="partial-", dir=".") as folder:
-    partial = os.path.join(folder, "partial")
-%s    os.rename(partial, target)
-`, pythonString(f.output), indent(code))
-}
-
-func indent(code string) string {
-	var indented strings.Builder
-	for line := range strings.Lines(code) {
-		indented.WriteString("    " + line)
-	}
-	return indented.String()
+// isPlugin reports whether h5py has a filter only with a plugin.
+func isPlugin(filter storage.Filter) bool {
+	return filter.ID > storage.ScaleOffset && filter.ID != storage.LZF
 }
 
 // h5pyImport returns the import of modules, and of hdf5plugin if a filter needs a plugin and that package is there.
 func (f fix) h5pyImport(modules string) string {
 	code := "import " + modules + "\n"
-	isPlugin := func(filter storage.Filter) bool { return filter.ID > storage.ScaleOffset && filter.ID != storage.LZF }
 	if slices.ContainsFunc(slices.Concat(f.subject.Filters, f.Filters), isPlugin) {
 		code += "try:\n    import hdf5plugin\nexcept ImportError:\n    pass  # libhdf5 looks for the plugin itself\n"
 	}
@@ -118,32 +102,22 @@ func (f fix) h5pyLayout() (arguments, setters string) {
 	}
 	words := []string{"chunks=" + tuple(f.Chunk)}
 	if !f.fitsKeywords() {
-		return words[0], strings.Join(f.spell(h5pySetters, h5pyOtherSetter), "")
+		return words[0], strings.Join(spell(f.Filters, h5pySetters, h5pyOtherSetter), "")
 	}
-	return strings.Join(append(words, f.spell(h5pyKeywords, h5pyOtherKeyword)...), ", "), ""
+	return strings.Join(append(words, spell(f.Filters, h5pyKeywords, h5pyOtherKeyword)...), ", "), ""
+}
+
+// h5pyArguments returns the layout's arguments of create_dataset, and the lines that must come before that call.
+func (f fix) h5pyArguments() (arguments, before string) {
+	arguments, setters := f.h5pyLayout()
+	if setters == "" {
+		return arguments, ""
+	}
+	return arguments + ", dcpl=dcpl", "dcpl = h5py.h5p.create(h5py.h5p.DATASET_CREATE)\n" + setters
 }
 
 func h5pyCreate(f fix) layoutCode {
-	arguments, setters := f.h5pyLayout()
-	if setters != "" {
-		setters = "dcpl = h5py.h5p.create(h5py.h5p.DATASET_CREATE)\n" + setters
-		arguments += ", dcpl=dcpl"
-	}
-	if f.subject.File != "" { // the program that wrote it knows the rest of the arguments
-		return layoutCode{onlyTheLayout, f.h5pyImport("h5py") + setters + "layout = dict(" + arguments + ")\n" +
-			"# Use it as group.create_dataset(name, shape, dtype, **layout)\n"}
-	}
-	if f.subject.Extendable {
-		arguments += fmt.Sprintf(", maxshape=(None,) * %d", len(f.subject.Shape))
-	}
-	code := fmt.Sprintf(`with h5py.File(partial, "x") as new_file:
-    new = new_file.create_dataset(
-        %s, %s, %s,
-        %s)
-    # Write your data to new here.
-`, pythonString(f.subject.Name), tuple(f.subject.Shape), pythonString(f.subject.Type), arguments)
-	return layoutCode{
-		summary: "This copies no data and no metadata: it makes an empty dataset for you to fill.",
-		code:    f.h5pyImport("os, tempfile, h5py") + setters + f.pythonOutput(code),
-	}
+	arguments, before := f.h5pyArguments()
+	return layoutCode{onlyTheLayout, f.h5pyImport("h5py") + before + "layout = dict(" + arguments + ")\n" +
+		"# Use it as group.create_dataset(name, shape, dtype, **layout)\n"}
 }

@@ -83,7 +83,7 @@ for snippet, want in (%q, [2, 1]), (%q, [3, 2, 1]):
 
 snippet = %q
 paste(snippet)
-with h5py.File("data.rechunked.h5") as f:
+with h5py.File("data.h5") as f:
     d = f[%s]
     assert d.shape == (100, 200) and d.chunks == (50, 4) and filters(d) == [32000]
 fails(paste, snippet)
@@ -155,10 +155,11 @@ func TestRMakesTheLayoutAndOpensWithTheCache(t *testing.T) {
 			rString(fmt.Sprint(name, i)))
 	}
 	script += "h5closeAll()\n" + Snippet(advised("d.h5", name+"0", largerCache), "r") +
-		"stopifnot(dim(H5Dread(data)) == c(200, 100))\n"
+		"stopifnot(dim(H5Dread(data)) == c(200, 100))\n" + design("r")
 	f.must(os.WriteFile(filepath.Join(f.dir, "fix.R"), []byte(script), 0o600))
 	f.run("Rscript fix.R", script)
 	f.python(`
+assert h5py.File("data.h5")["v"].chunks == (50, 4)
 f = h5py.File("d.h5")
 for i, want in enumerate([[2, 1], [4], [32000], [32001], [307]]):
     d = f[%s + b"%%d" %% i]
