@@ -64,8 +64,11 @@ type promise struct {
 	Role      string
 	Chunk     record.Extents
 	Seconds   float64
+	Low       float64 `json:"seconds_low"`
+	High      float64 `json:"seconds_high"`
 	FileBytes float64 `json:"file_bytes"`
-	Basis     string  `json:"speedup_basis"`
+	Measured  bool
+	Basis     string `json:"speedup_basis"`
 }
 
 type tuneResult struct {
@@ -89,11 +92,22 @@ func within(b *testing.B, promised, actual, tolerance float64, unit string) {
 	atLeast(b, value, 1/tolerance, unit)
 }
 
+// mustCover fails if the real time is outside the interval of an extrapolated one.
+func (p promise) mustCover(b *testing.B, actual float64, name string) {
+	b.Helper()
+	if p.Measured || p.High == 0 {
+		return
+	}
+	atLeast(b, ratio(b, actual, p.Low), 1, name+"/low")
+	atMost(b, ratio(b, actual, p.High), 1, name+"/high")
+}
+
 const patternSeed = 7
 
 func (u userFile) tune(b *testing.B, dir string) tuneResult {
 	library := strings.TrimSpace(string(execute(b, dir, user("library", u.file)...).output))
-	line := fmt.Sprintf("tune %s:%s --json --no-save --page-cache cold --seed %d --budget %s --library %s",
+	line := fmt.Sprintf("tune %s:%s --json --no-save --page-cache cold --seed %d --budget %s --library %s "+
+		"--filter shuffle,gzip:1",
 		u.file, u.dataset, patternSeed, u.budget, library)
 	command := h5gauge(line)
 	for _, read := range u.reads {
@@ -170,6 +184,8 @@ func BenchmarkFollowTheAdvice(b *testing.B) {
 			atLeast(b, ratio(b, before.Program, after.Program), 1, "program-speedup")
 			within(b, current.Seconds, before.Library, timeTolerance, "promised/real-before")
 			within(b, advice.Seconds, after.Library, timeTolerance, "promised/real-after")
+			current.mustCover(b, before.Library, "before")
+			advice.mustCover(b, after.Library, "after")
 			within(b, advice.FileBytes, float64(info.Size()), sizeTolerance, "promised/real-size")
 		})
 	}
@@ -197,6 +213,7 @@ func BenchmarkExtrapolation(b *testing.B) {
 			b.Logf("%s (%s), and the whole run takes %s",
 				units.Seconds(current.Seconds), current.Basis, units.Seconds(whole))
 			within(b, current.Seconds, whole, timeTolerance, "promised/real")
+			current.mustCover(b, whole, "whole")
 		})
 	}
 }

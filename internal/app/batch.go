@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/h5gauge/h5gauge/internal/advice/source"
 	"github.com/h5gauge/h5gauge/internal/engine/host"
@@ -134,13 +136,34 @@ func (b *batch) run(ctx context.Context, console Console, report func(outcome)) 
 	return outcomes
 }
 
-// runUntilFailure shows each rewrite, and stops at the first that fails.
+// fewFiles is the most files of which runUntilFailure shows every rewrite.
+const fewFiles = 3
+
+// reportKey is equal for rewrites whose reports differ only in their file, sizes and times.
+func reportKey(r rewrite.Result) string {
+	key := fmt.Sprint(r.Verified, r.Notes, r.Warnings)
+	for _, d := range r.Datasets {
+		key += fmt.Sprintln(d.Name, d.OldChunk, d.Chunk, d.Filters)
+		if d.Loss != nil {
+			key += fmt.Sprintln(d.MaxError)
+		}
+	}
+	return key
+}
+
+// runUntilFailure shows the rewrites, and stops at the first that fails. Of many files it shows the first of each
+// kind, and then their sum.
 func (b *batch) runUntilFailure(ctx context.Context, console Console) error {
 	work, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	b.run(work, console, func(o outcome) {
+	began := time.Now()
+	many := len(b.copies) > fewFiles
+	shown := map[string]bool{}
+	outcomes := b.run(work, console, func(o outcome) {
 		switch {
+		case o.err == nil && many && shown[reportKey(o.result)]:
 		case o.err == nil:
+			shown[reportKey(o.result)] = true
 			if err := console.ShowPart(o.result); err != nil {
 				stop(err)
 			}
@@ -150,7 +173,22 @@ func (b *batch) runUntilFailure(ctx context.Context, console Console) error {
 			console.Tell("h5gauge: %v", o.err)
 		}
 	})
-	return context.Cause(work)
+	if !many {
+		return context.Cause(work)
+	}
+	return cmp.Or(context.Cause(work), console.ShowPart(b.summary(outcomes, began)))
+}
+
+// summary sums up the outcomes of a run that began at the given time.
+func (b *batch) summary(outcomes []*outcome, began time.Time) *rewrite.Batch {
+	summary := rewrite.NewBatch(b.order.DryRun)
+	for i, o := range outcomes {
+		if o != nil {
+			summary.Add(b.copies[i].From, b.copies[i].To, o.result, o.failure())
+		}
+	}
+	summary.Finish(time.Since(began))
+	return summary
 }
 
 // withdraw removes an output that points to another one, missing, which was never written. It returns why.

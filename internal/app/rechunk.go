@@ -81,15 +81,13 @@ func (r *Rechunk) rewriteAll(ctx context.Context, console Console, order rewrite
 			console.Tell("h5gauge: %v", o.err)
 		}
 	})
-	summary := rewrite.NewBatch(r.DryRun)
+	summary := b.summary(outcomes, began)
 	var worst int
-	for i, o := range outcomes {
+	for _, o := range outcomes {
 		if o != nil {
-			summary.Add(b.copies[i].From, b.copies[i].To, o.result, o.failure())
 			worst = max(worst, exit.Status(o.err))
 		}
 	}
-	summary.Finish(time.Since(began))
 	printErr = cmp.Or(printErr, console.Show(summary))
 	failed := fmt.Errorf("%d of %d files failed", summary.Failed, len(r.Inputs))
 	switch worst {

@@ -11,6 +11,8 @@ import (
 	"github.com/h5gauge/h5gauge/internal/advice/source"
 	"github.com/h5gauge/h5gauge/internal/advice/traced"
 	"github.com/h5gauge/h5gauge/internal/advice/tune"
+	"github.com/h5gauge/h5gauge/internal/advice/tune/search"
+	"github.com/h5gauge/h5gauge/internal/base/units"
 	"github.com/h5gauge/h5gauge/internal/bench/matrix"
 	"github.com/h5gauge/h5gauge/internal/engine/group"
 	"github.com/h5gauge/h5gauge/internal/record"
@@ -25,6 +27,7 @@ type Tune struct {
 	Budget Budget
 
 	PageCacheGiven bool // otherwise the trials for a trace are as cold or warm as the program's reads were
+	OnlySuggests   bool // reruns will judge the candidates, so a program that follows the chunks may get others
 
 	Apply   string // the file or the folder that gets the advised layout, if any
 	Rewrite rewrite.Options
@@ -47,7 +50,15 @@ func (r *Tune) Check(ctx context.Context, env Env) (Action, error) {
 	if err != nil {
 		return nil, err
 	}
-	request.Question, err = r.resolve(resolver{r.Workload, file, j}, r.currentFilters(file), true)
+	workload := r.Workload
+	request.Design = file == nil && len(r.Chunks) == 0
+	if request.Design && r.Extendable {
+		workload.Chunks, err = r.baselineChunk(env)
+		if err != nil {
+			return nil, err
+		}
+	}
+	request.Question, err = r.resolve(resolver{workload, file, j}, r.currentFilters(file), true)
 	if err != nil && file != nil && file.VariableLength {
 		err = fmt.Errorf("%w. %s", err, variableLengthRemedy)
 	}
@@ -66,6 +77,15 @@ func (r *Tune) Check(ctx context.Context, env Env) (Action, error) {
 	}
 	order, err := r.orderForFile(ctx, file, results)
 	return func(ctx context.Context) error { return r.tuneDataset(ctx, j, request, dir, order) }, err
+}
+
+// baselineChunk returns h5py's chunk, against which the designs of a dataset that can grow are measured.
+func (r *Tune) baselineChunk(env Env) ([]string, error) {
+	d, err := resolver{r.Workload, nil, r.newJob(env, "tune")}.dataset() // The notes of this job are not kept.
+	if err != nil {
+		return nil, err
+	}
+	return []string{units.List(search.H5pyChunk(d))}, nil
 }
 
 // trials returns a tuning without its question and its budget, and the folder for its files.
@@ -128,8 +148,11 @@ func (r *Tune) checkTrace(ctx context.Context, j *job, request tune.Request, dir
 	}
 	var requests []tune.Request
 	var least []time.Duration
+	request.Rest = traced.Rest(studies)
 	for _, s := range studies {
 		request.Question = s.Question
+		request.Interface = s.Traced().Interface
+		request.FollowsChunks = s.FollowsChunks() && !r.OnlySuggests
 		if !r.PageCacheGiven {
 			request.Method.Cold = s.Traced().PageCache == record.Cold
 		}

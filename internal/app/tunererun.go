@@ -124,6 +124,7 @@ func (r *TuneProgram) tuneByReruns(ctx context.Context, first *job, watch trace.
 
 	request := r.forTrace(first)
 	request.Budget = Budget{Total: plan.trials}
+	request.OnlySuggests = true
 	tried, err := tuneApart.Call(ctx, trialOrder{request, first.Version, first.CommandLine, results}, first.Console.Progress)
 	if err != nil {
 		first.Console.ClearProgress()

@@ -16,11 +16,16 @@ type Tuning struct {
 	Rejections []Rejection        `json:"rejections" doc:"A candidate that failed, or would have won but for a limit"`
 	Pipelines  []storage.Pipeline `json:"pipelines" doc:"The filters of new layouts, if any differ from the current ones"`
 	InProgram  bool               `json:"fix_in_program" doc:"1 if most of the time goes to causes that no layout or cache removes"`
+	Design     bool               `json:"design,omitempty" doc:"1 if the dataset does not exist yet, so that the current layout is only a baseline"`
+	SmallGain  float64            `json:"small_program_speedup,omitempty" doc:"The whole program's gain from a rewrite, if that is too small to advise one"`
 	Reruns     []Rerun            `json:"reruns,omitempty" doc:"A way in which the program was run again, with --rerun"`
 }
 
 // MaxCacheFlag is the Flag of a Rejection that needs no rewrite.
 const MaxCacheFlag = "--max-cache"
+
+// FilterFlag is the Flag of a Rejection whose filter is a plugin that the user did not ask for.
+const FilterFlag = "--filter"
 
 // A Rejection is a candidate that could not become advice.
 type Rejection struct {
@@ -54,13 +59,14 @@ const (
 	RechunkAndCache = "rechunk_and_cache" // the best with both the layout and the cache changed
 	H5py            = "h5py"              // the chunk that h5py would choose
 	H5pyAndCache    = "h5py_and_cache"    // that chunk with the cache that suits it
+	Alternative     = "alternative"       // a design with compression if the Rechunk has none, and the reverse
 	RunnerUp        = "runner-up"
 	Screened        = "screened"
 )
 
 // A Candidate is a layout and cache that tune tried.
 type Candidate struct {
-	Role string `json:"role" doc:"current, no_rewrite, rechunk, rechunk_and_cache, h5py, h5py_and_cache, runner-up or screened"`
+	Role string `json:"role" doc:"current, no_rewrite, rechunk, rechunk_and_cache, alternative, h5py, h5py_and_cache, runner-up or screened"`
 	storage.Layout
 	CacheBytes     int64   `json:"cache_bytes" unit:"B" doc:"The chunk cache"`
 	CacheSlots     int64   `json:"cache_slots" doc:"Its hash slots"`
@@ -129,6 +135,18 @@ func (r *Record) Candidate(role string) *Candidate {
 		return nil
 	}
 	return &tuning.Candidates[i]
+}
+
+// Compresses reports whether the candidate has a filter that makes its chunks smaller.
+func (c *Candidate) Compresses() bool {
+	return slices.ContainsFunc(c.Filters, func(f storage.Filter) bool {
+		return f.ID != storage.Shuffle && f.ID != storage.Fletcher32
+	})
+}
+
+// FollowsChunks reports whether the traced program shapes its reads of the subject after the chunks.
+func (t *Tuning) FollowsChunks() bool {
+	return slices.ContainsFunc(t.Uses, func(u Use) bool { return u.FollowsChunks && !u.Created })
 }
 
 // Measured reports whether none of the candidate's times is extrapolated.

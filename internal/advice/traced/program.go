@@ -7,25 +7,88 @@ import (
 	"github.com/h5gauge/h5gauge/internal/record"
 )
 
-// Promise gives the advice of each tuning the whole program's gain. The tunings are those of the studies, in order.
-// Advice for datasets that the program creates is summed up apart, since no rewrite brings it about.
+// A rewrite is advised only if all of them together gain the whole program this much, and each adds a little to that.
+const (
+	worthRewriting = 1.1
+	worthAdding    = 1.01
+)
+
+// FollowsChunks reports whether the program shapes its reads of the study's datasets after their chunks.
+func (s *Study) FollowsChunks() bool {
+	return slices.ContainsFunc(s.group, func(d *record.TracedDataset) bool { return d.FollowsChunks && !d.Created })
+}
+
+// Rest returns the program's time outside the transfers of the studies, as a multiple of its time inside them.
+func Rest(studies []*Study) float64 {
+	t := studies[0].trace
+	saved := make([]float64, len(t.Processes))
+	for _, s := range studies {
+		for _, d := range s.group {
+			divide(saved, d, d.Seconds-d.OpenSeconds)
+		}
+	}
+	gain, _, _ := speedup(t, saved)
+	return 1 / max(gain-1, 1e-6)
+}
+
+// Promise gives the advice of each tuning the whole program's gain, and withdraws a rewrite that gains too little.
+// The tunings are those of the studies, in order. Advice for datasets that the program creates is summed up apart,
+// since no rewrite brings it about.
 func Promise(studies []*Study, tunings []*record.Record) {
+	a := answers{studies, tunings}
+	for _, role := range []string{record.Rechunk, record.RechunkAndCache} {
+		a.withdrawSmallGains(role)
+	}
 	for i, rec := range tunings {
 		for _, role := range record.AdviceRoles {
 			c := rec.Candidate(role)
 			if c == nil {
 				continue
 			}
-			t := studies[i].trace
-			saved := make([]float64, len(t.Processes))
-			for k, other := range tunings {
-				if studies[k].Traced().Created == studies[i].Traced().Created {
-					studies[k].addSavings(saved, other, role)
-				}
-			}
-			c.Program, c.ProgramLow, c.ProgramHigh = speedup(t, saved)
+			c.Program, c.ProgramLow, c.ProgramHigh = a.gain(role, studies[i].Traced().Created, -1)
 			c.ProgramBasis = record.ModelledBasis
 		}
+	}
+}
+
+// answers are studies with their tunings.
+type answers struct {
+	studies []*Study
+	tunings []*record.Record
+}
+
+// gain returns the program's speedup from the advice in a role, for the datasets that it creates or for the others.
+// It leaves out the study at the position without, if there is one.
+func (a answers) gain(role string, created bool, without int) (likely, low, high float64) {
+	t := a.studies[0].trace
+	saved := make([]float64, len(t.Processes))
+	for i, s := range a.studies {
+		if s.Traced().Created == created && i != without {
+			s.addSavings(saved, a.tunings[i], role)
+		}
+	}
+	return speedup(t, saved)
+}
+
+// withdrawSmallGains makes a runner-up of each rewrite in a role that the whole program would hardly notice.
+func (a answers) withdrawSmallGains(role string) {
+	all, _, _ := a.gain(role, false, -1)
+	small := map[int]float64{}
+	for i, rec := range a.tunings {
+		if rec.Candidate(role) == nil || a.studies[i].Traced().Created {
+			continue
+		}
+		without, _, _ := a.gain(role, false, i)
+		if all < worthRewriting {
+			small[i] = all
+		} else if all < worthAdding*without {
+			small[i] = all / without
+		}
+	}
+	for i, gain := range small {
+		a.tunings[i].Candidate(role).Role = record.RunnerUp
+		tuning := a.tunings[i].Tuning()
+		tuning.SmallGain = cmp.Or(tuning.SmallGain, gain)
 	}
 }
 
@@ -39,17 +102,41 @@ func (s *Study) addSavings(saved []float64, rec *record.Record, role string) {
 		return
 	}
 	// The traced time is scaled, since the program's library and machine need not be as fast as the trials'.
-	kept := transferSeconds(rec, c) / transferSeconds(rec, rec.Candidate(record.Current))
+	before := transferSeconds(rec, rec.Candidate(record.Current))
+	savedShare := (1 - transferSeconds(rec, c)/before) * s.scaledShare(before)
 	for _, d := range s.group {
-		seconds := (d.Seconds - d.OpenSeconds) * (1 - kept)
+		seconds := (d.Seconds - d.OpenSeconds) * savedShare
 		if c.KeepOpen {
 			file := s.trace.File(d)
 			seconds += d.OpenSeconds * float64(d.DatasetReopens+d.FileReopens) / float64(max(d.Opens, 1))
 			seconds += file.OpenSeconds * s.shareOfReopens(d) / float64(max(file.Opens, 1))
 		}
-		for _, sequence := range d.Sequences {
-			saved[sequence.Process] += seconds * sequence.Seconds / d.Seconds
-		}
+		divide(saved, d, seconds)
+	}
+}
+
+// callSeconds is the most by which a call is taken to be slower in a program than in a trial, whatever the layout.
+// A trial makes its calls in a tight loop, while an interpreter empties the processor's caches between them.
+const callSeconds = 30e-6
+
+// scaledShare returns the share of the traced transfers' time that changes with the layout and the cache. Where they
+// took longer than the trial of the current layout, part of the difference belongs to each call, and stays.
+func (s *Study) scaledShare(trialSeconds float64) float64 {
+	var traced, calls float64
+	for _, d := range s.group {
+		traced += d.Seconds - d.OpenSeconds
+		calls += float64(d.Transfers())
+	}
+	if traced <= trialSeconds {
+		return 1
+	}
+	return 1 - min(traced-trialSeconds, calls*callSeconds)/traced
+}
+
+// divide adds seconds to those of the processes, in the proportions of their time on a dataset.
+func divide(saved []float64, d *record.TracedDataset, seconds float64) {
+	for _, sequence := range d.Sequences {
+		saved[sequence.Process] += seconds * sequence.Seconds / max(d.Seconds, 1e-9)
 	}
 }
 
@@ -71,8 +158,9 @@ func transferSeconds(rec *record.Record, c *record.Candidate) float64 {
 	return max(whole-c.OpenSeconds, whole/10)
 }
 
-// speedup returns the whole program's gain if each process saves the given seconds in its calls. A parallel program
-// also gets the least and the most that it may be, since the trace does not show who waits for whom.
+// speedup returns the whole program's gain if each process saves the given seconds in its calls. Where the trace of
+// a parallel program does not show that all else waits for those calls, low is the gain if the calls wait for other
+// work, and high the gain if they never do. Otherwise both are 0.
 func speedup(t *record.Trace, saved []float64) (likely, low, high float64) {
 	gain := func(seconds float64) float64 { return t.Seconds / max(t.Seconds-seconds, t.Seconds/1e6) }
 	var sum, busy float64
@@ -88,19 +176,46 @@ func speedup(t *record.Trace, saved []float64) (likely, low, high float64) {
 	if !t.Parallel {
 		return gain(sum), 0, 0
 	}
-	most := t.HDF5Seconds * sum / busy
+	most := t.HDF5Seconds * sum / max(busy, 1e-9)
 	least := min(sum, 0) // workers may be hidden behind the main loop
 	if len(ofRanks) > 1 {
 		least = slices.Min(ofRanks)
 	}
 	least = min(least, most)
-	return gain(min(max(sum/concurrency(t), least), most)), gain(least), gain(most)
+	likely = gain(min(max(sum/concurrency(t), least), most))
+	if len(ofRanks) <= 1 && neverWait(t) {
+		return likely, 0, 0
+	}
+	return likely, gain(least), gain(most)
 }
 
-// concurrency is the mean number of processes that are between their first call and their last.
+// workers returns the processes that do a fair part of the calls, by their first calls. That leaves out a parent that
+// only looks at a file before and after its workers read it.
+func workers(t *record.Trace) []record.Process {
+	const fairPart = 0.05
+	var longest float64
+	for _, p := range t.Processes {
+		longest = max(longest, p.HDF5Seconds)
+	}
+	return slices.DeleteFunc(slices.Clone(t.Processes), func(p record.Process) bool { return p.HDF5Seconds < fairPart*longest })
+}
+
+// neverWait reports whether the workers are inside HDF5 nearly all the time from their first call to their last.
+// A slower consumer would hold them up between calls, so it is the consumer that waits for them.
+func neverWait(t *record.Trace) bool {
+	const nearlyAll = 0.8
+	var inside, spans float64
+	for _, p := range workers(t) {
+		inside += p.HDF5Seconds
+		spans += p.LastCall - p.FirstCall
+	}
+	return inside >= nearlyAll*spans
+}
+
+// concurrency is the mean number of workers that are between their first call and their last.
 func concurrency(t *record.Trace) float64 {
 	var sum, union, end float64
-	for _, p := range t.Processes { // by their first calls
+	for _, p := range workers(t) {
 		sum += p.LastCall - p.FirstCall
 		union += max(p.LastCall-max(p.FirstCall, end), 0)
 		end = max(end, p.LastCall)

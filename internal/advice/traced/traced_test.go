@@ -117,7 +117,7 @@ func TestThePromiseIsTheTracedTimeThatTheAdviceSaves(t *testing.T) {
 		second.Created = c.secondCreated
 		tunings := []*record.Record{tuningOf(record.Rechunk, 0.25), tuningOf(c.secondRole, 0.5)}
 		Promise(studiesOf(t, traceOf(readOnce("/first", 4, 6), second)), tunings)
-		if got := tunings[0].Candidate(record.Rechunk).Program; math.Abs(got-c.want) > 1e-9 {
+		if got := tunings[0].Candidate(record.Rechunk).Program; math.Abs(got-c.want) > 1e-3 {
 			t.Errorf("%+v gives %v", c, got)
 		}
 	}

@@ -12,11 +12,13 @@ import (
 
 // Shares of the budget.
 const (
-	fileSearchShare  = 0.09
-	cacheSearchShare = 0.04
-	lastEntryShare   = 0.58 // once this much is spent, optional proposals get no trial
-	usableShare      = 0.93
-	overrunShare     = 1.2 // from here on the user is warned
+	fileSearchShare      = 0.09
+	cacheSearchShare     = 0.04
+	moderateSearchShare  = 0.015 // for each slack
+	pipelinePricingShare = 0.08
+	lastEntryShare       = 0.58 // once this much is spent, optional proposals get no trial
+	usableShare          = 0.93
+	overrunShare         = 1.2 // from here on the user is warned
 )
 
 // Shares of the time that is left when the screening begins. The final takes the rest, and may
@@ -89,6 +91,12 @@ func (b budget) leaders() int { return min(2+int(b.seconds/5), maxLeaders) }
 
 // cacheLeaders returns how many more layouts to screen, each with a cache of its own.
 func (b budget) cacheLeaders() int { return 1 + b.leaders()/4 }
+
+// surePipelines returns how many other pipelines to try of those that the program's library has.
+func (b budget) surePipelines() int { return 1 + int(b.seconds/5) }
+
+// pluginPipelines returns how many to try of those that need a plugin.
+func (b budget) pluginPipelines() int { return min(int(b.seconds/5), 1+int(b.seconds/20)) }
 
 // repeats returns how often to measure the finalists, if one round takes roundSeconds.
 func (b budget) repeats(roundSeconds float64) int {

@@ -16,7 +16,8 @@ import (
 	"github.com/h5gauge/h5gauge/storage"
 )
 
-// A calibrator measures the prices of the model's terms, on this machine and this data.
+// A calibrator measures the prices of the model's main terms, on this machine and this data. The terms that have no
+// probe keep their typical prices, which docs/trials.md lists as assumptions.
 type calibrator struct {
 	*tuner
 	files *trialFiles

@@ -229,7 +229,7 @@ func (t evaluation) addTraffic(c *trialCandidate) error {
 func (t evaluation) assignRoles(finalists []trialCandidate) []record.Candidate {
 	current := finalists[0]
 	others := slices.Clone(finalists[1:])
-	if price.Same(t.h5pyLayout(), current.Layout) {
+	if t.h5pyIsCurrent() {
 		auto := current
 		auto.row.Role = record.H5py
 		others = append(others, auto)
@@ -241,11 +241,15 @@ func (t evaluation) assignRoles(finalists []trialCandidate) []record.Candidate {
 			Speedup:  t.rec.Speedup(&c.row, &current.row),
 			Repeats:  t.rec.Method.Repeats,
 			Modelled: current.Seconds / c.Seconds,
+			Harm:     t.harm(c.Layout),
 			Rewrites: !price.Same(c.Layout, current.Layout),
 		})
 	}
 	rules := t.rules(current)
 	rows, refusals := contest.Award(challengers, rules)
+	if t.Design && t.h5pyIsCurrent() { // The baseline's row shows that chunk already.
+		rows = slices.DeleteFunc(rows, func(c record.Candidate) bool { return c.Role == record.H5py })
+	}
 	for _, refusal := range refusals {
 		t.rejected.byTrial(refusal)
 	}
@@ -263,6 +267,11 @@ func (t evaluation) rules(current trialCandidate) contest.Rules {
 		TrialBytes: float64(current.row.FileBytes),
 		RealBytes:  t.realBytes(),
 		InProgram:  contest.InProgram(t.rec.Tuning().Explanation, current.Each),
+		Rest:       t.Rest,
+		Unasked:    t.others.sure,
+		Plugins:    t.others.plugins,
+		Design:     t.Design,
+		Compressed: t.Design && compresses(t.Pipelines[0]),
 	}
 }
 

@@ -74,7 +74,7 @@ func reopenedAtEachBox(w price.Workload) (reopened price.Workload, changed bool,
 
 // addGains gives a new layout's row the speed-ups that the new file brings with no change to the program.
 func (o forecaster) addGains(row *record.Candidate, layout storage.Dataset) (err error) {
-	if price.Same(layout, o.Dataset) {
+	if o.Design || price.Same(layout, o.Dataset) {
 		return nil
 	}
 	assumed := o.reader(o.Library)
@@ -118,8 +118,12 @@ func (o forecaster) addPasses(row *record.Candidate, layout storage.Dataset) err
 	return err
 }
 
-// otherReads returns what the plain ways of reading pay for a layout.
+// otherReads returns what the plain ways of reading pay for a layout. There are no figures for a design, which has no
+// earlier layout, nor for a sparse dataset, where they depend on the place of each read.
 func (s *tuner) otherReads(layout storage.Dataset) []record.OtherRead {
+	if s.Design || s.prices.Sparse(s.Dataset) {
+		return nil
+	}
 	return tradeoff.Priced(s.Dataset, layout, s.prices.Of(s.Dataset.Filters).Prices, s.prices.Of(layout.Filters).Prices)
 }
 

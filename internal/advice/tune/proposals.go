@@ -19,6 +19,7 @@ type proposal struct {
 	row record.Candidate
 
 	alwaysFinalist bool // it goes on to the final whatever its screening shows
+	expected       bool // by the model, it is the new layout that will be advised
 	optional       bool // it gets no trial if time runs short
 
 	// These are the measured time over the modelled one in an earlier round, or else 1.
@@ -38,21 +39,29 @@ type proposer struct {
 // proposals returns what is to be measured, most needed first: the current layout and cache, the
 // best fix without a rewrite if there is one, the leaders of the searches, and h5py's chunk.
 func (s *tuner) proposals(ctx context.Context, rejected *rejections) ([]proposal, error) {
-	workload := s.workload()
-	d := &proposer{
-		tuner:    s,
-		caches:   search.Caches{Default: s.reader(s.Library).Cache, MaxBytes: s.CacheBytes},
-		quick:    s.prices.Func(workload, s.budget.searchEffort(len(workload))),
-		thorough: s.prices.Func(workload, s.budget.effort(len(workload))),
-		rejected: rejected,
+	d := s.newProposer(rejected)
+	steps := []func(context.Context) error{d.addCurrent, d.addFileAlone, d.addH5py, d.addFileAndCache}
+	if s.Design {
+		steps = []func(context.Context) error{d.addCurrent, d.addDesigns, d.addH5py}
 	}
-	for _, add := range []func(context.Context) error{d.addCurrent, d.addFileAlone, d.addH5py, d.addFileAndCache} {
+	for _, add := range steps {
 		if err := add(ctx); err != nil {
 			return nil, err
 		}
 	}
 	slices.SortStableFunc(d.proposed, func(a, b proposal) int { return a.urgency() - b.urgency() })
 	return d.proposed, nil
+}
+
+func (s *tuner) newProposer(rejected *rejections) *proposer {
+	workload := s.workload()
+	return &proposer{
+		tuner:    s,
+		caches:   search.Caches{Default: s.reader(s.Library).Cache, MaxBytes: s.CacheBytes},
+		quick:    s.prices.Func(workload, s.budget.searchEffort(len(workload))),
+		thorough: s.prices.Func(workload, s.budget.effort(len(workload))),
+		rejected: rejected,
+	}
 }
 
 // urgency sorts the optional proposals last.
@@ -70,6 +79,9 @@ func (d *proposer) addCurrent(context.Context) error {
 		return err
 	}
 	d.add(record.Current, current)
+	if d.Design {
+		return nil
+	}
 
 	best := current
 	fix, found, err := d.caches.WithoutRewrite(d.thorough, current, d.workload().Reopens())
@@ -102,12 +114,10 @@ func (d *proposer) addFileAlone(ctx context.Context) error {
 		return d.prices.FileBytes(layout) <= d.prices.FileBytes(d.Dataset)*(1+d.Growth/3)
 	})
 	leaders = slices.Insert(leaders, min(len(leaders), 1), modest.Leaders(1, d.usable)...)
-	for _, layout := range leaders {
-		e, err := d.addUnedited(contest.Leader, layout)
-		if err != nil {
+	if len(leaders) > 0 {
+		if err := d.addLeaders(ctx, ranking, leaders); err != nil {
 			return err
 		}
-		e.optional = !price.Same(layout, leaders[0])
 	}
 	if !d.comparesPipelines() {
 		return nil
@@ -135,11 +145,17 @@ func (s *tuner) h5pyLayout() storage.Dataset {
 	return auto
 }
 
+// h5pyIsCurrent reports whether the trials of the current layout stand for h5py's. A design has a chunk to start
+// from only if it can grow, and that chunk is h5py's.
+func (s *tuner) h5pyIsCurrent() bool {
+	return price.Same(s.h5pyLayout(), s.Dataset) || s.Design && s.Dataset.Chunk != nil
+}
+
 // addH5py proposes h5py's chunk as the others are: at the default cache, and with a better one.
 // If it is the current layout, the trials of that stand for it.
 func (d *proposer) addH5py(context.Context) error {
 	auto := d.h5pyLayout()
-	if price.Same(auto, d.Dataset) || !d.usable(auto) {
+	if d.h5pyIsCurrent() || d.chunkRule().Fixed != "" || !d.usable(auto) {
 		return nil
 	}
 	e, err := d.addUnedited(record.H5py, auto)
@@ -147,6 +163,9 @@ func (d *proposer) addH5py(context.Context) error {
 		return err
 	}
 	e.optional = false
+	if d.Design {
+		return nil
+	}
 	tuned, err := d.caches.Best(d.thorough, auto)
 	if err == nil && tuned.Cache != e.Cache {
 		d.add(record.H5pyAndCache, tuned)
@@ -181,13 +200,14 @@ func (d *proposer) addFileAndCache(ctx context.Context) error {
 	return nil
 }
 
-// rank searches for as long as a share of the budget lasts.
-func (d *proposer) rank(ctx context.Context, goal search.Goal, share float64) (search.Ranking, error) {
-	problem := search.Problem{
+// problem returns what the searches work on.
+func (d *proposer) problem() search.Problem {
+	return search.Problem{
+		Design:         d.Design,
 		Current:        d.Dataset,
 		Workload:       d.workload(),
 		Pipelines:      d.Pipelines,
-		ChunkRule:      d.ChunkRule(),
+		ChunkRule:      d.chunkRule(),
 		Price:          d.quick,
 		FileBytes:      d.prices.FileBytes,
 		Caches:         d.caches,
@@ -195,8 +215,12 @@ func (d *proposer) rank(ctx context.Context, goal search.Goal, share float64) (s
 		MostChunkBytes: d.ScratchBytes / scratchPerChunk,
 		Growth:         d.Growth,
 	}
+}
+
+// rank searches for as long as a share of the budget lasts.
+func (d *proposer) rank(ctx context.Context, goal search.Goal, share float64) (search.Ranking, error) {
 	began, reported := d.budget.spent(), 0.0
-	return search.Rank(problem, goal, func(done float64) bool {
+	return search.Rank(d.problem(), goal, func(done float64) bool {
 		if done > reported {
 			d.budget.report("searching")
 			reported = done
@@ -236,7 +260,7 @@ func (d *proposer) worthNaming(layout storage.Dataset) bool {
 // usable reports whether the library can create a layout and the file's producer allows it, and rejects it if not.
 func (d *proposer) usable(layout storage.Dataset) bool {
 	err := d.creatable(layout)
-	if !d.ChunkRule().Allows(d.Dataset.Chunk, layout.Chunk) {
+	if !d.chunkRule().Allows(d.Dataset.Chunk, layout.Chunk) {
 		err = errors.New("the library that wrote the file depends on the current chunk")
 	}
 	if err != nil {

@@ -50,6 +50,9 @@ func (r *rejections) byTrial(f contest.Refusal) {
 // refused keeps the first rejection for each flag and pipeline. One that was tried replaces the model's.
 func (r *rejections) refused(breach search.Breach, rejection record.Rejection) {
 	rejection.Flag, rejection.Reason = r.reason(breach)
+	if breach.Limit == search.NeedsPlugin {
+		rejection.Reason += fmt.Sprintf("; --filter %s admits it", rejection.Filters)
+	}
 	r.list = slices.DeleteFunc(r.list, func(known record.Rejection) bool {
 		return known.Flag == rejection.Flag && rejection.Tried && !known.Tried
 	})
@@ -73,6 +76,8 @@ func (r *rejections) reason(b search.Breach) (flag, text string) {
 	case search.CacheSize:
 		return record.MaxCacheFlag, fmt.Sprintf("it needs a larger cache than the limit of %s; --max-cache %s admits it",
 			units.Bytes(r.limits.CacheBytes), units.Size(wholeMiB(b.Amount)))
+	case search.NeedsPlugin:
+		return record.FilterFlag, "every reader of the file would need that plugin"
 	case search.HarmsUnedited:
 		return "--chunk-cache", fmt.Sprintf("that takes another cache, and a program that does not set it would take "+
 			"%s as long as now; if every reader will set one, give it as --chunk-cache", units.Times(b.Amount))

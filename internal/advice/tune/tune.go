@@ -8,8 +8,10 @@
 package tune
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/h5gauge/h5gauge/internal/advice/explain"
@@ -18,6 +20,7 @@ import (
 	"github.com/h5gauge/h5gauge/internal/advice/tune/sample"
 	"github.com/h5gauge/h5gauge/internal/base/units"
 	"github.com/h5gauge/h5gauge/internal/engine/runner"
+	"github.com/h5gauge/h5gauge/internal/input"
 	"github.com/h5gauge/h5gauge/internal/record"
 	"github.com/h5gauge/h5gauge/storage"
 )
@@ -42,6 +45,31 @@ type Request struct {
 	Limits
 	Pipelines [][]storage.Filter // for new layouts; with none, they keep the dataset's filters
 	Method    runner.Method      // tune sets the repeats, the warm-up and the scopes itself
+
+	// Design says that the dataset does not exist yet. Its layout in the question is only a baseline.
+	Design bool
+
+	// These describe a traced program.
+	Rest          float64 // its time that no advice changes, as a multiple of the time that advice may change
+	Interface     string  // the library that its own code calls
+	FollowsChunks bool    // it shapes its reads after the chunks
+}
+
+// chunkRule returns the limits on the chunk. The workload of a program that follows the chunks holds only for the
+// current one.
+func (q *Request) chunkRule() input.ChunkRule {
+	rule := q.ChunkRule()
+	if q.FollowsChunks {
+		rule.Fixed = cmp.Or(rule.Fixed, "the program's reads depend on it")
+	}
+	return rule
+}
+
+// mayChangeFilters reports whether pipelines that the user did not name may be tried. That takes the real values, and
+// compression that changes none of them.
+func (q *Request) mayChangeFilters() bool {
+	return len(q.Pipelines) == 0 && q.File != nil && !isEmpty(q.File) &&
+		compresses(q.Dataset.Filters) && !q.Dataset.Filters.Lossy()
 }
 
 func (q *Request) workload() price.Workload { return q.Accesses }
@@ -53,13 +81,14 @@ type tuner struct {
 	setup  model.Setup    // the dataset as it is, in the reader's library
 	sample *sample.Sample // the data of trials
 	prices price.Table
+	others otherPipelines // those that were priced
 }
 
 // Run gives the record its Tuning, and the trials as its cases. The runner has one member.
 // Progress hears what share of the budget is spent, and what is next.
 func Run(ctx context.Context, r *runner.Runner, q Request, rec *record.Record, progress func(float64, string)) error {
 	b := budget{began: time.Now(), seconds: q.Budget.Seconds(), progress: progress}
-	tuning := &record.Tuning{Limits: record.Limits{
+	tuning := &record.Tuning{Design: q.Design, Limits: record.Limits{
 		BudgetSeconds: q.Budget.Seconds(),
 		CacheBytes:    q.CacheBytes,
 		ScratchBytes:  q.ScratchBytes,
@@ -83,6 +112,10 @@ func Run(ctx context.Context, r *runner.Runner, q Request, rec *record.Record, p
 		return err
 	}
 
+	mayChangeFilters := q.mayChangeFilters()
+	if q.Design {
+		q.Pipelines = designPipelines(q.Pipelines, q.Dataset.Type)
+	}
 	// From here on, every layout has the values that create its filters.
 	chosen, err := choosePipelines(q.Dataset.Filters, q.Pipelines)
 	if err != nil {
@@ -106,20 +139,39 @@ func Run(ctx context.Context, r *runner.Runner, q Request, rec *record.Record, p
 	if err != nil {
 		return err
 	}
+	if mayChangeFilters {
+		b.report("calibrating other filters")
+		s, proposed, err = s.withOtherPipelines(ctx, newTrialFiles(r), proposed)
+		if err != nil {
+			return err
+		}
+	}
 	candidates, err := s.evaluate(ctx, r, rec, proposed, rejected)
 	if err != nil {
 		return err
 	}
 	tuning.Candidates = s.correctSizes(rec, candidates)
 	tuning.Rejections = rejected.list
-	if s.comparesPipelines() {
-		for _, filters := range s.Pipelines {
-			tuning.Pipelines = append(tuning.Pipelines, storage.Pipeline(filters).Created())
-		}
-	}
+	tuning.Pipelines = s.comparedPipelines(candidates)
 	if b.spent() > overrunShare {
 		rec.Warn(fmt.Sprintf("the least that gives an answer took %s here, which is over the budget; raise --budget",
 			units.Seconds(b.spent()*b.seconds)))
 	}
 	return nil
+}
+
+// comparedPipelines returns the pipelines that the user named, if any differs from the current one, and the others
+// that got a trial.
+func (s *tuner) comparedPipelines(candidates []record.Candidate) (compared []storage.Pipeline) {
+	if s.comparesPipelines() {
+		for _, filters := range s.Pipelines {
+			compared = append(compared, storage.Pipeline(filters).Created())
+		}
+	}
+	for _, filters := range slices.Concat(s.others.sure, s.others.plugins) {
+		if slices.ContainsFunc(candidates, func(c record.Candidate) bool { return c.Filters.Equal(filters) }) {
+			compared = append(compared, filters)
+		}
+	}
+	return compared
 }

@@ -30,7 +30,7 @@ func (d *Dataset) TransferUnion(selections []storage.Selection, p []byte, write 
 		s := &d.state
 		union := c.temp(C.H5Dget_space(s.id))
 		check(c, C.H5Sselect_none(union))
-		for _, box := range selections {
+		for _, box := range ascending(selections) {
 			if box.Elements() > 0 {
 				check(c, C.H5Sselect_hyperslab(union, C.H5S_SELECT_OR,
 					sizes(box.Start), sizes(box.Stride), sizes(box.Count), sizes(box.Block)))
@@ -48,6 +48,16 @@ func (d *Dataset) TransferUnion(selections []storage.Selection, p []byte, write 
 		}
 		check(c, C.H5Dread(s.id, C.h5g_read_type(s), memory, union, s.transfer_list, pointerTo(p)))
 	})
+}
+
+// ascending returns the selections in the order of their starts, which is the only order that h5py allows. HDF5 1.10.8
+// can corrupt a union when a box is added before the others, and then fails with "can't insert duplicate key".
+func ascending(selections []storage.Selection) []storage.Selection {
+	byStart := func(a, b storage.Selection) int { return slices.Compare(a.Start, b.Start) }
+	if slices.IsSortedFunc(selections, byStart) {
+		return selections
+	}
+	return slices.SortedFunc(slices.Values(selections), byStart)
 }
 
 // stackedShape returns the shape in memory for a union of selections. If they differ along one axis only, that is the

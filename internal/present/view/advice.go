@@ -13,17 +13,20 @@ import (
 
 const fixInProgram = "The fix is in the program that reads or writes the file, and not in its chunks."
 
-// TuneHeadline returns tune's advice in one sentence.
+// TuneHeadline returns tune's advice in one sentence, and its worst price in another.
 func TuneHeadline(rec *record.Record) string {
 	if WasRerun(rec) {
 		return rerunHeadline(rec)
 	}
 	if gains := programGains(rec); gains != "" {
-		return gains
+		return sentences(gains, worstPriceOfAll(rec), followerSentence(rec))
 	}
 	current := rec.Candidate(record.Current)
 	if current == nil {
 		return "The search was cut short, so there is no advice."
+	}
+	if rec.Tuning().Design {
+		return designHeadline(rec)
 	}
 	gain := func(c *record.Candidate) string {
 		text := units.Times(rec.Speedup(c, current).Median) + " as fast"
@@ -36,13 +39,16 @@ func TuneHeadline(rec *record.Record) string {
 	rechunk := cmp.Or(rec.Candidate(record.Rechunk), rec.Candidate(record.RechunkAndCache))
 	switch {
 	case rechunk == nil && quick == nil:
-		return whyNoAdvice(rec)
+		return cmp.Or(followerSentence(rec), whyNoAdvice(rec))
 	case rechunk == nil:
 		return fmt.Sprintf("With no rewrite, %s makes this workload %s.", cacheChange(quick), gain(quick))
 	}
 	layout := "as contiguous"
 	if rechunk.Chunk != nil {
 		layout = "with chunk " + rechunk.Chunk.String()
+		if !rechunk.Filters.Equal(current.Filters) {
+			layout = "with " + describeNewLayout(rechunk.Layout, current)
+		}
 	}
 	if rechunk.Role == record.RechunkAndCache {
 		layout += ", and " + cacheChange(rechunk) + ","
@@ -51,7 +57,7 @@ func TuneHeadline(rec *record.Record) string {
 	if quick != nil {
 		text += fmt.Sprintf("; with no rewrite, %s makes it %s", cacheChange(quick), gain(quick))
 	}
-	return text + "."
+	return sentences(text+".", worstPriceOfAll(rec))
 }
 
 // cacheChange names what a program must do to get a candidate's cache.
@@ -70,8 +76,12 @@ func cacheChange(c *record.Candidate) string {
 func whyNoAdvice(rec *record.Record) string {
 	flags := limitFlags(rec)
 	switch {
+	case followsChunks(rec):
+		return readsDependOnChunks
 	case rec.Tuning().InProgram:
 		return fixInProgram
+	case rec.Tuning().SmallGain > 0:
+		return "No rewrite is advised: " + describeSmallGain(rec)
 	case len(flags) > 0:
 		return "What would help is ruled out by " + describeLimits(flags) + "."
 	case len(rec.Tuning().Rejections) > 0:
@@ -80,13 +90,21 @@ func whyNoAdvice(rec *record.Record) string {
 	return "No other cache or layout clearly helps."
 }
 
+// describeSmallGain says how little the best layout would gain the whole program.
+func describeSmallGain(rec *record.Record) string {
+	return fmt.Sprintf("the best layout would make the whole program only about %s as fast.", units.Times(rec.Tuning().SmallGain))
+}
+
+// onlyInProgram reports whether it is known that no layout helps, and that the fix is in the program.
+func onlyInProgram(rec *record.Record) bool { return rec.Tuning().InProgram && !followsChunks(rec) }
+
 func hasAdvice(rec *record.Record) bool {
 	return slices.ContainsFunc(record.AdviceRoles, func(role string) bool { return rec.Candidate(role) != nil })
 }
 
 // addAdvice adds tune's answers, each with its caveats and rejected candidates, and what they assume.
 func addAdvice(d *doc.Document, rec *record.Record, current *record.Candidate) {
-	if rec.Tuning().InProgram {
+	if onlyInProgram(rec) {
 		d.Add(doc.Finding, fixInProgram+" No other layout clearly helps.")
 		addProgramCauses(d, rec)
 	}
@@ -102,7 +120,7 @@ func addAdvice(d *doc.Document, rec *record.Record, current *record.Candidate) {
 	for _, remark := range readerCaveats(rec) {
 		d.Add(doc.Item, remark)
 	}
-	if !rec.Tuning().InProgram {
+	if !onlyInProgram(rec) {
 		addProgramCauses(d, rec)
 	}
 	if !isTraced(rec) {
@@ -138,7 +156,7 @@ func adviceParts(rec *record.Record, current *record.Candidate) []advicePart {
 	rejections := rec.Tuning().Rejections
 	switch {
 	case hasAdvice(rec):
-	case rec.Tuning().InProgram:
+	case onlyInProgram(rec):
 		return []advicePart{{rejections: rejections}}
 	default:
 		return []advicePart{{text: whyNoAdvice(rec), rejections: rejections}}
@@ -153,8 +171,12 @@ func adviceParts(rec *record.Record, current *record.Candidate) []advicePart {
 	}
 	quick := rec.Candidate(record.NoRewrite)
 	rechunk := rec.Candidate(record.Rechunk)
+	change := "With a rewrite"
+	if rec.Tuning().Created() {
+		change = "With a new layout in the program"
+	}
 	parts := []advicePart{
-		{"With a rewrite: " + layoutAdvice(rec, rechunk, current), rechunk, layouts},
+		{change + ": " + layoutAdvice(rec, rechunk, current), rechunk, layouts},
 		{"With no rewrite: " + cacheAdvice(rec, quick, current), quick, caches},
 	}
 	if rechunk == nil || quick != nil && rec.Speedup(rechunk, quick).Median < worthRewriting {
@@ -162,7 +184,7 @@ func adviceParts(rec *record.Record, current *record.Candidate) []advicePart {
 	}
 	both := rec.Candidate(record.RechunkAndCache)
 	if both != nil {
-		text := "With a rewrite and a new cache: " + layoutAdvice(rec, both, current)
+		text := change + " and a new cache: " + layoutAdvice(rec, both, current)
 		parts = append(parts, advicePart{text: text, candidate: both})
 	}
 	return parts
@@ -201,6 +223,10 @@ func rewriteTime(rec *record.Record, c *record.Candidate) string {
 func whyNoLayout(rec *record.Record) string {
 	flags := slices.DeleteFunc(limitFlags(rec), func(flag string) bool { return flag == record.MaxCacheFlag })
 	switch {
+	case followsChunks(rec):
+		return "the gain is not known, since the program's reads depend on the chunks."
+	case rec.Tuning().SmallGain > 0:
+		return describeSmallGain(rec)
 	case len(flags) > 0:
 		return "the layouts that would help are ruled out by " + describeLimits(flags) + "."
 	case rec.Candidate(record.RechunkAndCache) != nil:
@@ -256,10 +282,14 @@ func describeGain(rec *record.Record, c, current *record.Candidate) string {
 	return fmt.Sprintf("%s as fast (%s; %s)", units.Times(speedup.Median), rec.Basis(c), spread)
 }
 
-// describeLimits names the limits that the flags lift. Two of the flags describe the reader and set no limit, so
-// those are given in words.
+// describeLimits names the limits that the flags lift. Some of the flags set no limit, so those
+// are given in words.
 func describeLimits(flags []string) string {
-	words := map[string]string{"--chunk-cache": "the reader's cache", "--library": "other versions of the reader"}
+	words := map[string]string{
+		"--chunk-cache":   "the reader's cache",
+		"--library":       "other versions of the reader",
+		record.FilterFlag: "its need for a plugin",
+	}
 	var names []string
 	for _, flag := range flags {
 		names = append(names, cmp.Or(words[flag], flag))

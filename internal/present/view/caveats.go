@@ -8,6 +8,7 @@ import (
 	"github.com/h5gauge/h5gauge/internal/base/units"
 	"github.com/h5gauge/h5gauge/internal/present/doc"
 	"github.com/h5gauge/h5gauge/internal/record"
+	"github.com/h5gauge/h5gauge/storage"
 )
 
 // The least factors at which a caveat is reported: for a slowdown, and for a gain that differs between readers.
@@ -29,8 +30,9 @@ func caveats(rec *record.Record, c, current *record.Candidate) []string {
 		}
 		lines = append(lines, text)
 	}
-	if isTraced(rec) && c.Role != record.NoRewrite {
-		lines = append(lines, "Only this program's use was weighed; one that reads the file in another way may be slower.")
+	if c.Role != record.NoRewrite {
+		lines = append(lines, otherReadCaveats(rec, c)...)
+		lines = append(lines, newPlugins(c, current)...)
 	}
 	if c.FileAlone == 0 {
 		return lines
@@ -52,6 +54,19 @@ func caveats(rec *record.Record, c, current *record.Candidate) []string {
 	if c.IfReopened > 0 && c.IfReopened*clearlySlower < 1 && !isTraced(rec) {
 		lines = append(lines, "This needs the file to stay open. A program that opens it for each box is, "+
 			"by the model, "+asFast(c.IfReopened)+" on the new file; if yours does, add `reopen` to its patterns.")
+	}
+	return lines
+}
+
+// newPlugins returns a sentence for each filter of a candidate that libhdf5 lacks and the file does not have yet.
+func newPlugins(c, current *record.Candidate) (lines []string) {
+	for _, f := range c.Filters {
+		const firstPlugin = 256 // H5Z_FILTER_RESERVED
+		had := slices.ContainsFunc(current.Filters, func(old storage.Filter) bool { return old.ID == f.ID })
+		if f.ID >= firstPlugin && !had {
+			lines = append(lines, fmt.Sprintf("Filter %s is not part of HDF5 itself, so other programs may need a plugin "+
+				"to read the file.", f.Name()))
+		}
 	}
 	return lines
 }

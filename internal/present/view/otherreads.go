@@ -1,6 +1,7 @@
 package view
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -16,6 +17,58 @@ func WorstPrice(s record.Subject, c *record.Candidate) string {
 	}
 	return fmt.Sprintf("Reading %s becomes %s as slow (from %s to %s, by the model).", OtherReadName(s, worst),
 		units.Times(worst.Slowdown()), units.Seconds(worst.BeforeSeconds), units.Seconds(worst.AfterSeconds))
+}
+
+// worstPriceOfAll is WorstPrice for the worst of the layouts that a record and its parts advise.
+func worstPriceOfAll(rec *record.Record) string {
+	var text string
+	var most float64
+	for _, part := range rec.WithParts() {
+		c := cmp.Or(part.Candidate(record.Rechunk), part.Candidate(record.RechunkAndCache))
+		if c == nil {
+			continue
+		}
+		worst, found := record.WorstRead(c.OtherReads)
+		if !found || worst.Slowdown() <= most {
+			continue
+		}
+		most = worst.Slowdown()
+		text = WorstPrice(part.Tuning().Subject, c)
+		if len(rec.Parts) > 0 {
+			text = "In " + part.Tuning().Subject.Name + ", r" + strings.TrimPrefix(text, "R")
+		}
+	}
+	return text
+}
+
+// otherReadCaveats returns sentences on what other reads pay for an advised layout, and on a faster layout that was
+// passed over because they would pay more.
+func otherReadCaveats(rec *record.Record, c *record.Candidate) []string {
+	if len(c.OtherReads) == 0 {
+		if isTraced(rec) {
+			return []string{"Only this program's use was weighed; one that reads the file in another way may be slower."}
+		}
+		return nil
+	}
+	subject := rec.Tuning().Subject
+	lines := []string{cmp.Or(WorstPrice(subject, c),
+		"By the model, no slice or line along an axis gets clearly slower to read, nor does the whole.")}
+	least := 1.0
+	if own, found := record.WorstRead(c.OtherReads); found {
+		least = own.Slowdown()
+	}
+	for _, other := range rec.Tuning().Candidates { // The finalists are in order of speed.
+		if other.Role == c.Role {
+			break
+		}
+		worst, found := record.WorstRead(other.OtherReads)
+		rival := other.Role == record.RunnerUp && other.DefaultCache == c.DefaultCache && other.Filters.Equal(c.Filters)
+		if rival && other.Chunk != nil && found && worst.Slowdown() > anotherGain*least {
+			return append(lines, fmt.Sprintf("Chunk %s was faster in the trials, but would make reading %s %s as slow.",
+				other.Chunk, OtherReadName(subject, worst), units.Times(worst.Slowdown())))
+		}
+	}
+	return lines
 }
 
 // OtherReadName names what a plain read takes, with the axis's name if it has one, and otherwise as an index.

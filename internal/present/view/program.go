@@ -60,27 +60,70 @@ func programGains(rec *record.Record) string {
 }
 
 func describeProgramGain(c *record.Candidate) string {
-	if c.ProgramHigh == 0 {
-		return "about " + units.Times(c.Program) + " as fast"
-	}
-	return fmt.Sprintf("%s to %s as fast", units.Times(c.ProgramLow), units.Times(c.ProgramHigh))
+	return "about " + units.Times(c.Program) + " as fast"
 }
 
-// addProgramGains adds those gains, and what they rest on.
+// addProgramGains adds those gains, the worst price of the rewrite, and what the gains rest on.
 func addProgramGains(d *doc.Document, rec *record.Record) {
 	gains := programGains(rec)
 	if gains == "" {
 		return
 	}
 	d.Add(doc.Heading, "In all")
-	d.Add(doc.Finding, gains)
+	d.Add(doc.Finding, sentences(gains, worstPriceOfAll(rec), followerSentence(rec)))
 	d.Add(doc.Item, "That scales the traced time of these datasets by the trials, and leaves all other time as it is.")
+	if mayWait(rec) {
+		d.Add(doc.Item, "The program is parallel, and spends time between its calls. It gains less if it is then "+
+			"waiting for other work; `h5gauge tune --rerun` measures the gain.")
+	}
+}
+
+// mayWait reports whether some advice gains clearly less if the program's calls wait for other work.
+func mayWait(rec *record.Record) bool {
+	return slices.ContainsFunc(rec.WithParts(), func(part *record.Record) bool {
+		return slices.ContainsFunc(part.Tuning().Candidates, func(c record.Candidate) bool {
+			return c.ProgramLow > 0 && c.ProgramLow*clearlySlower < c.Program
+		})
+	})
+}
+
+// sentences joins those of the texts that are not empty.
+func sentences(texts ...string) string {
+	return strings.Join(slices.DeleteFunc(texts, func(text string) bool { return text == "" }), " ")
+}
+
+const readsDependOnChunks = "The program's reads depend on the chunks, so one trace cannot tell what another chunk " +
+	"would gain. `h5gauge tune --rerun` measures that."
+
+// followerSentence says that the reads of some dataset depend on its chunks, or is "" if none do.
+func followerSentence(rec *record.Record) string {
+	if !slices.ContainsFunc(rec.WithParts(), followsChunks) {
+		return ""
+	}
+	return readsDependOnChunks
+}
+
+// followsChunks reports whether a tuning has left the chunk alone, since the program's reads depend on it.
+func followsChunks(rec *record.Record) bool {
+	return rec.Tuning().FollowsChunks() && len(rec.Tuning().Reruns) == 0
+}
+
+// addRerunCommand adds the command that measures other chunks, for a program whose reads depend on them.
+func addRerunCommand(d *doc.Document, rec *record.Record) {
+	if followerSentence(rec) == "" {
+		return
+	}
+	var files []string
 	for _, part := range rec.WithParts() {
-		if slices.ContainsFunc(part.Tuning().Candidates, func(c record.Candidate) bool { return c.ProgramHigh > 0 }) {
-			d.Add(doc.Item, "It is a range since the program is parallel, and a trace does not show who waits for whom.")
-			return
+		for _, use := range part.Tuning().Uses {
+			if use.OnDisk && !use.Created {
+				files = append(files, use.File)
+			}
 		}
 	}
+	files = slices.Compact(slices.Sorted(slices.Values(files)))
+	d.Add(doc.Heading, "To try other chunks, by running the program again")
+	d.Add(doc.Code, emit.RerunCommand(&record.Trace{Program: rec.Tuning().Program}, files))
 }
 
 // tracedSnippets returns the fix for a traced program in the forms that were asked for, or else as our own commands.

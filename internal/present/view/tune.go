@@ -2,11 +2,13 @@ package view
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/h5gauge/h5gauge/internal/advice/emit"
 	"github.com/h5gauge/h5gauge/internal/base/units"
 	"github.com/h5gauge/h5gauge/internal/present/doc"
 	"github.com/h5gauge/h5gauge/internal/record"
+	"github.com/h5gauge/h5gauge/storage"
 )
 
 // Tune returns the report of the tune command.
@@ -20,10 +22,14 @@ func Tune(rec *record.Record, o Options) doc.Document {
 		d.Add(doc.Heading, "The fix to paste; --emit gives it for "+doc.List(emit.Forms()))
 		d = append(d, fix...)
 	}
+	addRerunCommand(&d, rec)
 	return d
 }
 
 func tunePart(rec *record.Record) doc.Document {
+	if rec.Tuning().Design && rec.Candidate(record.Current) != nil {
+		return designReport(rec)
+	}
 	var d doc.Document
 	addSubject(&d, rec)
 	current := rec.Candidate(record.Current)
@@ -96,6 +102,21 @@ func RoleName(role string) string {
 	return role
 }
 
+// CandidateName returns what to call a candidate. That is its role's name, except in a design.
+func CandidateName(rec *record.Record, c *record.Candidate) string {
+	switch {
+	case !rec.Tuning().Design:
+	case c.Role == record.Current:
+		return "baseline"
+	case c.Role != record.Rechunk && c.Role != record.Alternative:
+	case c.Compresses():
+		return "compressed"
+	default:
+		return "uncompressed"
+	}
+	return RoleName(c.Role)
+}
+
 // basisMark returns the letter that follows a figure, to say whether it was measured or extrapolated.
 func basisMark(measured bool) string {
 	if measured {
@@ -138,7 +159,7 @@ func addWorkloadTimes(d *doc.Document, rec *record.Record, current *record.Candi
 		}
 		seconds := units.Seconds(record.Median(rec.WorkloadSeconds(c))) + basisMark(c.Measured())
 		file := units.Bytes(c.FileBytes) + basisMark(c.FileMeasured)
-		table.Add(RoleName(c.Role), chunkCell(c, filtersVary), cacheCell(c), seconds, gain, spread, file)
+		table.Add(CandidateName(rec, c), chunkCell(c, filtersVary), cacheCell(c), seconds, gain, spread, file)
 	}
 }
 
@@ -147,9 +168,22 @@ func chunkCell(c *record.Candidate, withFilters bool) string {
 	case c.Chunk == nil:
 		return "contiguous"
 	case withFilters:
-		return c.Chunk.String() + " " + c.Filters.String()
+		return c.Chunk.String() + " " + briefFilters(c.Filters)
 	}
 	return c.Chunk.String()
+}
+
+// briefFilters names a pipeline, without its settings if those would make a table too wide.
+func briefFilters(filters storage.Pipeline) string {
+	const widest = 20
+	if len(filters.String()) <= widest {
+		return filters.String()
+	}
+	var names []string
+	for _, f := range filters {
+		names = append(names, f.Name())
+	}
+	return strings.Join(names, ",")
 }
 
 func cacheCell(c *record.Candidate) string {
@@ -180,7 +214,8 @@ func trialPageCache(rec *record.Record) string {
 	return state
 }
 
-// addPipelineTimes adds a table of the current layout, and of the fastest of each pipeline at the default cache.
+// addPipelineTimes adds a table of the current layout, and for each pipeline of its advised layout or else its
+// fastest at the default cache.
 func addPipelineTimes(d *doc.Document, rec *record.Record, current *record.Candidate) {
 	pipelines := rec.Tuning().Pipelines
 	if len(pipelines) == 0 {
@@ -192,12 +227,20 @@ func addPipelineTimes(d *doc.Document, rec *record.Record, current *record.Candi
 			units.Seconds(c.WriteSeconds)+basisMark(false), units.Seconds(c.ReadSeconds)+basisMark(false),
 			units.Seconds(record.Median(rec.WorkloadSeconds(c)))+basisMark(c.Measured()))
 	}
-	add(current.Filters.String()+" (current)", current)
+	if !rec.Tuning().Design {
+		add(current.Filters.String()+" (current)", current)
+	}
 	candidates := rec.Tuning().Candidates // finalists come first, by their speed
 	for _, filters := range pipelines {
 		i := slices.IndexFunc(candidates, func(c record.Candidate) bool {
 			return c.Filters.Equal(filters) && c.DefaultCache && c.Role != record.Current && c.Role != record.NoRewrite
 		})
+		advised := slices.IndexFunc(candidates, func(c record.Candidate) bool {
+			return c.Filters.Equal(filters) && (c.Role == record.Rechunk || c.Role == record.Alternative)
+		})
+		if advised >= 0 {
+			i = advised
+		}
 		if i < 0 {
 			table.Add(filters.String(), "not tried")
 		} else {
@@ -222,7 +265,7 @@ func addPatternTimes(d *doc.Document, rec *record.Record) {
 			if c.Role != record.Current {
 				gain = units.Times(before / seconds)
 			}
-			table.Add(name, RoleName(c.Role), units.Seconds(seconds)+basisMark(c.Trials[i].Whole), gain)
+			table.Add(name, CandidateName(rec, &c), units.Seconds(seconds)+basisMark(c.Trials[i].Whole), gain)
 			name = ""
 		}
 	}

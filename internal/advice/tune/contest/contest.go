@@ -9,6 +9,7 @@ import (
 	"github.com/h5gauge/h5gauge/internal/advice/tune/search"
 	"github.com/h5gauge/h5gauge/internal/base/units"
 	"github.com/h5gauge/h5gauge/internal/record"
+	"github.com/h5gauge/h5gauge/storage"
 )
 
 // Leader is the role of a layout from the search, until the contest gives it another.
@@ -24,6 +25,16 @@ type Rules struct {
 	RealBytes float64
 	// InProgram says that the time is lost in the program's own way of calling the library.
 	InProgram bool
+	// Rest is the program's time that no advice changes, as a multiple of the workload's. It is 0 if unknown.
+	Rest float64
+	// Unasked and Plugins are pipelines that the user did not name. The first may become advice, and the second not.
+	Unasked, Plugins []storage.Pipeline
+	// Design says that the dataset does not exist yet, and Compressed that its main design has compression.
+	Design, Compressed bool
+}
+
+func hasPipeline(pipelines []storage.Pipeline, c record.Candidate) bool {
+	return slices.ContainsFunc(pipelines, c.Filters.Equal)
 }
 
 // InProgram reports whether most of a workload's time, given for each pattern, goes to patterns
@@ -44,8 +55,8 @@ func InProgram(e record.Explanation, seconds []float64) bool {
 	return inProgram > all/2
 }
 
-// Breach returns the limit that a new layout breaks: by its file's size, or by what the file
-// alone would do to a reader.
+// Breach returns the limit that a new layout breaks: by its file's size, by what the file
+// alone would do to a reader, or by its plugin.
 func (r Rules) Breach(c record.Candidate) search.Breach {
 	present := r.TrialBytes
 	if r.RealBytes > 0 && !filtered(c) {
@@ -62,6 +73,9 @@ func (r Rules) Breach(c record.Candidate) search.Breach {
 		if other.Speedup < search.Harmless {
 			return search.Breach{Limit: search.HarmsVersion, Amount: 1 / other.Speedup, Reader: other.Reader}
 		}
+	}
+	if hasPipeline(r.Plugins, c) {
+		return search.Breach{Limit: search.NeedsPlugin}
 	}
 	return search.Breach{}
 }
@@ -117,6 +131,7 @@ type Finalist struct {
 	Speedup  record.Estimate // as measured
 	Repeats  int
 	Modelled float64 // the speed-up that the model expects
+	Harm     float64 // to the reads that are not in the workload
 	Rewrites bool    // its layout is not the current one
 }
 
@@ -149,8 +164,8 @@ type Refusal struct {
 }
 
 // Award returns the finalists' rows with their roles, the fastest first, and the refusals.
-// Of the new layouts that help and keep the rules, the fastest at the default cache becomes
-// advice. So does the fastest with its own cache, if it adds much to either change alone.
+// Of the new layouts that help and keep the rules, one at the default cache becomes
+// advice: the fastest, or the kindest that ties with it. So does one with its own cache, if it adds much to either change alone.
 // A winner that had a role has a row for each.
 func Award(finalists []Finalist, rules Rules) ([]record.Candidate, []Refusal) {
 	finalists = slices.Clone(finalists)
@@ -177,22 +192,27 @@ func Award(finalists []Finalist, rules Rules) ([]record.Candidate, []Refusal) {
 
 // winners returns the role of advice that each finalist has won, if any. The fastest comes first.
 func winners(finalists []Finalist, rules Rules) []string {
-	fastest := func(is func(Finalist) bool) (int, float64) {
-		i := slices.IndexFunc(finalists, func(f Finalist) bool { return is(f) && f.helps(rules) })
-		if i < 0 {
-			return i, 0
-		}
-		return i, finalists[i].Speedup.Median
+	if rules.Design {
+		return designs(finalists, rules)
 	}
-	_, cacheGain := fastest(func(f Finalist) bool { return !f.Rewrites })
-	file, fileGain := fastest(func(f Finalist) bool { return f.Rewrites && f.Row.DefaultCache && rules.allow(f.Row) })
-	both, bothGain := fastest(func(f Finalist) bool { return f.Rewrites && !f.Row.DefaultCache && rules.allow(f.Row) })
+	rewrite := func(f Finalist) bool { return f.Rewrites && f.helps(rules) && rules.allow(f.Row) }
+	fileAlone := func(f Finalist) bool { return rewrite(f) && f.Row.DefaultCache }
+	var eitherAlone float64
+	for _, f := range finalists {
+		if fileAlone(f) || !f.Rewrites && f.helps(rules) {
+			eitherAlone = max(eitherAlone, f.Speedup.Median)
+		}
+	}
+	file := choose(finalists, rules, fileAlone)
+	both := choose(finalists, rules, func(f Finalist) bool {
+		return rewrite(f) && !f.Row.DefaultCache && rules.addsMuch(f.Speedup.Median, eitherAlone)
+	})
 
 	won := make([]string, len(finalists))
 	if file >= 0 {
 		won[file] = record.Rechunk
 	}
-	if both >= 0 && bothGain >= search.WorthMore*max(fileGain, cacheGain) {
+	if both >= 0 {
 		won[both] = record.RechunkAndCache
 	}
 	return won
@@ -200,13 +220,17 @@ func winners(finalists []Finalist, rules Rules) []string {
 
 // refusals returns the finalists that break the rules, and are clearly ahead of the advised layout.
 func refusals(finalists []Finalist, won []string, rules Rules) []Refusal {
-	var advised float64
+	if rules.Design {
+		return nil
+	}
+	advised := 1.0
 	if i := slices.Index(won, record.Rechunk); i >= 0 {
 		advised = finalists[i].Speedup.Median
 	}
 	var refused []Refusal
 	for _, f := range finalists {
-		if f.Rewrites && f.helps(rules) && !rules.allow(f.Row) && f.Speedup.Median >= search.ClearGain*advised {
+		ahead := rules.programGain(f.Speedup.Median) >= search.ClearGain*rules.programGain(advised)
+		if f.Rewrites && f.helps(rules) && !rules.allow(f.Row) && ahead {
 			refused = append(refused, Refusal{Finalist: f, Breach: rules.Breach(f.Row)})
 		}
 	}

@@ -38,6 +38,7 @@ const (
 	CacheSize           // it needs too large a cache
 	HarmsUnedited       // without its cache it is slower than the current layout
 	HarmsVersion        // another version of the reader would get slower
+	NeedsPlugin         // the user did not ask for its filter, which a reader may lack
 )
 
 // A Breach is the limit that a candidate breaks. The zero Breach is none.
@@ -57,6 +58,9 @@ func (p *Problem) breach(d storage.Dataset) (Breach, error) {
 	size := p.FileBytes(d) / p.FileBytes(p.Current)
 	if size > 1+p.Growth {
 		return Breach{Limit: FileGrowth, Amount: size}, nil
+	}
+	if p.Design {
+		return Breach{}, nil
 	}
 	limit := HarmsUnedited
 	for _, reader := range append([]Reader{{Cache: p.Caches.Default}}, p.Others...) {

@@ -26,6 +26,7 @@ const mostBoxStarts = 4
 // A Problem is a dataset for which to find a better layout.
 type Problem struct {
 	Current   storage.Dataset
+	Design    bool               // the dataset does not exist yet, so no reader can get slower
 	Workload  price.Workload     // its boxes suggest chunks
 	Pipelines [][]storage.Filter // for new layouts
 	ChunkRule input.ChunkRule    // of the file's producer

@@ -1,5 +1,5 @@
 // Package tradeoff tells what the other plain ways of reading a dataset pay for a new layout: a slice along each
-// axis, a line along each axis, and the whole. It counts one such read with nothing in the chunk cache, and
+// axis, a line along each axis, and the whole. It counts one such read of a file that has just been opened, and
 // measures nothing.
 package tradeoff
 
@@ -35,13 +35,15 @@ func Priced(current, layout storage.Dataset, before, after model.Prices) []recor
 	return reads
 }
 
-// Harm returns the factor by which the worst of the reads is slowed, and 1 if none clearly is.
+// Harm sums up the reads in one figure, by which layouts can be compared. It is 1 if none is slower, and about the
+// factor of the worst if that stands out. A read that takes well under a millisecond counts for little.
 func Harm(reads []record.OtherRead) float64 {
-	worst, found := record.WorstRead(reads)
-	if !found {
-		return 1
+	const floorSeconds = 1e-3
+	harm := 1.0
+	for _, r := range reads {
+		harm += max(r.AfterSeconds-r.BeforeSeconds, 0) / (r.BeforeSeconds + floorSeconds)
 	}
-	return worst.Slowdown()
+	return harm
 }
 
 // A way is a read, with the extents of its box.
@@ -85,7 +87,7 @@ const (
 func cost(d storage.Dataset, box []int64) model.Cost {
 	size := float64(d.Type.Size)
 	wanted := float64(arith.Product(box)) * size
-	c := model.Cost{model.Transfers: 1, model.WantedBytes: wanted}
+	c := model.Cost{model.Opens: 1, model.Transfers: 1, model.WantedBytes: wanted}
 	if d.Chunk == nil {
 		runBytes := runLength(box, d.Shape) * size
 		callBytes := max(runBytes, sieveBytes)

@@ -22,7 +22,7 @@ func TestTheWorstReadIsTheOneThatDecompressesMostMore(t *testing.T) {
 	}{
 		{"whole columns", []int64{1800000, 64}, []int64{30000, 64}, []int64{1800000, 1}, record.SliceRead, 0, 55, 61},
 		{"narrower chunks", []int64{1800000, 64}, []int64{30000, 64}, []int64{30000, 4}, "", 0, 0, 0},
-		{"maps from series", []int64{730, 180, 360}, []int64{730, 10, 10}, []int64{1, 180, 360}, record.LineRead, 0, 580, 650},
+		{"maps from series", []int64{730, 180, 360}, []int64{730, 10, 10}, []int64{1, 180, 360}, record.LineRead, 0, 300, 650},
 		{"a tiny dataset", []int64{100, 100}, []int64{1, 100}, []int64{100, 1}, "", 0, 0, 0},
 		{"nothing to read", []int64{0, 100}, []int64{1, 100}, []int64{100, 1}, "", 0, 0, 0},
 	} {

@@ -135,10 +135,10 @@ func TestOptionsSurviveTheCut(t *testing.T) {
 	}
 }
 
-func TestTheErrorGrowsWithTheWorkThatWasNotTried(t *testing.T) {
+func TestTheErrorGrowsWithUntriedWorkAndWithTheDisk(t *testing.T) {
 	prices := model.Prices{model.Visits: 1, model.Seeks: 2}
 	trial := Trial{Parts: []Part{{cost: model.Cost{model.Visits: 4}}}}
-	for seeks, want := range map[float64]float64{0: 0.25, 50: 0.75} {
+	for seeks, want := range map[float64]float64{0: 0.25, 50: 1} {
 		if got := trial.Error(0, prices, model.Cost{model.Visits: 100, model.Seeks: seeks}); math.Abs(got-want) > 1e-9 {
 			t.Errorf("with %v seeks the error is %v, want %v", seeks, got, want)
 		}

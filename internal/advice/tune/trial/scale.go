@@ -89,13 +89,17 @@ func (t Trial) Scale(part int, wholeSeconds float64) float64 {
 	return wholeSeconds / p.Seconds
 }
 
-// leastError is how far an extrapolated time may be off, as a share, where the trial does the same
-// kinds of work as the whole. The benchmarks hold it to that.
-const leastError = 0.25
+// How far an extrapolated time may be off, as a share, where the trial does the same kinds of work as the whole.
+// These are assumptions, which the benchmarks hold against real programs.
+const (
+	leastError = 0.25
+	// diskError is added for a time that is all spent waiting for the disk, whose latency drifts.
+	diskError = 0.5
+)
 
 // Error returns the share by which the time of a whole access may be off, either way, if it is scaled up from
 // its part's. It grows with the share of the time that goes to other kinds of work than in the part, since that
-// share is only modelled.
+// share is only modelled, and with the share that goes to the disk.
 func (t Trial) Error(index int, prices model.Prices, whole model.Cost) float64 {
 	if t.Measures(index) {
 		return 0
@@ -106,5 +110,6 @@ func (t Trial) Error(index int, prices model.Prices, whole model.Cost) float64 {
 	for term, price := range prices {
 		untried += max(price*whole[term]/wholeSeconds-price*part[term]/partSeconds, 0)
 	}
-	return leastError + untried
+	waiting := prices.Seconds(model.Cost{model.Seeks: whole[model.Seeks], model.FreshBytes: whole[model.FreshBytes]})
+	return leastError + untried + diskError*waiting/wholeSeconds
 }

@@ -1,0 +1,34 @@
+package main
+
+import (
+	"regexp"
+	"slices"
+	"testing"
+
+	"github.com/h5gauge/h5gauge/internal/record"
+)
+
+func TestTuneDesignsADatasetThatHasNoFile(t *testing.T) {
+	w := newWorkplace(t)
+	out := w.run(0, "h5gauge tune --shape 20,32,32 --extendable --write 1,:,: --no-sync --budget 2s --out t.json").
+		fitsTheTerminal().says("Without compression, use chunk", "With compression, use chunk", "chunks=(")
+	if word := regexp.MustCompile(`current|[Rr]ewrit`).FindString(out.stdout.String()); word != "" {
+		t.Errorf("a design speaks of %q:\n%s", word, &out.stdout)
+	}
+	if c := decode[tuning](w, w.read("t.json")).Advice[record.Rechunk]; c == nil || c.Chunk == nil || c.Compresses() {
+		t.Errorf("the design is %+v", c)
+	}
+}
+
+func TestTuneTriesOtherFiltersWhereTheFilterTakesTheTime(t *testing.T) {
+	w := newWorkplace(t)
+	w.python(`h5py.File('d.h5', 'w').create_dataset('d', data=280 + np.random.rand(4, 128, 128).astype('f4'), chunks=(1, 128, 128), compression=9)`)
+	out := w.run(0, "h5gauge tune d.h5 --write 1,:,: --no-sync --budget 2s --out t.json").fitsTheTerminal().says("Each pipeline")
+	got := decode[tuning](w, w.read("t.json")).Candidates
+	smaller := func(c record.Candidate) bool {
+		return c.Filters.String() == "shuffle,gzip:1" && c.FileBytes < got[0].FileBytes
+	}
+	if !slices.ContainsFunc(got, smaller) {
+		t.Errorf("shuffle,gzip:1 has no smaller file:\n%s", &out.stdout)
+	}
+}

@@ -1,0 +1,48 @@
+package view
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/h5gauge/h5gauge/internal/present/presenttest"
+	"github.com/h5gauge/h5gauge/internal/record"
+)
+
+func tracedTune() *record.Record {
+	rec := presenttest.Tune()
+	t := rec.Tuning()
+	t.Program = "python a.py"
+	t.ProgramSeconds = 10
+	t.Uses = []record.Use{{File: "data.h5", OnDisk: true}}
+	return rec
+}
+
+func TestTheWorstPriceIsInTheHeadlineAndTheSummary(t *testing.T) {
+	const want = "Reading one time step becomes 49x as slow (from 10.0 ms to 490 ms, by the model)."
+	for _, rec := range []*record.Record{presenttest.Tune(), tracedTune()} {
+		rec.Tuning().Subject.Axes = []string{"time", "channel"}
+		c := rec.Candidate(record.Rechunk)
+		c.OtherReads = []record.OtherRead{
+			{Kind: record.SliceRead, Axis: 1, BeforeSeconds: 1e-6, AfterSeconds: 1e-3},
+			{Kind: record.SliceRead, Axis: 0, BeforeSeconds: 0.01, AfterSeconds: 0.49},
+		}
+		if isTraced(rec) {
+			c.Program = 3
+		}
+		if got := TuneHeadline(rec); !strings.HasSuffix(got, want) {
+			t.Errorf("the headline is %q", got)
+		}
+		says(t, Tune(rec, Options{}), want)
+	}
+}
+
+func TestAReaderThatFollowsTheChunksIsSentToRerun(t *testing.T) {
+	rec := tracedTune()
+	tuning := rec.Tuning()
+	tuning.Uses[0].FollowsChunks = true
+	tuning.Candidates = tuning.Candidates[:1]
+	report := Tune(rec, Options{})
+	says(t, report, readsDependOnChunks, "h5gauge tune --rerun --apply data.rechunked.h5 -- python a.py")
+	omits(t, report, "helps")
+	equal(t, TuneHeadline(rec), readsDependOnChunks)
+}
