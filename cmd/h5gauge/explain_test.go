@@ -65,14 +65,14 @@ func TestExplainNamesTheCauseOfEachReportedCase(t *testing.T) {
 	w.python(reportedCases)
 	const appending = "--shape 10,10,100,100 --type f8 --extendable --chunk 64,2,13,13 --write 1,:,:,:"
 	for flags, want := range map[string][]string{
-		"cases.h5:viewer --read '1,1,1,: count=20'":        {"chunk-larger-than-cache"},
+		"cases.h5:viewer --read '1,1,1,: count=20'":        {"shape-across-access", "chunk-larger-than-cache"},
 		noSieve + "cases.h5:columns --read :,:":            {"chunk-larger-than-cache"},
 		"cases.h5:time --read :":                           {"tiny-chunks"},
 		"cases.h5:thin --read ':,:,: stride=2,2,2'":        {"strides"},
 		"cases.h5:one --read 1":                            {"cost-per-call"},
 		"cases.h5:maps --read ':,1,1 walk=random count=5'": {"shape-across-access", "working-set-larger-than-cache"},
-		"cases.h5:maps --read '1,1,: count=200 reopen'":    {"reopening"},
-		"cases.h5:slots --read 1,: --chunk-slots 7":        {"slot-collisions"},
+		"cases.h5:maps --read '1,1,: count=200 reopen'":    {"cost-per-call", "reopening"},
+		"cases.h5:slots --read 1,: --chunk-slots 7":        {"tiny-chunks", "slot-collisions"},
 		"cases.h5:plain --read ':,1 count=20'":             {"shape-across-access"},
 		"cases.h5:maps --read 1,:,:":                       nil,
 		"cases.h5:plain --read 50,:":                       nil,

@@ -104,7 +104,7 @@ func checkSurvey(ctx context.Context, j *job, contents *source.Contents) (Action
 // checkTrace is Check for the datasets of a trace.
 func (r *Explain) checkTrace(ctx context.Context, j *job) (Action, error) {
 	studies, err := r.studies(ctx, j, func(*record.Trace) traced.Options {
-		return traced.Options{MostStudies: traced.MostStudies, MostAccesses: maxPatterns, NeedsData: r.Measure}
+		return traced.Options{MostStudies: traced.MostStudies, MostAccesses: maxPatterns, NeedsData: r.Measure, Virtual: true}
 	})
 	if err != nil {
 		return nil, err

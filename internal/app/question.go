@@ -11,6 +11,7 @@ import (
 	"github.com/h5gauge/h5gauge/internal/advice/source"
 	"github.com/h5gauge/h5gauge/internal/advice/traced"
 	"github.com/h5gauge/h5gauge/internal/record"
+	"github.com/h5gauge/h5gauge/plan"
 	"github.com/h5gauge/h5gauge/storage"
 )
 
@@ -51,6 +52,10 @@ func (q *Question) explore() (*source.Source, error) {
 // resolve returns the question about a dataset with these filters. With needsData, it must be possible to
 // measure that dataset.
 func (q *Question) resolve(with resolver, filters storage.Pipeline, needsData bool) (asked explain.Question, err error) {
+	virtualReads, err := q.virtualReads(with)
+	if err != nil {
+		return asked, err
+	}
 	d, err := with.dataset()
 	if err != nil {
 		return asked, err
@@ -75,8 +80,36 @@ func (q *Question) resolve(with resolver, filters storage.Pipeline, needsData bo
 			return asked, err
 		}
 	}
-	err = setPatterns(&asked, with)
+	if virtualReads != nil {
+		err = asked.SetVirtualPatterns(virtualReads)
+	} else {
+		err = setPatterns(&asked, with)
+	}
 	return asked, err
+}
+
+// virtualReads returns the patterns if they are reads with the axes of a virtual dataset, which its source lacks.
+// The file then becomes the source of which the first takes most.
+func (q *Question) virtualReads(with resolver) ([]plan.Pattern, error) {
+	if with.file == nil || with.file.Virtual() == nil || len(q.Reads) == 0 || len(q.Reads) < len(q.patternTexts()) {
+		return nil, nil
+	}
+	v := with.file.Virtual()
+	if q.Shape != "" || len(v.Shape) == len(with.file.Shape) || plan.Rank(q.Reads[0]) != len(v.Shape) {
+		return nil, nil
+	}
+	p, err := with.patterns(v.Dataset)
+	if err != nil {
+		return nil, err
+	}
+	ops, err := explain.VirtualCalls(v, p.reads[0], q.Method.Seed)
+	if err != nil {
+		return nil, err
+	}
+	if err := with.file.ChooseBusiest(ops); err != nil {
+		return nil, fmt.Errorf("%s is virtual, and %w; give a pattern for one of its sources", v.Name, err)
+	}
+	return p.reads, nil
 }
 
 func setPatterns(asked *explain.Question, with resolver) error {

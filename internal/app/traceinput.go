@@ -40,6 +40,11 @@ func (j *job) loadTrace(ctx context.Context, in TraceInput) (*record.Trace, erro
 		}
 		j.useSavedProgram(rec, in.KeepArguments)
 	}
+	notes, err := traced.StandIn(t, in.Choice.Files)
+	if err != nil {
+		return nil, err
+	}
+	j.note(notes...)
 	note, err := in.Choice.Narrow(t)
 	if note != "" {
 		j.note(note)

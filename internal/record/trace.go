@@ -75,6 +75,7 @@ type Process struct {
 type TracedFile struct {
 	Path         string  `json:"path" doc:"Its absolute path without links, or else the name that the library had for it"`
 	OnDisk       bool    `json:"on_disk" doc:"0 if that name is no path, as for a Python file object, or the file was deleted"`
+	Object       bool    `json:"file_object" doc:"1 if the user named it in place of a file object"`
 	Bytes        int64   `json:"bytes" unit:"B" doc:"Its size"`
 	Modified     int64   `json:"modified_ns" doc:"Its time of last change, in nanoseconds since 1970"`
 	Changed      bool    `json:"changed" doc:"1 if something else changed it while the program ran"`
@@ -216,6 +217,7 @@ type Use struct {
 	Writable bool    `json:"writable" doc:"1 if the program opens the file for writing, so that --swap leaves it alone"`
 	Opened   string  `json:"opened" doc:"The file that the program opens for it, which differs under --swap"`
 
+	Object        bool   `json:"file_object" doc:"1 if the program opens the file as a file object, which --swap cannot replace"`
 	Interface     string `json:"interface" doc:"The library that the program's own code calls; empty if unknown"`
 	FollowsChunks bool   `json:"follows_chunks" doc:"1 if the program seems to shape its reads after the chunks"`
 

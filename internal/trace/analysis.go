@@ -13,8 +13,9 @@ import (
 )
 
 // analyze derives a dataset's patterns, repeated bytes, page cache state and findings from its sequences.
-func (s *aggregator) analyze(d *record.TracedDataset) {
+func (s *aggregator) analyze(d *record.TracedDataset, totals sharedCounts) {
 	var reads []plan.Op
+	used := datasetUse{TracedDataset: d, trace: s.Trace, totals: totals}
 	for i := range d.Sequences {
 		sequence := &d.Sequences[i]
 		calls, err := Calls(d, sequence)
@@ -27,13 +28,13 @@ func (s *aggregator) analyze(d *record.TracedDataset) {
 		scaleToFields(patterns, sequence)
 		sequence.Pattern = MainPatterns(patterns)
 		d.Patterns = mergePatterns(d.Patterns, patterns)
-		d.RepeatedBytes += repeatedBytes(d, sequence, calls)
+		d.RepeatedBytes += repeatedBytes(d, sequence, calls, &used.repeats)
 		d.Partial = d.Partial || sequence.Partial
 		reads = appendReads(reads, calls)
 	}
 	d.FollowsChunks = followsChunks(d, reads)
 	d.PageCache = PageCache(d, min(d.BytesRead, s.File(d).Bytes))
-	d.Findings = datasetFindings(s.Trace, d)
+	d.Findings = used.findings()
 }
 
 // scaleToFields lowers the bytes of the patterns that read only some fields, until they add up to the sequence's. A
@@ -114,7 +115,8 @@ func WithoutPositions(patterns string) string {
 
 // repeatedBytes returns a lower bound on the bytes that a sequence read more than once. It is the largest of three: the
 // bytes of boxes that were read before, the excess over the bounding box of all reads, and the excess over the dataset.
-func repeatedBytes(d *record.TracedDataset, s *record.Sequence, calls []Call) int64 {
+// It adds the first kind to exact.
+func repeatedBytes(d *record.TracedDataset, s *record.Sequence, calls []Call, exact *repeats) int64 {
 	layout := d.Dataset()
 	if len(d.Shape) == 0 || d.Writes > 0 {
 		return 0
@@ -132,6 +134,8 @@ func repeatedBytes(d *record.TracedDataset, s *record.Sequence, calls []Call) in
 			elements += box.Elements()
 			if seen[key] {
 				repeated += box.Elements()
+				exact.bytes += box.Elements() * layout.Type.Size
+				exact.seconds += call.Duration.Seconds() / float64(len(call.Boxes))
 			}
 			seen[key] = true
 			bounds.Add(box)

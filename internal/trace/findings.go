@@ -14,26 +14,37 @@ const (
 	minProgramCalls = 1000 // for opens and attribute reads in the whole program
 )
 
-// countChecks find the causes that a dataset's counts show without a model. Each returns the finding's text, or "" if
-// the cause does not apply.
-var countChecks = []struct {
-	cause record.Cause
-	find  func(*record.Trace, *record.TracedDataset) string
-}{
-	{record.Reopening, reopening},
-	{record.RepeatedReads, repeatedReads},
-	{record.CostPerCall, elementByElement},
-	{record.IndexList, indexLists},
-	{record.Flushing, flushing},
-	{record.TypeConversion, conversion},
+// A datasetUse is a dataset's counts, with what only its calls show.
+type datasetUse struct {
+	*record.TracedDataset
+	trace   *record.Trace
+	totals  sharedCounts
+	repeats repeats
 }
 
-func datasetFindings(t *record.Trace, d *record.TracedDataset) (findings []record.Finding) {
+// countChecks find the causes that a dataset's counts show without a model. The first function returns the finding's
+// text, or "" if the cause does not apply, and the second the time that goes to it.
+var countChecks = []struct {
+	cause   record.Cause
+	find    func(*record.Trace, *record.TracedDataset) string
+	seconds func(datasetUse) float64
+}{
+	{record.Reopening, reopening, datasetUse.reopeningSeconds},
+	{record.RepeatedReads, repeatedReads, datasetUse.repeatedSeconds},
+	{record.CostPerCall, elementByElement, datasetUse.perCallSeconds},
+	{record.IndexList, indexLists, datasetUse.listSeconds},
+	{record.Flushing, flushing, datasetUse.flushingSeconds},
+	{record.TypeConversion, conversion, datasetUse.conversionSeconds},
+}
+
+// findings returns the causes that the counts show, the costliest first.
+func (u datasetUse) findings() (findings []record.Finding) {
 	for _, o := range countChecks {
-		if text := o.find(t, d); text != "" {
-			findings = append(findings, record.Finding{Cause: o.cause, Text: text})
+		if text := o.find(u.trace, u.TracedDataset); text != "" {
+			findings = append(findings, record.Finding{Cause: o.cause, Text: text, Seconds: o.seconds(u)})
 		}
 	}
+	SortFindings(findings)
 	return findings
 }
 
@@ -102,26 +113,31 @@ func conversion(_ *record.Trace, d *record.TracedDataset) string {
 		units.Bytes(d.ConvertedBytes), d.Type, d.MemoryType)
 }
 
-// programFindings are the causes that belong to no one dataset.
+// programFindings are the causes that belong to no one dataset, the costliest first.
 func programFindings(t *record.Trace) (findings []record.Finding) {
-	add := func(cause record.Cause, format string, args ...any) {
-		findings = append(findings, record.Finding{Cause: cause, Text: fmt.Sprintf(format, args...)})
+	add := func(cause record.Cause, seconds float64, format string, args ...any) {
+		findings = append(findings, record.Finding{Cause: cause, Text: fmt.Sprintf(format, args...), Seconds: seconds})
 	}
 	files, datasets := t.Count(record.FileOpens), t.Count(record.DatasetOpens)
 	if files.Calls >= minProgramCalls {
-		add(record.ManyOpens, "The program opens files %s (%s), and opening and closing them takes %s. "+
+		seconds := files.Seconds + t.Count(record.FileCloses).Seconds
+		add(record.ManyOpens, seconds, "The program opens files %s (%s), and opening and closing them takes %s. "+
 			"Keep a file open, or join small files into a large one.", units.Plural(files.Calls, "time"),
-			units.Plural(len(t.Files), "different file"), units.Seconds(files.Seconds+t.Count(record.FileCloses).Seconds))
+			units.Plural(len(t.Files), "different file"), units.Seconds(seconds))
 	}
 	if datasets.Calls >= minProgramCalls && datasets.Calls > 2*files.Calls {
-		add(record.ManyOpens, "The program opens datasets %s, and opening and closing them takes %s. "+
+		seconds := datasets.Seconds + t.Count(record.DatasetCloses).Seconds
+		add(record.ManyOpens, seconds, "The program opens datasets %s, and opening and closing them takes %s. "+
 			"Keep a dataset open, or join small datasets into a large one.", units.Plural(datasets.Calls, "time"),
-			units.Seconds(datasets.Seconds+t.Count(record.DatasetCloses).Seconds))
+			units.Seconds(seconds))
 	}
 	if attributes := t.Count(record.AttributeReads); attributes.Calls >= minProgramCalls {
-		add(record.ManyAttributes, "The program reads attributes %s, and that and opening them and their groups takes %s. "+
-			"Read each once, or keep them as a table in a dataset.", units.Plural(attributes.Calls, "time"),
-			units.Seconds(attributes.Seconds+t.Count(record.OtherOpens).Seconds))
+		seconds := attributes.Seconds + t.Count(record.OtherOpens).Seconds
+		add(record.ManyAttributes, seconds,
+			"The program reads attributes %s, and that and opening them and their groups takes %s. "+
+				"Read each once, or keep them as a table in a dataset.", units.Plural(attributes.Calls, "time"),
+			units.Seconds(seconds))
 	}
+	SortFindings(findings)
 	return findings
 }

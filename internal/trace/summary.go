@@ -45,8 +45,9 @@ func summarise(rec *record.Record, folder *logFolder) {
 	s.inspectFiles()
 	s.writeScripts()
 	slices.SortStableFunc(t.Datasets, func(a, b record.TracedDataset) int { return cmp.Compare(b.Seconds, a.Seconds) })
+	totals := sumSharedCounts(t)
 	for i := range t.Datasets {
-		s.analyze(&t.Datasets[i])
+		s.analyze(&t.Datasets[i], totals)
 	}
 	t.Findings = programFindings(t)
 	s.warnOfGaps()

@@ -68,9 +68,12 @@ func CheckTraced(e *record.Explanation, filenames ...string) error {
 	}
 	for _, u := range e.Uses {
 		named := slices.ContainsFunc(filenames, func(name string) bool { return name == u.File || inFile(name)(u) })
-		if named && !trace.Unchanged(u.TracedFile()) {
-			return fmt.Errorf("%s has changed since its trace, or was not opened by its name, "+
-				"so nothing is applied; trace the program again", u.File)
+		switch {
+		case named && trace.IsObject(u.TracedFile()):
+			return fmt.Errorf("the program opened a file object, %s, so nothing is applied; "+
+				"name its file, as in `h5gauge tune --trace t.h5 data.nc --apply fast.nc`", u.File)
+		case named && !trace.Unchanged(u.TracedFile()):
+			return fmt.Errorf("%s has changed since its trace, so nothing is applied; trace the program again", u.File)
 		}
 	}
 	return nil

@@ -59,7 +59,7 @@ func (q *Question) examine(
 	readersVersion := versionCost{Prediction: actual, library: q.Library, setup: setup}
 	readersVersion.openBytes = o.bytes(q.Library, access.Sequence)
 	pattern := describe(access, predicted(actual, readersVersion.openBytes))
-	pattern.Findings, err = q.findings(setup, access.Sequence, actual, effort)
+	pattern.Findings, err = q.findings(setup, access, actual, effort)
 	if err != nil {
 		return record.Pattern{}, err
 	}
@@ -67,11 +67,11 @@ func (q *Question) examine(
 	return pattern, err
 }
 
-// findings returns why a sequence costs what it does, the worst cause first.
+// findings returns why an access costs what it does, the worst cause first.
 func (q *Question) findings(
-	setup model.Setup, s plan.Sequence, actual model.Prediction, effort float64,
+	setup model.Setup, access model.Access, actual model.Prediction, effort float64,
 ) ([]record.Finding, error) {
-	return q.diagnose(setup, s, actual, effort).findings()
+	return q.diagnose(setup, access, actual, effort).findings()
 }
 
 // predictOnFile is model.Predict with the index of the file, if there is one.

@@ -29,6 +29,8 @@ var causes = []struct {
 	{record.Strides, strides},
 	{record.CostPerCall, costPerCall},
 	{record.TypeConversion, typeConversion},
+	{record.VirtualMapping, virtualMapping},
+	{record.Compression, compression},
 	{record.CallMemory, callMemory},
 }
 
@@ -41,6 +43,8 @@ const (
 type loss struct {
 	gain float64 // of its remedy
 	text string  // the cause in words, with its figure and remedy
+
+	seconds float64 // what the remedy saves, if that was timed
 }
 
 // lossf returns the loss that the remedy removes.
@@ -60,7 +64,7 @@ func (d *diagnosis) findings() ([]record.Finding, error) {
 			break
 		}
 		if found := cause.find(d); found != nil {
-			findings = append(findings, record.Finding{Cause: cause.name, Text: found.text, Gain: found.gain})
+			findings = append(findings, record.Finding{Cause: cause.name, Text: found.text, Gain: found.gain, Seconds: found.seconds})
 		}
 	}
 	slices.SortStableFunc(findings, func(a, b record.Finding) int { return cmp.Compare(b.Gain, a.Gain) })

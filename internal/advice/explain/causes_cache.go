@@ -26,6 +26,9 @@ func reopening(d *diagnosis) *loss {
 	if r == nil || reopens < few && movedInCalls(r.before) == movedInCalls(r.after) {
 		return nil
 	}
+	if proviso != "" { // The cache's finding asks for both changes, and has their gain.
+		r.gain = max(d.current.seconds/d.withoutReopens.seconds, 1)
+	}
 	opens := units.Plural(1+reopens, "time")
 	effect := "reads the metadata again"
 	if d.chunked() {

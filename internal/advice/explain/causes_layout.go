@@ -70,9 +70,6 @@ func shapeAcrossAccess(d *diagnosis) *loss {
 	if r == nil {
 		return nil
 	}
-	if d.liesAcross() && !r.masked { // the shape is the root of the cache's trouble, so it has the credit for that too
-		r.gain = r.before.seconds / r.after.seconds
-	}
 
 	p := r.before
 	advice := fmt.Sprintf("A chunk that suits the access, such as %s, cuts that to %s in %s; %s",

@@ -54,7 +54,8 @@ func TestEachCauseIsFound(t *testing.T) {
 	table := extents(100, 10000)
 	rows := unfiltered(extents(4000, 2000), extents(100, 2000))
 	line := unfiltered(extents(1000000), extents(100000))
-	found := map[string]bool{}
+	// These two need a file, and have tests of their own.
+	found := map[string]bool{string(record.Compression): true, string(record.VirtualMapping): true}
 	for _, c := range []struct {
 		dataset              storage.Dataset
 		pattern, want, words string
@@ -79,7 +80,8 @@ func TestEachCauseIsFound(t *testing.T) {
 		{records(320), ": field=x", "field-of-record", "9.2 MiB for 117 KiB wanted"},
 		{records(320), ":", "", ""},
 		{records(5), ": field=x", "", ""},
-		{unfiltered(extents(1000), extents(500)), "write 1 flush", "flushing cost-per-call", "Each of 1,000 flushes"},
+		{unfiltered(extents(1000), extents(500)), "write 1 flush", "cost-per-call flushing", "1,000 calls"},
+		{unfiltered(extents(1000, 2000), extents(100, 2000)), "write 1,: flush", "flushing", "Each of 1,000 flushes"},
 		{rows, "write 100,: flush", "", ""},
 		{line, "1 walk=random count=10000 batch=10000", "index-list", "merges 10,000 boxes"},
 		{line, "100000 batch=5", "", ""},

@@ -33,7 +33,7 @@ func (q *Question) compression(survey source.Survey) (model.Compression, error) 
 	if q.File != nil || q.borrowsRatio() {
 		return model.Compression{Data: cmp.Or(survey.Ratio, 1), Fill: fillRatio}, err
 	}
-	sample := sampleLayout(q.Dataset)
+	sample := sampleLayout(q.Dataset, units.MiB)
 	if q.CheckData() != nil {
 		sample.Filters = substituteFilters
 	}
@@ -65,16 +65,16 @@ func (q *Question) compressionNote(c model.Compression) string {
 	return ""
 }
 
-// sampleLayout cuts the chunk to the data and to about 1 MiB: a part of a large chunk tells as much.
-func sampleLayout(d storage.Dataset) storage.Dataset {
+// sampleLayout cuts the chunk to the data and to about mostBytes: a part of a large chunk tells as much.
+func sampleLayout(d storage.Dataset, mostBytes int64) storage.Dataset {
 	d.Name = "data"
 	d.Extendable = false
 	d.Chunk = slices.Clone(d.Chunk)
 	for a := range d.Chunk {
 		d.Chunk[a] = min(d.Chunk[a], d.Shape[a])
 	}
-	for a := 0; d.ChunkBytes() > units.MiB && a < len(d.Chunk); a++ {
-		d.Chunk[a] = max(d.Chunk[a]*units.MiB/d.ChunkBytes(), 1)
+	for a := 0; d.ChunkBytes() > mostBytes && a < len(d.Chunk); a++ {
+		d.Chunk[a] = max(d.Chunk[a]*mostBytes/d.ChunkBytes(), 1)
 	}
 	return d
 }

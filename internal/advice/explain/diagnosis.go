@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/h5gauge/h5gauge/internal/advice/model"
+	"github.com/h5gauge/h5gauge/internal/advice/source"
 	"github.com/h5gauge/h5gauge/internal/base/units"
 	"github.com/h5gauge/h5gauge/plan"
 	"github.com/h5gauge/h5gauge/storage"
@@ -16,6 +17,8 @@ type diagnosis struct {
 	question *Question
 	dataset  storage.Dataset
 	totals   plan.Totals
+	weight   float64 // how many times the sequence counts
+	mismatch source.Mismatch
 	actual   model.Prediction // with the full effort, on the real file if there is one
 	effort   float64          // limits the steps of each further simulation
 	err      error            // the first error from any simulation
@@ -35,17 +38,21 @@ type diagnosis struct {
 // diagnosisShare is the part of an access's effort that each scenario gets.
 const diagnosisShare = 0.08
 
-// diagnose gathers the evidence about a sequence, whose actual prediction was made with the given effort.
-func (q *Question) diagnose(setup model.Setup, s plan.Sequence, actual model.Prediction, effort float64) *diagnosis {
+// diagnose gathers the evidence about an access, whose actual prediction was made with the given effort.
+func (q *Question) diagnose(setup model.Setup, access model.Access, actual model.Prediction, effort float64) *diagnosis {
+	s := access.Sequence
 	d := &diagnosis{
 		question: q,
 		dataset:  setup.Dataset,
 		totals:   s.Totals(),
+		weight:   access.Weight,
+		mismatch: q.mismatch(s),
 		actual:   actual,
 		effort:   diagnosisShare * effort,
 	}
 	d.measureBoxes(s)
 	setup.Swaps = true // A program must swap the byte order before it computes, if its library has not.
+	setup.Reshaped = d.mismatch.Share
 	d.current = d.simulate(&outcome{scenario: scenario{setup: setup, sequence: s}})
 	d.current.Prediction = actual // Findings then quote the same counts as the report.
 

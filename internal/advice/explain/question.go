@@ -28,6 +28,12 @@ type Question struct {
 	Seed     uint64         // of random walks and synthetic data
 	Observed bool           // the library and its cache come from a trace
 
+	// These say that a trace shows the program's library to be free of a cost that the model would charge.
+	QuickLists   bool // it does not merge the boxes of a list one by one
+	QuickMapping bool // it does not map the elements of a virtual dataset one by one
+
+	filterTrials *filterTrials // nil until they are needed
+
 	remarks []string // notes on how the user's flags and patterns were interpreted
 }
 
@@ -167,6 +173,7 @@ func (q *Question) Setup() (model.Setup, source.Survey, error) {
 		FillNever:  options.FillTime == hdf5io.FillNever,
 		FillAlloc:  options.FillTime == hdf5io.FillAlloc,
 		Swaps:      options.Native,
+		QuickLists: q.QuickLists,
 	}
 	q.applyLibrary(&setup)
 	var survey source.Survey

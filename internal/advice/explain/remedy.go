@@ -67,7 +67,8 @@ func (d *diagnosis) remedyBetween(before, after *outcome) *remedy {
 }
 
 // bestRemedy returns the best of some changes, or nil if none gains much. It tries them on base, from
-// which other causes are gone, so that a remedy gets no credit for what those lose.
+// which other causes are gone, so that a remedy is not named for what those lose. One that is named has the gain that it
+// brings the program as it is.
 func (d *diagnosis) bestRemedy(base *outcome, changes ...change) *remedy {
 	r := &remedy{before: base, after: base}
 	for i, apply := range changes {
@@ -87,6 +88,7 @@ func (d *diagnosis) bestRemedy(base *outcome, changes ...change) *remedy {
 		if !r.masked {
 			r.before = d.current
 			r.after = alone
+			saved = d.current.seconds - alone.seconds
 		}
 	}
 	r.gain = d.current.seconds / (d.current.seconds - saved)

@@ -117,7 +117,7 @@ func (q *Question) compareVersions(
 	}
 	pattern.HoldsFor = reader.Describe(holds)
 	for _, group := range groups {
-		other, err := q.otherVersion(group, s, effort)
+		other, err := q.otherVersion(group, model.Access{Sequence: s, Weight: pattern.Weight}, effort)
 		if err != nil {
 			return err
 		}
@@ -127,7 +127,7 @@ func (q *Question) compareVersions(
 }
 
 // otherVersion returns the record of a group of versions with like figures, from the newest of them.
-func (q *Question) otherVersion(group []versionCost, s plan.Sequence, effort float64) (record.OtherVersion, error) {
+func (q *Question) otherVersion(group []versionCost, access model.Access, effort float64) (record.OtherVersion, error) {
 	var libraries []reader.Library
 	for _, c := range group {
 		libraries = append(libraries, c.library)
@@ -140,7 +140,7 @@ func (q *Question) otherVersion(group []versionCost, s plan.Sequence, effort flo
 		CacheSlots: c.setup.CacheSlots,
 		Predicted:  predicted(c.Prediction, c.openBytes),
 	}
-	findings, err := q.findings(c.setup, s, c.Prediction, effort)
+	findings, err := q.findings(c.setup, access, c.Prediction, effort)
 	if len(findings) > 0 {
 		other.Cause = findings[0].Cause
 	}

@@ -32,7 +32,9 @@ func (s *simulation) newCall(op *plan.Op) call {
 		elements := float64(max(op.Elements(), 1))
 		scattered := float64(scatteredBoxes(op.Boxes))
 		c.boxes = float64(len(op.Boxes)) / elements
-		c.pairs = scattered * scattered / 2 / elements
+		if !s.QuickLists {
+			c.pairs = scattered * scattered / 2 / elements
+		}
 	}
 	return c
 }
@@ -87,5 +89,7 @@ func (s *simulation) countWanted(bytes, runs int64) {
 	}
 	if c.byElement {
 		s.cost[MappedIndices] += elements * float64(len(s.Dataset.Shape))
+	} else if s.Dataset.Chunk != nil {
+		s.cost[MappedIndices] += s.Reshaped * elements * float64(len(s.Dataset.Shape))
 	}
 }

@@ -29,6 +29,9 @@ type Setup struct {
 	Totals   *IndexTotals // of the Index, if they are known
 	RawEdges bool         // chunks that reach past the dataset's edge are stored unfiltered
 	Swaps    bool         // the program holds numbers in the machine's byte order
+
+	QuickLists bool    // the boxes of a list are selected at once, and not merged one by one
+	Reshaped   float64 // the share of elements whose boxes have another shape in the buffer, as through a virtual dataset
 }
 
 // An Access is a part of a workload.

@@ -31,6 +31,8 @@ type Entry struct {
 	Sources        []*Entry // of a virtual dataset
 
 	conventions h5.Conventions
+	address     h5.Address
+	sourceNamed map[h5.SourceName]*Entry // its Sources, under the names that its mappings give them
 }
 
 // Annotated is a group or a dataset with attributes.
@@ -182,6 +184,7 @@ func (w *walk) visit(at route) *Entry {
 		return nil
 	}
 	entry := &Entry{Description: object.Description, Path: at.via, conventions: object.Conventions}
+	entry.address = at.address
 	entry.File = at.file
 	entry.Name = at.path
 	if !entry.Stored.Counted {

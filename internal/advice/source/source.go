@@ -25,6 +25,7 @@ type Source struct {
 	ChunkRule input.ChunkRule // what the file's producer allows
 
 	contents *Contents // not exported, so that it is not sent to workers
+	virtual  *Virtual
 }
 
 // Contents returns what was seen on the way to the dataset: the whole file, if none was named. It may be nil.
@@ -64,22 +65,38 @@ func Explore(operand string) (*Source, error) {
 		return nil, err
 	}
 	representative := entry.representative()
-	s := &Source{Description: representative.Description, Choice: contents.choice(entry), contents: contents}
-	err = s.With(func(dataset *h5.Dataset) (err error) {
+	s := &Source{Choice: contents.choice(entry), contents: contents}
+	if err := s.describe(representative); err != nil {
+		return nil, err
+	}
+	if entry.Virtual {
+		virtual, err := readVirtual(entry)
+		if err != nil {
+			return nil, fmt.Errorf("dataset %s: %w", entry.Label(), err)
+		}
+		s.virtual = virtual.through(representative)
+	}
+	return s, nil
+}
+
+// describe makes s the dataset of an entry.
+func (s *Source) describe(e *Entry) error {
+	s.Description = e.Description
+	err := s.With(func(dataset *h5.Dataset) (err error) {
 		s.Description, err = dataset.Describe()
 		return err
 	})
 	if err == nil {
 		err = withConventions(s.File, func(c *input.Conventions) (err error) {
-			s.ChunkRule, err = c.ChunkRule(&representative.Description)
+			s.ChunkRule, err = c.ChunkRule(&e.Description)
 			return err
 		})
 	}
 	if err != nil {
-		return nil, fmt.Errorf("dataset %s: %w", representative.Label(), err)
+		return fmt.Errorf("dataset %s: %w", e.Label(), err)
 	}
-	s.Stored = representative.Stored
-	return s, nil
+	s.Stored = e.Stored
+	return nil
 }
 
 // Split separates "FILE:DATASET". Both halves may hold colons, so it takes the longest part before a colon that names

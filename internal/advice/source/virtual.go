@@ -18,6 +18,7 @@ type pendingVirtual struct {
 // findSources adds the sources of a virtual dataset.
 func (w *walk) findSources(v pendingVirtual) {
 	problems := len(w.Problems)
+	v.entry.sourceNamed = map[h5.SourceName]*Entry{}
 	for _, name := range v.names {
 		for block := 0; ; block++ {
 			err := w.addSource(v.entry, numbered(name, block))
@@ -67,6 +68,7 @@ func (w *walk) addSource(virtual *Entry, name h5.SourceName) error {
 		return fmt.Errorf("its source %s:%s is no sound dataset", root.file, name.Dataset)
 	}
 	virtual.Sources = append(virtual.Sources, source)
+	virtual.sourceNamed[name] = source
 	return nil
 }
 

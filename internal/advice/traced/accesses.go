@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/h5gauge/h5gauge/internal/advice/explain"
 	"github.com/h5gauge/h5gauge/internal/advice/model"
 	"github.com/h5gauge/h5gauge/internal/base/units"
 	"github.com/h5gauge/h5gauge/internal/record"
@@ -19,6 +20,7 @@ type sequenceGroup struct {
 	*record.Sequence
 	members int
 	bytes   int64 // of all members, including the calls that were not logged
+	seconds float64
 }
 
 // groupSequences returns at most limit groups of a dataset's sequences, the costliest first. The first group also
@@ -44,10 +46,12 @@ func groupSequences(d *record.TracedDataset, limit int) []sequenceGroup {
 		}
 		joined.members++
 		joined.bytes += s.Bytes
+		joined.seconds += s.Seconds
 	}
 	if len(all) > 0 {
 		all[0].members += ungrouped.members
 		all[0].bytes += ungrouped.bytes
+		all[0].seconds += ungrouped.seconds
 	}
 	return all
 }
@@ -56,7 +60,7 @@ func groupSequences(d *record.TracedDataset, limit int) []sequenceGroup {
 // processes and calls that it represents.
 func (s *Study) setAccesses(limit int) error {
 	d := s.Traced()
-	others := float64(s.group.bytes()) / float64(d.Bytes())
+	others := float64(s.group.Bytes()) / float64(d.Bytes())
 	if len(s.group) > 1 {
 		s.note("It stands for %s with the same layout and use.", units.Plural(len(s.group), "traced dataset"))
 	}
@@ -66,6 +70,9 @@ func (s *Study) setAccesses(limit int) error {
 		if len(all) > 1 {
 			name += fmt.Sprintf(" (process %d)", c.Process+1)
 		}
+		if d.Virtual {
+			name += explain.VirtualSuffix
+		}
 		lists, err := s.sequences(c.Sequence, name)
 		if err != nil {
 			return err
@@ -74,14 +81,18 @@ func (s *Study) setAccesses(limit int) error {
 		for _, list := range lists {
 			logged += list.Totals().Bytes()
 		}
+		if logged == 0 {
+			continue
+		}
 		weight := others
-		if c.Partial {
+		if c.Partial || d.Virtual { // a virtual dataset's lists have only the part that one source gives
 			weight *= float64(c.bytes) / float64(logged)
 		} else {
 			weight *= float64(c.bytes) / float64(c.Bytes)
 		}
 		for _, list := range lists {
 			s.Accesses = append(s.Accesses, model.Access{Sequence: list, Weight: weight})
+			s.shares = append(s.shares, c.seconds/max(d.Seconds, 1e-9)*partOfTime(d, list, len(lists)))
 		}
 		s.noteWeight(c, logged)
 	}
@@ -91,9 +102,27 @@ func (s *Study) setAccesses(limit int) error {
 	return nil
 }
 
+// partOfTime returns the part of a sequence's time that goes to one of its lists. If it has two, one has the writes and
+// the other the reads.
+func partOfTime(d *record.TracedDataset, list plan.Sequence, lists int) float64 {
+	if lists == 1 {
+		return 1
+	}
+	var reading float64
+	for _, p := range d.Patterns {
+		if p.Op == record.Read {
+			reading += p.Seconds / max(d.Seconds, 1e-9)
+		}
+	}
+	if list.Totals().Writes > 0 {
+		return 1 - reading
+	}
+	return reading
+}
+
 // noteWeight tells the user what a sequence stands for besides its own logged calls.
 func (s *Study) noteWeight(c sequenceGroup, loggedBytes int64) {
-	if c.Partial {
+	if c.Partial && !s.Traced().Virtual {
 		s.note("The sequence '%s' is partial: it has the first %s of %s, and the rest is taken to be like that. %s.",
 			c.Pattern, units.Bytes(loggedBytes), units.Bytes(c.Bytes), trace.LimitText)
 	}
@@ -109,6 +138,12 @@ func (s *Study) sequences(traced *record.Sequence, name string) ([]plan.Sequence
 	ops, err := trace.Operations(d, traced, s.Dataset)
 	if err != nil {
 		return nil, err
+	}
+	if d.Virtual {
+		ops = s.Source.Virtual().Project(ops)
+	}
+	if len(ops) == 0 {
+		return nil, nil
 	}
 	write := slices.IndexFunc(ops, func(op plan.Op) bool { return op.Kind == plan.Write })
 	reads := slices.ContainsFunc(ops, isRead)

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/h5gauge/h5gauge/internal/record"
+	"github.com/h5gauge/h5gauge/internal/trace"
 )
 
 // These keep the diagnosis in a trace's own report quick. explain examines more.
@@ -16,7 +17,9 @@ const (
 
 // Diagnose adds the causes that the model finds to the costliest datasets of a trace, and marks them as simulated.
 func Diagnose(ctx context.Context, t *record.Trace) error {
-	studies, err := Studies(t, Options{MostStudies: diagnosedStudies, MostAccesses: diagnosedAccesses, Merge: true, Seed: 1})
+	studies, err := Studies(t, Options{
+		MostStudies: diagnosedStudies, MostAccesses: diagnosedAccesses, Merge: true, Virtual: true, Seed: 1,
+	})
 	if err != nil {
 		return nil // The report says why each dataset could not be simulated.
 	}
@@ -25,44 +28,101 @@ func Diagnose(ctx context.Context, t *record.Trace) error {
 		if err != nil {
 			return err
 		}
+		s.Traced().PageCache = s.PageCache(&e)
+		s.setSeconds(&e)
 		var modelled []record.Finding
 		for _, p := range e.Patterns {
 			modelled = append(modelled, p.Findings...)
 		}
-		d := s.Traced()
-		d.PageCache = s.PageCache(&e)
-		d.Findings = merged(modelled, d.Findings)
-		d.Simulated = true
-		for _, alike := range s.group[1:] {
-			alike.Findings = d.Findings
-			alike.Simulated = true
+		all := max(s.group.Seconds(), 1e-9)
+		for _, d := range s.group {
+			d.Findings = merged(scaled(modelled, d.Seconds/all), d.Findings)
+			d.Simulated = true
 		}
 	}
 	return nil
 }
 
-// merged returns each cause once, the model's first. A cause that was also observed gets the text of the observation,
-// which has the real counts.
-func merged(modelled, observed []record.Finding) (findings []record.Finding) {
-	for i, f := range slices.Concat(modelled, observed) {
-		known := slices.IndexFunc(findings, func(other record.Finding) bool { return other.Cause == f.Cause })
-		if known < 0 {
-			findings = append(findings, f)
-		} else if i >= len(modelled) {
-			findings[known].Text = f.Text
-		}
+// scaled returns findings that cost a share of the time of the given ones.
+func scaled(findings []record.Finding, share float64) []record.Finding {
+	findings = slices.Clone(findings)
+	for i := range findings {
+		findings[i].Seconds *= share
 	}
 	return findings
 }
 
-// AddObserved gives an explanation's first pattern the causes that only the trace shows.
-func (s *Study) AddObserved(e *record.Explanation) {
-	for _, f := range s.Traced().Findings {
-		has := func(p record.Pattern) bool {
-			return slices.ContainsFunc(p.Findings, func(other record.Finding) bool { return other.Cause == f.Cause })
+// mostSlowdown is how many times as long the traced program may take for work that was timed on a sample, as it does
+// on a busy host. More time than that is taken to have another cause.
+const mostSlowdown = 4
+
+// setSeconds gives each modelled finding the traced time that its remedy saves, in all datasets of the study.
+func (s *Study) setSeconds(e *record.Explanation) {
+	slowdown := float64(mostSlowdown)
+	if s.Traced().PageCache == record.Cold { // the rest of the time may be the storage's
+		slowdown = 1
+	}
+	for i, p := range e.Patterns[:min(len(e.Patterns), len(s.shares))] {
+		for k := range p.Findings {
+			f := &p.Findings[k]
+			if f.Gain < 1 {
+				continue
+			}
+			saved := s.shares[i] * s.secondsFor(f.Cause) * (1 - 1/f.Gain)
+			if f.Seconds > 0 {
+				saved = min(saved, slowdown*p.Weight*f.Seconds)
+			}
+			f.Seconds = saved
 		}
-		if f.Gain == 0 && f.InProgram() && len(e.Patterns) > 0 && !slices.ContainsFunc(e.Patterns, has) {
-			e.Patterns[0].Findings = append(e.Patterns[0].Findings, f)
+		trace.SortFindings(p.Findings)
+	}
+}
+
+// secondsFor returns the traced time of which a cause can be a part. A writer's last chunks are stored as it closes.
+func (s *Study) secondsFor(cause record.Cause) (sum float64) {
+	for _, d := range s.group {
+		sum += d.Seconds
+		if d.Writes == 0 && cause != record.Reopening {
+			sum -= d.OpenSeconds
 		}
 	}
+	return sum
+}
+
+// merged returns each cause once, the costliest first. The model may find one in several accesses, whose times add up.
+// A cause that was also observed gets the text of the observation, which has the real counts.
+func merged(modelled, observed []record.Finding) (findings []record.Finding) {
+	for i, f := range slices.Concat(modelled, observed) {
+		known := slices.IndexFunc(findings, func(other record.Finding) bool { return other.Cause == f.Cause })
+		switch {
+		case known < 0:
+			findings = append(findings, f)
+		case i < len(modelled):
+			findings[known].Seconds += f.Seconds
+		default:
+			findings[known].Text = f.Text
+			findings[known].Seconds = max(findings[known].Seconds, f.Seconds)
+		}
+	}
+	trace.SortFindings(findings)
+	return findings
+}
+
+// AddObserved gives the findings of an explanation their traced times, and its first pattern the causes that only the
+// trace shows, unless they cost next to nothing.
+func (s *Study) AddObserved(e *record.Explanation) {
+	if len(e.Patterns) == 0 {
+		return
+	}
+	s.setSeconds(e)
+	for _, c := range trace.Costs(s.group, nil) {
+		has := func(p record.Pattern) bool {
+			return slices.ContainsFunc(p.Findings, func(other record.Finding) bool { return other.Cause == c.Cause })
+		}
+		trivial := c.Trivial(s.group.Seconds())
+		if c.Gain == 0 && c.InProgram() && !trivial && !slices.ContainsFunc(e.Patterns, has) {
+			e.Patterns[0].Findings = append(e.Patterns[0].Findings, c.Finding)
+		}
+	}
+	trace.SortFindings(e.Patterns[0].Findings)
 }

@@ -13,29 +13,25 @@ import (
 // A dataset is studied only if it has at least this share of all datasets' time.
 const leastShare = 0.02
 
-// A group is datasets that have one layout and are used alike, the costliest first. That one stands for all.
-type group []*record.TracedDataset
+// A group is datasets that one study stands for.
+type group = trace.Group
 
-func (g group) seconds() (sum float64) {
-	for _, d := range g {
-		sum += d.Seconds
-	}
-	return sum
-}
-
-func (g group) bytes() (sum int64) {
-	for _, d := range g {
-		sum += d.Bytes()
-	}
-	return sum
-}
-
-// Unusable says why a dataset's calls cannot be simulated or replayed, or is "".
+// Unusable says why a dataset's calls cannot be replayed or tuned, or is "".
 func Unusable(d *record.TracedDataset) string {
+	if !d.Virtual {
+		return Unexplainable(d)
+	}
+	if slices.ContainsFunc(d.Findings, func(f record.Finding) bool { return f.Cause == record.VirtualMapping }) {
+		return "it is virtual, and its mapping is the cause, which no layout or cache removes; " +
+			"`h5gauge explain --trace` gives the fix"
+	}
+	return "it is virtual; tune its source files instead"
+}
+
+// Unexplainable says why a dataset's calls cannot be simulated, or is "".
+func Unexplainable(d *record.TracedDataset) string {
 	hasScript := func(s record.Sequence) bool { return len(s.Script) > 0 }
 	switch {
-	case d.Virtual:
-		return "it is virtual; explain its source files instead"
 	case len(d.Shape) == 0:
 		return "it is a scalar, which has no layout"
 	case d.RawChunks > 0:
@@ -46,10 +42,16 @@ func Unusable(d *record.TracedDataset) string {
 	return ""
 }
 
-// groupKey is equal for datasets of one group. The first axis may differ, as with a file for each month.
+func (o Options) unusable(d *record.TracedDataset) string {
+	if o.Virtual {
+		return Unexplainable(d)
+	}
+	return Unusable(d)
+}
+
+// groupKey is equal for datasets of one group.
 func groupKey(d *record.TracedDataset) string {
-	return fmt.Sprint(d.Shape[1:], d.Type, d.Chunk, d.Filters, d.Created, d.Library, d.CacheBytes, d.CacheSlots,
-		d.Patterns[0].Op, trace.WithoutPositions(trace.MainPatterns(d.Patterns)))
+	return fmt.Sprint(trace.LayoutKey(d), d.Library, d.CacheBytes, d.CacheSlots, trace.UseKey(d))
 }
 
 // groupsOf returns the groups, the costliest first. Without merge, each dataset is a group of its own.
@@ -64,7 +66,7 @@ func groupsOf(datasets []*record.TracedDataset, merge bool) (groups []group) {
 		known[key] = len(groups)
 		groups = append(groups, group{d})
 	}
-	slices.SortStableFunc(groups, func(a, b group) int { return cmp.Compare(b.seconds(), a.seconds()) })
+	slices.SortStableFunc(groups, func(a, b group) int { return cmp.Compare(b.Seconds(), a.Seconds()) })
 	return groups
 }
 
@@ -77,7 +79,7 @@ func (o Options) choose(t *record.Trace) (chosen []group, notes []string) {
 	var usable []*record.TracedDataset
 	for i := range t.Datasets {
 		d := &t.Datasets[i]
-		if reason := Unusable(d); reason == "" {
+		if reason := o.unusable(d); reason == "" {
 			usable = append(usable, d)
 		} else if d.Seconds >= leastShare*total {
 			notes = append(notes, leftOut(t, group{d}, reason))
@@ -86,26 +88,19 @@ func (o Options) choose(t *record.Trace) (chosen []group, notes []string) {
 	groups := groupsOf(usable, o.Merge || len(usable) > o.MostStudies)
 	least := max(leastShare*total, o.LeastSeconds)
 	for i, g := range groups {
-		if i == 0 || i < o.MostStudies && g.seconds() >= least {
+		if i == 0 || i < o.MostStudies && g.Seconds() >= least {
 			chosen = append(chosen, g)
 		}
 	}
 	if rest := slices.Concat(groups[len(chosen):]...); len(rest) > 0 {
 		notes = append(notes, fmt.Sprintf("Left out: %s, with %s of the program's time; --file and --dataset choose.",
-			units.Plural(len(rest), "lesser dataset"), units.Seconds(rest.seconds())))
+			units.Plural(len(rest), "lesser dataset"), units.Seconds(rest.Seconds())))
 	}
 	return chosen, notes
 }
 
-func title(t *record.Trace, g group) string {
-	if len(g) == 1 {
-		return trace.Name(t, g[0])
-	}
-	return fmt.Sprintf("%s and %d like it", trace.Name(t, g[0]), len(g)-1)
-}
-
 func leftOut(t *record.Trace, g group, reason string) string {
-	return fmt.Sprintf("Left out: %s (%s), since %s.", title(t, g), units.Seconds(g.seconds()), reason)
+	return fmt.Sprintf("Left out: %s (%s), since %s.", g.Title(t), units.Seconds(g.Seconds()), reason)
 }
 
 // Sources returns the files of the datasets that matter, which a rewrite could make faster.

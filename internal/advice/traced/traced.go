@@ -11,6 +11,7 @@ import (
 
 	"github.com/h5gauge/h5gauge/hdf5io"
 	"github.com/h5gauge/h5gauge/internal/advice/explain"
+	"github.com/h5gauge/h5gauge/internal/advice/model"
 	"github.com/h5gauge/h5gauge/internal/advice/reader"
 	"github.com/h5gauge/h5gauge/internal/advice/source"
 	"github.com/h5gauge/h5gauge/internal/base/units"
@@ -25,6 +26,7 @@ type Options struct {
 	Merge                     bool    // datasets that are alike share a study, even if there is room for all
 	LeastSeconds              float64 // a further dataset that took less is left out
 	NeedsData                 bool    // the dataset will be measured
+	Virtual                   bool    // a virtual dataset is studied through one of its sources
 
 	HDF5    hdf5io.Options  // a cache here replaces the traced one
 	Library *reader.Library // if not nil, it replaces the traced one
@@ -48,6 +50,8 @@ type Study struct {
 
 	trace *record.Trace
 	group group
+	// shares has, for each access, its part of the traced time.
+	shares []float64
 }
 
 // Studies returns a study for each traced dataset that matters, the costliest first. The first study has the notes
@@ -60,7 +64,7 @@ func Studies(t *record.Trace, o Options) ([]*Study, error) {
 	groups, notes := o.choose(t)
 	var studies []*Study
 	for _, g := range groups {
-		s := &Study{Title: title(t, g), trace: t, group: g}
+		s := &Study{Title: g.Title(t), trace: t, group: g}
 		if err := s.setQuestion(o); err != nil {
 			notes = append(notes, leftOut(t, g, err.Error()))
 			continue
@@ -82,7 +86,11 @@ func (s *Study) note(format string, args ...any) {
 }
 
 func (s *Study) setQuestion(o Options) error {
-	layout, err := s.layout()
+	find := s.layout
+	if s.Traced().Virtual {
+		find = s.sourceLayout
+	}
+	layout, err := find()
 	if err != nil {
 		return err
 	}
@@ -96,13 +104,20 @@ func (s *Study) setQuestion(o Options) error {
 		}
 	}
 	s.setReader(o)
+	s.QuickLists = s.buildsListsQuickly()
+	s.QuickMapping = s.mapsQuickly()
 	return s.setAccesses(o.MostAccesses)
 }
 
 // layout returns the file's dataset or, failing that, what the trace knows of it.
 func (s *Study) layout() (storage.Dataset, error) {
 	d := s.Traced()
-	why := "is gone, has changed, or was not opened by its name"
+	why := "is gone or has changed"
+	if trace.IsObject(s.trace.File(d)) {
+		why = "is a file object; name its file, as in `--trace t.h5 data.nc`, to have that examined"
+	} else if d.Name == "" {
+		why = "has no known name for the dataset"
+	}
 	if trace.Unchanged(s.trace.File(d)) && d.Name != "" {
 		file, err := source.Explore(trace.PathFromHere(d.File) + ":" + d.Name)
 		if err == nil && matchesTrace(file.Dataset, d) {
@@ -114,7 +129,7 @@ func (s *Study) layout() (storage.Dataset, error) {
 			why = fmt.Sprintf("cannot be used (%v)", err)
 		}
 	}
-	s.note("%s %s. So this is about a dataset of the traced layout with synthetic values, "+
+	s.note("%s %s. Without the file, this is about a dataset of the traced layout with synthetic values, "+
 		"which may compress otherwise.", trace.PathFromProgram(s.trace, d.File), why)
 	layout := d.Dataset()
 	layout.Filters = slices.Clone(d.Filters)
@@ -160,6 +175,17 @@ func (s *Study) setReader(o Options) {
 	}
 }
 
+// buildsListsQuickly reports whether the program built its selections in far less time than it takes to merge the boxes
+// of the dataset's lists one by one. PyTables and newer releases of h5py do.
+func (s *Study) buildsListsQuickly() bool {
+	d := s.Traced()
+	if d.Lists == 0 {
+		return false
+	}
+	pairs := float64(d.ListedBoxes) * float64(d.ListedBoxes) / float64(d.Lists) / 2
+	return s.trace.Count(record.Selections).Seconds < pairs*model.Typical[model.ListPairs]/10
+}
+
 // Describe tells an explanation of the study which program and datasets it is for.
 func (s *Study) Describe(e *record.Explanation) {
 	e.Program = trace.CommandFromHere(s.trace)
@@ -170,7 +196,7 @@ func (s *Study) Describe(e *record.Explanation) {
 		e.Uses = append(e.Uses, record.Use{
 			File: trace.PathFromHere(d.File), Name: d.Name, Seconds: d.Seconds, Created: d.Created, Writable: file.Writable,
 			OnDisk: trace.Unchanged(file), Path: file.Path, Bytes: file.Bytes, Modified: file.Modified,
-			Interface: d.Interface, FollowsChunks: d.FollowsChunks,
+			Object: file.Object, Interface: d.Interface, FollowsChunks: d.FollowsChunks,
 			Opened: trace.PathFromHere(trace.RequestedPath(s.trace, d.File)),
 		})
 	}
@@ -184,7 +210,7 @@ func (s *Study) PageCache(e *record.Explanation) string {
 		needed += p.Weight * float64(p.Predicted.ReadBytes)
 	}
 	d := s.Traced()
-	needed *= float64(d.Bytes()) / float64(s.group.bytes())
+	needed *= float64(d.Bytes()) / float64(s.group.Bytes())
 	stored := s.trace.File(d).Bytes
 	if s.Source != nil && s.Source.Stored.Bytes > 0 {
 		stored = s.Source.Stored.Bytes

@@ -21,9 +21,10 @@ func Trace(d *Draft, rec *record.Record) {
 	if len(t.Processes) == 0 {
 		return
 	}
+	groups := trace.Groups(t)
 	first := section{Title: "Where the time went", Figures: []figure{{"Timeline", timeline(t)}}}
 	if len(t.Datasets) > 0 {
-		first.Figures = append(first.Figures, figure{"Each dataset", datasetTimes(t)})
+		first.Figures = append(first.Figures, figure{"Each dataset", datasetTimes(t, groups)})
 	}
 	tables := slices.IndexFunc(d.report, func(b doc.Block) bool { return b.Kind == doc.Grid })
 	if tables >= 0 {
@@ -34,7 +35,8 @@ func Trace(d *Draft, rec *record.Record) {
 		Note: "How many boxes touch each place, along the axis with the most chunks and the one on which the calls move " +
 			"most. Lines are the chunks' edges. The library reads a filtered chunk whole, however little of it is wanted.",
 	}
-	for _, used := range view.NotableDatasets(t) {
+	for _, g := range view.NotableGroups(t, groups) {
+		used := g[0]
 		if boxes := boxesOf(used); len(boxes) > 0 && len(used.Shape) > 0 {
 			maps.Figures = append(maps.Figures, figure{trace.Name(t, used), heatOf(used, boxes)})
 		}
@@ -54,11 +56,12 @@ func timeline(t *record.Trace) chart.Chart {
 	}
 }
 
-func datasetTimes(t *record.Trace) chart.Chart {
+func datasetTimes(t *record.Trace, groups []trace.Group) chart.Chart {
 	bars := chart.Bars{Unit: "seconds", Parts: []string{"transfer", "open, close", "flush"}}
-	for _, d := range atMost(t.Datasets, mostSeries) {
+	for _, g := range atMost(groups, mostSeries) {
+		d := g.Sum()
 		bars.Rows = append(bars.Rows, chart.Bar{
-			Label:  trace.Name(t, &d),
+			Label:  g.Title(t),
 			Values: []float64{d.Seconds - d.OpenSeconds - d.FlushSeconds, d.OpenSeconds, d.FlushSeconds},
 			Text:   units.Seconds(d.Seconds),
 		})

@@ -197,7 +197,7 @@ func addCauses(d *doc.Document, p record.Pattern) {
 		d.Add(doc.Item, "No cause found: the layout and the cache suit this pattern.")
 	}
 	for i, f := range p.Findings {
-		text := f.Text
+		text := withCost(f)
 		if i == 0 && len(p.Findings) > 1 {
 			text = "Worst: " + text
 		}

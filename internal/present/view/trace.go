@@ -1,9 +1,8 @@
 package view
 
 import (
-	"cmp"
 	"fmt"
-	"slices"
+	"math"
 	"strings"
 
 	"github.com/h5gauge/h5gauge/internal/advice/emit"
@@ -19,10 +18,11 @@ import (
 func Trace(rec *record.Record, o Options) doc.Document {
 	d := TraceSummary(rec)
 	t := rec.Trace()
-	addNextStep(&d, t, o.Result)
-	addTracedDatasets(&d, t)
+	groups := trace.Groups(t)
+	addNextStep(&d, t, groups, o.Result)
+	addTracedDatasets(&d, t, groups)
 	addTracedCalls(&d, t)
-	addTracedDetails(&d, t)
+	addTracedDetails(&d, t, groups)
 	addNotes(&d, rec)
 	return d
 }
@@ -44,11 +44,16 @@ func TraceSummary(rec *record.Record) doc.Document {
 	if len(t.Processes) == 0 {
 		return d
 	}
-	d.Add(doc.Item, whereTimeWent(t))
-	d.Add(doc.Item, describeCause(t))
-	if share := t.HDF5Seconds / t.Seconds; share < 0.5 {
-		d.Addf(doc.Item, "The rest is outside HDF5, so that a faster file makes the program at most %s as fast.",
-			units.Times(1/(1-share)))
+	groups := trace.Groups(t)
+	d.Add(doc.Item, whereTimeWent(t, groups))
+	follower := followerOf(groups)
+	if follower != nil {
+		d.Add(doc.Item, describeFollower(t, follower))
+	}
+	addMainCauses(&d, t, groups, follower != nil)
+	if ceiling, holds := trace.Ceiling(t); holds && ceiling < 2 {
+		d.Addf(doc.Item, "The rest is outside HDF5, so that with the same calls, a faster file makes the program "+
+			"at most %s as fast.", units.Times(math.Ceil(100*ceiling)/100))
 	}
 	return d
 }
@@ -76,14 +81,6 @@ func describeEnd(t *record.Trace) string {
 	return fmt.Sprintf("It failed with status %d; this is what it did until then.", t.ExitStatus)
 }
 
-// callSeconds returns the time of all calls, summed over the processes. It is never 0, so that it can be divided by.
-func callSeconds(t *record.Trace) (sum float64) {
-	for _, p := range t.Processes {
-		sum += p.CallSeconds
-	}
-	return max(sum, 1e-9)
-}
-
 // costliestOtherCalls returns the costliest kind of call that moves no data, and whether it took longer than all
 // transfers together.
 func costliestOtherCalls(t *record.Trace) (calls record.CallCount, outweighs bool) {
@@ -99,7 +96,7 @@ func costliestOtherCalls(t *record.Trace) (calls record.CallCount, outweighs boo
 	return calls, calls.Seconds > transfers
 }
 
-func whereTimeWent(t *record.Trace) string {
+func whereTimeWent(t *record.Trace, groups []trace.Group) string {
 	var parts []string
 	if calls, outweighs := costliestOtherCalls(t); outweighs {
 		parts = append(parts, fmt.Sprintf("%s went to %s (%s).",
@@ -108,8 +105,8 @@ func whereTimeWent(t *record.Trace) string {
 	if len(t.Datasets) == 0 {
 		return strings.Join(append(parts, "No dataset was read or written."), " ")
 	}
-	d := &t.Datasets[0]
-	text := fmt.Sprintf("%s took %s", trace.Name(t, d), units.Seconds(d.Seconds))
+	d := new(groups[0].Sum())
+	text := fmt.Sprintf("%s took %s", groups[0].Title(t), units.Seconds(d.Seconds))
 	if len(t.Processes) > 1 {
 		text += ", summed over the processes"
 	}
@@ -121,12 +118,12 @@ func whereTimeWent(t *record.Trace) string {
 	}
 	parts = append(parts, text+".")
 	var rest float64
-	for _, other := range t.Datasets[1:] {
-		rest += other.Seconds
+	for _, other := range groups[1:] {
+		rest += other.Seconds()
 	}
 	if rest >= d.Seconds/10 {
 		parts = append(parts, fmt.Sprintf("%s took %s.",
-			units.Plural(len(t.Datasets)-1, "other dataset"), units.Seconds(rest)))
+			units.Plural(len(t.Datasets)-len(groups[0]), "other dataset"), units.Seconds(rest)))
 	}
 	return strings.Join(parts, " ")
 }
@@ -142,67 +139,42 @@ func describePattern(d *record.TracedDataset, p record.TracedPattern) string {
 	return text
 }
 
-// mainFinding returns the first finding of the costliest dataset or, if calls that move no data cost more, of the
-// program. It is nil if there is none.
-func mainFinding(t *record.Trace) *record.Finding {
-	var findings []record.Finding
-	if len(t.Datasets) > 0 {
-		findings = t.Datasets[0].Findings
-	}
-	if _, outweighs := costliestOtherCalls(t); outweighs {
-		reopening := slices.DeleteFunc(slices.Clone(findings), func(f record.Finding) bool { return f.Cause != record.Reopening })
-		findings = slices.Concat(reopening, t.Findings, findings)
-	}
-	findings = slices.Concat(findings, t.Findings)
-	if len(findings) == 0 {
-		return nil
-	}
-	return &findings[0]
-}
-
-func describeCause(t *record.Trace) string {
-	if f := mainFinding(t); f != nil {
-		return fmt.Sprintf("The cause (%s): %s", causeInWords(f.Cause), f.Text)
-	}
-	switch {
-	case len(t.Datasets) == 0:
-		return ""
-	case t.Datasets[0].Simulated:
-		return "No cause was found in its layout, its cache or the calls. " +
-			"The speed of the storage and of the filters was not examined."
-	}
-	reason := cmp.Or(traced.Unusable(&t.Datasets[0]), "the model could not take it")
-	return fmt.Sprintf("Its layout was not examined, since %s.", reason)
-}
-
 // addNextStep adds the command to run next. The parameter result is the file in which the trace is saved, or "".
-func addNextStep(d *doc.Document, t *record.Trace, result string) {
+func addNextStep(d *doc.Document, t *record.Trace, groups []trace.Group, result string) {
 	const worthAStep = 0.05 // of the program's time
-	if len(t.Datasets) == 0 || traced.Unusable(&t.Datasets[0]) != "" {
+	if len(groups) == 0 || traced.Unusable(groups[0][0]) != "" {
 		return
 	}
-	// A loop of small calls spends most of its time around them.
-	if f := mainFinding(t); t.HDF5Seconds < worthAStep*t.Seconds && (f == nil || !f.InProgram()) {
+	var cause *trace.Cost
+	if costs := trace.MainCosts(t); len(costs) > 0 {
+		cause = &costs[0]
+	}
+	follows := followerOf(groups) != nil
+	var purpose, command string
+	switch {
+	case follows && canRerun(t, followerOf(groups)[0]):
+		purpose = "Next, run the program on files with other chunks, and keep the fastest"
+		command = strings.Replace(emit.TuneCommand(t, "", traced.Sources(t)), "h5gauge tune", "h5gauge tune --rerun", 1)
+	case t.HDF5Seconds < worthAStep*t.Seconds && cause == nil && !follows:
 		d.Add(doc.Text, "Next, look at the rest of the program with a profiler.")
 		return
-	}
-	if result == "" && len(t.Swaps) > 0 { // tune cannot run a program with a swap
+	case result == "" && len(t.Swaps) > 0: // tune cannot run a program with a swap
 		d.Add(doc.Text, "To tune the swapped files, save a trace with --out t.h5, for `h5gauge tune --trace`.")
 		return
-	}
-	var purpose, command string
-	switch f := mainFinding(t); {
-	case f != nil && !f.InProgram():
+	case trace.IsObject(t.File(groups[0][0])) && !groups[0][0].Created:
+		purpose = "The program opens a file object, so name its file in place of FILE. Next, measure the fixes"
+		command = strings.Replace(emit.TuneCommand(t, result, nil), "h5gauge tune", "h5gauge tune FILE --apply rechunked/", 1)
+	case cause != nil && !cause.InProgram():
 		purpose = "Next, measure the fixes"
 		files := traced.Sources(t)
 		if len(files) > 0 {
 			purpose += " and write a faster copy"
 		}
 		command = emit.TuneCommand(t, result, files)
-	case f != nil:
+	case cause != nil:
 		purpose = "That fix is in the program. Next, to see whether a layout or a cache helps too"
 		command = emit.TuneCommand(t, result, nil)
-	case result != "":
+	case result != "" && !follows:
 		purpose = "Next, to hold these calls against what the storage can do"
 		command = "h5gauge run " + quote.Command([]string{"--trace", result})
 	default:
@@ -211,4 +183,9 @@ func addNextStep(d *doc.Document, t *record.Trace, result string) {
 	}
 	d.Add(doc.Text, purpose+":")
 	d.Add(doc.Code, command)
+}
+
+// canRerun reports whether tune can run the program on another file in place of the dataset's.
+func canRerun(t *record.Trace, d *record.TracedDataset) bool {
+	return len(t.Swaps) == 0 && !t.File(d).Writable && len(traced.Sources(t)) > 0
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/h5gauge/h5gauge/internal/base/units"
 	"github.com/h5gauge/h5gauge/internal/present/doc"
@@ -19,24 +20,34 @@ const (
 	notableShare  = 0.02
 )
 
-func addTracedDatasets(d *doc.Document, t *record.Trace) {
-	if len(t.Datasets) == 0 {
+func addTracedDatasets(d *doc.Document, t *record.Trace, groups []trace.Group) {
+	if len(groups) == 0 {
 		return
 	}
 	table := d.AddTable("Datasets", 1, "", "time", "reads", "read", "writes", "written", "opens", "cache")
-	for i := range t.Datasets {
+	for i, g := range groups {
 		if i == shownTraced {
-			table.Add(fmt.Sprintf("and %s more", units.Count(int64(len(t.Datasets)-i))))
+			table.Add(fmt.Sprintf("and %s more", units.Count(int64(len(slices.Concat(groups[i:]...))))))
 			break
 		}
-		used := &t.Datasets[i]
+		used := g.Sum()
 		cache := "-"
 		if used.Chunk != nil {
 			cache = units.Bytes(used.CacheBytes)
 		}
-		table.Add(trace.Name(t, used), units.Seconds(used.Seconds), units.Count(used.Reads), units.Bytes(used.BytesRead),
+		table.Add(shortTitle(t, g), units.Seconds(used.Seconds), units.Count(used.Reads), units.Bytes(used.BytesRead),
 			units.Count(used.Writes), units.Bytes(used.BytesWritten), units.Count(used.Opens), cache)
 	}
+}
+
+// shortTitle returns as much of the end of a group's title as leaves the table room for its figures.
+func shortTitle(t *record.Trace, g trace.Group) string {
+	const width = 38
+	title := []rune(g.Title(t))
+	if len(title) <= width {
+		return string(title)
+	}
+	return "..." + string(title[len(title)-width+3:])
 }
 
 func addTracedCalls(d *doc.Document, t *record.Trace) {
@@ -47,37 +58,40 @@ func addTracedCalls(d *doc.Document, t *record.Trace) {
 	slices.SortStableFunc(calls, func(a, b record.CallCount) int { return cmp.Compare(b.Seconds, a.Seconds) })
 	table := d.AddTable("Calls", 1, "", "calls", "time", "share")
 	for _, c := range calls {
-		table.Add(c.Kind, units.Count(c.Calls), units.Seconds(c.Seconds), percent(c.Seconds/callSeconds(t)))
+		table.Add(c.Kind, units.Count(c.Calls), units.Seconds(c.Seconds), percent(c.Seconds/trace.CallSeconds(t)))
 	}
 }
 
-// NotableDatasets returns the costliest dataset of a trace, and a few more that take a share of its calls' time.
-func NotableDatasets(t *record.Trace) (notable []*record.TracedDataset) {
-	for i := range t.Datasets[:min(len(t.Datasets), shownInDetail)] {
-		if i == 0 || t.Datasets[i].Seconds >= notableShare*callSeconds(t) {
-			notable = append(notable, &t.Datasets[i])
+// NotableGroups returns the costliest group of a trace's datasets, and a few more that take a share of its calls' time.
+func NotableGroups(t *record.Trace, groups []trace.Group) (notable []trace.Group) {
+	for i, g := range groups[:min(len(groups), shownInDetail)] {
+		if i == 0 || g.Seconds() >= notableShare*trace.CallSeconds(t) {
+			notable = append(notable, g)
 		}
 	}
 	return notable
 }
 
-// addTracedDetails adds the layout, the patterns and the findings of each notable dataset. It gives no finding
-// twice.
-func addTracedDetails(d *doc.Document, t *record.Trace) {
+// addTracedDetails adds the layout, the patterns and the findings of each notable group. It gives no finding twice, and
+// none that costs next to nothing.
+func addTracedDetails(d *doc.Document, t *record.Trace, groups []trace.Group) {
 	told := map[string]bool{}
-	if f := mainFinding(t); f != nil {
-		told[f.Text] = true
+	if costs := trace.MainCosts(t); len(costs) > 0 {
+		told[costs[0].Text] = true
 	}
-	tell := func(findings []record.Finding) {
-		for _, f := range findings {
-			if !told[f.Text] {
-				d.Add(doc.Item, f.Text)
+	untold := func(costs []trace.Cost) (texts []string) {
+		for _, c := range costs {
+			if !told[c.Text] && !c.Trivial(trace.CallSeconds(t)) {
+				texts = append(texts, withCost(c.Finding))
 			}
-			told[f.Text] = true
+			told[c.Text] = true
 		}
+		return texts
 	}
-	for _, used := range NotableDatasets(t) {
-		d.Add(doc.Heading, trace.Name(t, used))
+	for _, g := range NotableGroups(t, groups) {
+		used := new(g.Sum())
+		d.Add(doc.Heading, g.Title(t))
+		d.Add(doc.Item, describeMembers(g))
 		d.Add(doc.Item, describeTraced(used))
 		for _, p := range used.Patterns[:min(len(used.Patterns), shownPatterns)] {
 			d.Addf(doc.Item, "%s: %s in %s.", describePattern(used, p), units.Bytes(p.Bytes), units.Seconds(p.Seconds))
@@ -85,15 +99,47 @@ func addTracedDetails(d *doc.Document, t *record.Trace) {
 		if more := len(used.Patterns) - shownPatterns; more > 0 {
 			d.Addf(doc.Item, "--json has %s.", units.Plural(more, "more pattern"))
 		}
-		tell(used.Findings)
+		for _, text := range untold(trace.Costs(g, nil)) {
+			d.Add(doc.Item, text)
+		}
 	}
-	if slices.ContainsFunc(t.Findings, func(f record.Finding) bool { return !told[f.Text] }) {
-		d.Add(doc.Heading, "The program as a whole")
-		tell(t.Findings)
+	for i, text := range untold(trace.Costs(nil, t.Findings)) {
+		if i == 0 {
+			d.Add(doc.Heading, "The program as a whole")
+		}
+		d.Add(doc.Item, text)
 	}
 	if slices.ContainsFunc(t.Datasets, func(used record.TracedDataset) bool { return used.Partial }) {
 		d.Addf(doc.Text, "A sequence of calls is partial, while all counts and times are whole. %s.", trace.LimitText)
 	}
+}
+
+// withCost returns a finding's text, and the time that its fix saves if that is known.
+func withCost(f record.Finding) string {
+	if f.Seconds == 0 || strings.Contains(f.Text, units.Seconds(f.Seconds)) {
+		return f.Text
+	}
+	return fmt.Sprintf("%s (This costs about %s.)", f.Text, units.Seconds(f.Seconds))
+}
+
+// describeMembers names the datasets and counts the files of a group, or is "" for a single dataset.
+func describeMembers(g trace.Group) string {
+	const shownNames = 4
+	if len(g) == 1 {
+		return ""
+	}
+	var names []string
+	files := map[string]bool{}
+	for _, d := range g {
+		names = append(names, cmp.Or(d.Name, "(no name)"))
+		files[d.File] = true
+	}
+	names = slices.Compact(slices.Sorted(slices.Values(names)))
+	if more := len(names) - shownNames; more > 0 {
+		names = append(names[:shownNames], units.Plural(more, "other name"))
+	}
+	return fmt.Sprintf("%s in %s have one layout and are used alike: %s. The calls and times are their sums.",
+		units.Plural(len(g), "dataset"), units.Plural(len(files), "file"), doc.List(names))
 }
 
 func describeTraced(used *record.TracedDataset) string {
