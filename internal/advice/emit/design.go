@@ -44,6 +44,9 @@ func (s *snippet) addProgram() {
 		s.say("Give the programs that read it the same chunk cache.")
 	}
 	s.WriteString(r.code)
+	if other := s.rec.Candidate(record.NoRewrite); other != nil && other != c {
+		s.say("Or keep chunk %s, with a cache of %d bytes and %d slots.", other.Chunk, other.CacheBytes, other.CacheSlots)
+	}
 }
 
 // The files that the programs create.

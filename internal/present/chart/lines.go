@@ -32,8 +32,11 @@ type Series struct {
 	NoLine, NoGlyphs bool
 }
 
-// A Point may have an interval along Y.
-type Point struct{ X, Y, Low, High float64 }
+// A Point may have an interval along Y, and a label.
+type Point struct {
+	X, Y, Low, High float64
+	Label           string
+}
 
 var glyphs = []draw.GlyphDrawer{
 	draw.CircleGlyph{}, draw.BoxGlyph{}, draw.PyramidGlyph{},
@@ -114,8 +117,12 @@ func (a Axis) applyLogarithmic(axis *plot.Axis, least, most float64) (ticks plot
 func (l Lines) SVG() string {
 	var xs, ys []float64
 	var legend []legendEntry
+	var labelled []Point
 	for _, s := range l.Series {
 		for _, point := range s.Points {
+			if point.Label != "" && drawable(point.X) && drawable(point.Y) {
+				labelled = append(labelled, point)
+			}
 			xs = append(xs, point.X)
 			ys = append(ys, point.Y, point.Low, point.High)
 		}
@@ -138,7 +145,15 @@ func (l Lines) SVG() string {
 		for _, s := range slices.Backward(l.Series) { // the first is on top
 			s.paint(c, at)
 		}
+		var labels []pointLabel
+		for _, point := range labelled {
+			labels = append(labels, pointLabel{shorten(point.Label, widestLabel), at(point.X, point.Y)})
+		}
+		paintLabels(c, labels)
 	}))
+	if len(labelled) > 0 { // the labels need room
+		return render(p, 280, legend)
+	}
 	return render(p, 230, legend)
 }
 

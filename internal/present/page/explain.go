@@ -33,7 +33,7 @@ func gridSection(e *record.Explanation) section {
 	dataset := e.Subject.Dataset()
 	for _, p := range atMost(e.Patterns, mostCharts) {
 		if box, ok := firstBox(dataset, p.Pattern); ok {
-			s.Figures = append(s.Figures, figure{view.PatternName(p), boxOnGrid(dataset, box)})
+			s.Figures = append(s.Figures, figure{patternTitle(e.Subject, p), boxOnGrid(dataset, box)})
 		}
 	}
 	if len(s.Figures) > 0 {
@@ -84,7 +84,7 @@ func boxOnGrid(d storage.Dataset, box storage.Selection) chart.Tiles {
 	for a, size := range d.Shape {
 		title := fmt.Sprintf("index on axis %d", a+1)
 		if d.Axes != nil && d.Axes[a] != "" {
-			title += " (" + d.Axes[a] + ")"
+			title = d.Axes[a]
 		}
 		axes = append(axes, chart.TileAxis{
 			Title:  title,
@@ -98,12 +98,14 @@ func boxOnGrid(d storage.Dataset, box storage.Selection) chart.Tiles {
 		tiles.Axes = [2]chart.TileAxis{axes[0], {Length: 1, Tile: 1, To: 1}}
 		return tiles
 	}
-	covered := func(a chart.TileAxis) float64 { return float64(a.To-a.From) / float64(a.Tile) }
-	slices.SortStableFunc(axes, func(a, b chart.TileAxis) int { return cmp.Compare(covered(a), covered(b)) })
-	tiles.Axes = [2]chart.TileAxis{axes[0], axes[len(axes)-1]}
-	if tiles.Axes[0].Title < tiles.Axes[1].Title { // the later axis goes across
-		slices.Reverse(tiles.Axes[:])
+	order := make([]int, len(axes))
+	for a := range order {
+		order[a] = a
 	}
+	covered := func(a int) float64 { return float64(axes[a].To-axes[a].From) / float64(axes[a].Tile) }
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(covered(a), covered(b)) })
+	fewest, most := order[0], order[len(order)-1]
+	tiles.Axes = [2]chart.TileAxis{axes[max(fewest, most)], axes[min(fewest, most)]} // the later axis goes across
 	return tiles
 }
 
@@ -111,7 +113,7 @@ func boxOnGrid(d storage.Dataset, box storage.Selection) chart.Tiles {
 func movesSection(rec *record.Record) section {
 	var rows []chart.Bar
 	for _, p := range rec.Explanation().Patterns {
-		rows = append(rows, chart.Bar{Label: view.PatternName(p)})
+		rows = append(rows, chart.Bar{Label: patternTitle(rec.Explanation().Subject, p)})
 		rows = append(rows, trafficBar("predicted", p.Predicted.ReadBytes+p.Predicted.WrittenBytes, p.WantedBytes))
 		if phase := view.MeasuredPhase(rec, p); phase != nil {
 			seen := phase.Summary().OS

@@ -1,94 +1,151 @@
 package page
 
 import (
-	"fmt"
+	"cmp"
 	"slices"
 	"strings"
 
 	"github.com/h5gauge/h5gauge/internal/base/units"
 	"github.com/h5gauge/h5gauge/internal/present/chart"
+	"github.com/h5gauge/h5gauge/internal/present/doc"
 	"github.com/h5gauge/h5gauge/internal/present/view"
 	"github.com/h5gauge/h5gauge/internal/record"
 )
 
 // mainRoles are the roles of the candidates that the charts name, in order.
-var mainRoles = []string{record.Current, record.NoRewrite, record.Rechunk, record.RechunkAndCache, record.H5py}
-
-var roleColors = map[string]int{
-	record.Rechunk: 0, record.Current: 1, record.NoRewrite: 2, record.RechunkAndCache: 3, record.H5py: 5,
+var mainRoles = []string{
+	record.Current, record.NoRewrite, record.Rechunk, record.Alternative, record.RechunkAndCache, record.H5py,
 }
 
-// Tune is the Layout of the tune command.
+var roleColors = map[string]int{
+	record.Rechunk: 0, record.Current: 1, record.NoRewrite: 2, record.RechunkAndCache: 3, record.Alternative: 4,
+	record.H5py: 5,
+}
+
+// Tune is the Layout of the tune command. The fix is for all parts, and follows the first section.
 func Tune(d *Draft, rec *record.Record) {
 	if view.WasRerun(rec) {
 		rerunPage(d, rec)
+		d.eachPart(rec, func(d *Draft, part *record.Record) { d.add(priceSection(part)) })
 		return
 	}
 	d.eachPart(rec, tunePart)
+	var fix doc.Document
+	fix, d.report = takeCode(d.report)
+	if len(fix) > 0 {
+		d.sections = slices.Insert(d.sections, min(1, len(d.sections)), section{Title: "The fix to paste", Body: fix})
+	}
+}
+
+// takeCode splits a report into its code, with the headings directly above it, and the rest.
+func takeCode(report doc.Document) (code, rest doc.Document) {
+	for i, b := range report {
+		introduces := b.Kind == doc.Heading && i+1 < len(report) && report[i+1].Kind == doc.Code
+		switch {
+		case introduces && strings.HasPrefix(b.Text, "The fix to paste"): // the section has that title
+		case introduces || b.Kind == doc.Code:
+			code = append(code, b)
+		default:
+			rest = append(rest, b)
+		}
+	}
+	return code, rest
+}
+
+// A tuningCharts draws the candidates of one tuning that have trials.
+type tuningCharts struct {
+	rec     *record.Record
+	subject record.Subject
+	current *record.Candidate
+	main    []*record.Candidate // those with one of the mainRoles, in that order
+	others  []*record.Candidate
 }
 
 func tunePart(d *Draft, rec *record.Record) {
-	if rec.Candidate(record.Current) == nil {
-		d.add(gridSection(rec.Explanation()), movesSection(rec))
+	t := tuningCharts{rec: rec, subject: rec.Tuning().Subject, current: rec.Candidate(record.Current)}
+	if t.current == nil || len(t.current.Trials) == 0 {
+		d.add(gridSection(rec.Explanation()), priceSection(rec), movesSection(rec))
 		return
 	}
-	var main []*record.Candidate
 	for _, role := range mainRoles {
-		if c := rec.Candidate(role); c != nil {
-			main = append(main, c)
+		if c := rec.Candidate(role); c != nil && len(c.Trials) > 0 {
+			t.main = append(t.main, c)
 		}
 	}
-	fix, rest := view.SplitFix(d.report)
-	d.report = rest
-	d.add(candidatesSection(rec, main), section{Title: "The fix to paste", Body: fix}, trialsSection(rec, main))
+	for i := range rec.Tuning().Candidates {
+		if c := &rec.Tuning().Candidates[i]; len(c.Trials) > 0 && !slices.Contains(t.main, c) {
+			t.others = append(t.others, c)
+		}
+	}
+	d.add(t.candidatesSection(), priceSection(rec), t.pipelinesSection(), t.trialsSection())
 }
 
-func candidatesSection(rec *record.Record, main []*record.Candidate) section {
+func (t tuningCharts) candidatesSection() section {
 	s := section{
-		Title:   "The candidates",
-		Note:    "Longer bars are faster. On the trade-off, down and to the left is better.",
-		Figures: []figure{{"The whole workload", speedups(rec, main)}},
+		Title: "The candidates",
+		Note: strings.TrimSpace("Longer bars are faster. On the trade-off, down and to the left is better, " +
+			"and each point has its chunk beside it. " + axisOrder(t.subject)),
+		Figures: []figure{{"The whole workload", t.speedups()}},
 	}
 	// The first pattern is set against each other one or, if there is none, against the file's size.
-	patterns := len(atMost(rec.Tuning().Patterns, mostCharts))
+	patterns := len(atMost(t.rec.Tuning().Patterns, mostCharts))
 	if patterns == 1 {
-		s.Figures = append(s.Figures, tradeOff(rec, main, timeOf(rec, 0), fileSize))
+		s.Figures = append(s.Figures, figure{"The trade-off", t.tradeOff(t.timeOf(0), t.fileSize())})
 	}
 	for other := 1; other < patterns; other++ {
-		s.Figures = append(s.Figures, tradeOff(rec, main, timeOf(rec, 0), timeOf(rec, other)))
+		s.Figures = append(s.Figures, figure{"The trade-off", t.tradeOff(t.timeOf(0), t.timeOf(other))})
 	}
 	return s
 }
 
-func speedups(rec *record.Record, main []*record.Candidate) chart.Bars {
-	current := rec.Candidate(record.Current)
+func (t tuningCharts) speedups() chart.Bars {
 	bars := chart.Bars{Unit: "times as fast as now"}
-	for _, c := range main {
-		speedup := rec.Speedup(c, current)
-		seconds := record.Median(rec.WorkloadSeconds(c))
+	if t.rec.Tuning().Design {
+		bars.Unit = "times as fast as the baseline"
+	}
+	for _, c := range t.main {
+		speedup := t.rec.Speedup(c, t.current)
 		bar := chart.Bar{
 			Label:  " ",
-			Text:   units.Times(speedup.Median) + ", " + units.Seconds(seconds),
+			Text:   units.Times(speedup.Median) + ", " + units.Seconds(t.workloadSeconds(c)),
 			Values: []float64{speedup.Median},
 			Color:  roleColors[c.Role],
 		}
-		if c != current {
+		if c != t.current {
 			bar.Low, bar.High = bounds(speedup)
 		}
-		bars.Rows = append(bars.Rows, chart.Bar{Label: candidateName(c)}, bar)
+		bars.Rows = append(bars.Rows, chart.Bar{Label: view.CandidateName(t.rec, c) + ": " + t.describe(c)}, bar)
 	}
 	return bars
 }
 
-func candidateName(c *record.Candidate) string {
+func (t tuningCharts) workloadSeconds(c *record.Candidate) float64 {
+	return record.Median(t.rec.WorkloadSeconds(c))
+}
+
+// describe returns a candidate's chunk, and whatever else sets it apart from the current one.
+func (t tuningCharts) describe(c *record.Candidate) string {
 	if c.Chunk == nil {
-		return view.RoleName(c.Role) + ": contiguous"
+		return "contiguous"
 	}
-	name := fmt.Sprintf("%s: chunk %s, cache %s", view.RoleName(c.Role), c.Chunk, units.Bytes(c.CacheBytes))
+	words := []string{c.Chunk.String()}
+	if !c.Filters.Equal(t.current.Filters) {
+		words = append(words, filtersName(c))
+	}
+	if !c.DefaultCache && c != t.current {
+		words = append(words, "cache "+noZeros.Replace(units.Bytes(c.CacheBytes)))
+	}
 	if c.KeepOpen {
-		name += ", kept open"
+		words = append(words, "kept open")
 	}
-	return name
+	return strings.Join(words, "; ")
+}
+
+func filtersName(c *record.Candidate) string {
+	if len(c.Filters) == 0 {
+		return "no filter"
+	}
+	return c.Filters.String()
 }
 
 // A cost is one axis of a trade-off.
@@ -97,66 +154,177 @@ type cost struct {
 	of   func(*record.Candidate) float64
 }
 
-var fileSize = cost{
-	axis: chart.Axis{Title: "file size in MiB"},
-	of:   func(c *record.Candidate) float64 { return float64(c.FileBytes) / units.MiB },
+func (t tuningCharts) fileSize() cost {
+	var sizes []float64
+	for _, c := range slices.Concat(t.main, t.others) {
+		sizes = append(sizes, float64(c.FileBytes))
+	}
+	u := unitFor(byteUnits, sizes)
+	return cost{
+		axis: chart.Axis{Title: "size on disk in " + u.name},
+		of:   func(c *record.Candidate) float64 { return float64(c.FileBytes) / u.size },
+	}
 }
 
 // timeOf returns the cost that is a candidate's time for one pattern.
-func timeOf(rec *record.Record, pattern int) cost {
-	p := rec.Tuning().Patterns[pattern]
-	box, _, _ := strings.Cut(strings.TrimSpace(p.Pattern), " ") // the options would not fit
+func (t tuningCharts) timeOf(pattern int) cost {
+	p := t.rec.Tuning().Patterns[pattern]
+	title := "time of the workload"
+	if len(t.rec.Tuning().Patterns) > 1 {
+		if _, isBox := firstBox(t.subject.Dataset(), p.Pattern); isBox {
+			p.Pattern, _, _ = strings.Cut(strings.TrimSpace(p.Pattern), " ") // the options would not fit
+		}
+		title = patternTitle(t.subject, p)
+	}
 	return cost{
-		axis: timeAxis("time to " + p.Op + " '" + box + "'"),
-		of:   func(c *record.Candidate) float64 { return record.Median(rec.PatternSeconds(c, pattern)) },
+		axis: timeAxis(title),
+		of:   func(c *record.Candidate) float64 { return record.Median(t.rec.PatternSeconds(c, pattern)) },
 	}
 }
 
-// tradeOff places every candidate by two of its costs.
-func tradeOff(rec *record.Record, main []*record.Candidate, x, y cost) figure {
-	place := func(c *record.Candidate) chart.Point { return chart.Point{X: x.of(c), Y: y.of(c)} }
+// mostPoints is how many labelled points a chart has room for. The tables have every candidate.
+const mostPoints = 10
+
+// tradeOff places the candidates by two of their costs. One that was tried in two roles appears once.
+func (t tuningCharts) tradeOff(x, y cost) chart.Lines {
 	lines := chart.Lines{X: x.axis, Y: y.axis}
-	for _, c := range main {
-		series := chart.Series{Name: view.RoleName(c.Role), Color: roleColors[c.Role], NoLine: true}
-		series.Points = []chart.Point{place(c)}
-		lines.Series = append(lines.Series, series)
-	}
 	rest := chart.Series{Name: "others tried", Color: chart.Neutral, NoLine: true}
-	candidates := rec.Tuning().Candidates
-	for i := range candidates {
-		if !slices.Contains(main, &candidates[i]) {
-			rest.Points = append(rest.Points, place(&candidates[i]))
+	shown := map[string]bool{}
+	for _, c := range slices.Concat(t.main, t.others) {
+		point := chart.Point{X: x.of(c), Y: y.of(c), Label: t.describe(c)}
+		switch {
+		case slices.Contains(t.main, c):
+			lines.Series = append(lines.Series, t.seriesOf(c, point))
+		case !shown[point.Label] && len(shown) < mostPoints:
+			rest.Points = append(rest.Points, point)
+		default:
+			continue
+		}
+		shown[point.Label] = true
+	}
+	if len(rest.Points) > 0 {
+		lines.Series = append(lines.Series, rest)
+	}
+	return lines
+}
+
+func (t tuningCharts) seriesOf(c *record.Candidate, point chart.Point) chart.Series {
+	name := view.CandidateName(t.rec, c)
+	return chart.Series{Name: name, Color: roleColors[c.Role], NoLine: true, Points: []chart.Point{point}}
+}
+
+// pipelinesSection sets time against size for the current layout, and for one layout of each pipeline that was tried.
+func (t tuningCharts) pipelinesSection() section {
+	size := t.fileSize()
+	lines := chart.Lines{X: timeAxis("time of the workload"), Y: size.axis}
+	rest := chart.Series{Name: "others tried", Color: chart.Neutral, NoLine: true}
+	chosen := t.pipelineCandidates()
+	for _, c := range atMost(chosen, mostPoints) {
+		point := chart.Point{X: t.workloadSeconds(c), Y: size.of(c), Label: filtersName(c)}
+		if slices.Contains(t.main, c) {
+			lines.Series = append(lines.Series, t.seriesOf(c, point))
+		} else {
+			rest.Points = append(rest.Points, point)
 		}
 	}
 	if len(rest.Points) > 0 {
 		lines.Series = append(lines.Series, rest)
 	}
-	return figure{"The trade-off", lines}
+	if !slices.ContainsFunc(chosen, func(c *record.Candidate) bool { return !c.Filters.Equal(chosen[0].Filters) }) {
+		return section{}
+	}
+	return section{
+		Title:   "Compression",
+		Note:    "Each pipeline has its advised chunk, or else its fastest. Down and to the left is better.",
+		Figures: []figure{{"Time against size", lines}},
+	}
+}
+
+// pipelineCandidates returns the candidate that stands for each pipeline, after the current one if there is a file.
+func (t tuningCharts) pipelineCandidates() (chosen []*record.Candidate) {
+	if len(t.rec.Tuning().Pipelines) == 0 {
+		return nil
+	}
+	if !t.rec.Tuning().Design {
+		chosen = append(chosen, t.current)
+	}
+	advised := func(c *record.Candidate) bool { return c.Role == record.Rechunk || c.Role == record.Alternative }
+	for _, filters := range t.rec.Tuning().Pipelines {
+		var best *record.Candidate
+		for _, c := range slices.Concat(t.main, t.others) {
+			fits := c.Filters.Equal(filters) && c.DefaultCache && c != t.current && c.Role != record.NoRewrite
+			if fits && (advised(c) || best == nil || !advised(best) && t.workloadSeconds(c) < t.workloadSeconds(best)) {
+				best = c
+			}
+		}
+		if best != nil {
+			chosen = append(chosen, best)
+		}
+	}
+	return chosen
+}
+
+// priceSection shows what the other plain ways of reading pay for the advised layout. It needs no trials.
+func priceSection(rec *record.Record) section {
+	c := cmp.Or(rec.Candidate(record.Rechunk), rec.Candidate(record.RechunkAndCache))
+	if c == nil || rec.Tuning().Design {
+		return section{}
+	}
+	subject := rec.Tuning().Subject
+	reads := slices.DeleteFunc(slices.Clone(c.OtherReads), func(r record.OtherRead) bool {
+		return r.BeforeSeconds <= 0 || r.AfterSeconds <= 0
+	})
+	if len(reads) == 0 {
+		return section{}
+	}
+	slices.SortStableFunc(reads, func(a, b record.OtherRead) int { return cmp.Compare(b.Slowdown(), a.Slowdown()) })
+	bars := chart.Bars{Unit: "time on the new layout over time now", Mark: "as fast as now"}
+	for _, r := range atMost(reads, mostSeries) {
+		bar := chart.Bar{
+			Label:  " ",
+			Text:   units.Seconds(r.BeforeSeconds) + " to " + units.Seconds(r.AfterSeconds),
+			Values: []float64{r.Slowdown()},
+			Mark:   1,
+		}
+		if _, slower := record.WorstRead([]record.OtherRead{r}); slower {
+			bar.Color = 1
+		}
+		bars.Rows = append(bars.Rows, chart.Bar{Label: view.OtherReadName(subject, r)}, bar)
+	}
+	return section{
+		Title:   "What other reads pay",
+		Note:    cmp.Or(view.WorstPrice(subject, c), "By the model, none of these gets clearly slower."),
+		Figures: []figure{{"One read, with nothing in the chunk cache", bars}},
+	}
 }
 
 // trialsSection compares the candidates on each whole pattern, since their trials differ in size.
-func trialsSection(rec *record.Record, main []*record.Candidate) section {
+func (t tuningCharts) trialsSection() section {
 	s := section{Title: "Why", Note: "For each whole pattern. Where a trial was a part of it, the model scales it up."}
-	for i, p := range atMost(rec.Tuning().Patterns, mostCharts/2) {
+	for i, p := range atMost(t.rec.Tuning().Patterns, mostCharts/2) {
 		var moved []chart.Bar
-		times := chart.Bars{Unit: "ms"}
-		for _, c := range main {
-			name := view.RoleName(c.Role)
+		var seconds []float64
+		for _, c := range t.main {
 			if i < len(c.MovedBytes) { // a result need not have them
-				moved = append(moved, trafficBar(name, c.MovedBytes[i], p.WantedBytes))
+				moved = append(moved, trafficBar(view.CandidateName(t.rec, c), c.MovedBytes[i], p.WantedBytes))
 			}
-			seconds := record.Median(rec.PatternSeconds(c, i))
+			seconds = append(seconds, record.Median(t.rec.PatternSeconds(c, i)))
+		}
+		u := unitFor(timeUnits, seconds)
+		times := chart.Bars{Unit: u.name}
+		for k, c := range t.main {
 			times.Rows = append(times.Rows, chart.Bar{
-				Label:  name,
-				Text:   units.Seconds(seconds),
-				Values: []float64{1000 * seconds},
+				Label:  view.CandidateName(t.rec, c),
+				Text:   units.Seconds(seconds[k]),
+				Values: []float64{seconds[k] / u.size},
 				Color:  roleColors[c.Role],
 			})
 		}
+		title := patternTitle(t.subject, p)
 		if len(moved) > 0 {
-			s.Figures = append(s.Figures, figure{view.PatternName(p) + ": bytes", trafficBars(moved)})
+			s.Figures = append(s.Figures, figure{title + ": bytes", trafficBars(moved)})
 		}
-		s.Figures = append(s.Figures, figure{view.PatternName(p) + ": time", times})
+		s.Figures = append(s.Figures, figure{title + ": time", times})
 	}
 	return s
 }
