@@ -77,7 +77,7 @@ func newPlot(xTitle, yTitle string) *plot.Plot {
 	p := plot.New()
 	p.BackgroundColor = color.Transparent
 	p.X.Label.Text = shorten(xTitle, width-60)
-	p.Y.Label.Text = shorten(yTitle, 150)
+	p.Y.Label.Text = shorten(yTitle, 180)
 	for _, axis := range []*plot.Axis{&p.X, &p.Y} {
 		axis.Color = grey
 		axis.Padding = 0

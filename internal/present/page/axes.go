@@ -66,15 +66,15 @@ type unit struct {
 }
 
 var (
-	timeUnits = []unit{{"µs", 1e-6}, {"ms", 1e-3}, {"seconds", 1}, {"hours", 3600}}
+	timeUnits = []unit{{"us", 1e-6}, {"ms", 1e-3}, {"seconds", 1}, {"hours", 3600}}
 	byteUnits = []unit{{"bytes", 1}, {"KiB", units.KiB}, {"MiB", units.MiB}, {"GiB", units.GiB}, {"TiB", 1 << 40}}
 )
 
-// unitFor returns the largest of the units of which the largest value has at least two.
+// unitFor returns the largest of the units that some value reaches.
 func unitFor(choices []unit, values []float64) unit {
 	chosen := choices[0]
 	for _, u := range choices {
-		if slices.ContainsFunc(values, func(v float64) bool { return v >= 2*u.size }) {
+		if slices.ContainsFunc(values, func(v float64) bool { return v >= u.size }) {
 			chosen = u
 		}
 	}

@@ -76,11 +76,15 @@ func compose(rec *record.Record, headline string, report doc.Document, layout La
 		draft.context = append(draft.context, report[0].Text)
 		report = report[1:]
 	}
+	part := "" // the title of the part that the blocks are about, since a finding leaves its heading behind
 	for _, b := range report {
+		if b.Kind == doc.Heading {
+			part = partPrefix(rec, b.Text)
+		}
 		if b.Kind != doc.Finding {
 			draft.report = append(draft.report, b)
 		} else if b.Text != headline {
-			findings.Add(doc.Text, b.Text)
+			findings.Add(doc.Text, part+b.Text)
 		}
 	}
 	layout(&draft, rec)
@@ -96,6 +100,16 @@ func compose(rec *record.Record, headline string, report doc.Document, layout La
 		Context:  draft.context,
 		Sections: draft.sections,
 	}
+}
+
+// partPrefix returns the start of a finding that stands under a heading. It is "" unless that is the title of one of
+// several datasets that were explained or tuned.
+func partPrefix(rec *record.Record, heading string) string {
+	hasTitle := func(part *record.Record) bool { return part.Title == heading }
+	if rec.Explanation() == nil || len(rec.Parts) == 0 || !slices.ContainsFunc(rec.WithParts(), hasTitle) {
+		return ""
+	}
+	return heading + ". "
 }
 
 // add appends the sections that have anything to show.

@@ -306,7 +306,9 @@ func (t tuningCharts) trialsSection() section {
 		var seconds []float64
 		for _, c := range t.main {
 			if i < len(c.MovedBytes) { // a result need not have them
-				moved = append(moved, trafficBar(view.CandidateName(t.rec, c), c.MovedBytes[i], p.WantedBytes))
+				bar := trafficBar(view.CandidateName(t.rec, c), c.MovedBytes[i], p.WantedBytes)
+				bar.Color = roleColors[c.Role]
+				moved = append(moved, bar)
 			}
 			seconds = append(seconds, record.Median(t.rec.PatternSeconds(c, i)))
 		}

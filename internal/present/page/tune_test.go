@@ -67,9 +67,19 @@ func TestAdviceWithoutTrialsHasOnlyItsPrice(t *testing.T) {
 }
 
 func TestUnitsSuitTheValues(t *testing.T) {
-	for want, seconds := range map[string]float64{"µs": 4e-4, "ms": 1.5, "seconds": 20} {
+	for want, seconds := range map[string]float64{"us": 4e-4, "ms": 0.5, "seconds": 20} {
 		if got := unitFor(timeUnits, []float64{1e-9, seconds}).name; got != want {
 			t.Errorf("%g s is given in %s", seconds, got)
 		}
+	}
+}
+
+func TestAFindingNamesItsDataset(t *testing.T) {
+	rec, other := presenttest.Tune(), presenttest.Tune()
+	rec.Title, other.Title = "a.h5:/d", "a.h5:/e"
+	rec.Parts = append(rec.Parts, other)
+	findings := laidOut(rec, view.Tune, Tune).Sections[0].Body
+	if !strings.HasPrefix(findings[0].Text, "a.h5:/d. ") || !strings.HasPrefix(findings[len(findings)-1].Text, "a.h5:/e. ") {
+		t.Errorf("the findings are %v", findings)
 	}
 }
