@@ -47,12 +47,12 @@ func patternTitle(s record.Subject, p record.Pattern) string {
 	for a, name := range names {
 		extent := box.Count[a] * box.Block[a]
 		if extent == s.Shape[a] && extent > 1 {
-			extents = append(extents, "all "+name)
+			extents = append(extents, name+"=all")
 		} else {
-			extents = append(extents, fmt.Sprintf("%d %s", extent, name))
+			extents = append(extents, fmt.Sprintf("%s=%d", name, extent))
 		}
 	}
-	title := p.Op + " " + strings.Join(extents, " × ")
+	title := p.Op + " " + strings.Join(extents, ", ")
 	if _, options, found := strings.Cut(strings.TrimSpace(p.Pattern), " "); found {
 		title += " (" + options + ")"
 	}

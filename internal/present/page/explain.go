@@ -44,10 +44,10 @@ func gridSection(e *record.Explanation) section {
 	}
 	for _, p := range e.Patterns {
 		for _, finding := range p.Findings {
-			s.Body.Add(doc.Item, view.PatternName(p)+": "+finding.Text)
+			s.Body.Add(doc.Item, patternTitle(e.Subject, p)+": "+finding.Text)
 		}
 		for _, remark := range view.ReaderRemarks(p) {
-			s.Body.Add(doc.Item, view.PatternName(p)+": "+remark)
+			s.Body.Add(doc.Item, patternTitle(e.Subject, p)+": "+remark)
 		}
 	}
 	return s

@@ -18,8 +18,8 @@ var mainRoles = []string{
 }
 
 var roleColors = map[string]int{
-	record.Rechunk: 0, record.Current: 1, record.NoRewrite: 2, record.RechunkAndCache: 3, record.Alternative: 4,
-	record.H5py: 5,
+	record.Rechunk: 0, record.Current: 1, record.NoRewrite: 2, record.RechunkAndCache: 3, record.H5py: 5,
+	record.Alternative: 2, // a design has no advice without a rewrite
 }
 
 // Tune is the Layout of the tune command. The fix is for all parts, and follows the first section.
@@ -90,7 +90,7 @@ func (t tuningCharts) candidatesSection() section {
 	// The first pattern is set against each other one or, if there is none, against the file's size.
 	patterns := len(atMost(t.rec.Tuning().Patterns, mostCharts))
 	if patterns == 1 {
-		s.Figures = append(s.Figures, figure{"The trade-off", t.tradeOff(t.timeOf(0), t.fileSize())})
+		s.Figures = append(s.Figures, figure{"The trade-off", t.tradeOff(t.workloadTime(), t.fileSize())})
 	}
 	for other := 1; other < patterns; other++ {
 		s.Figures = append(s.Figures, figure{"The trade-off", t.tradeOff(t.timeOf(0), t.timeOf(other))})
@@ -141,11 +141,14 @@ func (t tuningCharts) describe(c *record.Candidate) string {
 	return strings.Join(words, "; ")
 }
 
+// shorterFilters leaves out the parts of a pipeline's text that --filter does not need.
+var shorterFilters = strings.NewReplacer("codec=", "", ":shuffle=byte", "")
+
 func filtersName(c *record.Candidate) string {
 	if len(c.Filters) == 0 {
 		return "no filter"
 	}
-	return c.Filters.String()
+	return shorterFilters.Replace(c.Filters.String())
 }
 
 // A cost is one axis of a trade-off.
@@ -160,24 +163,25 @@ func (t tuningCharts) fileSize() cost {
 		sizes = append(sizes, float64(c.FileBytes))
 	}
 	u := unitFor(byteUnits, sizes)
+	const roomForLabels = 1.3 // sizes are often alike, and would all lie at the top
 	return cost{
-		axis: chart.Axis{Title: "size on disk in " + u.name},
+		axis: chart.Axis{Title: "size on disk in " + u.name, Reach: roomForLabels * slices.Max(sizes) / u.size},
 		of:   func(c *record.Candidate) float64 { return float64(c.FileBytes) / u.size },
 	}
+}
+
+func (t tuningCharts) workloadTime() cost {
+	return cost{axis: timeAxis("time of the workload"), of: t.workloadSeconds}
 }
 
 // timeOf returns the cost that is a candidate's time for one pattern.
 func (t tuningCharts) timeOf(pattern int) cost {
 	p := t.rec.Tuning().Patterns[pattern]
-	title := "time of the workload"
-	if len(t.rec.Tuning().Patterns) > 1 {
-		if _, isBox := firstBox(t.subject.Dataset(), p.Pattern); isBox {
-			p.Pattern, _, _ = strings.Cut(strings.TrimSpace(p.Pattern), " ") // the options would not fit
-		}
-		title = patternTitle(t.subject, p)
+	if _, isBox := firstBox(t.subject.Dataset(), p.Pattern); isBox {
+		p.Pattern, _, _ = strings.Cut(strings.TrimSpace(p.Pattern), " ") // the options would not fit
 	}
 	return cost{
-		axis: timeAxis(title),
+		axis: timeAxis("time to " + patternTitle(t.subject, p)),
 		of:   func(c *record.Candidate) float64 { return record.Median(t.rec.PatternSeconds(c, pattern)) },
 	}
 }
@@ -216,7 +220,7 @@ func (t tuningCharts) seriesOf(c *record.Candidate, point chart.Point) chart.Ser
 // pipelinesSection sets time against size for the current layout, and for one layout of each pipeline that was tried.
 func (t tuningCharts) pipelinesSection() section {
 	size := t.fileSize()
-	lines := chart.Lines{X: timeAxis("time of the workload"), Y: size.axis}
+	lines := chart.Lines{X: t.workloadTime().axis, Y: size.axis}
 	rest := chart.Series{Name: "others tried", Color: chart.Neutral, NoLine: true}
 	chosen := t.pipelineCandidates()
 	for _, c := range atMost(chosen, mostPoints) {
@@ -278,11 +282,11 @@ func priceSection(rec *record.Record) section {
 		return section{}
 	}
 	slices.SortStableFunc(reads, func(a, b record.OtherRead) int { return cmp.Compare(b.Slowdown(), a.Slowdown()) })
-	bars := chart.Bars{Unit: "time on the new layout over time now", Mark: "as fast as now"}
+	bars := chart.Bars{Unit: "times as long as now", Mark: "as long as now"}
 	for _, r := range atMost(reads, mostSeries) {
 		bar := chart.Bar{
 			Label:  " ",
-			Text:   units.Seconds(r.BeforeSeconds) + " to " + units.Seconds(r.AfterSeconds),
+			Text:   units.Times(r.Slowdown()) + ", " + units.Seconds(r.BeforeSeconds) + " to " + units.Seconds(r.AfterSeconds),
 			Values: []float64{r.Slowdown()},
 			Mark:   1,
 		}

@@ -50,7 +50,7 @@ func TestTunePageHasThePriceThePipelinesAndEveryLabel(t *testing.T) {
 	if got := labelsOf(p.Sections[3].Figures[0]); !slices.Equal(got, []string{"no filter", "shuffle,gzip:1"}) {
 		t.Errorf("the pipelines are %q", got)
 	}
-	if got := p.Sections[4].Figures[0].Caption; got != "read 1 time × all channel: bytes" {
+	if got := p.Sections[4].Figures[0].Caption; got != "read time=1, channel=all: bytes" {
 		t.Errorf("the pattern is called %q", got)
 	}
 }
@@ -81,5 +81,14 @@ func TestAFindingNamesItsDataset(t *testing.T) {
 	findings := laidOut(rec, view.Tune, Tune).Sections[0].Body
 	if !strings.HasPrefix(findings[0].Text, "a.h5:/d. ") || !strings.HasPrefix(findings[len(findings)-1].Text, "a.h5:/e. ") {
 		t.Errorf("the findings are %v", findings)
+	}
+}
+
+func TestTheTradeOffHasTheWeightedTime(t *testing.T) {
+	rec := presenttest.Tune()
+	rec.Tuning().Patterns[0].Weight = 3
+	current := laidOut(rec, view.Tune, Tune).Sections[0].Figures[1].Chart.(chart.Lines).Series[0]
+	if !near(current.Points[0].X, 0.3) {
+		t.Errorf("the current layout is at %+v", current.Points)
 	}
 }
