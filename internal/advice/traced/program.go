@@ -7,7 +7,7 @@ import (
 	"github.com/h5gauge/h5gauge/internal/record"
 )
 
-// A rewrite is advised only if all of them together gain the whole program this much, and each adds a little to that.
+// New layouts are advised only if all of them together gain the whole program this much, and each adds a little to that.
 const (
 	worthRewriting = 1.1
 	worthAdding    = 1.01
@@ -31,13 +31,14 @@ func Rest(studies []*Study) float64 {
 	return 1 / max(gain-1, 1e-6)
 }
 
-// Promise gives the advice of each tuning the whole program's gain, and withdraws a rewrite that gains too little.
+// Promise gives the advice of each tuning the whole program's gain, and withdraws a layout that gains too little.
 // The tunings are those of the studies, in order. Advice for datasets that the program creates is summed up apart,
 // since no rewrite brings it about.
 func Promise(studies []*Study, tunings []*record.Record) {
 	a := answers{studies, tunings}
 	for _, role := range []string{record.Rechunk, record.RechunkAndCache} {
-		a.withdrawSmallGains(role)
+		a.withdrawSmallGains(role, false)
+		a.withdrawSmallGains(role, true)
 	}
 	for i, rec := range tunings {
 		for _, role := range record.AdviceRoles {
@@ -70,15 +71,16 @@ func (a answers) gain(role string, created bool, without int) (likely, low, high
 	return speedup(t, saved)
 }
 
-// withdrawSmallGains makes a runner-up of each rewrite in a role that the whole program would hardly notice.
-func (a answers) withdrawSmallGains(role string) {
-	all, _, _ := a.gain(role, false, -1)
+// withdrawSmallGains makes a runner-up of each new layout in a role that the whole program would hardly notice, among
+// those for the datasets that it creates or those for the others.
+func (a answers) withdrawSmallGains(role string, created bool) {
+	all, _, _ := a.gain(role, created, -1)
 	small := map[int]float64{}
 	for i, rec := range a.tunings {
-		if rec.Candidate(role) == nil || a.studies[i].Traced().Created {
+		if rec.Candidate(role) == nil || a.studies[i].Traced().Created != created {
 			continue
 		}
-		without, _, _ := a.gain(role, false, i)
+		without, _, _ := a.gain(role, created, i)
 		if all < worthRewriting {
 			small[i] = all
 		} else if all < worthAdding*without {

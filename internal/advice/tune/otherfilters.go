@@ -11,6 +11,7 @@ import (
 	"github.com/h5gauge/h5gauge/internal/advice/tune/price"
 	"github.com/h5gauge/h5gauge/internal/advice/tune/search"
 	"github.com/h5gauge/h5gauge/internal/native/h5"
+	"github.com/h5gauge/h5gauge/internal/record"
 	"github.com/h5gauge/h5gauge/storage"
 )
 
@@ -35,7 +36,7 @@ func shuffled(element storage.Type, compressor storage.Filter) storage.Pipeline 
 	return storage.Pipeline{{ID: storage.Shuffle}, compressor}
 }
 
-// named returns a filter of this file's own text.
+// named returns the filter with the given text, which must be valid.
 func named(text string) storage.Filter {
 	filters, err := storage.ParseFilters(text)
 	if err != nil {
@@ -51,9 +52,9 @@ func pipelinesFor(d storage.Dataset, library string) otherPipelines {
 	p.sure = []storage.Pipeline{shuffled(d.Type, gzip(1))}
 	blosc := storage.Pipeline{named("blosc:codec=zstd,level=1")}
 	switch library {
-	case "h5py":
+	case record.InterfaceH5py:
 		p.sure = append(p.sure, shuffled(d.Type, named("lzf")))
-	case "pytables", "pandas", "pytables or pandas":
+	case record.InterfacePyTables, record.InterfacePandas, record.InterfacePyTablesOrPandas:
 		p.sure = append(p.sure, blosc)
 	}
 	p.sure = append(p.sure, storage.Pipeline{gzip(1)}, shuffled(d.Type, gzip(4)))
@@ -112,9 +113,9 @@ func (s *tuner) filterBound(proposed []proposal) (storage.Dataset, bool) {
 	return base.Layout, s.filterSeconds(base) >= leastFilterShare*program(base)
 }
 
-// triable reports whether a pipeline can be written here and the file's producer allows it. It is sure if the
-// producer's readers need nothing more for it.
-func (s *tuner) triable(layout storage.Dataset) (ok, sure bool) {
+// canTry reports whether a layout's filters can be written here and the file's producer allows them. They are sure
+// if the producer's readers need no plugin for them.
+func (s *tuner) canTry(layout storage.Dataset) (ok, sure bool) {
 	if h5.CheckFilters(layout) != nil || s.creatable(layout) != nil {
 		return false, false
 	}
@@ -139,7 +140,7 @@ func (s *tuner) withOtherPipelines(ctx context.Context, files *trialFiles, propo
 				break
 			}
 			layout.Filters = filters
-			ok, sure := s.triable(layout)
+			ok, sure := s.canTry(layout)
 			if !ok || mustBeSure && !sure {
 				continue
 			}

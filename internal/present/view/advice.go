@@ -81,7 +81,7 @@ func whyNoAdvice(rec *record.Record) string {
 	case rec.Tuning().InProgram:
 		return fixInProgram
 	case rec.Tuning().SmallGain > 0:
-		return "No rewrite is advised: " + describeSmallGain(rec)
+		return "No new layout is advised: " + describeSmallGain(rec)
 	case len(flags) > 0:
 		return "What would help is ruled out by " + describeLimits(flags) + "."
 	case len(rec.Tuning().Rejections) > 0:
@@ -92,7 +92,7 @@ func whyNoAdvice(rec *record.Record) string {
 
 // describeSmallGain says how little the best layout would gain the whole program.
 func describeSmallGain(rec *record.Record) string {
-	return fmt.Sprintf("the best layout would make the whole program only about %s as fast.", units.Times(rec.Tuning().SmallGain))
+	return fmt.Sprintf("the best one that was tried would make the whole program only about %s as fast.", units.Times(rec.Tuning().SmallGain))
 }
 
 // onlyInProgram reports whether it is known that no layout helps, and that the fix is in the program.
@@ -226,7 +226,7 @@ func whyNoLayout(rec *record.Record) string {
 	case followsChunks(rec):
 		return "the gain is not known, since the program's reads depend on the chunks."
 	case rec.Tuning().SmallGain > 0:
-		return describeSmallGain(rec)
+		return "no layout is advised, since " + describeSmallGain(rec)
 	case len(flags) > 0:
 		return "the layouts that would help are ruled out by " + describeLimits(flags) + "."
 	case rec.Candidate(record.RechunkAndCache) != nil:
