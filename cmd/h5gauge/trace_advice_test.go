@@ -135,14 +135,14 @@ func TestOneWordAfterDashesIsStillAFile(t *testing.T) {
 	w.refuses("h5gauge tune -- missing.h5", "missing.h5")
 }
 
-func TestAParallelProgramGetsARange(t *testing.T) {
+func TestAParallelProgramGetsOneFigure(t *testing.T) {
 	w := withSlowFiles(t)
 	program := w.script("loader.py", `import multiprocessing
 def load(i): return h5py.File('a.h5')['d'][:, i, i].sum()
 with multiprocessing.Pool(2) as pool: pool.map(load, range(40))`)
 	o := w.run(0, "h5gauge tune --budget 4s --no-save --json -- "+program)
 	c := decode[tracedAnswer](w, o.stdout.Bytes()).Advice[record.Rechunk]
-	if c == nil || c.ProgramLow < 1 || c.Program < c.ProgramLow || c.ProgramHigh < c.Program || c.ProgramHigh == 1 {
+	if c == nil || c.Program <= 1 || c.Program < c.ProgramLow || c.ProgramHigh != 0 && c.ProgramHigh < c.Program {
 		t.Errorf("the advice is %+v", c)
 	}
 }

@@ -23,7 +23,7 @@ func caveats(rec *record.Record, c, current *record.Candidate) []string {
 		return nil
 	}
 	lines := slowerPatterns(rec, c, current)
-	if c.Role != record.NoRewrite && ignoresAppends(rec.Tuning()) {
+	if !slices.Equal(c.Chunk, current.Chunk) && ignoresAppends(rec.Tuning()) {
 		text := "The dataset can grow, and appending was not weighed: it may be far slower with this chunk."
 		if !isTraced(rec) {
 			text += " If the file is still being written, describe that with --write."
