@@ -41,7 +41,7 @@ func chunks(shapes ...string) (fixes []fix) {
 }
 
 func pipeline(filters string) fix {
-	return fix{removes: []record.Cause{"compression"}, rechunk: "--filter " + filters}
+	return fix{removes: []record.Cause{record.Compression}, rechunk: "--filter " + filters}
 }
 
 // largeCache holds the whole of any dataset here.
