@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/h5gauge/h5gauge/internal/base/units"
 	"github.com/h5gauge/h5gauge/internal/record"
 )
 
@@ -33,7 +34,7 @@ func (g Group) Title(t *record.Trace) string {
 	if len(g) == 1 {
 		return Name(t, g[0])
 	}
-	return fmt.Sprintf("%s and %d like it", Name(t, g[0]), len(g)-1)
+	return fmt.Sprintf("%s and %s like it", Name(t, g[0]), units.Count(int64(len(g)-1)))
 }
 
 // Sum returns the costliest dataset with the counts, times and patterns of all. It has no sequences and no findings.
