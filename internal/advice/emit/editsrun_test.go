@@ -90,7 +90,7 @@ def with_xarray(file, level, statements):
     with_netcdf4("old-" + file, level, "")
     ds = xarray.load_dataset("old-" + file)
     if "chunksizes=(" in statements:
-        del ds["v"].encoding["original_shape"]  # as for a variable that the program computed
+        ds["v"].encoding["original_shape"] = 300, 200  # as for a part of a larger variable
     exec(statements)
     ds.to_netcdf(file)
 def with_pytables(file, level, keywords):

@@ -173,7 +173,7 @@ func engineOf(traced string) string {
 }
 
 // xarrayLayoutEdits updates the variable's own encoding. One that is given to to_netcdf would replace it, and with it
-// the packing and the fill value. xarray drops a chunk from it unless original_shape is the variable's shape.
+// the packing and the fill value. xarray drops a chunk from it if original_shape is another shape.
 func xarrayLayoutEdits(f fix) []edit {
 	keywords, ok := f.netCDFChanges()
 	if !ok {
