@@ -17,6 +17,7 @@ type Tuning struct {
 	Pipelines  []storage.Pipeline `json:"pipelines" doc:"The filters of new layouts, if any differ from the current ones"`
 	InProgram  bool               `json:"fix_in_program" doc:"1 if most of the time goes to causes that no layout or cache removes"`
 	Design     bool               `json:"design,omitempty" doc:"1 if the dataset does not exist yet, so that the current layout is only a baseline"`
+	ChunkFixed bool               `json:"chunk_fixed,omitempty" doc:"1 if the library that wrote the file depends on the current chunk"`
 	SmallGain  float64            `json:"small_program_speedup,omitempty" doc:"The whole program's gain from a rewrite, if that is too small to advise one"`
 	Reruns     []Rerun            `json:"reruns,omitempty" doc:"A way in which the program was run again, with --rerun"`
 }

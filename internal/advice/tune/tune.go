@@ -94,6 +94,7 @@ func Run(ctx context.Context, r *runner.Runner, q Request, rec *record.Record, p
 		ScratchBytes:  q.ScratchBytes,
 		Growth:        q.Growth,
 	}}
+	tuning.ChunkFixed = q.ChunkRule().Fixed != ""
 	rec.Section = tuning
 
 	b.report("reading a sample")

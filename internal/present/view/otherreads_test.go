@@ -45,4 +45,7 @@ func TestAReaderThatFollowsTheChunksIsSentToRerun(t *testing.T) {
 	says(t, report, readsDependOnChunks, "h5gauge tune --rerun --apply data.rechunked.h5 -- python a.py")
 	omits(t, report, "helps")
 	equal(t, TuneHeadline(rec), readsDependOnChunks)
+
+	tuning.ChunkFixed = true
+	omits(t, Tune(rec, Options{}), "--rerun")
 }

@@ -103,9 +103,10 @@ func followerSentence(rec *record.Record) string {
 	return readsDependOnChunks
 }
 
-// followsChunks reports whether a tuning has left the chunk alone, since the program's reads depend on it.
+// followsChunks reports whether a tuning has left the chunk alone, only because the program's reads depend on it.
 func followsChunks(rec *record.Record) bool {
-	return rec.Tuning().FollowsChunks() && len(rec.Tuning().Reruns) == 0
+	t := rec.Tuning()
+	return t.FollowsChunks() && !t.ChunkFixed && len(t.Reruns) == 0
 }
 
 // addRerunCommand adds the command that measures other chunks, for a program whose reads depend on them.
