@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -169,14 +170,26 @@ func (b *rerunBench) Run(ctx context.Context, files *rerun.Copy, cache rerun.Cac
 		Trace: rec.Trace(), Output: rerun.Output{"standard output": stdout.Pieces()}, LastError: stderr.String(),
 		TimedOut: limited.Err() != nil && rec.Trace().ExitStatus != 0,
 	}
+	o.Unswapped = b.unswapped(files, o.Trace)
 	for i := range o.Trace.Datasets {
 		d := &o.Trace.Datasets[i]
-		if _, copied := b.written[files][trace.PathFromHere(d.File)]; copied && d.Seconds > o.Trace.Seconds/100 {
-			o.Unswapped = trace.PathFromHere(d.File)
-		}
 		d.File = trace.RequestedPath(o.Trace, d.File)
 	}
 	return o, rerun.TakeSnapshot(watch.Program, b.first).AddWritten(ctx, o.Output, before)
+}
+
+// unswapped returns a file in whose place the program did not get the copy, or "". The copy may be nil.
+func (b *rerunBench) unswapped(files *rerun.Copy, t *record.Trace) string {
+	for _, d := range t.Datasets {
+		if _, copied := b.written[files][trace.PathFromHere(d.File)]; copied && d.Seconds > t.Seconds/100 {
+			return trace.PathFromHere(d.File)
+		}
+	}
+	used := slices.ContainsFunc(t.Swaps, func(swap record.Swap) bool { return swap.Opens > 0 })
+	if len(t.Swaps) > 0 && !used && t.ExitStatus == 0 { // a file object has another name in the trace
+		return slices.Min(slices.Collect(maps.Keys(b.written[files])))
+	}
+	return ""
 }
 
 // preparePageCache gives the files that the next run will read the state that they had in the first.

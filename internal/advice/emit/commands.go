@@ -60,6 +60,9 @@ func RealGain(rec *record.Record, outputs []string) string {
 		return "# The program opens its file for writing, so --swap cannot show the gain. Put the new file in the place\n" +
 			"# of the old before the program runs again, or the new one will lack what it then writes.\n"
 	}
+	if slices.ContainsFunc(rec.RewritableUses(), func(use record.Use) bool { return use.Object }) {
+		return "# The program opens its file through a file object, so --swap cannot show the gain. Give it the new file.\n"
+	}
 	var files, folders []string
 	for i, use := range rec.RewritableUses() {
 		files = append(files, "--swap", use.Opened+"="+outputs[i])

@@ -34,8 +34,8 @@ func TargetOf(rec *record.Record, named [][]storage.Filter) Target {
 	if err != nil || t.Created() {
 		return target
 	}
-	target.Fixed = file.ChunkRule.Fixed != ""
-	target.Follows = t.Uses[0].FollowsChunks
+	target.Fixed = t.ChunkFixed
+	target.Follows = t.FollowsChunks() && !t.ChunkFixed
 	target.Filters, _, err = storage.Recreate(file.Filters)
 	if len(named) > 0 {
 		target.Filters = named[0]

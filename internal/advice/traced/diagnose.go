@@ -38,6 +38,7 @@ func Diagnose(ctx context.Context, t *record.Trace) error {
 		for _, d := range s.group {
 			d.Findings = merged(scaled(modelled, d.Seconds/all), d.Findings)
 			d.Simulated = true
+			d.FollowsChunks = d.FollowsChunks && s.ChunkRule().Fixed == "" // it can never meet other chunks
 		}
 	}
 	return nil

@@ -135,10 +135,7 @@ func tracedSnippets(rec *record.Record, o Options) (snippets []string) {
 			snippets = append(snippets, rewrite+check)
 		}
 		snippets = append(snippets, emit.TracedCache(rec))
-		for _, part := range rec.WithParts() {
-			snippets = append(snippets, emit.InProgram(part))
-		}
-		return snippets
+		return append(snippets, emit.InProgram(rec.WithParts()...))
 	}
 	for _, form := range o.Emit {
 		if form == emit.OwnCommand && rewrite != "" { // a script that is piped must not run the program
