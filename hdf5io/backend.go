@@ -46,6 +46,9 @@ type Options struct {
 	// Native has reads deliver numbers in this machine's byte order, as most programs ask for them.
 	// Writes still take the file's.
 	Native bool
+	// Points has a batch of single elements selected as points, and not as h5py's union of hyperslabs, which is slow
+	// to build.
+	Points bool
 	// Recorder, if set, has each transfer of the MPIO driver counted as "collective", or as
 	// "independent: " and the library's reason.
 	Recorder storage.Recorder
@@ -57,6 +60,7 @@ type Backend struct {
 	cache   h5.Cache
 	fill    FillTime
 	native  bool
+	points  bool
 	counter storage.Recorder // nil unless transfers are counted
 	invalid error
 }
@@ -80,6 +84,7 @@ func New(o Options) *Backend {
 		},
 		fill:   o.FillTime,
 		native: o.Native,
+		points: o.Points,
 	}
 	if o.PageBufferBytes > 0 {
 		b.access.PageBytes = cmp.Or(o.PageBytes, 4*units.KiB)

@@ -164,7 +164,7 @@ func (h *handle) ReadField(name string, selections []storage.Selection, p []byte
 	if len(selections) == 1 {
 		err = h.dataset.Transfer(&selections[0], p, false)
 	} else {
-		err = h.dataset.TransferUnion(selections, p, false)
+		err = h.dataset.TransferUnion(selections, h.backend.points, p, false)
 	}
 	if err != nil {
 		return err
@@ -185,7 +185,8 @@ func (w writer) WriteSlabs(selections []storage.Selection, p []byte) error {
 			return err
 		}
 	}
-	if err := w.dataset.TransferUnion(selections, w.merger.merge(selections, p, w.about.Type.Size), true); err != nil {
+	merged := w.merger.merge(selections, p, w.about.Type.Size)
+	if err := w.dataset.TransferUnion(selections, w.backend.points, merged, true); err != nil {
 		return err
 	}
 	w.count(int64(len(p)))

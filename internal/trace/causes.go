@@ -97,13 +97,12 @@ func SortFindings(findings []record.Finding) {
 	slices.SortStableFunc(findings, func(a, b record.Finding) int { return cmp.Compare(b.Seconds, a.Seconds) })
 }
 
-// Ceiling returns the most times as fast that a faster file can make the program, and whether there is such a limit.
-// There is none if a fix could also change the time outside HDF5: by changing the calls, their number, or who waits for
-// whom.
-func Ceiling(t *record.Trace) (gain float64, holds bool) {
+// KeepsOutsideTime reports whether the program's time outside HDF5 stays as it is under every fix. It does not if a fix
+// could change the calls, their number, or who waits for whom.
+func KeepsOutsideTime(t *record.Trace) bool {
 	outside := func(f record.Finding) bool { return f.InProgram() || f.PerCall() }
 	if t.Parallel || t.HDF5Seconds >= t.Seconds || slices.ContainsFunc(t.Findings, outside) {
-		return 0, false
+		return false
 	}
 	for _, d := range t.Datasets {
 		unknownCalls := d.Partial || d.RawChunks > 0
@@ -111,8 +110,8 @@ func Ceiling(t *record.Trace) (gain float64, holds bool) {
 		inOnePiece := d.Chunk == nil || d.Dataset().ChunkGrid().Len() <= 1
 		mayFollow := d.FollowsChunks || inOnePiece && d.Reads > 0 && d.Seconds >= leastOfCalls*t.HDF5Seconds
 		if mayFollow || unknownCalls || slices.ContainsFunc(d.Findings, outside) {
-			return 0, false
+			return false
 		}
 	}
-	return t.Seconds / (t.Seconds - t.HDF5Seconds), true
+	return true
 }

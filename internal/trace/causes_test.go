@@ -2,7 +2,6 @@ package trace
 
 import (
 	"fmt"
-	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -76,8 +75,8 @@ func TestCompressionIsNotTheCauseWhereTheChunksMayBe(t *testing.T) {
 
 func TestThereIsNoCeilingWhereAFixCanChangeTheTimeOutside(t *testing.T) {
 	plain := func() *record.Trace { return tenSeconds(readIn("a", "/x", "", 4, costing(record.Overhang, 1))) }
-	if gain, holds := Ceiling(plain()); !holds || math.Abs(gain-10.0/6) > 1e-9 {
-		t.Errorf("a plain reader has the ceiling %v, %v", gain, holds)
+	if !KeepsOutsideTime(plain()) {
+		t.Error("a plain reader's time outside HDF5 may change")
 	}
 	for name, change := range map[string]func(*record.Trace){
 		"a follower":    func(t *record.Trace) { t.Datasets[0].FollowsChunks = true },
@@ -90,8 +89,8 @@ func TestThereIsNoCeilingWhereAFixCanChangeTheTimeOutside(t *testing.T) {
 	} {
 		trace := plain()
 		change(trace)
-		if gain, holds := Ceiling(trace); holds {
-			t.Errorf("with %s, the ceiling is %v", name, gain)
+		if KeepsOutsideTime(trace) {
+			t.Errorf("with %s, the time outside HDF5 is taken to stay", name)
 		}
 	}
 }

@@ -1,6 +1,9 @@
 package trace
 
 import (
+	"cmp"
+	"slices"
+
 	"github.com/h5gauge/h5gauge/internal/record"
 )
 
@@ -35,7 +38,22 @@ func (u datasetUse) reopeningSeconds() float64 {
 // repeatedSeconds is the time of the calls that repeat a box. Other bytes that are read again cost as the mean does.
 func (u datasetUse) repeatedSeconds() float64 {
 	others := float64(max(u.RepeatedBytes-u.repeats.bytes, 0)) / float64(u.BytesRead)
-	return min(u.repeats.seconds+others*u.transferSeconds(), u.transferSeconds())
+	seconds := min(u.repeats.seconds+others*u.transferSeconds(), u.transferSeconds())
+	return max(seconds, u.secondsAfterOnePass())
+}
+
+// secondsAfterOnePass is what a process that reads all of a dataset anyway would save by keeping it: the time of all
+// its reads, of whatever kind, less one pass at the rate of the kind that moves most.
+func (u datasetUse) secondsAfterOnePass() float64 {
+	whole := u.Dataset().Bytes()
+	if len(u.Sequences) != 1 || u.Partial || u.Writes > 0 || len(u.Patterns) == 0 {
+		return 0
+	}
+	main := slices.MaxFunc(u.Patterns, func(a, b record.TracedPattern) int { return cmp.Compare(a.Bytes, b.Bytes) })
+	if main.Bytes < whole || u.BytesRead-u.RepeatedBytes < whole {
+		return 0
+	}
+	return u.transferSeconds() - main.Seconds*float64(whole)/float64(main.Bytes)
 }
 
 func (u datasetUse) perCallSeconds() float64 {

@@ -103,6 +103,7 @@ func (s *Study) setQuestion(o Options) error {
 			return err
 		}
 	}
+	s.Options.Points = true // A traced dataset's time does not include building its selections.
 	s.setReader(o)
 	s.QuickLists = s.buildsListsQuickly()
 	s.QuickMapping = s.mapsQuickly()

@@ -58,7 +58,7 @@ func TestOnlyTheFiltersOfTheProgramsLibraryAreSure(t *testing.T) {
 	for _, c := range []struct{ library, typeName, filters, want string }{
 		{"netcdf4", "f4", "gzip:9", "[shuffle,gzip:1 gzip:1 shuffle,gzip:4]"},
 		{"h5py", "u1", "gzip:1", "[lzf gzip:4]"},
-		{"pandas", "f4", "shuffle,gzip:1", "[" + blosc + " gzip:1 shuffle,gzip:4]"},
+		{"pandas", "f4", "shuffle,gzip:1", "[" + blosc + " blosc:codec=lz4:level=5:shuffle=byte gzip:1 shuffle,gzip:4]"},
 		{"", "u1", "fletcher32,gzip:4", "[fletcher32,gzip:1]"},
 		{"", "u1", "gzip:4,fletcher32", "[gzip:1,fletcher32]"},
 	} {

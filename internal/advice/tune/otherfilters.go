@@ -55,7 +55,7 @@ func pipelinesFor(d storage.Dataset, library string) otherPipelines {
 	case record.InterfaceH5py:
 		p.sure = append(p.sure, shuffled(d.Type, named("lzf")))
 	case record.InterfacePyTables, record.InterfacePandas, record.InterfacePyTablesOrPandas:
-		p.sure = append(p.sure, blosc)
+		p.sure = append(p.sure, blosc, storage.Pipeline{named("blosc:codec=lz4")})
 	}
 	p.sure = append(p.sure, storage.Pipeline{gzip(1)}, shuffled(d.Type, gzip(4)))
 	p.plugins = []storage.Pipeline{shuffled(d.Type, named("zstd:1")), blosc, shuffled(d.Type, named("lz4"))}

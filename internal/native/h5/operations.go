@@ -16,8 +16,9 @@ func (f *File) Flush() error {
 
 // TransferUnion writes or reads every element that any of the selections has, in row-major order,
 // with one call of the library. It builds the selection as h5py does for an index list.
-// The caller has checked the selections, and that p has room.
-func (d *Dataset) TransferUnion(selections []storage.Selection, p []byte, write bool) error {
+// The caller has checked the selections, and that p has room. With asPoints, single elements are selected as points,
+// which takes a time in proportion to their number, where a union takes one in proportion to its square.
+func (d *Dataset) TransferUnion(selections []storage.Selection, asPoints bool, p []byte, write bool) error {
 	if len(p) == 0 {
 		p = emptyBuffer[:]
 	}
@@ -29,12 +30,10 @@ func (d *Dataset) TransferUnion(selections []storage.Selection, p []byte, write 
 		c.markTransfer()
 		s := &d.state
 		union := c.temp(C.H5Dget_space(s.id))
-		check(c, C.H5Sselect_none(union))
-		for _, box := range ascending(selections) {
-			if box.Elements() > 0 {
-				check(c, C.H5Sselect_hyperslab(union, C.H5S_SELECT_OR,
-					sizes(box.Start), sizes(box.Stride), sizes(box.Count), sizes(box.Block)))
-			}
+		if asPoints && !slices.ContainsFunc(selections, func(box storage.Selection) bool { return box.Elements() != 1 }) {
+			c.selectPoints(union, selections)
+		} else {
+			c.selectUnion(union, selections)
 		}
 		elements := int64(check(c, C.H5Sget_select_npoints(union)))
 		if c.err != nil {
@@ -48,6 +47,34 @@ func (d *Dataset) TransferUnion(selections []storage.Selection, p []byte, write 
 		}
 		check(c, C.H5Dread(s.id, C.h5g_read_type(s), memory, union, s.transfer_list, pointerTo(p)))
 	})
+}
+
+func (c *call) selectUnion(space C.hid_t, selections []storage.Selection) {
+	check(c, C.H5Sselect_none(space))
+	for _, box := range ascending(selections) {
+		if box.Elements() > 0 {
+			check(c, C.H5Sselect_hyperslab(space, C.H5S_SELECT_OR,
+				sizes(box.Start), sizes(box.Stride), sizes(box.Count), sizes(box.Block)))
+		}
+	}
+}
+
+// selectPoints selects what selectUnion would, for selections of one element each.
+func (c *call) selectPoints(space C.hid_t, selections []storage.Selection) {
+	var coordinates, last []int64
+	var points C.size_t
+	for _, box := range ascending(selections) {
+		if !slices.Equal(box.Start, last) {
+			coordinates = append(coordinates, box.Start...)
+			last = box.Start
+			points++
+		}
+	}
+	if points == 0 {
+		check(c, C.H5Sselect_none(space))
+		return
+	}
+	check(c, C.H5Sselect_elements(space, C.H5S_SELECT_SET, points, sizes(coordinates)))
 }
 
 // ascending returns the selections in the order of their starts, which is the only order that h5py allows. HDF5 1.10.8

@@ -17,14 +17,15 @@ func TestAUnionTakesItsBoxesInAnyOrder(t *testing.T) {
 		values[i] = byte(i)
 	}
 	must(t, dataset.Transfer(wholeOf(shape), values, true))
-	for _, points := range [][]byte{{92, 159, 62}, {159, 92, 62}, {62, 159, 92}, {100, 150, 50, 0}} {
+	lists := [][]byte{{92, 159, 62}, {159, 92, 62}, {62, 159, 92}, {100, 150, 50, 0}, {7, 3, 7}}
+	for i, points := range slices.Concat(lists, lists) {
 		var boxes []storage.Selection
 		for _, point := range points {
 			boxes = append(boxes, storage.Box([]int64{int64(point)}, []int64{1}))
 		}
 		got := make([]byte, len(points))
-		must(t, dataset.TransferUnion(boxes, got, false))
-		if want := slices.Sorted(slices.Values(points)); !slices.Equal(got, want) {
+		must(t, dataset.TransferUnion(boxes, i >= len(lists), got, false))
+		if want := slices.Compact(slices.Sorted(slices.Values(points))); !slices.Equal(got[:len(want)], want) {
 			t.Errorf("the points %v gave %v", points, got)
 		}
 	}

@@ -21,10 +21,21 @@ func rerunReport(rec *record.Record, o Options) doc.Document {
 	d.Add(doc.Finding, rerunHeadline(rec))
 	addRerunAdvice(&d, rec)
 	addRerunTimes(&d, rec)
+	var notes []string
 	for _, part := range rec.WithParts() {
-		addUntriedAdvice(&d, part)
-		addProgramCauses(&d, part)
-		addNotes(&d, part)
+		var advice doc.Document
+		addUntriedAdvice(&advice, part)
+		addProgramCauses(&advice, part)
+		if len(advice) > 0 {
+			d.Add(doc.Heading, part.Title)
+			d = append(d, advice...)
+		}
+		for _, note := range part.Notes {
+			notes = appendOnce(notes, note)
+		}
+	}
+	for _, note := range notes {
+		d.Add(doc.Text, note)
 	}
 	if fix := TuneFix(rec, o); len(fix) > 0 {
 		d.Add(doc.Heading, "The fix to paste; --emit gives it for "+doc.List(emit.Forms()))
@@ -86,6 +97,11 @@ func addRerunAdvice(d *doc.Document, rec *record.Record) {
 	if won == nil {
 		return
 	}
+	if slices.ContainsFunc(t.Reruns, func(r record.Rerun) bool {
+		return len(r.Layouts) > 0 && r.Excluded == "" && record.Median(r.Times()) < record.Median(won.Times())
+	}) {
+		d.Add(doc.Item, "Of the layouts that were about as fast, this one slows other ways of reading least.")
+	}
 	files := "The file goes"
 	if n := len(rec.RewritableUses()); n > 1 {
 		files = "The " + units.Plural(n, "file") + " go"
@@ -125,7 +141,7 @@ func changedLayouts(rec *record.Record, r *record.Rerun) (names []string) {
 		if axes := subject.Axes; len(axes) == len(layout.Chunk) && len(axes) > 0 && !slices.Contains(axes, "") {
 			name += " (" + strings.Join(axes, ", ") + ")"
 		}
-		if len(rec.Parts) > 0 {
+		if slices.ContainsFunc(rec.Parts, func(other *record.Record) bool { return !other.Tuning().Created() }) {
 			name += " for " + subject.Name
 		}
 		names = append(names, name)
@@ -136,7 +152,7 @@ func changedLayouts(rec *record.Record, r *record.Rerun) (names []string) {
 func addRerunTimes(d *doc.Document, rec *record.Record) {
 	t := rec.Tuning()
 	current := &t.Reruns[0]
-	table := d.AddTable("The program's wall time on "+rec.Title, 1, "with", "runs", "time", "speed-up", "files")
+	table := d.AddTable("The program's wall time", 1, "with", "runs", "time", "speed-up", "files")
 	var excluded []string
 	for i := range t.Reruns {
 		r := &t.Reruns[i]

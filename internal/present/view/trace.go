@@ -2,7 +2,6 @@ package view
 
 import (
 	"fmt"
-	"math"
 	"strings"
 
 	"github.com/h5gauge/h5gauge/internal/advice/emit"
@@ -51,9 +50,10 @@ func TraceSummary(rec *record.Record) doc.Document {
 		d.Add(doc.Item, describeFollower(t, follower))
 	}
 	addMainCauses(&d, t, groups, follower != nil)
-	if ceiling, holds := trace.Ceiling(t); holds && ceiling < 2 {
-		d.Addf(doc.Item, "The rest is outside HDF5, so that with the same calls, a faster file makes the program "+
-			"at most %s as fast.", units.Times(math.Ceil(100*ceiling)/100))
+	// The time outside HDF5 varies from run to run, and is longest in a first run, so it gives no limit on the gain.
+	if trace.KeepsOutsideTime(t) && t.HDF5Seconds < t.Seconds/2 {
+		d.Addf(doc.Item, "The other %s is outside HDF5, and a faster file does not shorten it.",
+			units.Seconds(t.Seconds-t.HDF5Seconds))
 	}
 	return d
 }
