@@ -3,6 +3,7 @@ package app
 import (
 	"context"
 	"fmt"
+	"os"
 	"slices"
 
 	"github.com/h5gauge/h5gauge/internal/advice/traced"
@@ -29,7 +30,7 @@ func (r *Trace) Check(ctx context.Context, env Env) (Action, error) {
 	}
 	_, err := env.Console.Open(ctx)
 	return func(context.Context) error {
-		j, err := env.watch(r.Watch)
+		j, err := env.watch(r.Watch, nil)
 		if err != nil {
 			return err
 		}
@@ -52,12 +53,12 @@ func (r *Trace) Check(ctx context.Context, env Env) (Action, error) {
 	}, err
 }
 
-// watch runs a program, and returns a job whose record is its trace.
-func (env Env) watch(w trace.Watch) (*job, error) {
+// watch runs a program, and returns a job whose record is its trace. stdin may be nil.
+func (env Env) watch(w trace.Watch, stdin *os.File) (*job, error) {
 	j := env.newJob("trace")
 	j.describe(".")
 	j.rec.Complete = true
-	if err := w.Run(j.rec); err != nil {
+	if err := w.Run(j.rec, stdin); err != nil {
 		return nil, err
 	}
 	j.rec.WarnOfConditions()

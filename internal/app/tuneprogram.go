@@ -50,8 +50,7 @@ func (r *TuneProgram) watchAndTune(env Env) error {
 	if err != nil {
 		return err
 	}
-	watch.Stdin = input.First
-	j, err := env.watch(watch)
+	j, err := env.watch(watch, input.First)
 	if err := cmp.Or(err, input.EndFirst()); err != nil {
 		return err
 	}

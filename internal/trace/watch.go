@@ -29,9 +29,8 @@ import (
 // A Watch is a program to run once.
 type Watch struct {
 	Program        []string
-	OutputToStderr bool     // the program's standard output goes to standard error
-	Stdin          *os.File // if not nil, it replaces this process's
-	Dir            string   // where the logs' folder is made; "" chooses a place outside the program's folder
+	OutputToStderr bool   // the program's standard output goes to standard error
+	Dir            string // where the logs' folder is made; "" chooses a place outside the program's folder
 
 	Swaps                  []record.Swap // with absolute paths
 	CacheBytes, CacheSlots int64         // -1 leaves them to the program
@@ -52,10 +51,11 @@ const (
 )
 
 // Run runs the program to its end, and gives the record its Trace. With an error, the program never ran.
-func (w Watch) Run(rec *record.Record) error {
+// If stdin is not nil, it replaces this process's standard input.
+func (w Watch) Run(rec *record.Record, stdin *os.File) error {
 	signals := newSignalForwarder()
 	defer signals.stop()
-	return w.run(rec, func(environment []string) (programExit, error) { return w.execute(signals, environment) })
+	return w.run(rec, func(environment []string) (programExit, error) { return w.execute(signals, environment, stdin) })
 }
 
 // run has execute run the program in an environment that loads the watching library.
@@ -146,10 +146,10 @@ type programExit struct {
 }
 
 // execute runs the program to its end, with the streams and the signal mask that this process was started with.
-func (w Watch) execute(signals *signalForwarder, environment []string) (programExit, error) {
+func (w Watch) execute(signals *signalForwarder, environment []string, stdin *os.File) (programExit, error) {
 	runtime.LockOSThread() // the program inherits this thread's mask, and dies with it
 	defer runtime.UnlockOSThread()
-	stdin := cmp.Or(w.Stdin, startup.UnlessClosed(os.Stdin))
+	stdin = cmp.Or(stdin, startup.UnlessClosed(os.Stdin))
 	stdout := os.Stdout
 	if w.OutputToStderr {
 		stdout = os.Stderr
