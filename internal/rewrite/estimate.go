@@ -228,9 +228,8 @@ func (j *Job) sampleCost(ctx context.Context, t *task, bytes int64) (costPerByte
 	if err != nil {
 		return costPerByte{}, err
 	}
-	source, sourceErr := newChunkStore(original, t.source(), plan.Source, t.old.Fill)
+	source, sourceErr := t.cellReader(original, plan.Source, box.Start)
 	target, targetErr := newChunkStore(copied, about, plan.Target, t.old.Fill)
-	source.shift = box.Start
 	p := pipeline{Plan: plan, from: source, to: target, meter: &progressMeter{}}
 	p.HeldBlocks = 1 // so that reading and writing are timed apart
 	began := time.Now()

@@ -54,6 +54,9 @@ const (
 
 // sourceCopies returns the memory that a thread needs to read an old chunk, as a multiple of its size.
 func (t *task) sourceCopies() float64 {
+	if t.values != nil && t.values.Cell != nil {
+		return codecCopies + float64(t.values.ExtraBytes)/float64(wholeBox(t.values.Cell).Elements()*t.old.Type.Size)
+	}
 	if t.old.Chunk == nil || isRaw(t.old.Description) {
 		return codecCopies
 	}

@@ -12,20 +12,33 @@ import (
 	"github.com/h5gauge/h5gauge/internal/rewrite/blocks"
 )
 
+// A cellReader gives a pipeline the decoded cells of its plan's source grid. It is a chunkStore or a sourceStore.
+type cellReader interface {
+	// read sets w.box to the part of a cell that lies in the dataset, and returns an array in w's memory that contains it.
+	read(w *worker, cell int64) (blocks.Array, error)
+	chunkBytes() int64
+	workBytes() int64
+}
+
 // A pipeline carries out a plan: it reads source chunks into a block in memory, and writes that out as target chunks.
 type pipeline struct {
 	blocks.Plan
-	from, to *chunkStore
-	workers  workerPool
-	meter    *progressMeter
-	dir      string // the folder for the temporary file
+	from    cellReader
+	to      *chunkStore
+	workers workerPool
+	meter   *progressMeter
+	dir     string // the folder for the temporary file
 
 	writing time.Duration // the time spent writing blocks; complete only if one block is held at a time
 }
 
 // convert moves a dataset's values into its new chunks.
 func (j *Job) convert(ctx context.Context, t *task, to, from *h5.Dataset) error {
-	source, target, err := t.chunkStores(from, to)
+	source, err := t.cellReader(from, t.plan.Source, nil)
+	if err != nil {
+		return err
+	}
+	target, err := newChunkStore(to, t.newDescription(), t.plan.Target, t.old.Fill)
 	if err != nil {
 		return err
 	}
@@ -34,6 +47,16 @@ func (j *Job) convert(ctx context.Context, t *task, to, from *h5.Dataset) error 
 	}
 	p := pipeline{Plan: t.plan, from: source, to: target, meter: &j.meter, dir: j.spillDir()}
 	return p.run(ctx)
+}
+
+// cellReader returns the reader of a task's values in the cells of a grid, which begins at shift if that is not nil.
+func (t *task) cellReader(original *h5.Dataset, grid blocks.Grid, shift []int64) (cellReader, error) {
+	if t.values != nil {
+		return &sourceStore{Source: t.values, grid: grid, elementBytes: t.old.Type.Size, shift: shift}, nil
+	}
+	store, err := newChunkStore(original, t.source(), grid, t.old.Fill)
+	store.shift = shift
+	return store, err
 }
 
 func (t *task) chunkStores(original, copied *h5.Dataset) (source, target *chunkStore, err error) {

@@ -25,6 +25,12 @@ type Request struct {
 	Changes []Change
 	Options
 
+	// Structure, if it is not empty, names an HDF5 file that is copied in the place of In, such as /proc/self/fd/N for one
+	// in memory. In still gives the output its permissions, and must not change. Sources has, by path, the values of the
+	// datasets for which the structure holds none. Both are set in the process that calls Prepare.
+	Structure string            `json:"-"`
+	Sources   map[string]Source `json:"-"`
+
 	Keep     []string     // files that Out must not replace, apart from In and those that it links to
 	Siblings []links.Copy // all the copies that the same command writes
 
@@ -32,6 +38,9 @@ type Request struct {
 
 	Notes, Warnings []string // about how the Changes were chosen, for the Result
 }
+
+// StructureName returns the name of the HDF5 file whose objects the output gets.
+func (r Request) StructureName() string { return cmp.Or(r.Structure, r.In) }
 
 // Options are the limits and the switches of a rewrite.
 type Options struct {
@@ -72,7 +81,8 @@ type Job struct {
 
 	listing, preparing time.Duration // the time to read the tree, and the time of all of Prepare
 
-	tasks   map[h5.Address]*task // for the datasets that a Change names
+	sources map[h5.Address]*Source
+	tasks   map[h5.Address]*task // for the datasets that a Change names, or that have a Source
 	ordered []*task              // the same, in the order of the Changes
 	meter   progressMeter
 
@@ -87,7 +97,7 @@ func Prepare(ctx context.Context, request Request) (*Job, error) {
 	j := &Job{request: request, began: time.Now(), tasks: map[h5.Address]*task{}}
 	j.state, _ = os.Stat(request.In) // opening it explains a failure
 	var err error
-	j.in, err = input.Open(request.In)
+	j.in, err = input.Open(request.StructureName())
 	if err != nil {
 		return nil, err
 	}
@@ -111,13 +121,16 @@ func (j *Job) prepare(ctx context.Context) (err error) {
 		return err
 	}
 	j.listing = time.Since(j.began)
-	if err := j.readConventions(); err != nil {
+	if err := cmp.Or(j.readConventions(), j.findSources()); err != nil {
 		return err
 	}
 	for _, change := range j.request.Changes {
 		if err := j.addTask(ctx, change); err != nil {
 			return fmt.Errorf("dataset %s: %w", change.Dataset, err)
 		}
+	}
+	if err := j.addSources(ctx); err != nil {
+		return err
 	}
 	return j.checkUnchangedDatasets(ctx)
 }
@@ -189,7 +202,7 @@ func (j *Job) write(ctx context.Context, out *pendingOutput) error {
 	if clone.Dangling > 0 {
 		j.leaveOut("%s that led to no object, now null", units.Plural(clone.Dangling, "reference"))
 	}
-	if err := copyExtraBytes(out.written, j.request.In, j.tree.ExtraBytes); err != nil {
+	if err := copyExtraBytes(out.written, j.request.StructureName(), j.tree.ExtraBytes); err != nil {
 		return err
 	}
 	j.meter.begin("syncing")

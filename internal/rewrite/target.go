@@ -34,7 +34,7 @@ func (j *Job) resolve(t *task, change Change) (err error) {
 		return err
 	}
 	refiltered := change.Refilter && !change.Filters.Equal(t.old.Filters)
-	t.changes = refiltered || !slices.Equal(t.target.Chunk, t.old.Chunk)
+	t.changes = t.values != nil || refiltered || !slices.Equal(t.target.Chunk, t.old.Chunk)
 	if !t.changes {
 		return nil
 	}
@@ -68,7 +68,7 @@ func CheckConventions(conventions *input.Conventions, old *h5.Description, chang
 
 // readConventions finds what the input's producer needs of any copy.
 func (j *Job) readConventions() error {
-	j.conventions = input.NewConventions(j.in, j.request.In)
+	j.conventions = input.NewConventions(j.in, j.request.StructureName())
 	terms, err := j.conventions.FileTerms()
 	j.oldSuperblock = terms.OldSuperblock
 	j.notes = append(j.notes, terms.Notes...)

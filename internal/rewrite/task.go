@@ -21,6 +21,7 @@ type task struct {
 	name    string // the path that the Change gives, or else the tree's
 	node    *h5.Node
 	old     *h5.Layout
+	values  *Source // nil if the values are the dataset's own
 	target  h5.NewLayout
 	changes bool        // the dataset gets a new layout
 	plan    blocks.Plan // if it changes, and has values
@@ -129,6 +130,7 @@ func (j *Job) addTask(ctx context.Context, change Change) error {
 	}
 	t := j.taskFor(node)
 	t.name = change.Dataset
+	t.values = j.sources[node.Address]
 	j.tasks[node.Address] = t
 	j.ordered = append(j.ordered, t)
 	if err := j.resolve(t, change); err != nil {
@@ -136,6 +138,13 @@ func (j *Job) addTask(ctx context.Context, change Change) error {
 	}
 	if !t.changes {
 		j.note("%s has this layout already, and is copied as it is.", t.name)
+	}
+	if t.values != nil {
+		t.stored.Bytes = t.values.StoredBytes
+		if t.old.Empty {
+			return nil
+		}
+		return j.makePlan(t, nil)
 	}
 	dataset, err := j.in.OpenDatasetAt(node.Address, noCache)
 	if err != nil {
@@ -149,14 +158,23 @@ func (j *Job) addTask(ctx context.Context, change Change) error {
 	if t.old.Empty {
 		return j.checkChunksOutsideShape(t, t.stored.Chunks)
 	}
-	return j.makePlan(ctx, t, dataset)
+	stored, err := storedCells(ctx, dataset, t.source())
+	if err != nil {
+		return err
+	}
+	if stored != nil {
+		if err := j.checkChunksOutsideShape(t, t.stored.Chunks-stored.Len()); err != nil {
+			return err
+		}
+	}
+	return j.makePlan(t, stored)
 }
 
 // makePlan plans the conversion of a dataset. If the usual memory is too little, it plans for the least that will do,
-// as far as the limit allows.
-func (j *Job) makePlan(ctx context.Context, t *task, dataset *h5.Dataset) error {
+// as far as the limit allows. stored lists the chunks that were written, and is nil if all were.
+func (j *Job) makePlan(t *task, stored blocks.List) error {
 	job := blocks.Job{
-		Shape: t.movedShape(), Source: t.old.Chunk, Target: t.target.Chunk, ElementBytes: t.old.Type.Size,
+		Shape: t.movedShape(), Source: t.sourceCell(), Target: t.target.Chunk, ElementBytes: t.old.Type.Size, Stored: stored,
 		MemoryBytes: j.request.MemoryBytes, Threads: j.request.Threads,
 		SourceCopies: t.sourceCopies(), TargetCopies: t.targetCopies(),
 	}
@@ -168,15 +186,6 @@ func (j *Job) makePlan(ctx context.Context, t *task, dataset *h5.Dataset) error 
 		job.OnePass = true
 	}
 	var err error
-	job.Stored, err = storedCells(ctx, dataset, t.source())
-	if err != nil {
-		return err
-	}
-	if job.Stored != nil {
-		if err := j.checkChunksOutsideShape(t, t.stored.Chunks-job.Stored.Len()); err != nil {
-			return err
-		}
-	}
 	t.plan, err = blocks.Make(job)
 	short, tooLittle := errors.AsType[blocks.MemoryError](err)
 	if !tooLittle {
@@ -195,7 +204,7 @@ func (j *Job) makePlan(ctx context.Context, t *task, dataset *h5.Dataset) error 
 // an old and a new edge chunk both hold, since those show when the dataset grows. Such cells can be reached only in
 // chunks that our codecs decode and encode.
 func (t *task) movedShape() []int64 {
-	if t.old.Indirect || !isRaw(t.old.Description) || !isRaw(t.newDescription()) {
+	if t.values != nil || t.old.Indirect || !isRaw(t.old.Description) || !isRaw(t.newDescription()) {
 		return t.old.Shape
 	}
 	shape := allocatedShape(t.old)

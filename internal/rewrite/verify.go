@@ -53,7 +53,7 @@ func (v *verification) compare(ctx context.Context, filename string) error {
 	if err != nil {
 		return err
 	}
-	if err := cmp.Or(v.out.LimitMetadataCache(), compareExtraBytes(v.request.In, filename, extra)); err != nil {
+	if err := cmp.Or(v.out.LimitMetadataCache(), compareExtraBytes(v.request.StructureName(), filename, extra)); err != nil {
 		return err
 	}
 	return v.comparison.Walk(ctx, func(pair h5.Pair) error {
@@ -74,6 +74,8 @@ func (v *verification) compareValues(ctx context.Context, t *task, copyAddress h
 	defer v.workers.close()
 	return v.withDatasets(t, v.out, copyAddress, func(original, copied *h5.Dataset) error {
 		switch {
+		case t.values != nil:
+			return v.compareWithSource(ctx, t, copied)
 		case t.inPipeline():
 			return v.compareConverted(ctx, t, original, copied)
 		case t.asRawChunks():

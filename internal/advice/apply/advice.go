@@ -97,7 +97,7 @@ func takesAxes(filename, tuned string, datasetsGiven bool) (bool, error) {
 // Prepare is rewrite.Prepare for specs.
 func Prepare(ctx context.Context, request rewrite.Request, specs ...Spec) (*rewrite.Job, error) {
 	for _, spec := range specs {
-		choice, err := spec.On(request.In)
+		choice, err := spec.On(request.StructureName())
 		if err != nil {
 			return nil, err
 		}
