@@ -173,7 +173,7 @@ with h5py.File('odd.h5', 'w') as f:
 	}
 	for flags, want := range map[string]string{
 		"cut.h5":                        "truncated",
-		"old.nc":                        "nccopy -k nc4",
+		"old.nc":                        "h5gauge rechunk old.nc new.nc --filter shuffle,gzip:1",
 		"none.h5":                       "no such file",
 		"odd.h5:HALV":                   "nearest names are /half",
 		"'my: data.h5:g'":               "/g/big one",

@@ -187,7 +187,7 @@ func TestBadInputIsRefusedBeforeAnyFileExists(t *testing.T) {
 		"--repeat 0":                                {"--repeat 0"},
 		"--direct-block 1000":                       {"--direct-block 1000", "power of two"},
 		"--backend core --core-no-backing-store":    {"--read none"},
-		"--like old.nc":                             {"--like old.nc", "nccopy -k nc4"},
+		"--like old.nc":                             {"--like old.nc", "h5gauge rechunk old.nc new.nc"},
 		"--like /etc/passwd":                        {"not an HDF5 file"},
 		"--like cut.h5":                             {"truncated"},
 		"--like 'my: data.h5:names'":                {"strings"},

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/h5gauge/h5gauge/internal/input"
 	"github.com/h5gauge/h5gauge/internal/native/h5"
 )
 
@@ -54,7 +55,8 @@ func whyNoCalls(e evidence) string {
 	case marked("libjulia") || e.julia:
 		return "Julia looks up HDF5's functions by itself, so its calls cannot be watched."
 	case e.netCDF3 != "":
-		return e.netCDF3 + " is a netCDF-3 file, which is read without HDF5; `nccopy -k nc4` converts it."
+		return e.netCDF3 + " is a netCDF-3 file, which is read without HDF5; `" +
+			input.ConversionCommand(e.netCDF3) + "` makes it netCDF-4."
 	case e.otherUser && !marked("libhdf5"):
 		return "The program went on as another user, who may not reach the watching library or the log; " +
 			"run h5gauge as that user."
@@ -62,7 +64,7 @@ func whyNoCalls(e evidence) string {
 		return "A signal ended the program, perhaps before its first call."
 	case marked("libnetcdf"):
 		return "The program loaded netCDF and opened no file through HDF5, as happens with netCDF-3 files; " +
-			"`ncdump -k FILE` tells the kind, and `nccopy -k nc4` converts one."
+			"`ncdump -k FILE` tells the kind, and `" + input.ConversionCommand("FILE") + "` makes one netCDF-4."
 	case marked("libhdf5"):
 		return "The program loaded libhdf5, but either opened no file with it, or looks up its functions " +
 			"by itself, as ctypes and Julia do."

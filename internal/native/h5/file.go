@@ -104,9 +104,12 @@ var memoryFiles atomic.Int64
 // InMemory creates a file that never reaches a disk. It ignores a.Driver.
 func InMemory(a Access) (*File, error) {
 	a.Driver = drivers.Core{IncrementBytes: 64 << 10, NoBackingStore: true}
-	// The library tells open files apart by name, and first tries to open this one.
-	return Open(fmt.Sprintf("/dev/null/%d", memoryFiles.Add(1)), Create, a)
+	return Open(memoryFileName(), Create, a)
 }
+
+// memoryFileName returns a new name that no file has. The library tells open files apart by name, and first tries to
+// open this one.
+func memoryFileName() string { return fmt.Sprintf("/dev/null/%d", memoryFiles.Add(1)) }
 
 // accessList returns a temporary file access list with the settings of a.
 func (c *call) accessList(a Access) C.hid_t {
