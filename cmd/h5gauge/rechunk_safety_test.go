@@ -31,7 +31,7 @@ func TestRechunkRefusesBeforeItWrites(t *testing.T) {
 		"in.h5 soft.h5 --chunk 8,8 --force":         "only ever read",
 		"in.h5 taken.h5 --chunk 8,8":                "--force",
 		"in.h5 nowhere/x.h5 --chunk 8,8":            "nowhere",
-		"old.nc x.nc --chunk 8":                     "netCDF-3",
+		"old.nc x.nc --chunk 8":                     "holds no dataset",
 		"in.h5 x.h5":                                "--chunk, --filter or --advice",
 		"in.h5 --chunk 8,8":                         "IN and OUT",
 		"in.h5 x.h5 --chunk ''":                     "empty",

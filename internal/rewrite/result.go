@@ -13,7 +13,7 @@ type Result struct {
 	Out            string    `json:"out"`
 	DryRun         bool      `json:"dry_run"` // Seconds and the new sizes are estimates
 	Verified       bool      `json:"verified"`
-	ReadBack       bool      `json:"read_back"` // like Verified, but also true with a lossy filter or with ChangedLinks
+	ReadBack       bool      `json:"read_back"` // like Verified, but also true with a lossy filter, ChangedLinks or Altered
 	Seconds        float64   `json:"seconds"`
 	InBytes        int64     `json:"in_bytes"`
 	OutBytes       int64     `json:"out_bytes"`
@@ -22,6 +22,7 @@ type Result struct {
 	Datasets       []Outcome `json:"datasets"`
 	LeftOut        []string  `json:"left_out"`      // what the input holds that no reader can reach, and the output lacks
 	ChangedLinks   int       `json:"changed_links"` // names of other files that were kept, and now find something else
+	Altered        int       `json:"altered"`       // things of a netCDF-3 input that netCDF-4 cannot hold as they are
 	Notes          []string  `json:"notes"`
 	Warnings       []string  `json:"warnings"`
 }
@@ -46,13 +47,18 @@ func (j *Job) result() Result {
 		In: j.request.In, Out: j.request.Out, InBytes: j.state.Size(),
 		LeftOut:      j.leftOut,
 		Notes:        slices.Concat(j.request.Notes, j.notes, j.links.Notes),
-		Warnings:     slices.Concat(j.request.Warnings, j.warnings, j.links.Changed),
+		Warnings:     slices.Concat(j.request.Warnings, j.warnings, j.links.Changed, j.request.Altered),
+		Altered:      len(j.request.Altered),
 		ChangedLinks: len(j.links.Changed),
 	}
 	for _, t := range j.ordered {
 		r.MemoryBytes = max(r.MemoryBytes, t.plan.MemoryBytes)
 		r.TemporaryBytes = max(r.TemporaryBytes, t.plan.SpillBytes)
-		r.Datasets = append(r.Datasets, t.outcome())
+		outcome := t.outcome()
+		if j.converted != nil { // Only its structure has chunks.
+			outcome.OldChunk = nil
+		}
+		r.Datasets = append(r.Datasets, outcome)
 	}
 	return r.withLists()
 }

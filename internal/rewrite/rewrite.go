@@ -14,6 +14,7 @@ import (
 	"github.com/h5gauge/h5gauge/internal/base/units"
 	"github.com/h5gauge/h5gauge/internal/engine/publish"
 	"github.com/h5gauge/h5gauge/internal/input"
+	"github.com/h5gauge/h5gauge/internal/input/classic"
 	"github.com/h5gauge/h5gauge/internal/native/h5"
 	"github.com/h5gauge/h5gauge/internal/rewrite/links"
 	"github.com/h5gauge/h5gauge/storage"
@@ -37,6 +38,7 @@ type Request struct {
 	SpaceBytes int64 // if not 0, the most that the output and the temporary file may take together
 
 	Notes, Warnings []string // about how the Changes were chosen, for the Result
+	Altered         []string // what the Structure cannot hold as the input has it; the output is then not Verified
 }
 
 // StructureName returns the name of the HDF5 file whose objects the output gets.
@@ -75,6 +77,8 @@ type Job struct {
 	in      *h5.File
 	tree    *h5.Tree
 	target  *publish.Target // where the output goes, once CheckOutput has allowed it
+
+	converted *classic.File // the input, if it is netCDF-3 and is not joined
 
 	conventions   *input.Conventions
 	oldSuperblock bool // use the oldest superblock, so that the input's producer does not take the output for its own
@@ -136,7 +140,12 @@ func (j *Job) prepare(ctx context.Context) (err error) {
 }
 
 // Close closes the input.
-func (j *Job) Close() { _ = j.in.Close() } // read-only
+func (j *Job) Close() {
+	_ = j.in.Close() // read-only
+	if j.converted != nil {
+		j.converted.Close()
+	}
+}
 
 func (j *Job) note(format string, args ...any) {
 	j.notes = append(j.notes, fmt.Sprintf(format, args...))
@@ -180,7 +189,7 @@ func (j *Job) Run(ctx context.Context, progress func(done float64, doing string)
 	result := j.result()
 	result.OutBytes = outBytes
 	result.ReadBack = j.request.Verify
-	result.Verified = j.request.Verify && !lossy && len(j.links.Changed) == 0
+	result.Verified = j.request.Verify && !lossy && len(j.links.Changed) == 0 && result.Altered == 0
 	result.Seconds = time.Since(j.began).Seconds()
 	return result, nil
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/h5gauge/h5gauge/internal/advice/source"
 	"github.com/h5gauge/h5gauge/internal/base/units"
 	"github.com/h5gauge/h5gauge/internal/input"
+	"github.com/h5gauge/h5gauge/internal/native/h5"
 	"github.com/h5gauge/h5gauge/internal/record"
 	"github.com/h5gauge/h5gauge/internal/rewrite"
 	"github.com/h5gauge/h5gauge/plan"
@@ -74,7 +75,16 @@ func canName(axes []string, chunk []int64) bool {
 
 // takesAxes reports whether the file is netCDF, and axis names would not pass over the tuned variable.
 func takesAxes(filename, tuned string, datasetsGiven bool) (bool, error) {
-	contents, err := list(filename)
+	in, err := input.OpenAny(filename)
+	if err != nil {
+		return false, err
+	}
+	defer in.Close()
+	structure, err := in.StructureName()
+	if err != nil {
+		return false, err
+	}
+	contents, err := list(structure)
 	if err != nil || len(contents.Datasets) == 0 {
 		return false, err
 	}
@@ -94,18 +104,21 @@ func takesAxes(filename, tuned string, datasetsGiven bool) (bool, error) {
 	return about.NetCDF, err
 }
 
-// Prepare is rewrite.Prepare for specs.
+// Prepare is rewrite.PrepareAny for specs.
 func Prepare(ctx context.Context, request rewrite.Request, specs ...Spec) (*rewrite.Job, error) {
-	for _, spec := range specs {
-		choice, err := spec.On(request.StructureName())
-		if err != nil {
-			return nil, err
+	return rewrite.PrepareAny(ctx, request, func(request *rewrite.Request) error {
+		for _, spec := range specs {
+			spec.converts = request.Structure != "" && h5.IsNetCDF3(request.In)
+			choice, err := spec.On(request.StructureName())
+			if err != nil {
+				return err
+			}
+			request.Changes = slices.Concat(request.Changes, choice.Changes)
+			request.Notes = slices.Concat(request.Notes, choice.Notes)
+			request.Warnings = slices.Concat(request.Warnings, choice.Warnings)
 		}
-		request.Changes = slices.Concat(request.Changes, choice.Changes)
-		request.Notes = slices.Concat(request.Notes, choice.Notes)
-		request.Warnings = slices.Concat(request.Warnings, choice.Warnings)
-	}
-	return rewrite.Prepare(ctx, request)
+		return nil
+	})
 }
 
 // TimeRewrite gives a tuning's new layouts their rechunk command, and its time where that is found before

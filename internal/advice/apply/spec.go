@@ -20,7 +20,8 @@ type Spec struct {
 	Refilter bool // Filters replace each dataset's own, even if there are none
 	Filters  storage.Pipeline
 
-	advised bool // tune chose the Datasets, so one whose producer forbids the change is left as it is
+	advised  bool // tune chose the Datasets, so one whose producer forbids the change is left as it is
+	converts bool // the input is netCDF-3, and the spec is applied to its netCDF-4 structure
 }
 
 // Flags returns the words that ask rechunk for the same.
@@ -68,6 +69,8 @@ func (s Spec) On(filename string) (Choice, error) {
 		err = c.chooseNamed()
 	case len(axes) > 0:
 		err = c.chooseByAxes(axes)
+	case s.onlyFilters() && !s.Filters.Lossy():
+		err = c.chooseVariables()
 	default:
 		err = c.chooseDefault()
 	}
@@ -122,6 +125,9 @@ func sourcesToRewrite(virtual *source.Entry) string {
 
 // chunkOf returns the new chunk of a dataset, or nil if the spec gives none.
 func (c *chooser) chunkOf(entry *source.Entry) ([]int64, error) {
+	if c.onlyFilters() {
+		return c.chunkForFilters(entry), nil
+	}
 	d := entry.Dataset
 	if len(c.Chunk.Axes) > 0 {
 		about, err := c.file.Describe(entry.Name)

@@ -102,6 +102,8 @@ func verificationVerdict(r rewrite.Result) string {
 		return "Verified: its values, structure and attributes equal the input's."
 	case r.ReadBack && r.ChangedLinks > 0:
 		return "It was read back, but its links to other files do not lead where the input's do."
+	case r.ReadBack && r.Altered > 0:
+		return "It was read back, but netCDF-4 cannot hold all of the input as it is; see the warnings."
 	case r.ReadBack:
 		return "A lossy filter changed these values; all else equals the input."
 	}
