@@ -24,6 +24,7 @@ type command struct {
 	name, usage, operands, description string
 
 	oneProcess bool // it is refused under mpirun, where idle ranks would spin beside it
+	forRanks   bool // the build with MPI runs it under mpirun
 	ownParser  bool // it gets all its arguments as operands
 
 	// define returns flags that fill in a new request and the options of its output.
@@ -107,6 +108,8 @@ func (c command) checkLaunch() error {
 	switch {
 	case !c.oneProcess || mpi.Launched().Size < 2:
 		return nil
+	case c.forRanks:
+		return fmt.Errorf("this build has no MPI, so %s runs on one process; start it without mpirun, or build with `make mpi`", c.name)
 	case strings.Contains(c.operands, "PROGRAM") && slices.Contains(os.Args, "--"):
 		return fmt.Errorf("%s runs on one process; put mpirun after --", c.name)
 	}

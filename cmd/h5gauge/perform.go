@@ -39,6 +39,8 @@ func (in invocation) perform(refusal error) error {
 	switch process := in.Request.Isolation(); {
 	case process == app.Launching:
 		return in.performHere(context.Background(), console.New(in.Output), nil)
+	case process == app.Supervising && mpi.Launched().Size > 1: // No rank opens a file itself, so none can crash.
+		return in.performOnRanks(isolate.Signals(), nil)
 	case process == app.Supervising:
 		return in.performHere(isolate.Signals(), console.New(in.Output), nil)
 	case process == app.Supervised || len(isolate.MemoryLimits()) > 0:

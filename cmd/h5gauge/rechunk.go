@@ -8,6 +8,7 @@ import (
 	"github.com/h5gauge/h5gauge/internal/advice/apply"
 	"github.com/h5gauge/h5gauge/internal/app"
 	"github.com/h5gauge/h5gauge/internal/base/units"
+	"github.com/h5gauge/h5gauge/internal/native/mpi"
 	"github.com/h5gauge/h5gauge/internal/present/console"
 	"github.com/h5gauge/h5gauge/internal/rewrite"
 	"github.com/h5gauge/h5gauge/internal/rewrite/links"
@@ -26,12 +27,14 @@ var rechunkCommand = command{
 	description: `Copies an HDF5 or netCDF-4 file on all cores, and changes only what is asked. IN is only read.
 OUT appears when it is whole, synced and verified. Axes by name apply to every variable that has
 them all, except coordinates and bounds; an axis that is left out keeps its extent.
+Several inputs go to a folder, side by side; under mpirun, the ranks share them.
 
 Examples:
   h5gauge rechunk in.nc out.nc --chunk time=365,lat=8,lon=8
   h5gauge rechunk in.h5 out.h5 --dataset /g/d --chunk 64,64,64 --filter shuffle,gzip:4
-  h5gauge rechunk 19*.nc fast/ --advice result.h5`,
-	oneProcess: true,
+  h5gauge rechunk 19*.nc fast/ --advice result.h5 --skip-existing`,
+	oneProcess: !mpi.Built,
+	forRanks:   true,
 	define:     defineRechunk,
 }
 
@@ -48,6 +51,7 @@ func defineRechunk(out *console.Options) ([]flag, finisher) {
 		changing.value("advice", "apply the new layout that tune saved in `RESULT.h5`", into(&r.Advice, someText)),
 		rewriting.value("dir", "`DIR` gets the temporary file of two passes (default: OUT's folder)", into(&r.Options.Dir, someText)),
 		rewriting.negation("no-verify", "do not read the output back", &r.Options.Verify),
+		rewriting.toggle("skip-existing", "carry on a batch: leave each output that an earlier run wrote", &r.SkipExisting),
 		rewriting.toggle("dry-run", "print the plan, with its memory, space and time, and write nothing", &r.DryRun),
 	), rewriteFlags(&r.Options), []flag{jsonFlag(out)})
 	return flags, func(a arguments) (app.Request, error) {
@@ -59,6 +63,10 @@ func defineRechunk(out *console.Options) ([]flag, finisher) {
 		r.Spec.Chunk = apply.TypedChunk(chunk)
 		r.Spec.Refilter = a.has("filter")
 		r.Spec.Filters = filters
+		r.AllCores = !a.has("threads")
+		if err := checkBatchOnly(r); err != nil {
+			return nil, err
+		}
 		switch {
 		case a.has("chunk", "filter"):
 			return r, a.refuse("advice", "it gives the chunk and the filters; leave out --chunk and --filter")
@@ -67,6 +75,20 @@ func defineRechunk(out *console.Options) ([]flag, finisher) {
 		}
 		return r, nil
 	}
+}
+
+// checkBatchOnly refuses, for a single output, what needs several.
+func checkBatchOnly(r *app.Rechunk) error {
+	switch {
+	case r.ToFolder():
+		return nil
+	case mpi.Launched().Size > 1:
+		return errors.New("rechunk writes a single output on one process; start it without mpirun, " +
+			"or give several inputs and a folder")
+	case r.SkipExisting:
+		return errors.New("--skip-existing carries on a batch; give a folder as the output, or leave it out")
+	}
+	return nil
 }
 
 // rewriteFlags are those that rechunk and tune share. It also gives o its defaults.

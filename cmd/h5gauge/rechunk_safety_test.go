@@ -159,13 +159,13 @@ func TestOneBadInputDoesNotStopTheRest(t *testing.T) {
 	if batch.Failed != 2 || batch.Verified || !batch.Files[3].Verified || batch.Files[1].Error == "" {
 		t.Errorf("got %+v", batch)
 	}
-	if inFiles := batch.Files[0].Seconds + batch.Files[3].Seconds; batch.Seconds <= inFiles {
+	if inFiles := max(batch.Files[0].Seconds, batch.Files[3].Seconds); batch.Seconds <= inFiles {
 		t.Errorf("the total of %v s has nothing but the %v s inside the rewrites", batch.Seconds, inFiles)
 	}
 	w.run(0, "h5diff a.h5 fast/a.h5 && h5diff z.h5 fast/z.h5")
 	if written, _ := os.ReadDir(w.dir + "/fast"); len(written) != 2 {
 		t.Errorf("the folder holds %v", written)
 	}
-	w.run(0, "h5gauge rechunk a.h5 z.h5 fast --chunk 8 --force").fitsTheTerminal().says("Wrote fast/z.h5", "Wrote 2 files")
+	w.run(0, "h5gauge rechunk a.h5 z.h5 fast --chunk 8 --force").fitsTheTerminal().says("/d contiguous 8 none 2", "Wrote 2 files", "Verified")
 	w.run(0, "h5gauge rechunk a.h5 z.h5 never/ --chunk 8 --dry-run && [[ ! -e never ]]").says("2 files would take")
 }

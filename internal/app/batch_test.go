@@ -36,10 +36,10 @@ func TestManyLikeFilesShareOneTable(t *testing.T) {
 		t.Fatal(err)
 	}
 	console := new(partRecorder)
-	if err := b.runUntilFailure(t.Context(), console); err != nil || len(console.parts) != 2 {
+	if err := b.runUntilFailure(t.Context(), console); err != nil || len(console.parts) != 1 {
 		t.Fatalf("got %v, and the parts %+v", err, console.parts)
 	}
-	if summary := console.parts[1].(*rewrite.Batch); len(summary.Files) != len(inputs) || !summary.Verified {
+	if summary := console.parts[0].(*rewrite.Batch); len(summary.Files) != len(inputs) || !summary.Verified {
 		t.Errorf("the summary is %+v", summary)
 	}
 }

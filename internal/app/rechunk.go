@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"time"
 
 	"github.com/h5gauge/h5gauge/internal/advice/apply"
 	"github.com/h5gauge/h5gauge/internal/base/exit"
+	"github.com/h5gauge/h5gauge/internal/base/units"
 	"github.com/h5gauge/h5gauge/internal/engine/host"
 	"github.com/h5gauge/h5gauge/internal/rewrite"
 )
@@ -20,13 +20,17 @@ type Rechunk struct {
 	Advice  string // a result of tune, which gives the chunk and the filters
 	Options rewrite.Options
 	DryRun  bool
+
+	SkipExisting bool // in a folder, an output of an earlier run stays
+	AllCores     bool // the user gave no number of threads, so each host of an MPI job uses its own cores
 }
 
-func (r *Rechunk) toFolder() bool { return len(r.Inputs) > 1 || isFolder(r.Output) }
+// ToFolder reports whether each input gets an output of its own in a folder.
+func (r *Rechunk) ToFolder() bool { return len(r.Inputs) > 1 || isFolder(r.Output) }
 
 // Isolation implements Request.
 func (r *Rechunk) Isolation() Isolation {
-	if r.toFolder() {
+	if r.ToFolder() {
 		return Supervising
 	}
 	return Supervised
@@ -53,8 +57,8 @@ func (r *Rechunk) Check(ctx context.Context, env Env) (Action, error) {
 		order.Advice = advice
 		order.Request.Keep = []string{r.Advice}
 	}
-	if r.toFolder() {
-		return func(ctx context.Context) error { return r.rewriteAll(ctx, env.Console, order) }, nil
+	if r.ToFolder() {
+		return func(ctx context.Context) error { return r.rewriteAll(ctx, env, order) }, nil
 	}
 	return func(ctx context.Context) error {
 		reply, err := order.forOperand(r.Inputs[0], r.Output).perform(ctx, env.Console)
@@ -66,34 +70,27 @@ func (r *Rechunk) Check(ctx context.Context, env Env) (Action, error) {
 }
 
 // rewriteAll rewrites every input into the folder. One that fails does not stop the rest.
-func (r *Rechunk) rewriteAll(ctx context.Context, console Console, order rewriteOrder) error {
+func (r *Rechunk) rewriteAll(ctx context.Context, env Env, order rewriteOrder) error {
 	b, cleanUp, err := newFolderBatch(order, r.Inputs, r.Output)
 	if err != nil {
 		return err
 	}
 	defer cleanUp()
-	began := time.Now()
-	var printErr error
-	outcomes := b.run(ctx, console, func(o outcome) {
-		if o.err == nil {
-			printErr = cmp.Or(printErr, console.ShowPart(o.result))
-		} else if ctx.Err() == nil { // A signal is named once, at the end.
-			console.Tell("h5gauge: %v", o.err)
-		}
-	})
-	summary := b.summary(outcomes, began)
-	var worst int
-	for _, o := range outcomes {
-		if o != nil {
-			worst = max(worst, exit.Status(o.err))
-		}
+	b.skipExisting = r.SkipExisting
+	b.allCores = r.AllCores
+	b.ranks = env.Ranks
+	failures := newFailureLog(env.Console)
+	summary, worst, cutShort := b.run(ctx, env.Console, failures.add)
+	if cutShort != nil && !isSignal(exit.Status(cutShort)) {
+		return cutShort
 	}
-	printErr = cmp.Or(printErr, console.Show(summary))
-	failed := fmt.Errorf("%d of %d files failed", summary.Failed, len(r.Inputs))
-	switch worst {
-	case 0:
-		return printErr
-	case exit.StatusUsage:
+	failures.finish(summary)
+	printErr := env.Console.Show(summary)
+	failed := fmt.Errorf("%s of %s failed", units.Count(int64(summary.Failed)), units.Plural(len(r.Inputs), "file"))
+	switch {
+	case cutShort != nil || worst == 0:
+		return cmp.Or(cutShort, printErr)
+	case worst == exit.StatusUsage:
 		return failed
 	}
 	return exit.Failed(failed)

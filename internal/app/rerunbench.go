@@ -64,12 +64,14 @@ func (b *rerunBench) Write(ctx context.Context, layouts []storage.Layout) (*reru
 	b.copies++
 	// The name is hidden, so that a program which looks for its files below the current folder finds no copy.
 	files := &rerun.Copy{Folder: filepath.Join(b.folder.Path, ".copy-"+strconv.Itoa(b.copies))}
-	var sources, outputs, folders []string
+	var sources, outputs []string
+	folders := map[string]string{}
 	for _, use := range order.Advice.RewritableUses() {
-		if !slices.Contains(folders, filepath.Dir(use.Path)) {
-			folders = append(folders, filepath.Dir(use.Path))
+		folder, found := folders[filepath.Dir(use.Path)]
+		if !found {
+			folder = filepath.Join(files.Folder, strconv.Itoa(len(folders)))
+			folders[filepath.Dir(use.Path)] = folder
 		}
-		folder := filepath.Join(files.Folder, strconv.Itoa(slices.Index(folders, filepath.Dir(use.Path))))
 		if err := os.MkdirAll(folder, 0o700); err != nil {
 			return nil, err
 		}
@@ -97,12 +99,11 @@ func (b *rerunBench) Write(ctx context.Context, layouts []storage.Layout) (*reru
 func (b *rerunBench) rewriteAll(ctx context.Context, all *batch, files *rerun.Copy) error {
 	work, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	space := &all.order.Request.SpaceBytes
-	if *space <= 0 {
+	if all.order.Request.SpaceBytes <= 0 {
 		return rerun.ErrNoRoom
 	}
 	changed := false
-	all.run(work, b.Console, func(o outcome) {
+	_, _, cutShort := all.run(work, b.Console, func(o outcome) {
 		switch {
 		case o.err != nil && strings.Contains(o.err.Error(), rewrite.ErrOverSpace.Error()): // only its text arrives
 			stop(rerun.ErrNoRoom)
@@ -112,14 +113,13 @@ func (b *rerunBench) rewriteAll(ctx context.Context, all *batch, files *rerun.Co
 			b.written[files][o.result.In] = o.result
 			files.OldBytes += o.result.InBytes
 			files.NewBytes += o.result.OutBytes
-			*space = max(*space-o.result.OutBytes, 1)
 			changed = changed || len(o.result.Datasets) > 0
 		}
 	})
-	if work.Err() == nil && !changed {
+	if cutShort == nil && !changed {
 		return errors.New("the library that wrote the file depends on the present layout")
 	}
-	return context.Cause(work)
+	return cutShort
 }
 
 // Remove implements rerun.Bench.
@@ -130,11 +130,13 @@ func (b *rerunBench) Remove(files *rerun.Copy) {
 
 // swaps returns those that give the program a copy, which may be nil.
 func (b *rerunBench) swaps(files *rerun.Copy) (swaps []record.Swap) {
+	seen := map[record.Swap]bool{}
 	for in, result := range b.written[files] {
 		old, _ := filepath.Abs(in)
 		old, _ = filepath.EvalSymlinks(old) // if it is gone, the swap is refused
 		folder, _ := filepath.EvalSymlinks(filepath.Dir(result.Out))
-		if swap := (record.Swap{Old: filepath.Dir(old), New: folder}); !slices.Contains(swaps, swap) {
+		if swap := (record.Swap{Old: filepath.Dir(old), New: folder}); !seen[swap] {
+			seen[swap] = true
 			swaps = append(swaps, swap)
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/h5gauge/h5gauge/internal/advice/apply"
 	"github.com/h5gauge/h5gauge/internal/advice/source"
@@ -13,7 +12,6 @@ import (
 	"github.com/h5gauge/h5gauge/internal/isolate"
 	"github.com/h5gauge/h5gauge/internal/record"
 	"github.com/h5gauge/h5gauge/internal/rewrite"
-	"github.com/h5gauge/h5gauge/internal/rewrite/links"
 )
 
 // A rewriteOrder is the rewrite of one file, for rechunk and for tune.
@@ -24,16 +22,14 @@ type rewriteOrder struct {
 	DryRun  bool
 	Written map[string]rewrite.Result // by input, earlier rewrites with the same changes, whose outputs may be moved
 
-	// In a batch, these are all of its files and how far each has come.
-	Copies []links.Copy
-	States []links.State
+	// In a batch, mayWrite is asked about the checked job before anything is written.
+	mayWrite func(*rewrite.Job) bool
 }
 
 // A rewriteReply is what became of an order.
 type rewriteReply struct {
 	Result    rewrite.Result
-	Needs     []string // the other outputs of the batch that this one points to
-	Postponed bool     // nothing was written, since some of those must be tried first
+	Postponed bool // nothing was written, since mayWrite said so
 }
 
 // newRewriteOrder gives options without a memory limit the one that fits this process.
@@ -52,11 +48,6 @@ func (o rewriteOrder) forOperand(operand, out string) rewriteOrder {
 	if dataset != "" {
 		o.Spec.Datasets = append([]string{dataset}, o.Spec.Datasets...)
 	}
-	o.Request.Keep = slices.Clone(o.Request.Keep)
-	for _, c := range o.Copies {
-		o.Request.Keep = append(o.Request.Keep, c.From)
-	}
-	o.Request.Siblings = links.Expected(o.Copies, o.States)
 	return o
 }
 
@@ -95,9 +86,8 @@ func (o rewriteOrder) performHere(ctx context.Context, progress isolate.Progress
 	if err := job.CheckOutput(ctx); err != nil {
 		return reply, err
 	}
-	reply.Needs = job.Needs()
 	switch {
-	case len(links.Awaited(o.Copies, o.States, reply.Needs)) > 0:
+	case o.mayWrite != nil && !o.mayWrite(job):
 		reply.Postponed = true
 	case o.DryRun:
 		reply.Result, err = job.Estimate(ctx, rewrite.LargeExcerptBytes)

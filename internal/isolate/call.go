@@ -7,6 +7,7 @@
 package isolate
 
 import (
+	"cmp"
 	"context"
 	"encoding/gob"
 	"errors"
@@ -45,6 +46,7 @@ type message[Out any] struct {
 	Result Out
 	Error  string
 	Status int
+	Spent  bool // the child has had a signal, which would end any further call at once
 }
 
 // Call runs the function in a child, which has this process's standard streams, gets the signal that ends ctx, and dies
@@ -54,33 +56,56 @@ type message[Out any] struct {
 // A process that is supervised already runs the function itself. So does one that cannot start a child, after
 // a warning.
 func (f Func[In, Out]) Call(ctx context.Context, in In, progress Progress) (Out, error) {
-	if progress == nil {
-		progress = func(float64, string) {}
-	}
 	if Supervised() {
-		return f.run(ctx, in, progress)
+		return f.runHere(ctx, in, progress)
 	}
+	var child Child
+	result, err := f.CallIn(ctx, &child, in, progress)
+	return result, cmp.Or(child.Close(), err)
+}
+
+// CallIn is Call in a child that stays for further calls, all of which must have the same ctx. A child that has
+// crashed or hung is replaced at the next call. A supervised process may have such children too.
+func (f Func[In, Out]) CallIn(ctx context.Context, child *Child, in In, progress Progress) (Out, error) {
 	var last message[Out]
-	err := supervise(ctx, func(connection io.ReadWriter) error {
-		encoder, decoder := gob.NewEncoder(connection), gob.NewDecoder(connection)
-		err := errors.Join(encoder.Encode(f.name), encoder.Encode(&in))
-		for err == nil && !last.Reply {
-			last = message[Out]{}
-			err = decoder.Decode(&last)
-			if err == nil && !last.Reply {
-				progress(last.Done, last.Doing)
-			}
-		}
-		return err
-	})
+	err := child.start(ctx)
 	if errors.Is(err, errUnavailable) {
-		tell("warning: " + err.Error() + "; a damaged file may crash or hang this one")
-		return f.run(ctx, in, progress)
+		warnOnce.Do(func() { tell("warning: " + err.Error() + "; a damaged file may crash or hang this one") })
+		withoutChild.Lock()
+		defer withoutChild.Unlock()
+		return f.runHere(ctx, in, progress)
+	}
+	if err != nil {
+		return last.Result, err
+	}
+	err = errors.Join(child.encoder.Encode(f.name), child.encoder.Encode(&in))
+	for err == nil && !last.Reply {
+		last = message[Out]{}
+		err = child.decoder.Decode(&last)
+		if err == nil && !last.Reply && progress != nil {
+			progress(last.Done, last.Doing)
+		}
+	}
+	if err != nil || last.Spent {
+		err = cmp.Or(child.Close(), exit.Failed(err))
 	}
 	if err == nil && last.Status != 0 {
 		err = received(last.Error, last.Status)
 	}
 	return last.Result, err
+}
+
+var (
+	warnOnce sync.Once
+	// withoutChild keeps the calls of several goroutines apart, as their children would have been.
+	withoutChild sync.Mutex
+)
+
+func (f Func[In, Out]) runHere(ctx context.Context, in In, progress Progress) (Out, error) {
+	if progress == nil {
+		progress = func(float64, string) {}
+	}
+	return f.run(ctx, in, progress)
 }
 
 func received(text string, status int) error {
@@ -104,7 +129,7 @@ func (f Func[In, Out]) serve(ctx context.Context, decoder *gob.Decoder, encoder 
 	result, err := f.run(ctx, in, func(done float64, doing string) {
 		_ = send(message[Out]{Done: done, Doing: doing}) // the reply meets the same failure
 	})
-	reply := message[Out]{Reply: true, Result: result, Status: exit.Status(err)}
+	reply := message[Out]{Reply: true, Result: result, Status: exit.Status(err), Spent: ctx.Err() != nil}
 	if err != nil {
 		reply.Error = err.Error()
 	}
@@ -114,16 +139,24 @@ func (f Func[In, Out]) serve(ctx context.Context, decoder *gob.Decoder, encoder 
 // Called reports whether this process was started by a Call, which Serve must then answer.
 func Called() bool { return caller != nil }
 
-// Serve answers the Call that started this process.
+// Serve answers the calls of the process that started this one, until that closes the connection.
 func Serve() error {
-	decoder := gob.NewDecoder(caller)
-	var name string
-	if err := decoder.Decode(&name); err != nil {
-		return err
+	decoder, encoder := gob.NewDecoder(caller), gob.NewEncoder(caller)
+	for {
+		var name string
+		err := decoder.Decode(&name)
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		serve := servers[name]
+		if serve == nil {
+			return errors.New("the program was replaced while it ran; try again")
+		}
+		if err := serve(Signals(), decoder, encoder); err != nil {
+			return err
+		}
 	}
-	serve := servers[name]
-	if serve == nil {
-		return errors.New("the program was replaced while it ran; try again")
-	}
-	return serve(Signals(), decoder, gob.NewEncoder(caller))
 }

@@ -1,7 +1,9 @@
 package isolate
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"os"
 	"os/signal"
 	"slices"
@@ -20,6 +22,12 @@ func (i Interruption) Error() string { return "stopped by a signal: " + syscall.
 
 // ExitStatus implements exit.Error.
 func (i Interruption) ExitStatus() int { return 128 + int(i) }
+
+// InterruptionOf returns the signal that has ended ctx. If something else has, that counts as SIGTERM.
+func InterruptionOf(ctx context.Context) Interruption {
+	received, _ := errors.AsType[Interruption](context.Cause(ctx))
+	return cmp.Or(received, Interruption(syscall.SIGTERM))
+}
 
 // Within duplicateWindow, a signal counts as the first one again: timeout(1) signals both a process and its group.
 const duplicateWindow = 20 * time.Millisecond

@@ -2,11 +2,9 @@ package isolate
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"os/signal"
@@ -50,8 +48,8 @@ type supervisor struct {
 	crashedOn   string
 }
 
-// supervise starts a child, has converse talk to it, and waits for both.
-func supervise(ctx context.Context, converse func(io.ReadWriter) error) error {
+// supervise starts a child, gives started the connection to it, and waits for the child's end.
+func supervise(ctx context.Context, started func(*os.File)) error {
 	runtime.LockOSThread() // the child dies with the thread that started it
 	defer runtime.UnlockOSThread()
 	patience, err := readPatience()
@@ -66,21 +64,14 @@ func supervise(ctx context.Context, converse func(io.ReadWriter) error) error {
 	if err != nil {
 		return fmt.Errorf("%w: %w", errUnavailable, err)
 	}
-	conversed := make(chan error, 1)
-	go func() {
-		conversed <- converse(connection)
-		_ = connection.Close() // a child that still waits for its call then ends
-	}()
+	started(connection)
 	s.watch(ctx, fatal)
 
 	childrenMutex.Lock()
 	defer childrenMutex.Unlock()
 	delete(children, s)
 	defer s.state.detach()
-	if err := s.conclude(); err != nil {
-		return err
-	}
-	return exit.Failed(<-conversed)
+	return s.conclude()
 }
 
 // start returns the connection to a new child.
@@ -95,6 +86,11 @@ func (s *supervisor) start() (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
+	defer func() {
+		if !children[s] {
+			shared.detach()
+		}
+	}()
 	// The child inherits two descriptors under their own numbers, since 3 may be a launcher's.
 	stderr, err := syscall.Dup(int(os.Stderr.Fd()))
 	if err != nil {
@@ -144,8 +140,7 @@ func (s *supervisor) watch(ctx context.Context, fatal <-chan os.Signal) {
 			return
 		case <-interrupted:
 			interrupted = nil
-			received, _ := errors.AsType[Interruption](context.Cause(ctx))
-			s.signal = cmp.Or(received, Interruption(syscall.SIGTERM))
+			s.signal = InterruptionOf(ctx)
 			_ = s.child.Process.Signal(syscall.Signal(s.signal)) // it may have ended
 		case received := <-fatal:
 			s.signal = Interruption(received.(syscall.Signal))

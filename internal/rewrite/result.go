@@ -2,7 +2,6 @@ package rewrite
 
 import (
 	"slices"
-	"time"
 
 	"github.com/h5gauge/h5gauge/storage"
 )
@@ -70,48 +69,4 @@ func (r Result) withLists() Result {
 	r.Notes = append([]string{}, r.Notes...)
 	r.Warnings = append([]string{}, r.Warnings...)
 	return r
-}
-
-// A Batch is the rewrites of several files. Its sums leave out those that failed.
-type Batch struct {
-	DryRun   bool      `json:"dry_run"`
-	Verified bool      `json:"verified"` // every file is
-	Seconds  float64   `json:"seconds"`
-	InBytes  int64     `json:"in_bytes"`
-	OutBytes int64     `json:"out_bytes"`
-	Failed   int       `json:"failed"`
-	Files    []Attempt `json:"files"`
-}
-
-// An Attempt is one file of a Batch.
-type Attempt struct {
-	Result
-	Error string `json:"error"` // empty if it was written
-}
-
-// NewBatch returns a Batch with no files.
-func NewBatch(dryRun bool) *Batch {
-	return &Batch{DryRun: dryRun, Verified: !dryRun, Files: []Attempt{}}
-}
-
-// Add appends a file's result. failure is the reason why the file was not written, or "".
-func (b *Batch) Add(in, out string, result Result, failure string) {
-	result.In = in
-	result.Out = out
-	b.Files = append(b.Files, Attempt{result.withLists(), failure})
-	b.Verified = b.Verified && result.Verified
-	b.Seconds += result.Seconds
-	b.InBytes += result.InBytes
-	b.OutBytes += result.OutBytes
-	if failure != "" {
-		b.Failed++
-	}
-}
-
-// Finish sets the time to what the whole command took. A file's own time leaves out starting its process and
-// choosing its datasets. A dry run keeps the sum of its estimates.
-func (b *Batch) Finish(elapsed time.Duration) {
-	if !b.DryRun {
-		b.Seconds = elapsed.Seconds()
-	}
 }

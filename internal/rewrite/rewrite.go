@@ -32,8 +32,8 @@ type Request struct {
 	Structure string            `json:"-"`
 	Sources   map[string]Source `json:"-"`
 
-	Keep     []string     // files that Out must not replace, apart from In and those that it links to
-	Siblings []links.Copy // all the copies that the same command writes
+	Keep     []string       // files that Out must not replace, apart from In and those that it links to
+	Siblings links.Siblings // all the copies that the same command writes
 
 	SpaceBytes int64 // if not 0, the most that the output and the temporary file may take together
 

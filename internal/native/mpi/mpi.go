@@ -35,6 +35,12 @@ type Comm interface {
 	// Nonblocking is Irecv for each part to receive, Isend for each to send, and Waitall.
 	// Empty parts are no messages; those between two ranks match in order.
 	Nonblocking(send, receive Parts)
+
+	// Post starts to send a copy of a message, which must not be empty, and Posting reports whether any has yet to
+	// leave. Poll returns a posted message that has arrived, or nil. None of them waits for another rank to call it.
+	Post(to int, message []byte)
+	Posting() bool
+	Poll() (from int, message []byte)
 }
 
 // NoRank is the peer at the edge of a grid: nothing is sent to it or comes from it.

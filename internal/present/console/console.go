@@ -94,7 +94,7 @@ func documentOf(result any) (doc.Document, []string) {
 	case rewrite.Result:
 		return view.Rewrite(r), r.Warnings
 	case *rewrite.Batch:
-		return view.Rewrites(r), nil
+		return view.Rewrites(r), view.RewritesWarnings(r)
 	case targets.Capabilities:
 		return view.Capabilities(r), nil
 	}

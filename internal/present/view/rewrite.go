@@ -110,21 +110,6 @@ func verificationVerdict(r rewrite.Result) string {
 	return "It was not verified."
 }
 
-// Rewrites returns the summary of rechunk on several files.
-func Rewrites(b *rewrite.Batch) doc.Document {
-	files := units.Plural(len(b.Files)-b.Failed, "file")
-	sizes := fmt.Sprintf("%s, from %s", units.Bytes(b.OutBytes), units.Bytes(b.InBytes))
-	var d doc.Document
-	switch {
-	case len(b.Files) == b.Failed:
-	case b.DryRun:
-		d.Addf(doc.Finding, "%s would take about %s and have about %s.", files, units.Seconds(b.Seconds), sizes)
-	default:
-		d.Addf(doc.Finding, "Wrote %s in %s: %s.", files, units.Seconds(b.Seconds), sizes)
-	}
-	return d
-}
-
 // CheckRechunkAdvice says why a result has no layout that rechunk could apply.
 func CheckRechunkAdvice(rec *record.Record) error {
 	const none = "nothing was written, since tune advises no new layout"

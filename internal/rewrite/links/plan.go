@@ -36,12 +36,12 @@ type Plan struct {
 
 // NewPlan decides what becomes of each name that c.From holds. others are the copies that the same command writes. A
 // name that found one of their inputs may find that input's output instead.
-func NewPlan(ctx context.Context, c Copy, names []Name, others []Copy, policy Policy) (Plan, error) {
+func NewPlan(ctx context.Context, c Copy, names []Name, others Siblings, policy Policy) (Plan, error) {
 	plan := Plan{Renames: map[h5.OtherFile]string{}}
 	if len(names) == 0 {
 		return plan, nil
 	}
-	now, later := newFinder(nil), newFinder(append(slices.Clone(others), c))
+	now, later := newFinder(nil), newFinder(others.with(c))
 	actual := publish.Resolve(c.To)
 	throughLink := actual != canonicalPath(c.To)
 	check := func(old, stored Name) error {

@@ -100,16 +100,12 @@ func (m match) found() bool { return m.info != nil || m.output != nil }
 
 // A finder searches the file system, and looks at each path once.
 type finder struct {
-	outputs map[string]*Copy // by resolved name; they count as written
+	outputs Siblings // they count as written
 	known   map[h5.OtherFile]match
 }
 
-func newFinder(outputs []Copy) *finder {
-	f := &finder{outputs: map[string]*Copy{}, known: map[h5.OtherFile]match{}}
-	for _, c := range outputs {
-		f.outputs[publish.Resolve(c.To)] = &c
-	}
-	return f
+func newFinder(outputs Siblings) *finder {
+	return &finder{outputs: outputs, known: map[h5.OtherFile]match{}}
 }
 
 // find returns the first file that a reader can use.
@@ -131,8 +127,8 @@ func (f *finder) find(r reader, parent string, file h5.OtherFile) match {
 
 // look checks one path. It matches an output, or an existing file that libhdf5 could use.
 func (f *finder) look(file h5.OtherFile) match {
-	if len(f.outputs) > 0 {
-		if output := f.outputs[publish.Resolve(file.Name)]; output != nil {
+	if f.outputs != nil {
+		if output := f.outputs(publish.Resolve(file.Name)); output != nil {
 			return match{output: output}
 		}
 	}
