@@ -14,7 +14,8 @@ import numpy as np
 FORMATS = ['NETCDF3_CLASSIC', 'NETCDF3_64BIT_OFFSET', 'NETCDF3_64BIT_DATA']
 OLD_TYPES = ['i1', 'S1', 'i2', 'i4', 'f4', 'f8']
 NEW_TYPES = ['u1', 'u2', 'u4', 'i8', 'u8']
-# netCDF4 drops an attribute's NULs, so each @ is replaced in the finished header.
+# netCDF4 writes no NUL in a text, no empty text and no _FillValue of another type, so the finished header is patched.
+PATCHES = {b'@@@': bytes(3), b'empty\0\0\0\0\0\0\1': b'empty\0\0\0\0\0\0\2', b'_FillOther': b'_FillValue'}
 TEXTS = [b'plain', 'caf\u00e9'.encode(), b'caf\xe9 \xff', b'in@@@side', b'after@@@', b'two\nlines ', b'x' * 70000]
 
 
@@ -45,6 +46,7 @@ def write(path, seed):
         shapes.update(series='time', pairs='time n', **{['time', 'other'][seed // 4 % 2]: 'time'})
     with netCDF4.Dataset(path, 'w', format=FORMATS[seed % 3]) as f:
         annotate(random, f, types)
+        f.empty = np.zeros(0, 'i1')
         for name in random.permutation(list(lengths)):
             f.createDimension(name, None if name == 'time' else lengths[name])
         for name in random.permutation(list(shapes)):
@@ -54,11 +56,15 @@ def write(path, seed):
             v = f.createVariable(name, dtype, axes, fill_value=fill)
             v.set_auto_maskandscale(False)
             annotate(random, v, types)
+            if name == 'grid' and fill is None:
+                v._FillOther = np.float64(-999)
             shape = [lengths[axis] for axis in axes]
             if 0 not in shape and (name == 't\u00e9 st' or random.random() < 0.8):
                 v[tuple(slice(0, n) for n in shape) or ...] = noise(random, dtype, shape)
     with open(path, 'r+b') as f:
-        patched = f.read().replace(b'@@@', bytes(3))
+        patched = f.read()
+        for old, new in PATCHES.items():
+            patched = patched.replace(old, new)
         f.seek(0)
         f.write(patched)
 
