@@ -90,6 +90,7 @@ linters:
           list-mode: lax
           deny: *ours
           allow:
+            - github.com/h5gauge/h5gauge/internal/input
             - github.com/h5gauge/h5gauge/internal/native
             - github.com/h5gauge/h5gauge/plan
             - github.com/h5gauge/h5gauge/storage

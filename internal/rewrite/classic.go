@@ -52,7 +52,8 @@ func (r *Request) convert(file *classic.File) (err error) {
 	if !file.ClassicModel() {
 		model = "without the classic model, which lacks its types"
 	}
-	r.Notes = append(slices.Clip(r.Notes), fmt.Sprintf("The input is netCDF-3 (%s), and becomes netCDF-4 %s.", file.Variant, model))
+	note := fmt.Sprintf("The input is netCDF-3 (%s), and becomes netCDF-4 %s.", file.Variant, model)
+	r.Notes = append(slices.Clip(r.Notes), note)
 	r.Altered = file.Altered()
 	r.Structure, err = file.StructureName()
 	return err

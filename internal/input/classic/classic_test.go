@@ -202,14 +202,14 @@ func TestRecordsOfMoreThan4GiBAreFound(t *testing.T) {
 	}
 }
 
-func soundFile(variant Variant, records int64) []byte {
+func soundFile(variant Variant) []byte {
 	variables := []sketched{{"s", 4, nil, 0}, {"v", 2, []int64{0, 1}, 4}, {"a", 4, []int64{0}, 8}}
-	return sketch{variant, records, []int64{0, 3}, variables}.encode("1234abc_5678def_9012")
+	return sketch{variant, 2, []int64{0, 3}, variables}.encode("1234abc_5678def_9012")
 }
 
 func TestAFileThatIsCutAnywhereIsRefused(t *testing.T) {
 	for _, variant := range variants {
-		whole := soundFile(variant, 2)
+		whole := soundFile(variant)
 		name := save(t, whole)
 		v := mustOpen(t, name).Variable("a")
 		for length := len(whole) - 1; length >= 0; length-- {
@@ -274,7 +274,7 @@ func TestAChangedHeaderIsRefusedOrCanBeRead(t *testing.T) {
 	name := save(t, nil)
 	for _, variant := range variants {
 		for i := range 2 * 280 {
-			content := soundFile(variant, 2)
+			content := soundFile(variant)
 			content[i/2] ^= []byte{0x01, 0x80}[i%2]
 			must(t, os.WriteFile(name, content, 0o600))
 			f, err := Open(name)
@@ -290,7 +290,7 @@ func TestAChangedHeaderIsRefusedOrCanBeRead(t *testing.T) {
 }
 
 func TestTheStructureHasTheShapesAndNamesOfTheAxes(t *testing.T) {
-	structure, err := mustOpen(t, save(t, soundFile(Classic, 2))).Structure()
+	structure, err := mustOpen(t, save(t, soundFile(Classic))).Structure()
 	must(t, err)
 	defer structure.Close() //nolint:errcheck // it is in memory
 	about, err := structure.Describe("/v")
@@ -329,7 +329,7 @@ func TestFilteredChunksAreNeitherTinyNorHuge(t *testing.T) {
 // BenchmarkOpen measures what a join pays for each input.
 func BenchmarkOpen(b *testing.B) {
 	name := filepath.Join(b.TempDir(), "in.nc")
-	err := os.WriteFile(name, soundFile(Classic, 2), 0o600)
+	err := os.WriteFile(name, soundFile(Classic), 0o600)
 	for err == nil && b.Loop() {
 		var f *File
 		var structure *h5.File

@@ -144,8 +144,9 @@ var reservedNames = []string{
 
 // withoutReservedNames returns the attributes of a variable, or of the file for "", with an underscore after each
 // reserved name. It also describes each change. The file's _NCProperties keeps its name, since it means the same there.
-func withoutReservedNames(attributes []h5.NetCDFAttribute, variable string) (renamed []h5.NetCDFAttribute, changes []string) {
-	renamed = slices.Clone(attributes)
+func withoutReservedNames(attributes []h5.NetCDFAttribute, variable string) ([]h5.NetCDFAttribute, []string) {
+	renamed := slices.Clone(attributes)
+	var changes []string
 	for i, a := range attributes {
 		isProvenance := variable == "" && a.Name == "_NCProperties" && a.Type == h5.NetCDFChar && len(a.Values) > 0
 		if isProvenance || !slices.Contains(reservedNames, a.Name) {
