@@ -114,12 +114,8 @@ func (m *batchMemory) perform(ctx context.Context, t fileTask, progress isolate.
 	request.Threads = t.Threads
 	request.Memory = t.Memory
 	request.SpaceBytes = t.SpaceBytes
-	if t.OnlyReach { // An input that cannot be read fails in its own rewrite.
-		names, namesErr := links.NamesIn(ctx, request.In)
-		reached, reachErr := links.Reach(ctx, request.In, names)
-		reply.Reached = reached
-		reply.fail(errors.Join(namesErr, reachErr))
-		return reply
+	if t.OnlyReach {
+		return reach(ctx, request.In)
 	}
 	err := checkExistingOutput(request, t.SkipExisting, &reply)
 	if err == nil && !reply.Skipped {
@@ -128,6 +124,18 @@ func (m *batchMemory) perform(ctx context.Context, t fileTask, progress isolate.
 	if err != nil {
 		reply.fail(fmt.Errorf("%s: %w", request.In, err))
 	}
+	return reply
+}
+
+// reach finds the files that an input links to. An input that cannot be read fails again in its own rewrite.
+func reach(ctx context.Context, in string) (reply fileReply) {
+	if h5.IsNetCDF3(in) {
+		return reply
+	}
+	names, namesErr := links.NamesIn(ctx, in)
+	reached, reachErr := links.Reach(ctx, in, names)
+	reply.Reached = reached
+	reply.fail(errors.Join(namesErr, reachErr))
 	return reply
 }
 

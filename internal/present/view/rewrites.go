@@ -138,13 +138,15 @@ func batchFinding(b *rewrite.Batch, written []rewrite.Attempt) string {
 
 // batchVerdict says "Verified" only if every file that was written is.
 func batchVerdict(written []rewrite.Attempt) string {
-	var verified, changedLinks, lossy, unread int
+	var verified, changedLinks, altered, lossy, unread int
 	for _, file := range written {
 		switch {
 		case file.Verified:
 			verified++
 		case file.ReadBack && file.ChangedLinks > 0:
 			changedLinks++
+		case file.ReadBack && file.Altered > 0:
+			altered++
 		case file.ReadBack:
 			lossy++
 		default:
@@ -163,6 +165,7 @@ func batchVerdict(written []rewrite.Attempt) string {
 	add(verified, "Nothing differs from the input in %s.")
 	add(lossy, "In %s, a lossy filter changed these values; all else equals the input.")
 	add(changedLinks, "In %s, the links to other files do not lead where the input's do; the rest was read back.")
+	add(altered, "In %s, netCDF-4 cannot hold all of the input as it is; see the warnings.")
 	add(unread, "Verification was left out for %s.")
 	return strings.Join(sentences, " ")
 }
