@@ -4,11 +4,11 @@ ARG BUILD_IMAGE=golang:1.26-bookworm
 ARG RUN_IMAGE=debian:bookworm-slim
 ARG HDF5_PACKAGE=libhdf5-103-1
 ARG HDF5_MPI_PACKAGE=libhdf5-openmpi-103-1
-ARG CODEC_PACKAGES="libdeflate0 liblzf1 libzstd1"
+ARG CODEC_PACKAGES="libdeflate0 libisal2 liblzf1 libzstd1 zlib1g"
 
 FROM ${BUILD_IMAGE} AS build
 ARG GOPROXY
-RUN apt-get update && apt-get install -y --no-install-recommends gcc libc6-dev libhdf5-dev libdeflate-dev libzstd-dev
+RUN apt-get update && apt-get install -y --no-install-recommends gcc libc6-dev libhdf5-dev libdeflate-dev libisal-dev libzstd-dev zlib1g-dev
 WORKDIR /src
 COPY . .
 RUN go build -trimpath -ldflags=-s -o /h5gauge ./cmd/h5gauge && mkdir /watch && /h5gauge build-library /watch

@@ -11,8 +11,10 @@ description: |
 depends:
   - libc6
   - libdeflate0
+  - libisal2
   - liblzf1
   - libzstd1
+  - zlib1g
   - ${HDF5_PACKAGE}
 suggests:
   - bitshuffle

@@ -3,7 +3,7 @@
 package codec
 
 // #cgo CFLAGS: -O3
-// #cgo LDFLAGS: -ldeflate -lzstd
+// #cgo LDFLAGS: -ldeflate -lisal -lz -lzstd
 // #include "codec.h"
 import "C"
 
@@ -47,9 +47,13 @@ func Room(chunkBytes int64) int64 { return chunkBytes + chunkBytes/16 + 1024 }
 type Coder struct {
 	front, back []byte // in C's memory; each stage reads front and writes back, and then they swap
 
+	choice Deflater // for the chunk that is being encoded
+	planes int      // the byte planes in the input of its current stage
+
+	isal     *C.struct_h5g_isal
 	inflater *C.struct_libdeflate_decompressor
 	deflater *C.struct_libdeflate_compressor
-	level    uint32 // the deflater's
+	level    int // the deflater's
 	unzstd   *C.ZSTD_DCtx
 	zstd     *C.ZSTD_CCtx
 }
@@ -71,7 +75,14 @@ func reserve(buffer *[]byte, n int64) []byte {
 
 // Encode passes a chunk through filters with their stored values. The mask has a bit for each that it skipped.
 func (c *Coder) Encode(chunk []byte, filters []storage.Filter) (stored []byte, mask uint32) {
+	return c.EncodeWith(Deflater{}, chunk, filters)
+}
+
+// EncodeWith is Encode with one of the filters' Deflaters.
+func (c *Coder) EncodeWith(d Deflater, chunk []byte, filters []storage.Filter) (stored []byte, mask uint32) {
+	c.choice = d
 	for i, f := range filters {
+		c.planes = planesAfter(filters[:i])
 		out := reserve(&c.back, Room(int64(len(chunk))))
 		n := stages[f.ID].encode(c, out, chunk, f.Params)
 		if n == 0 {
@@ -106,6 +117,7 @@ func (c *Coder) Decode(stored []byte, mask uint32, filters []storage.Filter, chu
 func (c *Coder) Close() {
 	C.free(start(c.front))
 	C.free(start(c.back))
+	C.free(unsafe.Pointer(c.isal))
 	C.libdeflate_free_decompressor(c.inflater)
 	C.libdeflate_free_compressor(c.deflater)
 	C.ZSTD_freeDCtx(c.unzstd)

@@ -12,35 +12,7 @@ import (
 
 var errUndecodable = errors.New("the data is not valid")
 
-const (
-	defaultGzipLevel = 6
-	defaultZstdLevel = 3
-)
-
-func (c *Coder) deflate(out, in []byte, values []uint32) int {
-	level := firstValueOr(values, defaultGzipLevel)
-	if c.deflater == nil || c.level != level {
-		C.libdeflate_free_compressor(c.deflater)
-		c.deflater = C.libdeflate_alloc_compressor(C.int(level))
-		c.level = level
-	}
-	if c.deflater == nil { // no such level, at which the library's filter is skipped too
-		return 0
-	}
-	return int(C.libdeflate_zlib_compress(c.deflater, start(in), length(in), start(out), length(out)))
-}
-
-func (c *Coder) inflate(out, in []byte, _ []uint32) (int, error) {
-	if c.inflater == nil {
-		c.inflater = C.libdeflate_alloc_decompressor()
-	}
-	var n C.size_t
-	result := C.libdeflate_zlib_decompress(c.inflater, start(in), length(in), start(out), length(out), &n)
-	if result != C.LIBDEFLATE_SUCCESS {
-		return 0, errUndecodable
-	}
-	return int(n), nil
-}
+const defaultZstdLevel = 3
 
 // compressLZF skips a chunk that does not shrink, as h5py does.
 func (*Coder) compressLZF(out, in []byte, _ []uint32) int { return lzf.Compress(out[:len(in)], in) }

@@ -1,0 +1,115 @@
+package codec
+
+import (
+	"bytes"
+	"compress/zlib"
+	"io"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/h5gauge/h5gauge/storage"
+)
+
+func shuffleAndGzip(width, level uint32) []storage.Filter {
+	return []storage.Filter{{ID: storage.Shuffle, Params: []uint32{width}}, {ID: storage.Gzip, Params: []uint32{level}}}
+}
+
+// mixedBytes returns elements in which each byte position is constant, or has a few values, or has any.
+func mixedBytes(random *rand.Rand, n, width int) []byte {
+	masks := make([]byte, width)
+	for i := range masks {
+		masks[i] = []byte{0, 1, 7, 255}[random.IntN(4)]
+	}
+	data := make([]byte, n)
+	for i := range data {
+		data[i] = byte(random.Uint32()) & masks[i%width]
+	}
+	return data
+}
+
+func TestDeflatersAreTriedInAFixedOrder(t *testing.T) {
+	for want, filters := range map[string][]storage.Filter{
+		"isal:1 isal:2 isal:1*2,libdeflate:1 isal:1*1,libdeflate:1 libdeflate:1 " +
+			"isal:1*2,libdeflate isal:1*1,libdeflate libdeflate zlib": shuffleAndGzip(4, 2),
+		"isal:1 isal:2 libdeflate:1 libdeflate:2 libdeflate zlib": shuffleAndGzip(4, 4)[1:],
+		"": shuffleAndGzip(4, 0),
+	} {
+		var names []string
+		for _, d := range Deflaters(filters) {
+			names = append(names, d.String())
+		}
+		if got := strings.Join(names, " "); got != want {
+			t.Errorf("%v: %s", filters, got)
+		}
+	}
+}
+
+func TestEveryDeflaterWritesOneWholeZlibStream(t *testing.T) {
+	defer func(bytes int) { maxRunBytes = bytes }(maxRunBytes)
+	maxRunBytes = 100_000
+	var coder Coder
+	defer coder.Close()
+	random := rand.New(rand.NewPCG(1, 2))
+	for _, width := range []int{1, 2, 3, 4, 8, 300} {
+		filters := shuffleAndGzip(uint32(width), 2)
+		for _, n := range []int{1, 255, 256, 257, 1027, 2048, 66_001, 210_000} {
+			chunk := mixedBytes(random, n, width)
+			want, _ := coder.Encode(chunk, filters[:1])
+			want = slices.Clone(want)
+			for _, d := range Deflaters(filters) {
+				stored, mask := coder.EncodeWith(d, chunk, filters)
+				rest := bytes.NewReader(stored)
+				stream, err := zlib.NewReader(rest)
+				if err != nil {
+					t.Fatal(err)
+				}
+				got, err := io.ReadAll(stream)
+				if err != nil || mask != 0 || rest.Len() != 0 || !bytes.Equal(got, want) {
+					t.Errorf("%v, %d bytes in %d planes: mask %d, %d bytes left, %v", d, n, width, mask, rest.Len(), err)
+				}
+			}
+		}
+	}
+}
+
+// If libdeflate silently took every chunk, the other tests would still pass.
+func TestISALWritesThePlanesThatItIsGiven(t *testing.T) {
+	var coder Coder
+	defer coder.Close()
+	chunk := make([]byte, 40_000)
+	for i := range chunk {
+		chunk[i] = byte(i / 400)
+	}
+	const flush = "\x00\x00\xff\xff"
+	for d, want := range map[Deflater]int{{isalLevel: 1}: 3, {isalLevel: 2}: 3, {isalLevel: 1, isalPlanes: 2}: 2, {}: 0} {
+		stored, _ := coder.EncodeWith(d, chunk, shuffleAndGzip(4, 4))
+		if got := bytes.Count(stored, []byte(flush)); got != want {
+			t.Errorf("%v ends %d planes, and not %d", d, got, want)
+		}
+	}
+}
+
+// Without a dictionary, ISA-L compresses about one of these chunks in 500 differently at another address.
+func TestTheBytesDependOnNeitherTheCoderNorItsPastNorTheAlignment(t *testing.T) {
+	coders := make([]Coder, 16)
+	random := rand.New(rand.NewPCG(3, 4))
+	filters := shuffleAndGzip(4, 4)
+	for i := range 4000 {
+		chunk := make([]byte, 2000+random.IntN(64))
+		for k := range chunk {
+			chunk[k] = byte(random.IntN(5))
+		}
+		d := Deflaters(filters)[i%2]
+		first, _ := coders[random.IntN(8)].EncodeWith(d, chunk, filters)
+		moved := append(make([]byte, i%64), chunk...)[i%64:]
+		second, _ := coders[8+random.IntN(8)].EncodeWith(d, moved, filters)
+		if !bytes.Equal(first, second) {
+			t.Errorf("chunk %d differs with %v", i, d)
+		}
+	}
+	for i := range coders {
+		coders[i].Close()
+	}
+}
