@@ -1,9 +1,10 @@
 package rewrite
 
 import (
-	"hash/maphash"
 	"slices"
-	"unsafe"
+
+	"github.com/h5gauge/h5gauge/internal/native/weighted"
+	"github.com/h5gauge/h5gauge/storage"
 )
 
 // A checksum is a sum over a dataset's elements. Each adds its difference from the fill value, times a weight that
@@ -45,60 +46,10 @@ func (c *checksum) ofChunk(origin []int64, data []byte) uint64 {
 	for a, index := range origin {
 		key += uint64(index) * c.keySteps[a]
 	}
-	return c.sumFromAxis(0, origin, key, data)
-}
-
-// sumFromAxis sums the part of a chunk that begins at data, over this axis and the faster ones.
-func (c *checksum) sumFromAxis(axis int, origin []int64, key uint64, data []byte) (sum uint64) {
-	count := min(c.chunk[axis], c.shape[axis]-origin[axis])
-	step := c.keySteps[axis]
-	if axis < c.inner {
-		for i := range count {
-			sum += c.sumFromAxis(axis+1, origin, key+uint64(i)*step, data[i*c.byteSteps[axis]:])
-		}
-		return sum
+	axes := make([]weighted.Axis, 0, storage.MaxRank)
+	for a := range c.inner + 1 {
+		count := min(c.chunk[a], c.shape[a]-origin[a])
+		axes = append(axes, weighted.Axis{Count: count, ByteStep: c.byteSteps[a], KeyStep: c.keySteps[a]})
 	}
-	row := data[:count*int64(len(c.fill))]
-	switch len(c.fill) {
-	case 1:
-		return sumWords[uint8](row, c.fill, key, step)
-	case 2:
-		return sumWords[uint16](row, c.fill, key, step)
-	case 4:
-		return sumWords[uint32](row, c.fill, key, step)
-	case 8:
-		return sumWords[uint64](row, c.fill, key, step)
-	}
-	return sumRecords(row, c.fill, key, step)
-}
-
-func weight(key uint64) uint64 { return key ^ key>>29 | 1 }
-
-// spread mixes the high bits into the low ones. Otherwise changed sign bits would cancel in pairs.
-func spread(value uint64) uint64 { return value ^ value>>32 }
-
-func sumWords[T uint8 | uint16 | uint32 | uint64](row, fill []byte, key, step uint64) (sum uint64) {
-	base := spread(uint64(words[T](fill)[0]))
-	for _, word := range words[T](row) {
-		sum += (spread(uint64(word)) - base) * weight(key)
-		key += step
-	}
-	return sum
-}
-
-func words[T any](data []byte) []T {
-	var word T
-	return unsafe.Slice((*T)(unsafe.Pointer(&data[0])), len(data)/int(unsafe.Sizeof(word)))
-}
-
-var recordSeed = maphash.MakeSeed()
-
-// sumRecords sums a row of elements of any size, by their hashes.
-func sumRecords(row, fill []byte, key, step uint64) (sum uint64) {
-	base := maphash.Bytes(recordSeed, fill)
-	for record := range slices.Chunk(row, len(fill)) {
-		sum += (maphash.Bytes(recordSeed, record) - base) * weight(key)
-		key += step
-	}
-	return sum
+	return weighted.Sum(data, c.fill, key, axes)
 }

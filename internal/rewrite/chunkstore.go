@@ -25,8 +25,10 @@ type chunkStore struct {
 	raw     bool             // our codecs run the filters, and not the library
 	uneven  bool             // not every chunk is stored at its full size, though there is no filter
 	chunked bool
-	loss    *lossTracker // nil unless what is written is read back
-	shift   []int64      // where the Grid begins in the dataset; nil for its origin
+	loss    *lossTracker   // nil unless what is written is read back
+	sum     *inputSum      // nil unless what is read is summed
+	writer  codec.Deflater // what wrote most of the chunks, if that is known
+	shift   []int64        // where the Grid begins in the dataset; nil for its origin
 }
 
 // newChunkStore returns a chunkStore for a dataset. For the input, about must have its totals.
@@ -61,6 +63,9 @@ func (s *chunkStore) read(w *worker, cell int64) (blocks.Array, error) {
 		}
 	}
 	data, err := s.decode(w, origin, w.box.Extent)
+	if err == nil && s.sum != nil {
+		s.sum.add(s, origin, w.box.Extent, data)
+	}
 	return s.array(w, data), err
 }
 
@@ -92,7 +97,7 @@ func (s *chunkStore) readStored(origin []int64, buffer func(int64) []byte) (stor
 // unfilter decodes a stored chunk. A chunk that was stored short is valid if it has every cell that lies in the
 // dataset; its other cells get the fill value.
 func (s *chunkStore) unfilter(w *worker, origin []int64, stored []byte, mask uint32) ([]byte, error) {
-	data, err := w.Decode(stored, mask, s.filters, s.chunkBytes())
+	data, err := w.DecodeFrom(s.writer, stored, mask, s.filters, s.chunkBytes())
 	if err != nil || int64(len(data)) == s.chunkBytes() {
 		return data, err
 	}
@@ -163,9 +168,9 @@ func (s *chunkStore) gather(w *worker, tile blocks.Array) blocks.Array {
 }
 
 // write stores what gather returned.
-func (s *chunkStore) write(w *worker, chunk blocks.Array) error {
+func (s *chunkStore) write(w *worker, chunk blocks.Array, deflater codec.Deflater) error {
 	if s.raw {
-		stored, mask := w.Encode(chunk.Data, s.filters)
+		stored, mask := w.EncodeWith(deflater, chunk.Data, s.filters)
 		return s.dataset.WriteChunk(chunk.Start, stored, mask)
 	}
 	err := s.dataset.WriteBox(w.box.Start, w.box.Extent, s.Cell, chunk.Data)

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"sort"
 	"time"
 
 	"github.com/h5gauge/h5gauge/internal/base/units"
@@ -103,10 +102,10 @@ func (j *Job) Estimate(ctx context.Context, excerptBytes int64) (Result, error) 
 	result.OutBytes = j.outputBytes(func(t *task) int64 { return t.outBytes })
 	copying := float64(copied) / copiedBytesPerSecond
 	seconds += copying + cloningFactor*j.listing.Seconds()
-	result.Seconds = j.preparing.Seconds() + max(seconds, j.diskSeconds(result.OutBytes, excerptBytes))
 	if j.request.Verify {
-		result.Seconds += checking + copying + comparingFactor*j.listing.Seconds()
+		seconds += checking + copying + comparingFactor*j.listing.Seconds()
 	}
+	result.Seconds = j.preparing.Seconds() + max(seconds, j.diskSeconds(result.OutBytes, excerptBytes))
 	for i := range result.Datasets {
 		result.Datasets[i].Loss = nil
 	}
@@ -188,9 +187,7 @@ func (t *task) excerptPlan(box blocks.Box) (blocks.Plan, error) {
 	var stored blocks.Some
 	inside := p.Source.Overlapping(box)
 	for i := range inside.Len() {
-		reaches := func(k int) bool { return p.Sources.At(int64(k)) >= inside.At(i) }
-		at := int64(sort.Search(int(p.Sources.Len()), reaches))
-		if at < p.Sources.Len() && p.Sources.At(at) == inside.At(i) {
+		if blocks.Contains(p.Sources, inside.At(i)) {
 			stored = append(stored, i)
 		}
 	}
@@ -234,17 +231,25 @@ func (j *Job) sampleCost(ctx context.Context, t *task, bytes int64) (costPerByte
 	p.HeldBlocks = 1 // so that reading and writing are timed apart
 	began := time.Now()
 	if err = cmp.Or(sourceErr, targetErr); err == nil {
+		p.chooser, err = t.newChooser(ctx, plan, original, box.Start, target)
+	}
+	if err == nil {
 		err = p.run(ctx)
 	}
-	reading := time.Since(began) - p.writing
+	reading := time.Since(began) - p.writing - p.chooser.duration()
+	t.deflaters = p.chooser.used(target)
 	if err := cmp.Or(err, copied.Close()); err != nil {
 		return costPerByte{}, err
 	}
-	target.dataset, err = memory.OpenDataset(about.Name, noCache)
+	written, err := memory.OpenDataset(about.Name, noCache)
 	if err != nil {
 		return costPerByte{}, err
 	}
-	defer target.dataset.Close() //nolint:errcheck // nothing in it is needed
+	defer written.Close() //nolint:errcheck // nothing in it is needed
+	p.to, err = t.writtenStore(written, about, plan.Target)
+	if err != nil {
+		return costPerByte{}, err
+	}
 	return t.scaleCost(ctx, p, about, reading)
 }
 
@@ -266,9 +271,14 @@ func (t *task) scaleCost(ctx context.Context, p pipeline, about h5.Description, 
 	written := float64(t.plan.WrittenBytes()) / float64(p.WrittenBytes())
 	targets := written * busy(p.Targets) / busy(t.plan.Targets)
 	bytes := float64(t.plan.StoredBytes())
+	verifying := summing.Seconds() * targets
+	if t.values != nil { // only a Source is read again
+		verifying += reading.Seconds() * sources
+	}
+	choosing := p.chooser.duration().Seconds() // the excerpt has a sample as large as the dataset's
 	return costPerByte{
-		converting: (reading.Seconds()*sources + p.writing.Seconds()*targets) / bytes,
-		verifying:  (reading.Seconds()*sources + summing.Seconds()*targets) / bytes,
+		converting: (choosing + reading.Seconds()*sources + p.writing.Seconds()*targets) / bytes,
+		verifying:  verifying / bytes,
 		stored:     float64(stored) * written / bytes,
 	}, err
 }

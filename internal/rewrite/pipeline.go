@@ -25,6 +25,7 @@ type pipeline struct {
 	blocks.Plan
 	from    cellReader
 	to      *chunkStore
+	chooser *chooser
 	workers workerPool
 	meter   *progressMeter
 	dir     string // the folder for the temporary file
@@ -45,8 +46,26 @@ func (j *Job) convert(ctx context.Context, t *task, to, from *h5.Dataset) error 
 	if t.loss != nil {
 		target.loss = &lossTracker{total: t.loss, missing: &t.missing}
 	}
-	p := pipeline{Plan: t.plan, from: source, to: target, meter: &j.meter, dir: j.spillDir()}
-	return p.run(ctx)
+	choices, err := t.newChooser(ctx, t.plan, from, nil, target)
+	if err != nil {
+		return err
+	}
+	if j.request.Verify {
+		t.sumAsRead(source)
+	}
+	p := pipeline{Plan: t.plan, from: source, to: target, chooser: choices, meter: &j.meter, dir: j.spillDir()}
+	err = p.run(ctx)
+	t.deflaters = choices.used(target)
+	return err
+}
+
+// sumAsRead has a source keep the checksum that verification needs. A Source has its own Pieces for that, and a lossy
+// copy has no checksum to match.
+func (t *task) sumAsRead(source cellReader) {
+	if store, ok := source.(*chunkStore); ok && t.loss == nil {
+		store.sum = newInputSum(t, store)
+		t.inputSum = store.sum
+	}
 }
 
 // cellReader returns the reader of a task's values in the cells of a grid, which begins at shift if that is not nil.
@@ -64,7 +83,7 @@ func (t *task) chunkStores(original, copied *h5.Dataset) (source, target *chunkS
 	if err != nil {
 		return nil, nil, err
 	}
-	target, err = newChunkStore(copied, t.newDescription(), t.plan.Target, t.old.Fill)
+	target, err = t.writtenStore(copied, t.newDescription(), t.plan.Target)
 	return source, target, err
 }
 
@@ -104,6 +123,9 @@ func (p *pipeline) convertBlocks(
 		if err := p.workers.run(ctx, append(waiting, read(step, block))...); err != nil {
 			return err
 		}
+		if err := p.chooser.choose(ctx, p.workers, step.Box); err != nil {
+			return err
+		}
 		waiting = []*queue{p.writeQueue(step, block)}
 		if p.HeldBlocks > 1 {
 			continue
@@ -141,15 +163,25 @@ func (p *pipeline) fillGaps(ctx context.Context, step blocks.Step, block *blocks
 	})
 }
 
+// read is the source's read, for the one time that the pipeline reads a cell.
+func (p *pipeline) read(w *worker, cell int64) (blocks.Array, error) {
+	chunk, err := p.from.read(w, cell)
+	if err != nil {
+		return chunk, err
+	}
+	p.chooser.take(cell, chunk, w.box)
+	p.meter.add(readWork(p.from.chunkBytes()))
+	return chunk, nil
+}
+
 // readQueue returns the work of reading a block's source chunks into it.
 func (p *pipeline) readQueue(step blocks.Step, block *blocks.Tiles) *queue {
 	return &queue{count: step.Sources.Len(), itemBytes: p.from.workBytes(), do: func(w *worker, i int64) error {
-		chunk, err := p.from.read(w, step.Sources.At(i))
+		chunk, err := p.read(w, step.Sources.At(i))
 		if err != nil {
 			return err
 		}
 		block.Put(w.cursor, chunk, w.box)
-		p.meter.add(readWork(p.from.chunkBytes()))
 		return nil
 	}}
 }
@@ -161,6 +193,6 @@ func (p *pipeline) writeQueue(step blocks.Step, block *blocks.Tiles) *queue {
 		p.Target.Box(step.Targets.At(i), w.box)
 		chunk := p.to.gather(w, block.Holding(w.cursor, w.box.Start))
 		p.meter.add(work)
-		return p.to.write(w, chunk)
+		return p.to.write(w, chunk, p.chooser.deflaterAt(w.box.Start))
 	}}
 }

@@ -21,7 +21,7 @@ func (m *progressMeter) begin(doing string) { m.doing.Store(&doing) }
 // These are the work of one library call and of compressing one byte. They affect only the progress bar.
 const (
 	callWork     = 4096
-	compressWork = 6
+	compressWork = 2
 )
 
 func readWork(chunkBytes int64) int64 { return callWork + chunkBytes }
@@ -46,7 +46,10 @@ func (j *Job) totalWork() int64 {
 		targetBytes := p.Target.CellElements() * p.ElementBytes
 		copied -= t.stored.Bytes
 		converting += reading + p.Targets.Len()*writeWork(targetBytes, len(t.target.Filters) > 0)
-		checking += reading + p.Targets.Len()*readWork(targetBytes)
+		checking += p.Targets.Len() * readWork(targetBytes)
+		if t.values != nil { // only a Source is read again
+			checking += reading
+		}
 	}
 	if j.request.Verify {
 		return 2*copied + converting + checking

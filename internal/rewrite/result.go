@@ -33,12 +33,13 @@ type Outcome struct {
 	OldChunk   []int64          `json:"old_chunk"`
 	OldFilters storage.Pipeline `json:"old_filters"`
 	storage.Layout
-	InBytes  int64   `json:"in_bytes"`
-	OutBytes int64   `json:"out_bytes"`
-	Passes   int     `json:"passes"`
-	Block    []int64 `json:"block"` // nil if it is copied as it is
-	Threads  int     `json:"threads"`
-	*Loss            // nil unless the user named a lossy filter
+	InBytes  int64    `json:"in_bytes"`
+	OutBytes int64    `json:"out_bytes"`
+	Passes   int      `json:"passes"`
+	Block    []int64  `json:"block"` // nil if it is copied as it is
+	Threads  int      `json:"threads"`
+	Encoders []string `json:"encoders,omitempty"` // what compresses for gzip
+	*Loss             // nil unless the user named a lossy filter
 }
 
 func (j *Job) result() Result {

@@ -178,6 +178,10 @@ func (j *Job) Run(ctx context.Context, progress func(done float64, doing string)
 		beforeVerifying(out.Name())
 		err = j.verify(ctx, out.Name())
 	}
+	if err == nil { // the disk has been working during verification
+		j.meter.begin("syncing")
+		err = out.Sync()
+	}
 	if err := cmp.Or(j.checkUnchanged(), context.Cause(ctx), err, j.checkGrowth(out)); err != nil {
 		return Result{}, j.explain(err)
 	}
@@ -197,7 +201,7 @@ func (j *Job) Run(ctx context.Context, progress func(done float64, doing string)
 // beforeVerifying lets a test damage the output.
 var beforeVerifying = func(string) {}
 
-// write creates the output's structure, copies the values and the extra bytes, and syncs.
+// write creates the output's structure, and copies the values and the extra bytes.
 func (j *Job) write(ctx context.Context, out *pendingOutput) error {
 	j.meter.begin("structure")
 	clone, err := j.tree.Clone(ctx, out.Name(), j.changes())
@@ -214,8 +218,8 @@ func (j *Job) write(ctx context.Context, out *pendingOutput) error {
 	if err := copyExtraBytes(out.written, j.request.StructureName(), j.tree.ExtraBytes); err != nil {
 		return err
 	}
-	j.meter.begin("syncing")
-	return out.Sync()
+	out.startWriteback()
+	return nil
 }
 
 // changes returns all the ways in which the output is meant to differ from the input.

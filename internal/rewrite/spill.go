@@ -76,7 +76,7 @@ func (s *spill) failure(err error) error {
 
 // cut reads a source chunk, and adds each of its pieces to the bucket of that piece's block.
 func (s *spill) cut(w *worker, cell int64) error {
-	chunk, err := s.from.read(w, cell)
+	chunk, err := s.read(w, cell)
 	if err != nil {
 		return err
 	}
@@ -89,7 +89,6 @@ func (s *spill) cut(w *worker, cell int64) error {
 			return err
 		}
 	}
-	s.meter.add(readWork(s.from.chunkBytes()))
 	return nil
 }
 

@@ -26,6 +26,9 @@ type task struct {
 	changes bool        // the dataset gets a new layout
 	plan    blocks.Plan // if it changes, and has values
 
+	deflaters []codec.Deflater // those that were chosen for it, the commonest first
+	inputSum  *inputSum        // taken as the values are converted, if they are to be verified
+
 	stored   h5.Totals // what the input stores; set only if a Change names the dataset
 	outBytes int64     // what the output stores; set only if a Change names the dataset
 	loss     *Loss
@@ -68,7 +71,7 @@ func (t *task) outcome() Outcome {
 		OldChunk: t.old.Chunk, OldFilters: t.old.Filters, Layout: t.target.Layout,
 		InBytes: t.stored.Bytes, OutBytes: t.outBytes,
 		Passes: max(t.plan.Passes, 1), Block: t.plan.Block.Cell, Threads: max(t.plan.Threads, 1),
-		Loss: t.loss,
+		Encoders: t.encoders(), Loss: t.loss,
 	}
 }
 

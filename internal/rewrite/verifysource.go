@@ -17,7 +17,7 @@ import (
 // compareWithSource checks a dataset whose values come from a Source: every value by its checksum, and the edges and a
 // sample as the library itself reads them.
 func (v *verification) compareWithSource(ctx context.Context, t *task, copied *h5.Dataset) error {
-	target, err := newChunkStore(copied, t.newDescription(), t.plan.Target, t.old.Fill)
+	target, err := t.writtenStore(copied, t.newDescription(), t.plan.Target)
 	if err != nil {
 		return err
 	}

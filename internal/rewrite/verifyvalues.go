@@ -34,7 +34,7 @@ func (v *verification) compareConverted(ctx context.Context, t *task, original, 
 		return err
 	}
 	if t.loss == nil {
-		err = v.compareSum(ctx, t, source, stored, after)
+		err = v.compareSum(ctx, t, source, after)
 	} else if written.Len() < target.Cells() {
 		err = checkCovered(ctx, t, original, copied)
 	}
@@ -47,26 +47,17 @@ func (v *verification) compareConverted(ctx context.Context, t *task, original, 
 
 // compareSum compares the input's checksum with want, which is the output's. It also notes values past the input's
 // edges that were not copied.
-func (v *verification) compareSum(ctx context.Context, t *task, source *chunkStore, stored blocks.List, want uint64) error {
-	var dropped atomic.Bool
-	var inspect func(*worker, int64, blocks.Array) error
-	if source.raw && !slices.Equal(allocatedShape(t.old), source.Shape) {
-		held := allocatedShape(t.old)
-		inspect = func(w *worker, _ int64, chunk blocks.Array) error {
-			if !source.fillsOutside(chunk, w.box.Extent, held) {
-				dropped.Store(true)
-			}
-			return nil
-		}
+func (v *verification) compareSum(ctx context.Context, t *task, source *chunkStore, want uint64) error {
+	if t.inputSum == nil {
+		return errors.New("its values were not copied")
 	}
-	got, err := v.sum(ctx, source, stored, inspect)
-	if err != nil {
-		return asInputError(err)
+	if err := t.inputSum.checkPlaces(ctx, source, t.old.Description); err != nil {
+		return err
 	}
-	if got != want {
+	if t.inputSum.values.Load() != want {
 		return errors.New("its values differ from the input's")
 	}
-	if dropped.Load() {
+	if t.inputSum.dropped.Load() {
 		v.leaveOut("old values past the end of %s, which would show only if it grew", t.name)
 	}
 	return nil
@@ -127,7 +118,7 @@ func (s *chunkStore) checkEdge(w *worker, cell int64, chunk blocks.Array) error 
 	if !cut && cell != 0 && cell != s.Cells()-1 {
 		return nil
 	}
-	if !s.fillsOutside(chunk, w.box.Extent, nil) {
+	if !s.fillsOutside(chunk.Start, chunk.Data, w.box.Extent, nil) {
 		return fmt.Errorf("the chunk at %s does not hold the fill value past the dataset's edge", units.List(chunk.Start))
 	}
 	read := w.Spare(s.chunkBytes())
@@ -143,7 +134,7 @@ func (s *chunkStore) checkEdge(w *worker, cell int64, chunk blocks.Array) error 
 
 // fillsOutside reports whether a chunk holds only the fill value outside its first corner, whose extents are used. If
 // shape is not nil, cells beyond that shape do not count.
-func (s *chunkStore) fillsOutside(chunk blocks.Array, used, shape []int64) bool {
+func (s *chunkStore) fillsOutside(origin []int64, data []byte, used, shape []int64) bool {
 	var along func(axis int, data []byte, outside bool) bool
 	along = func(axis int, data []byte, outside bool) bool {
 		if !outside && slices.Equal(used[axis:], s.Cell[axis:]) {
@@ -151,7 +142,7 @@ func (s *chunkStore) fillsOutside(chunk blocks.Array, used, shape []int64) bool 
 		}
 		count := s.Cell[axis]
 		if shape != nil {
-			count = min(count, shape[axis]-chunk.Start[axis])
+			count = min(count, shape[axis]-origin[axis])
 		}
 		step := int64(len(data)) / s.Cell[axis]
 		if axis == len(s.Cell)-1 {
@@ -168,7 +159,7 @@ func (s *chunkStore) fillsOutside(chunk blocks.Array, used, shape []int64) bool 
 		}
 		return true
 	}
-	return along(0, chunk.Data, false)
+	return along(0, data, false)
 }
 
 // repeats reports whether data is a run of one value.

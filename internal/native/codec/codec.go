@@ -47,7 +47,7 @@ func Room(chunkBytes int64) int64 { return chunkBytes + chunkBytes/16 + 1024 }
 type Coder struct {
 	front, back []byte // in C's memory; each stage reads front and writes back, and then they swap
 
-	choice Deflater // for the chunk that is being encoded
+	choice Deflater // for the chunk that is being coded
 	planes int      // the byte planes in the input of its current stage
 
 	isal     *C.struct_h5g_isal
@@ -98,6 +98,12 @@ func (c *Coder) EncodeWith(d Deflater, chunk []byte, filters []storage.Filter) (
 // Decode is the reverse of Encode, for a chunk of chunkBytes. It returns fewer bytes if the chunk was
 // stored short. An error means that it is damaged.
 func (c *Coder) Decode(stored []byte, mask uint32, filters []storage.Filter, chunkBytes int64) ([]byte, error) {
+	return c.DecodeFrom(Deflater{}, stored, mask, filters, chunkBytes)
+}
+
+// DecodeFrom is Decode for a chunk that d probably wrote. That affects only the speed.
+func (c *Coder) DecodeFrom(d Deflater, stored []byte, mask uint32, filters []storage.Filter, chunkBytes int64) ([]byte, error) {
+	c.choice = d
 	for i, f := range slices.Backward(filters) {
 		if mask&(1<<i) != 0 || len(stored) == 0 {
 			continue

@@ -178,12 +178,17 @@ func (c *Coder) deflatePlanes(out, in []byte, level int) int {
 	return used + adler32Bytes
 }
 
-// deflateWithISAL is h5g_isal_deflate.
-func (c *Coder) deflateWithISAL(out, in []byte, last bool) int {
+// hasISAL makes ISA-L's state if the Coder has none, and reports whether there was memory for it.
+func (c *Coder) hasISAL() bool {
 	if c.isal == nil {
 		c.isal = C.h5g_isal_new()
 	}
-	if c.isal == nil {
+	return c.isal != nil
+}
+
+// deflateWithISAL is h5g_isal_deflate.
+func (c *Coder) deflateWithISAL(out, in []byte, last bool) int {
+	if !c.hasISAL() {
 		return 0
 	}
 	var final C.int
@@ -204,7 +209,16 @@ func (c *Coder) deflateRest(out, in []byte, level int) int {
 	return int(C.libdeflate_deflate_compress(deflater, start(in), length(in), start(out), length(out)))
 }
 
+// inflate uses ISA-L for what that wrote alone, whose many literals it decodes up to half as fast again. libdeflate is
+// as fast or faster on other streams.
 func (c *Coder) inflate(out, in []byte, _ []uint32) (int, error) {
+	if c.choice.isalLevel != 0 && c.choice.isalPlanes == 0 && max(len(out), len(in)) <= maxRunBytes && c.hasISAL() {
+		n := C.h5g_isal_inflate(c.isal, start(out), C.uint32_t(len(out)), start(in), C.uint32_t(len(in)))
+		if n < 0 {
+			return 0, errUndecodable
+		}
+		return int(n), nil
+	}
 	if c.inflater == nil {
 		c.inflater = C.libdeflate_alloc_decompressor()
 	}

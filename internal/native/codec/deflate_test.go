@@ -113,3 +113,36 @@ func TestTheBytesDependOnNeitherTheCoderNorItsPastNorTheAlignment(t *testing.T) 
 		coders[i].Close()
 	}
 }
+
+func TestEachDecoderReadsEveryStreamAndNoDamagedOne(t *testing.T) {
+	var coder Coder
+	defer coder.Close()
+	filters := shuffleAndGzip(4, 2)
+	chunk := make([]byte, 1200)
+	for i := range chunk {
+		chunk[i] = byte(i * i >> (i % 4 * 5))
+	}
+	for _, writer := range []Deflater{{isalLevel: 1}, {isalLevel: 1, isalPlanes: 2}, Zlib} {
+		stored, _ := coder.EncodeWith(writer, chunk, filters)
+		stored = slices.Clone(stored)
+		for _, reader := range []Deflater{{}, {isalLevel: 1}} {
+			decode := func(stream []byte) (same bool, err error) {
+				got, err := coder.DecodeFrom(reader, stream, 0, filters, int64(len(chunk)))
+				return bytes.Equal(got, chunk), err
+			}
+			if same, err := decode(stored); !same {
+				t.Errorf("%v misreads %v (%v)", reader, writer, err)
+			}
+			for i := 1; i < len(stored); i++ {
+				flipped := slices.Clone(stored)
+				flipped[i] ^= 1
+				if same, err := decode(flipped); err == nil && (!same || i >= len(stored)-adler32Bytes) {
+					t.Errorf("%v misses a change in byte %d from %v", reader, i, writer)
+				}
+				if _, err := decode(stored[:i]); err == nil {
+					t.Errorf("%v reads %d of %d bytes from %v", reader, i, len(stored), writer)
+				}
+			}
+		}
+	}
+}

@@ -3,7 +3,8 @@
 #include <isa-l/igzip_lib.h>
 
 struct h5g_isal {
-    struct isal_zstream stream;
+    struct isal_zstream  stream;
+    struct inflate_state inflater;
     _Alignas(64) uint8_t level_buffer[ISAL_DEF_LVL2_DEFAULT];
 };
 
@@ -34,4 +35,18 @@ size_t h5g_isal_deflate(struct h5g_isal *isal, int level, void *out, uint32_t ro
     if (stream->internal_state.state != (last ? ZSTATE_END : ZSTATE_NEW_HDR))
         return 0;
     return stream->total_out;
+}
+
+int64_t h5g_isal_inflate(struct h5g_isal *isal, void *out, uint32_t room, void *in, uint32_t bytes)
+{
+    struct inflate_state *state = &isal->inflater;
+    isal_inflate_init(state);
+    state->crc_flag  = ISAL_ZLIB;
+    state->next_in   = in;
+    state->avail_in  = bytes;
+    state->next_out  = out;
+    state->avail_out = room;
+    if (isal_inflate_stateless(state) != ISAL_DECOMP_OK || state->block_state != ISAL_BLOCK_FINISH)
+        return -1;
+    return state->total_out;
 }

@@ -59,6 +59,9 @@ const (
 	ampleBlockBytes = 16 * units.MiB
 	chunksPerThread = 8
 
+	// With fewer blocks, a second one in memory costs more in page faults than it saves.
+	minOverlappedBlocks = 4
+
 	largestSlabBytes  = units.MiB
 	smallestSlabBytes = 16 * units.KiB
 
@@ -126,7 +129,7 @@ func (job Job) try(threads, passes int, slabBytes int64) (Plan, bool) {
 	p.Block = Grid{job.Shape, block}
 	p.listChunks(job)
 	p.HeldBlocks = 1
-	if threads > 1 && p.blocks.Len() > 1 && 2*p.BlockBytes() <= room {
+	if threads > 1 && p.blocks.Len() >= minOverlappedBlocks && 2*p.BlockBytes() <= room {
 		p.HeldBlocks = 2
 	}
 	p.ArenaBytes = int64(p.HeldBlocks) * p.BlockBytes()
