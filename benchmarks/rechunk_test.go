@@ -1,6 +1,7 @@
 package benchmarks
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"os"
@@ -8,16 +9,10 @@ import (
 	"runtime"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
-	"time"
 
-	"github.com/h5gauge/h5gauge/internal/input"
-	"github.com/h5gauge/h5gauge/internal/native/codec"
-	"github.com/h5gauge/h5gauge/internal/native/h5"
 	"github.com/h5gauge/h5gauge/internal/record"
 	"github.com/h5gauge/h5gauge/internal/rewrite"
-	"github.com/h5gauge/h5gauge/storage"
 )
 
 func rechunkScript(line string) []string {
@@ -43,17 +38,22 @@ type rewritten struct {
 	seconds, bytes float64
 }
 
+// once runs a command that writes the file "out", and removes that.
+func (r rewriting) once(command ...string) rewritten {
+	out := filepath.Join(r.dir, "out")
+	execute(r.B, r.dir, "sync")
+	e := execute(r.B, r.dir, command...)
+	info, err := os.Stat(out)
+	must(r.B, err)
+	must(r.B, os.Remove(out))
+	return rewritten{e, e.elapsed.Seconds(), float64(info.Size())}
+}
+
 func (r rewriting) best(runs int, command ...string) rewritten {
 	best := rewritten{seconds: math.Inf(1)}
-	out := filepath.Join(r.dir, "out")
 	for range runs {
-		execute(r.B, r.dir, "sync")
-		e := execute(r.B, r.dir, command...)
-		info, err := os.Stat(out)
-		must(r.B, err)
-		must(r.B, os.Remove(out))
-		if e.elapsed.Seconds() < best.seconds {
-			best = rewritten{e, e.elapsed.Seconds(), float64(info.Size())}
+		if run := r.once(command...); run.seconds < best.seconds {
+			best = run
 		}
 	}
 	r.Logf("%.2f s, %.0f MiB of memory, a file of %.0f MiB: %s",
@@ -71,100 +71,114 @@ func (r rewriting) requirePasses(done rewritten, passes int) {
 	}
 }
 
-// storedChunks returns every chunk of /d as it is stored.
-func storedChunks(b *testing.B, path string) (chunks [][]byte, filters []storage.Filter, chunkBytes int64) {
-	file, err := input.Open(path)
-	must(b, err)
-	dataset, err := file.OpenDataset("d", h5.Cache{})
-	must(b, err)
-	about, err := dataset.Describe()
-	must(b, err)
-	about.Stored, err = dataset.CountStored(&about)
-	must(b, err)
-	filters, err = dataset.Pipeline()
-	must(b, err)
-	must(b, dataset.StoredChunks(&about, func(chunk h5.Chunk) bool {
-		stored, _, err := dataset.ReadChunk(chunk.Origin, func(n int64) []byte { return make([]byte, n) })
-		must(b, err)
-		chunks = append(chunks, stored)
-		return true
-	}))
-	must(b, dataset.Close())
-	must(b, file.Close())
-	return chunks, filters, about.ChunkBytes()
-}
-
-// onAllCores returns the least time, of three, in which every chunk is copied to a coder and given to work.
-func onAllCores(chunks [][]byte, work func(coder *codec.Coder, i int, chunk []byte)) float64 {
-	least := math.Inf(1)
-	for range 3 {
-		var cores sync.WaitGroup
-		began := time.Now()
-		for core := range runtime.NumCPU() {
-			cores.Go(func() {
-				var coder codec.Coder
-				defer coder.Close()
-				for i := core; i < len(chunks); i += runtime.NumCPU() {
-					work(&coder, i, append(coder.Buffer(int64(len(chunks[i])))[:0], chunks[i]...))
-				}
-			})
-		}
-		cores.Wait()
-		least = min(least, time.Since(began).Seconds())
-	}
-	return least
-}
-
-// codecSeconds is the floor of a rewrite: decoding the one file's chunks and encoding the other's, in memory.
-func codecSeconds(b *testing.B, in, out string) float64 {
-	chunks, filters, size := storedChunks(b, in)
-	decoding := onAllCores(chunks, func(coder *codec.Coder, _ int, chunk []byte) {
-		if _, err := coder.Decode(chunk, 0, filters, size); err != nil {
-			b.Error(err)
-		}
-	})
-	chunks, filters, size = storedChunks(b, out)
-	var coder codec.Coder
-	defer coder.Close()
-	for i, stored := range chunks {
-		plain, err := coder.Decode(append(coder.Buffer(int64(len(stored)))[:0], stored...), 0, filters, size)
-		must(b, err)
-		chunks[i] = append([]byte(nil), plain...)
-	}
-	return decoding + onAllCores(chunks, func(coder *codec.Coder, _ int, chunk []byte) { coder.Encode(chunk, filters) })
-}
-
 const (
 	mapsShape   = "2000,180,360" // 494 MiB
 	mapsChunk   = "1,180,360"
 	seriesChunk = "250,12,12"
 )
 
-// The peers get buffers and caches that hold a slab of whole new chunks. They do not sync, and rechunk does.
+// otherBytes is about the size of the other kinds of data, on which the peers then take a quarter as long.
+const otherBytes = 128 << 20
+
 func BenchmarkRechunkAgainstPeers(b *testing.B) {
-	r := newRewriting(b, "in.nc", mapsShape, mapsChunk, true)
-	ours := r.ours("--no-verify --chunk " + seriesChunk)
-	verified := r.ours("--chunk " + seriesChunk)
-	h5repack := r.best(1, strings.Fields("env H5TOOLS_BUFSIZE=128 h5repack -l /d:CHUNK=250x12x12 in.nc out")...)
-	fastest, smallest := math.Inf(1), h5repack.bytes
+	for _, c := range []struct{ kind, shape string }{
+		{"noisy", mapsShape}, {"rounded", "500,180,360"}, {"smooth", "500,180,360"}, {"counts", "1000,180,360"},
+	} {
+		b.Run(c.kind, func(b *testing.B) {
+			r := rewriting{b, b.TempDir(), "in.nc"}
+			execute(b, r.dir, rechunkScript(fmt.Sprint("make in.nc ", c.shape, " ", mapsChunk, " true ", c.kind))...)
+			r.holdTargets(seriesChunk)
+		})
+	}
+	b.Run("real", func(b *testing.B) {
+		source, err := filepath.Abs(cmp.Or(os.Getenv("REAL_DATA"), "../../shared/files"))
+		must(b, err)
+		if _, err := os.Stat(source); err != nil && os.Getenv("REAL_DATA") == "" {
+			b.Skip("set REAL_DATA to the absolute path of an HDF5 file, or of a folder of them")
+		}
+		r := rewriting{b, b.TempDir(), "in.nc"}
+		made := execute(b, r.dir, append(rechunkScript("real in.nc"), source, fmt.Sprint(otherBytes))...)
+		chunk, name, _ := strings.Cut(strings.TrimSpace(string(made.output)), " ")
+		b.Logf("the values of %s, to chunk %s", name, chunk)
+		r.holdTargets(chunk)
+	})
+}
+
+// peers runs each peer once, and the fastest again. It returns the least time and the least size of all. The peers get
+// buffers and caches that hold a slab of whole new chunks. They do not sync, and rechunk does.
+func (r rewriting) peers(chunk string) (seconds, bytes float64) {
+	ncks := "ncks -h --no_tmp_fl --cnk_csh 536870912 --cnk_plc all"
+	for a, extent := range strings.Split(chunk, ",") {
+		ncks += fmt.Sprintf(" --cnk_dmn axis%d,%s", a, extent)
+	}
+	var fastest []string
+	seconds, bytes = math.Inf(1), math.Inf(1)
 	for _, peer := range [][]string{
-		strings.Fields("nccopy -m 256M -h 512M -e 100003 -c d:" + seriesChunk + " in.nc out"),
-		strings.Fields("ncks -h --no_tmp_fl --cnk_csh 536870912 --cnk_plc all --cnk_dmn axis0,250 --cnk_dmn axis1,12 --cnk_dmn axis2,12 in.nc out"),
-		rechunkScript("loop in.nc out " + seriesChunk),
+		strings.Fields("env H5TOOLS_BUFSIZE=128 h5repack -l /d:CHUNK=" + strings.ReplaceAll(chunk, ",", "x") + " in.nc out"),
+		strings.Fields("nccopy -m 256M -h 512M -e 100003 -c d:" + chunk + " in.nc out"),
+		strings.Fields(ncks + " in.nc out"),
+		rechunkScript("loop in.nc out " + chunk),
 	} {
 		theirs := r.best(1, peer...)
-		fastest, smallest = min(fastest, theirs.seconds), min(smallest, theirs.bytes)
+		bytes = min(bytes, theirs.bytes)
+		if theirs.seconds < seconds {
+			fastest, seconds = peer, theirs.seconds
+		}
 	}
-	execute(b, r.dir, h5gauge("rechunk in.nc new.nc --chunk "+seriesChunk)...)
-	floor := codecSeconds(b, filepath.Join(r.dir, "in.nc"), filepath.Join(r.dir, "new.nc"))
-	estimate := decode[rewrite.Result](b, execute(b, r.dir, h5gauge("rechunk in.nc x --dry-run --json --chunk "+seriesChunk)...))
+	return min(seconds, r.best(1, fastest...).seconds), bytes
+}
 
-	atLeast(b, ratio(b, h5repack.seconds, ours.seconds), 5, "x-h5repack")
-	atLeast(b, ratio(b, fastest, ours.seconds), 3, "x-fastest-other")
-	atMost(b, ratio(b, ours.bytes, smallest), 1.02, "size/theirs")
-	atMost(b, ratio(b, ours.seconds, floor), 1.25, "time/floor")
-	atMost(b, ratio(b, verified.seconds, ours.seconds), 1.5, "verified/not")
-	within(b, estimate.Seconds, verified.seconds, timeTolerance, "estimate/real")
+// holdTargets holds the rewrite of in.nc to its targets. It races the codecs alone, on one thread and on two. The peers
+// are too slow to run in each round, so their best time is set against our times on two threads.
+func (r rewriting) holdTargets(chunk string) {
+	b := r.B
+	peerSeconds, peerBytes := r.peers(chunk)
+	done := decode[rewrite.Result](b, execute(b, r.dir, h5gauge("rechunk in.nc new.nc --json --chunk "+chunk)...))
+	atMost(b, ratio(b, float64(done.OutBytes), peerBytes), 1.02, "size/theirs")
+	codecs := newCodecWork(b, filepath.Join(r.dir, "in.nc"), filepath.Join(r.dir, "new.nc"))
+
+	var verified, unverified []float64
+	for threads := 1; threads <= 2; threads++ {
+		verified, unverified = nil, nil
+		line := fmt.Sprint("rechunk in.nc out --chunk ", chunk, " --threads ", threads)
+		ours := func() []float64 {
+			with := r.once(h5gauge(line)...).seconds
+			without := r.once(h5gauge(line, "--no-verify")...).seconds
+			verified, unverified = append(verified, with), append(unverified, without)
+			return []float64{with, without}
+		}
+		figures := []string{fmt.Sprint("verified-", threads, "-s"), fmt.Sprint("unverified-", threads, "-s")}
+		floor := func() []float64 { return codecs.seconds(threads) }
+		c := race{figures, floor, []entrant{{"rechunk-", ours}}}.runRounds(b, pairsOr(record.MinRepeats))
+		for _, figure := range figures {
+			c.hold(b, "rechunk-", figure, 0, 1.25)
+		}
+	}
+	b.Logf("with %s", strings.Join(done.Datasets[0].Encoders, " and "))
+	holdSpeedup(b, peerSeconds, verified, 6, "x-fastest")
+	holdSpeedup(b, peerSeconds, unverified, 8, "x-fastest-unverified")
+
+	estimate := decode[rewrite.Result](b, execute(b, r.dir, h5gauge("rechunk in.nc x --dry-run --json --threads 2 --chunk "+chunk)...))
+	within(b, estimate.Seconds, record.Estimated(verified).Median, timeTolerance, "estimate/real")
+}
+
+// holdSpeedup reports a peer's time over ours, and fails if the 95% interval of that lies wholly below the target.
+func holdSpeedup(b *testing.B, peerSeconds float64, ours []float64, target float64, unit string) {
+	b.Helper()
+	var speedups []float64
+	for _, seconds := range ours {
+		speedups = append(speedups, ratio(b, peerSeconds, seconds))
+	}
+	speedup := record.Estimated(speedups)
+	if speedup.Low == nil {
+		b.Errorf("%s has no interval; PAIRS must be at least %d", unit, record.MinRepeats)
+		return
+	}
+	b.ReportMetric(speedup.Median, unit)
+	b.Logf("%s: %.2f (%.2f to %.2f), in %.2f s", unit, speedup.Median, *speedup.Low, *speedup.High, peerSeconds/speedup.Median)
+	if *speedup.High < target {
+		b.Errorf("%s misses its target, %.0f", unit, target)
+	}
 }
 
 func BenchmarkRechunkUnfiltered(b *testing.B) {
@@ -201,7 +215,11 @@ func BenchmarkRechunkColumns(b *testing.B) {
 	r := newRewriting(b, "in.h5", "67186,2000", "2000,1", true)
 	ours := r.ours("--no-verify --max-memory 51M --chunk 67186,10")
 	execute(b, r.dir, h5gauge("rechunk in.h5 new.h5 --chunk 67186,10")...)
-	floor := codecSeconds(b, filepath.Join(r.dir, "in.h5"), filepath.Join(r.dir, "new.h5"))
+	codecs := newCodecWork(b, filepath.Join(r.dir, "in.h5"), filepath.Join(r.dir, "new.h5"))
+	floor := math.Inf(1)
+	for range 3 {
+		floor = min(floor, codecs.seconds(runtime.NumCPU())[1])
+	}
 	atMost(b, ours.peakMiB, 51+100, "peak-MiB")
 	b.ReportMetric(ratio(b, ours.seconds, floor), "time/floor")
 }
