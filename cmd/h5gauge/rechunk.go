@@ -23,7 +23,7 @@ const (
 var rechunkCommand = command{
 	name:     "rechunk",
 	usage:    "rewrite a file with other chunks or filters, and verify it",
-	operands: "IN OUT | IN... FOLDER/",
+	operands: "IN OUT | IN... FOLDER/ | IN... OUT --join AXIS",
 	description: `Copies an HDF5 or netCDF-4 file on all cores, and changes only what is asked. IN is only read.
 OUT appears when it is whole, synced and verified. Axes by name apply to every variable that has
 them all, except coordinates and bounds; an axis that is left out keeps its extent.
@@ -32,6 +32,7 @@ Several inputs go to a folder, side by side; under mpirun, the ranks share them.
 Examples:
   h5gauge rechunk in.nc out.nc --chunk time=365,lat=8,lon=8
   h5gauge rechunk in.h5 out.h5 --dataset /g/d --chunk 64,64,64 --filter shuffle,gzip:4
+  h5gauge rechunk days/*.nc all.nc --join time --chunk time=365,lat=8,lon=8
   h5gauge rechunk 19*.nc fast/ --advice result.h5 --skip-existing`,
 	oneProcess: !mpi.Built,
 	forRanks:   true,
@@ -53,13 +54,11 @@ func defineRechunk(out *console.Options) ([]flag, finisher) {
 		rewriting.negation("no-verify", "do not read the output back", &r.Options.Verify),
 		rewriting.toggle("skip-existing", "carry on a batch: leave each output that an earlier run wrote", &r.SkipExisting),
 		rewriting.toggle("dry-run", "print the plan, with its memory, space and time, and write nothing", &r.DryRun),
-	), rewriteFlags(&r.Options), []flag{jsonFlag(out)})
+	), rewriteFlags(&r.Options), joinFlags(r), []flag{jsonFlag(out)})
 	return flags, func(a arguments) (app.Request, error) {
-		if err := a.countOperands(2, len(a.operands), "give IN and OUT, or several inputs and a folder"); err != nil {
+		if err := takeInputs(r, a); err != nil {
 			return nil, err
 		}
-		last := len(a.operands) - 1
-		r.Inputs, r.Output = a.operands[:last], a.operands[last]
 		r.Spec.Chunk = apply.TypedChunk(chunk)
 		r.Spec.Refilter = a.has("filter")
 		r.Spec.Filters = filters
@@ -70,7 +69,7 @@ func defineRechunk(out *console.Options) ([]flag, finisher) {
 		switch {
 		case a.has("chunk", "filter"):
 			return r, a.refuse("advice", "it gives the chunk and the filters; leave out --chunk and --filter")
-		case !a.has("advice"):
+		case !a.has("advice", "join", "stack"):
 			return nil, errors.New("say what is to change: give --chunk, --filter or --advice")
 		}
 		return r, nil

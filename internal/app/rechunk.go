@@ -10,6 +10,7 @@ import (
 	"github.com/h5gauge/h5gauge/internal/base/units"
 	"github.com/h5gauge/h5gauge/internal/engine/host"
 	"github.com/h5gauge/h5gauge/internal/rewrite"
+	"github.com/h5gauge/h5gauge/internal/rewrite/join"
 )
 
 // Rechunk rewrites files with other chunks or filters.
@@ -20,13 +21,17 @@ type Rechunk struct {
 	Advice  string // a result of tune, which gives the chunk and the filters
 	Options rewrite.Options
 	DryRun  bool
+	Join    join.Options // without an Axis, nothing is joined
+	List    string       // the file from which some of the Inputs were read, or ""
 
 	SkipExisting bool // in a folder, an output of an earlier run stays
 	AllCores     bool // the user gave no number of threads, so each host of an MPI job uses its own cores
 }
 
 // ToFolder reports whether each input gets an output of its own in a folder.
-func (r *Rechunk) ToFolder() bool { return len(r.Inputs) > 1 || isFolder(r.Output) }
+func (r *Rechunk) ToFolder() bool {
+	return r.Join.Axis == "" && (len(r.Inputs) > 1 || isFolder(r.Output))
+}
 
 // Isolation implements Request.
 func (r *Rechunk) Isolation() Isolation {
@@ -61,7 +66,7 @@ func (r *Rechunk) Check(ctx context.Context, env Env) (Action, error) {
 		return func(ctx context.Context) error { return r.rewriteAll(ctx, env, order) }, nil
 	}
 	return func(ctx context.Context) error {
-		reply, err := order.forOperand(r.Inputs[0], r.Output).perform(ctx, env.Console)
+		reply, err := r.singleOrder(order).perform(ctx, env.Console)
 		if err != nil {
 			return err
 		}

@@ -12,6 +12,7 @@ import (
 	"github.com/h5gauge/h5gauge/internal/isolate"
 	"github.com/h5gauge/h5gauge/internal/record"
 	"github.com/h5gauge/h5gauge/internal/rewrite"
+	"github.com/h5gauge/h5gauge/internal/rewrite/join"
 )
 
 // A rewriteOrder is the rewrite of one file, for rechunk and for tune.
@@ -20,6 +21,8 @@ type rewriteOrder struct {
 	Advice  *record.Record // if not nil, it gives the chunk and the filters
 	Request rewrite.Request
 	DryRun  bool
+	Joined  []string // the inputs of a join, or nil
+	Join    join.Options
 	Written map[string]rewrite.Result // by input, earlier rewrites with the same changes, whose outputs may be moved
 
 	// In a batch, mayWrite is asked about the checked job before anything is written.
@@ -59,6 +62,9 @@ func (o rewriteOrder) perform(ctx context.Context, console Console) (rewriteRepl
 
 var rewriteApart = isolate.Define("rewrite",
 	func(ctx context.Context, o rewriteOrder, progress isolate.Progress) (rewriteReply, error) {
+		if o.Joined != nil {
+			return o.joinHere(ctx, progress)
+		}
 		reply, err := o.performHere(ctx, progress)
 		if err != nil {
 			err = fmt.Errorf("%s: %w", o.Request.In, err)
@@ -67,12 +73,9 @@ var rewriteApart = isolate.Define("rewrite",
 	})
 
 func (o rewriteOrder) performHere(ctx context.Context, progress isolate.Progress) (reply rewriteReply, err error) {
-	specs := []apply.Spec{o.Spec}
-	if o.Advice != nil {
-		specs, o.Request.Warnings, err = apply.AllAdvised(o.Advice, o.Request.In, o.Spec.Datasets)
-		if err != nil {
-			return reply, err
-		}
+	specs, err := o.specs()
+	if err != nil {
+		return reply, err
 	}
 	job, err := apply.Prepare(ctx, o.Request, specs...)
 	if err != nil {

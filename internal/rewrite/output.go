@@ -25,7 +25,7 @@ func (j *Job) createOutput(ctx context.Context) (*pendingOutput, error) {
 			return nil, err
 		}
 	}
-	permissions, err := publish.PermissionsOf(j.request.In)
+	permissions, err := j.permissions()
 	if err != nil {
 		return nil, err
 	}
@@ -54,7 +54,7 @@ func (p *pendingOutput) startWriteback() {
 
 // publish gives the output the permissions that the input has now, and then its name. It returns its size.
 func (j *Job) publish(out *pendingOutput) (int64, error) {
-	permissions, err := publish.PermissionsOf(j.request.In)
+	permissions, err := j.permissions()
 	if err != nil {
 		return 0, err
 	}

@@ -75,7 +75,7 @@ func (j *Job) watch(out *pendingOutput, cancel context.CancelCauseFunc, progress
 				return
 			case <-ticks.C:
 			}
-			if err := cmp.Or(j.checkUnchanged(), j.checkGrowth(out)); err != nil {
+			if err := cmp.Or(j.checkSomeUnchanged(), j.checkGrowth(out)); err != nil {
 				cancel(err)
 			}
 			progress(float64(j.meter.done.Load())/total, *j.meter.doing.Load())

@@ -10,7 +10,8 @@ import (
 type Result struct {
 	In             string    `json:"in"`
 	Out            string    `json:"out"`
-	DryRun         bool      `json:"dry_run"` // Seconds and the new sizes are estimates
+	Joined         *Joined   `json:"joined,omitempty"` // nil unless it is a join, of which In comes first
+	DryRun         bool      `json:"dry_run"`          // Seconds and the new sizes are estimates
 	Verified       bool      `json:"verified"`
 	ReadBack       bool      `json:"read_back"` // like Verified, but also true with a lossy filter, ChangedLinks or Altered
 	Seconds        float64   `json:"seconds"`
@@ -26,11 +27,20 @@ type Result struct {
 	Warnings       []string  `json:"warnings"`
 }
 
+// Joined says how the inputs of a join lie in its output.
+type Joined struct {
+	Axis    string   `json:"axis"` // a name, or else a number
+	Stacked bool     `json:"stacked"`
+	Length  int64    `json:"length"`
+	Inputs  []string `json:"inputs"` // in their order along the axis
+}
+
 // An Outcome is what became of a Change.
 type Outcome struct {
 	Name       string           `json:"name"`
 	Shape      []int64          `json:"shape"`
 	OldChunk   []int64          `json:"old_chunk"`
+	Virtual    bool             `json:"was_virtual,omitempty"`
 	OldFilters storage.Pipeline `json:"old_filters"`
 	storage.Layout
 	InBytes  int64    `json:"in_bytes"`
@@ -44,8 +54,8 @@ type Outcome struct {
 
 func (j *Job) result() Result {
 	r := Result{
-		In: j.request.In, Out: j.request.Out, InBytes: j.state.Size(),
-		LeftOut:      j.leftOut,
+		In: j.request.In, Out: j.request.Out, InBytes: j.inputBytes(), Joined: j.request.Joined,
+		LeftOut:      slices.Concat(j.request.LeftOut, j.leftOut),
 		Notes:        slices.Concat(j.request.Notes, j.notes, j.links.Notes),
 		Warnings:     slices.Concat(j.request.Warnings, j.warnings, j.links.Changed, j.request.Altered),
 		Altered:      len(j.request.Altered),
@@ -54,11 +64,7 @@ func (j *Job) result() Result {
 	for _, t := range j.ordered {
 		r.MemoryBytes = max(r.MemoryBytes, t.plan.MemoryBytes)
 		r.TemporaryBytes = max(r.TemporaryBytes, t.plan.SpillBytes)
-		outcome := t.outcome()
-		if j.converted != nil { // Only its structure has chunks.
-			outcome.OldChunk = nil
-		}
-		r.Datasets = append(r.Datasets, outcome)
+		r.Datasets = append(r.Datasets, t.outcome())
 	}
 	return r.withLists()
 }

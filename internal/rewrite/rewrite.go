@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"slices"
 	"time"
@@ -32,12 +33,23 @@ type Request struct {
 	Structure string            `json:"-"`
 	Sources   map[string]Source `json:"-"`
 
+	// Rereads gives verification the values of the Sources that have no Pieces.
+	Rereads func() ([]Reread, error)
+
+	// Inputs, if the output is made of several files, has all of them. None may change or be replaced, and the output is
+	// open to no more people than any of them. They are set in the process that calls Prepare.
+	Inputs []Input
+	Joined *Joined // for the Result
+
+	reshaped map[string]h5.NewLayout // by path, the datasets that WriteStructure leaves without values
+
 	Keep     []string       // files that Out must not replace, apart from In and those that it links to
 	Siblings links.Siblings // all the copies that the same command writes
 
 	SpaceBytes int64 // if not 0, the most that the output and the temporary file may take together
 
 	Notes, Warnings []string // about how the Changes were chosen, for the Result
+	LeftOut         []string // what was left out of the Structure, and no reader can reach
 	Altered         []string // what the Structure cannot hold as the input has it; the output is then not Verified
 }
 
@@ -61,6 +73,7 @@ type Change struct {
 	Contiguous bool
 	Refilter   bool // Filters replace the dataset's, even if there are none
 	Filters    storage.Pipeline
+	Virtual    *Virtual // set if the dataset is virtual, and is to become a real one
 }
 
 // ErrDamaged is in the error of a rewrite that met damage in its input.
@@ -85,10 +98,13 @@ type Job struct {
 
 	listing, preparing time.Duration // the time to read the tree, and the time of all of Prepare
 
-	sources map[h5.Address]*Source
-	tasks   map[h5.Address]*task // for the datasets that a Change names, or that have a Source
-	ordered []*task              // the same, in the order of the Changes
-	meter   progressMeter
+	nextChecked int // the first of the Inputs that checkSomeUnchanged looks at next
+
+	reshaped map[h5.Address]h5.NewLayout
+	sources  map[h5.Address]*Source
+	tasks    map[h5.Address]*task // for the datasets that a Change names, or that have a Source
+	ordered  []*task              // the same, in the order of the Changes
+	meter    progressMeter
 
 	links links.Plan // set once CheckOutput has allowed the output
 
@@ -125,7 +141,7 @@ func (j *Job) prepare(ctx context.Context) (err error) {
 		return err
 	}
 	j.listing = time.Since(j.began)
-	if err := cmp.Or(j.readConventions(), j.findSources()); err != nil {
+	if err := cmp.Or(j.readConventions(), j.findSources(), j.findReshaped()); err != nil {
 		return err
 	}
 	for _, change := range j.request.Changes {
@@ -133,7 +149,7 @@ func (j *Job) prepare(ctx context.Context) (err error) {
 			return fmt.Errorf("dataset %s: %w", change.Dataset, err)
 		}
 	}
-	if err := j.addSources(ctx); err != nil {
+	if err := cmp.Or(j.addSources(ctx), j.combineInputs()); err != nil {
 		return err
 	}
 	return j.checkUnchangedDatasets(ctx)
@@ -141,6 +157,7 @@ func (j *Job) prepare(ctx context.Context) (err error) {
 
 // Close closes the input.
 func (j *Job) Close() {
+	j.releaseSources()
 	_ = j.in.Close() // read-only
 	if j.converted != nil {
 		j.converted.Close()
@@ -201,10 +218,20 @@ func (j *Job) Run(ctx context.Context, progress func(done float64, doing string)
 // beforeVerifying lets a test damage the output.
 var beforeVerifying = func(string) {}
 
-// write creates the output's structure, and copies the values and the extra bytes.
+// write fills the output, and starts its writeback.
 func (j *Job) write(ctx context.Context, out *pendingOutput) error {
+	if err := j.fill(ctx, out.Name(), out.written); err != nil {
+		return err
+	}
+	out.startWriteback()
+	return nil
+}
+
+// fill creates the structure in an open file that has the given name, and copies the values and the extra bytes.
+func (j *Job) fill(ctx context.Context, name string, file *os.File) error {
 	j.meter.begin("structure")
-	clone, err := j.tree.Clone(ctx, out.Name(), j.changes())
+	j.releaseSources() // an estimate may have read them
+	clone, err := j.tree.Clone(ctx, name, j.changes())
 	if err != nil {
 		return err
 	}
@@ -215,16 +242,12 @@ func (j *Job) write(ctx context.Context, out *pendingOutput) error {
 	if clone.Dangling > 0 {
 		j.leaveOut("%s that led to no object, now null", units.Plural(clone.Dangling, "reference"))
 	}
-	if err := copyExtraBytes(out.written, j.request.StructureName(), j.tree.ExtraBytes); err != nil {
-		return err
-	}
-	out.startWriteback()
-	return nil
+	return copyExtraBytes(file, j.request.StructureName(), j.tree.ExtraBytes)
 }
 
 // changes returns all the ways in which the output is meant to differ from the input.
 func (j *Job) changes() h5.Changes {
-	changes := h5.Changes{Layouts: map[h5.Address]h5.NewLayout{}, FileNames: j.links.Renames}
+	changes := h5.Changes{Layouts: maps.Clone(j.reshaped), FileNames: j.links.Renames}
 	changes.OldSuperblock = j.oldSuperblock
 	for address, t := range j.tasks {
 		if t.changes {
@@ -237,7 +260,7 @@ func (j *Job) changes() h5.Changes {
 // eachDataset visits every dataset that has values in the file.
 func (j *Job) eachDataset(visit func(*task) error) error {
 	for _, node := range j.tree.Nodes {
-		if node.Layout == nil || !node.Layout.Stores() {
+		if !j.hasValues(node.Address, node.Layout) {
 			continue
 		}
 		if err := visit(j.taskFor(node)); err != nil {
@@ -269,12 +292,18 @@ func (j *Job) copyValues(ctx context.Context, t *task, clone *h5.Clone) error {
 
 // withDatasets opens the task's dataset and its copy, which is at an address in out, and passes both to use.
 func (j *Job) withDatasets(t *task, out *h5.File, at h5.Address, use func(original, copied *h5.Dataset) error) error {
+	if t.values != nil && t.values.Release != nil {
+		defer t.values.Release()
+	}
 	sourceCache, targetCache := t.caches(j.request.MemoryBytes)
 	original, err := j.in.OpenDatasetAt(t.node.Address, sourceCache)
 	if err != nil {
 		return err
 	}
 	defer original.Close() //nolint:errcheck // read-only
+	if t.values != nil {   // The library keeps a virtual dataset's sources open as long as any handle on it is.
+		_ = original.Close()
+	}
 	copied, err := out.OpenDatasetAt(at, targetCache)
 	if err != nil {
 		return err

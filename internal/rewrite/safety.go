@@ -26,13 +26,17 @@ func CheckName(out string, force bool, keep ...string) error {
 // before Prepare.
 func CheckAhead(ctx context.Context, request Request) error {
 	names, _ := links.NamesIn(ctx, request.In) // Prepare explains a failure
-	_, _, err := request.checkOutput(ctx, names)
+	_, _, err := request.checkOutput(ctx, names, names)
 	return err
 }
 
-// checkOutput returns where the output goes, and what becomes of the names of other files in the input.
-func (r Request) checkOutput(ctx context.Context, names []links.Name) (*publish.Target, links.Plan, error) {
-	target, err := targetAt(r.Out, r.Force, append([]string{r.In}, r.Keep...))
+// checkOutput returns where the output goes, and what becomes of the names of other files that it keeps of the input's.
+func (r Request) checkOutput(ctx context.Context, names, kept []links.Name) (*publish.Target, links.Plan, error) {
+	inputs := append([]string{r.In}, r.Keep...)
+	for _, in := range r.Inputs {
+		inputs = append(inputs, in.Name)
+	}
+	target, err := targetAt(r.Out, r.Force, inputs)
 	if err != nil {
 		return nil, links.Plan{}, err
 	}
@@ -46,7 +50,7 @@ func (r Request) checkOutput(ctx context.Context, names []links.Name) (*publish.
 				"choose another name", r.Out, err)
 		}
 	}
-	plan, err := links.NewPlan(ctx, links.Copy{From: r.In, To: r.Out}, names, r.Siblings, r.Links)
+	plan, err := links.NewPlan(ctx, links.Copy{From: r.In, To: r.Out}, kept, r.Siblings, r.Links)
 	return target, plan, err
 }
 
@@ -115,7 +119,7 @@ func checkExisting(out string, force bool, keep []string) error {
 
 // checkNames checks the output's name and the input's links, and keeps the results in the job.
 func (j *Job) checkNames(ctx context.Context) (err error) {
-	j.target, j.links, err = j.request.checkOutput(ctx, links.Names(j.tree))
+	j.target, j.links, err = j.request.checkOutput(ctx, links.Names(j.tree), j.namesInOutput())
 	return err
 }
 
@@ -185,16 +189,6 @@ func (j *Job) checkSpace(outBytes int64) error {
 			j.spillDir(), units.Bytes(spill.FreeBytes), units.Bytes(spillBytes))
 	}
 	return nil
-}
-
-// checkUnchanged returns an error if the input has been replaced or changed since it was opened.
-func (j *Job) checkUnchanged() error {
-	now, err := os.Stat(j.request.In)
-	same := err == nil && os.SameFile(now, j.state)
-	if same && now.Size() == j.state.Size() && now.ModTime().Equal(j.state.ModTime()) {
-		return nil
-	}
-	return errors.New("the input changed while it was read; try again when nothing writes it")
 }
 
 // explain puts the cause of a failed rewrite in the user's terms.

@@ -10,6 +10,7 @@ import (
 	"github.com/h5gauge/h5gauge/internal/native/codec"
 	"github.com/h5gauge/h5gauge/internal/native/h5"
 	"github.com/h5gauge/h5gauge/internal/rewrite/blocks"
+	"github.com/h5gauge/h5gauge/storage"
 )
 
 // A Source gives the values of a dataset whose structure holds none. The dataset has at least one axis, and elements of
@@ -17,14 +18,19 @@ import (
 // functions at once, each with its own Coder. A result lies in the Coder's Buffer, or outside the Coder.
 type Source struct {
 	Cell        []int64 // the boxes in which it is best read; nil for slabs in row-major order
+	Chunk       []int64 // the input's, for the Result
 	StoredBytes int64   // what the values take in the input
 	ExtraBytes  int64   // the memory that a call needs beyond its Coder's two cells
 
 	// Read returns an array that contains the box, which lies inside the dataset. Only that box need be valid.
 	Read func(coder *codec.Coder, box blocks.Box) (blocks.Array, error)
 
-	// Pieces yields every value once more, for verification. It must find their places without Read's arithmetic.
+	// Pieces yields every value once more, for verification. It must find their places without Read's arithmetic. If it
+	// is nil, the request's Rereads give the values.
 	Pieces iter.Seq2[Piece, error]
+
+	// Release, if it is not nil, closes what Read has left open. Read may be called again afterwards.
+	Release func()
 }
 
 // A Piece returns some of a Source's values. The whole array is valid, and lies inside the dataset.
@@ -78,15 +84,40 @@ func (j *Job) findSources() error {
 	return nil
 }
 
+func (j *Job) releaseSources() {
+	for _, source := range j.sources {
+		if source.Release != nil {
+			source.Release()
+		}
+	}
+}
+
+// Unreadable is for the errors of a Source. It adds the place in the input, and marks the error as ErrDamaged unless the
+// system caused it. It returns nil for nil.
+func Unreadable(chunked bool, origin []int64, err error) error {
+	return unreadable(chunked, origin, err)
+}
+
+// Unusable marks an error of a Source as the input's fault, as ErrDamaged does, and leaves its words as they are.
+func Unusable(err error) error { return unusableError{err} }
+
+type unusableError struct{ error }
+
+func (unusableError) Is(target error) bool { return target == ErrDamaged }
+
+// CheckReadable returns an error if a filter is not installed.
+func CheckReadable(filters []storage.Filter) error { return checkReadable(filters) }
+
 // sourceCell returns the chunk in which the values are read, or nil if the plan may choose slabs.
 func (t *task) sourceCell() []int64 {
-	switch {
-	case t.values == nil:
-		return t.old.Chunk
-	case t.values.Cell == nil && t.target.Chunk == nil:
+	cell := t.old.Chunk
+	if t.values != nil {
+		cell = t.values.Cell
+	}
+	if cell == nil && t.target.Chunk == nil {
 		return blocks.Slab(t.old.Shape, sourceSlabBytes/t.old.Type.Size)
 	}
-	return t.values.Cell
+	return cell
 }
 
 // A sourceStore reads a Source in the cells of a grid.

@@ -18,11 +18,14 @@ const maxChunkBytes = math.MaxUint32
 
 // resolve works out the task's new chunk and filters from a Change, and refuses what cannot be done.
 func (j *Job) resolve(t *task, change Change) (err error) {
+	if t.old.Virtual {
+		if err := checkVirtual(t, change); err != nil {
+			return err
+		}
+	}
 	switch {
 	case len(t.old.Shape) == 0:
 		return errors.New("it is a scalar, which has no layout")
-	case t.old.Virtual:
-		return errors.New("it is virtual, and has no layout of its own")
 	case t.old.External:
 		return fmt.Errorf("its data lies in the raw file %s, which is not HDF5's to rewrite", t.old.ExternalFiles[0])
 	case change.Contiguous:
@@ -34,7 +37,7 @@ func (j *Job) resolve(t *task, change Change) (err error) {
 		return err
 	}
 	refiltered := change.Refilter && !change.Filters.Equal(t.old.Filters)
-	t.changes = t.values != nil || refiltered || !slices.Equal(t.target.Chunk, t.old.Chunk)
+	t.changes = t.values != nil || t.old.Virtual || refiltered || !slices.Equal(t.target.Chunk, t.old.Chunk)
 	if !t.changes {
 		return nil
 	}

@@ -66,9 +66,13 @@ func (t *task) newDescription() h5.Description {
 }
 
 func (t *task) outcome() Outcome {
+	oldChunk := t.old.Chunk
+	if t.values != nil { // The structure's chunk is not the input's.
+		oldChunk = t.values.Chunk
+	}
 	return Outcome{
 		Name: t.name, Shape: t.old.Shape,
-		OldChunk: t.old.Chunk, OldFilters: t.old.Filters, Layout: t.target.Layout,
+		OldChunk: oldChunk, Virtual: t.old.Virtual, OldFilters: t.old.Filters, Layout: t.target.Layout,
 		InBytes: t.stored.Bytes, OutBytes: t.outBytes,
 		Passes: max(t.plan.Passes, 1), Block: t.plan.Block.Cell, Threads: max(t.plan.Threads, 1),
 		Encoders: t.encoders(), Loss: t.loss,
@@ -139,11 +143,15 @@ func (j *Job) addTask(ctx context.Context, change Change) error {
 	if err := j.resolve(t, change); err != nil {
 		return err
 	}
-	if !t.changes {
+	if !t.changes && j.request.Joined == nil {
 		j.note("%s has this layout already, and is copied as it is.", t.name)
 	}
-	if t.values != nil {
+	if t.old.Virtual {
+		j.readThroughLibrary(t, change.Virtual)
+	} else if t.values != nil {
 		t.stored.Bytes = t.values.StoredBytes
+	}
+	if t.old.Virtual || t.values != nil {
 		if t.old.Empty {
 			return nil
 		}

@@ -20,6 +20,7 @@ type verification struct {
 	out        *h5.File
 	comparison *h5.Comparison
 	workers    workerPool
+	reread     map[string]*rereadSum // by path; nil until the Rereads are done
 }
 
 // An inputError is damage that verification found in the input, and not in the output.
@@ -57,7 +58,7 @@ func (v *verification) compare(ctx context.Context, filename string) error {
 		return err
 	}
 	return v.comparison.Walk(ctx, func(pair h5.Pair) error {
-		if !pair.Layout.Stores() || pair.Layout.Empty {
+		if !v.hasValues(pair.Original, pair.Layout) || pair.Layout.Empty {
 			return nil
 		}
 		t := v.taskFor(&h5.Node{Path: pair.Path, Address: pair.Original, Layout: pair.Layout})

@@ -33,8 +33,14 @@ func (v *verification) compareWithSource(ctx context.Context, t *task, copied *h
 		return err
 	}
 	if t.loss == nil {
-		before, elements, err := v.sumPieces(ctx, t)
+		sumSource := v.sumPieces
+		if t.values.Pieces == nil {
+			sumSource = v.sumRereads
+		}
+		before, elements, err := sumSource(ctx, t)
 		switch want := wholeBox(t.old.Shape).Elements(); {
+		case errors.Is(err, errMisplaced):
+			return err
 		case err != nil:
 			return asInputError(err)
 		case elements != want:

@@ -113,6 +113,9 @@ func Prepare(ctx context.Context, request rewrite.Request, specs ...Spec) (*rewr
 			if err != nil {
 				return err
 			}
+			if err := addInputs(request, choice.Files); err != nil {
+				return err
+			}
 			request.Changes = slices.Concat(request.Changes, choice.Changes)
 			request.Notes = slices.Concat(request.Notes, choice.Notes)
 			request.Warnings = slices.Concat(request.Warnings, choice.Warnings)

@@ -92,6 +92,9 @@ func (c *chooser) chooseDefault() error {
 
 // addChosen is add for a dataset that was chosen alone, by the user or by tune.
 func (c *chooser) addChosen(entry *source.Entry) error {
+	if c.makesReal(entry) {
+		return blame(entry, c.addVirtual(entry))
+	}
 	if c.advised {
 		return c.addOrLeave(entry)
 	}

@@ -42,6 +42,7 @@ func (s Spec) Flags() (words []string) {
 type Choice struct {
 	Changes         []rewrite.Change
 	Notes, Warnings []string
+	Files           []string // if a virtual dataset becomes a real one, the file and those of the sources
 }
 
 // A chooser builds a Choice.
@@ -120,7 +121,7 @@ func sourcesToRewrite(virtual *source.Entry) string {
 	if len(names) == 0 {
 		return ", and none of its sources is found"
 	}
-	return "; rewrite its sources: " + firstNames(names)
+	return "; name it with --dataset and give --chunk to make it a real dataset, or rewrite its sources: " + firstNames(names)
 }
 
 // chunkOf returns the new chunk of a dataset, or nil if the spec gives none.

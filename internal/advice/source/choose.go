@@ -47,6 +47,18 @@ func Named(filename, name string) (*Entry, error) {
 	return entry, err
 }
 
+// Around returns the contents that hold only the dataset of a name, and all its sources if it is virtual.
+func Around(filename, name string) (*Contents, error) {
+	r := newResolver()
+	defer r.close()
+	root, err := r.root(filename)
+	if err != nil {
+		return nil, err
+	}
+	contents, _, err := r.named(root, name)
+	return contents, err
+}
+
 // named returns the dataset of a name. It lists the whole file only to suggest names if there is no such dataset.
 func (r *resolver) named(root place, name string) (*Contents, *Entry, error) {
 	at, err := r.find(root, name)

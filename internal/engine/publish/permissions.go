@@ -49,8 +49,12 @@ func groupOf(info os.FileInfo) uint32 { return info.Sys().(*syscall.Stat_t).Gid 
 // attribute returns nil if the file has no such extended attribute.
 func attribute(path, name string) ([]byte, error) {
 	const maxBytes = 64 << 10 // XATTR_SIZE_MAX
-	value := make([]byte, maxBytes)
-	n, err := unix.Getxattr(path, name, value)
+	var value []byte
+	n, err := unix.Getxattr(path, name, nil) // Most files have none, and a join asks about many.
+	if err == nil {
+		value = make([]byte, maxBytes)
+		n, err = unix.Getxattr(path, name, value)
+	}
 	switch {
 	case err == nil:
 		return value[:n], nil

@@ -20,6 +20,15 @@ type NewLayout struct {
 
 	// Attributes has new numbers for some of the dataset's attributes, which keep their type and shape.
 	Attributes map[string][]int64
+
+	Reshape *Reshape // nil if the shape and the type stay
+}
+
+// A Reshape gives the copy of a dataset another shape, and perhaps another type. The copy gets no values.
+type Reshape struct {
+	Shape, Limit []int64
+	Type         storage.Type // a plain number, or zero if the type stays
+	Fill         []byte       // one element of the copy's type, or nil if the fill value stays
 }
 
 // An OtherKind is a way in which a file names another file.

@@ -11,6 +11,16 @@ func (k *Clone) createDataset(c *call, node *Node, original C.hid_t, link *linkT
 	space := k.spaceFor(c, c.temp(C.H5Dget_space(original)))
 	list := k.datasetSettings(c, node, c.creationListOf(original, node.kind), datatype)
 	datatype = k.typeFor(c, datatype)
+	if r := k.changes.Layouts[node.Address].Reshape; r != nil {
+		space = c.temp(C.H5Screate_simple(C.int(len(r.Shape)), sizes(r.Shape), sizes(r.Limit)))
+		if r.Type.Size > 0 {
+			datatype = c.elementType(r.Type)
+		}
+		if r.Fill != nil {
+			check(c, C.H5Pset_fill_value(list, datatype, pointerTo(r.Fill)))
+		}
+		check(c, C.H5Pset_alloc_time(list, C.H5D_ALLOC_TIME_DEFAULT))
+	}
 	if c.err != nil {
 		return -1
 	}
@@ -27,10 +37,14 @@ func (k *Clone) datasetSettings(c *call, node *Node, original, datatype C.hid_t)
 	list := original
 	// A list cannot be made to forget the shared messages that it points to, nor the files that it names.
 	renames := len(k.changes.FileNames) > 0 && (l.Virtual || l.External)
-	if k.source.sharesMessages || renames {
+	change, changes := k.changes.Layouts[node.Address]
+	becomesReal := l.Virtual && changes
+	if k.source.sharesMessages || renames || becomesReal {
 		list = c.temp(C.H5Pcreate(C.H5P_CLS_DATASET_CREATE_ID_g))
 		c.copyObjectSettings(list, original, node)
-		k.copyStorage(c, list, original, l)
+		if !becomesReal {
+			k.copyStorage(c, list, original, l)
+		}
 		c.copyFillSettings(list, original, l)
 	}
 	if list != original || l.Refers {
@@ -40,7 +54,7 @@ func (k *Clone) datasetSettings(c *call, node *Node, original, datatype C.hid_t)
 		})
 	}
 	check(c, C.H5Pset_obj_track_times(list, node.header.timed != 0))
-	if change, changes := k.changes.Layouts[node.Address]; changes {
+	if changes {
 		c.changeLayout(list, l, change)
 	}
 	return list
@@ -101,7 +115,7 @@ func (c *call) allocationTime(list C.hid_t) (when C.H5D_alloc_time_t) {
 // copyFillSettings copies when space is allocated and filled, into a list that has its layout. It copies no value.
 func (c *call) copyFillSettings(to, from C.hid_t, l *Layout) {
 	// A layout's default time is left unset, so that it follows a change of layout.
-	if when := c.allocationTime(from); when != c.allocationTime(to) {
+	if when := c.allocationTime(from); when != c.allocationTime(to) && !l.Virtual {
 		check(c, C.H5Pset_alloc_time(to, when))
 	}
 	check(c, C.H5Pset_fill_time(to, l.fillTime))

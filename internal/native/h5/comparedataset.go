@@ -23,14 +23,24 @@ func (c *call) openDataset(id, list C.hid_t) openDataset {
 // compareDatasets compares everything but the values and the attributes.
 func (k *Comparison) compareDatasets(c *call, p *Pair, a, b openDataset) {
 	p.Layout = a.Layout
+	change, changed := k.changes.Layouts[p.Original]
+	if r := change.Reshape; r != nil {
+		c.require(slices.Equal(r.Shape, b.Shape) && slices.Equal(r.Limit, b.Limit), "its shape is not what it should be")
+		if r.Type.Size > 0 {
+			c.require(r.Type == b.Type, "its type is not what it should be")
+		} else {
+			k.compareTypes(c, p, a.datatype, b.datatype)
+		}
+		return
+	}
 	k.compareTypes(c, p, a.datatype, b.datatype)
 	// A virtual dataset that can grow reaches as far as the sources that are found.
-	grows := a.Virtual && slices.Contains(a.Limit, Unlimited)
+	grows := b.Virtual && slices.Contains(a.Limit, Unlimited)
 	sameShape := slices.Equal(a.Shape, b.Shape) && a.Empty == b.Empty
 	c.require(slices.Equal(a.Limit, b.Limit) && (grows || sameShape), "its shape differs")
 
 	const layoutDiffers = "its chunk or its filters are not what they should be"
-	if change, changed := k.changes.Layouts[p.Original]; changed {
+	if changed {
 		sameID := func(x, y storage.Filter) bool { return x.ID == y.ID }
 		c.require(slices.Equal(change.Chunk, b.Chunk), layoutDiffers)
 		c.require(slices.EqualFunc(change.Filters, b.Pipeline, sameID), layoutDiffers)
@@ -45,6 +55,10 @@ func (k *Comparison) compareDatasets(c *call, p *Pair, a, b openDataset) {
 			c.require(valueComparer{Comparison: k, call: c}.same(e, before, after), fillDiffers)
 		})
 	})
+	if a.Virtual && changed {
+		c.require(!b.Virtual && !b.External, "it is still virtual")
+		return
+	}
 	k.compareSources(c, a, b)
 }
 

@@ -126,6 +126,11 @@ func (c *call) pipeline(list C.hid_t) (filters []storage.Filter) {
 	return filters
 }
 
+// HasFillValue reports whether the dataset's creator gave it a fill value, which is then what Fill holds.
+func (l *Layout) HasFillValue() bool {
+	return l.fillStatus == C.H5D_FILL_VALUE_USER_DEFINED && !l.FillNever
+}
+
 // Stores reports whether the dataset has values of its own in this file, or could have. An empty one may have
 // chunks that were written ahead of its shape.
 func (l *Layout) Stores() bool { return (!l.Empty || l.Chunk != nil) && !l.Virtual && !l.External }

@@ -46,15 +46,31 @@ func addRewrittenDatasets(d *doc.Document, r rewrite.Result) {
 	if r.DryRun {
 		after = "after\n(estimate)"
 	}
-	table := d.AddTable(r.In, 4, "dataset", "old chunk", "new chunk", "filters", "before", after, "passes")
+	table := d.AddTable(rewriteTitle(r), 4, "dataset", "old chunk", "new chunk", "filters", "before", after, "passes")
 	for i, o := range r.Datasets {
 		if i == shownRewrites {
 			table.Add(fmt.Sprintf("and %s more", units.Count(int64(len(r.Datasets)-i))))
 			break
 		}
-		table.Add(o.Name, chunkOrContiguous(o.OldChunk), chunkOrContiguous(o.Chunk), o.Filters.String(),
+		oldChunk := chunkOrContiguous(o.OldChunk)
+		if o.Virtual {
+			oldChunk = "virtual"
+		}
+		table.Add(o.Name, oldChunk, chunkOrContiguous(o.Chunk), o.Filters.String(),
 			units.Bytes(o.InBytes), units.Bytes(o.OutBytes), fmt.Sprint(o.Passes))
 	}
+}
+
+func rewriteTitle(r rewrite.Result) string {
+	if r.Joined == nil {
+		return r.In
+	}
+	verb := "joined"
+	if r.Joined.Stacked {
+		verb = "stacked"
+	}
+	return fmt.Sprintf("%s %s along axis %s, which has the length %s",
+		units.Plural(len(r.Joined.Inputs), "file"), verb, r.Joined.Axis, units.Count(r.Joined.Length))
 }
 
 func chunkOrContiguous(chunk []int64) string {
@@ -98,6 +114,8 @@ const shownLeftOut = 3
 
 func verificationVerdict(r rewrite.Result) string {
 	switch {
+	case r.Verified && r.Joined != nil:
+		return "Verified: it holds every input's values in their place, and all that the inputs share."
 	case r.Verified:
 		return "Verified: its values, structure and attributes equal the input's."
 	case r.ReadBack && r.ChangedLinks > 0:
