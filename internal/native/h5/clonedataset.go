@@ -46,6 +46,9 @@ func (k *Clone) datasetSettings(c *call, node *Node, original, datatype C.hid_t)
 			k.copyStorage(c, list, original, l)
 		}
 		c.copyFillSettings(list, original, l)
+		if becomesReal {
+			check(c, C.H5Pset_alloc_time(list, C.H5D_ALLOC_TIME_DEFAULT))
+		}
 	}
 	if list != original || l.Refers {
 		c.withFillValue(original, datatype, func(e *element, value []byte) {
@@ -115,7 +118,7 @@ func (c *call) allocationTime(list C.hid_t) (when C.H5D_alloc_time_t) {
 // copyFillSettings copies when space is allocated and filled, into a list that has its layout. It copies no value.
 func (c *call) copyFillSettings(to, from C.hid_t, l *Layout) {
 	// A layout's default time is left unset, so that it follows a change of layout.
-	if when := c.allocationTime(from); when != c.allocationTime(to) && !l.Virtual {
+	if when := c.allocationTime(from); when != c.allocationTime(to) {
 		check(c, C.H5Pset_alloc_time(to, when))
 	}
 	check(c, C.H5Pset_fill_time(to, l.fillTime))

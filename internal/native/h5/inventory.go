@@ -11,6 +11,7 @@ import (
 	"strings"
 	"unsafe"
 
+	"github.com/h5gauge/h5gauge/drivers"
 	"github.com/h5gauge/h5gauge/storage"
 )
 
@@ -60,7 +61,9 @@ var bookkeeping = []string{
 func (f *File) Inventory() (*Inventory, error) {
 	v := &Inventory{paths: map[Address]string{}}
 	err := f.do("read the superblock", func(c *call) {
-		v.ExtraBytes = c.extraBytes(f.id)
+		if _, inMemory := f.driver.(drivers.Core); !inMemory { // the library cannot tell the end of such a file
+			v.ExtraBytes = c.extraBytes(f.id)
+		}
 		v.add(&Item{Path: "/", Link: Link{Kind: HardLink, Address: c.addressOf(f.id)}})
 	})
 	for i := 0; err == nil && i < len(v.Items); i++ {
