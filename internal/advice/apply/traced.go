@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"syscall"
 
 	"github.com/h5gauge/h5gauge/internal/record"
 	"github.com/h5gauge/h5gauge/internal/trace"
@@ -61,13 +62,28 @@ func usedNames(uses []record.Use, filename string) (names []string) {
 	return slices.Compact(names)
 }
 
+// inodeOf returns the device and the inode of the file at path, or false if there is none.
+func inodeOf(path string) ([2]uint64, bool) {
+	var stat syscall.Stat_t
+	err := syscall.Stat(path, &stat)
+	return [2]uint64{stat.Dev, stat.Ino}, err == nil
+}
+
 // CheckTraced refuses advice for a program that failed, and for a traced file that has changed since.
 func CheckTraced(e *record.Explanation, filenames ...string) error {
 	if e.ProgramFailed {
 		return errors.New("the traced program failed, so its trace may lack what it does later; nothing is applied")
 	}
+	names, files := map[string]bool{}, map[[2]uint64]bool{}
+	for _, name := range filenames {
+		names[name] = true
+		if id, found := inodeOf(name); found {
+			files[id] = true
+		}
+	}
 	for _, u := range e.Uses {
-		named := slices.ContainsFunc(filenames, func(name string) bool { return name == u.File || inFile(name)(u) })
+		id, found := inodeOf(u.Path)
+		named := names[u.File] || found && files[id]
 		switch {
 		case named && trace.IsObject(u.TracedFile()):
 			return fmt.Errorf("the program opened a file object, %s, so nothing is applied; "+
