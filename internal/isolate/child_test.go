@@ -23,7 +23,9 @@ var identify = Define("identify", func(ctx context.Context, deeds []string, _ Pr
 func TestAChildServesManyCallsUntilItMustBeReplaced(t *testing.T) {
 	t.Setenv(patienceVariable, "50ms")
 	var child Child
-	call := func(deeds string) (int, error) { return identify.CallIn(t.Context(), &child, strings.Fields(deeds), nil) }
+	call := func(deeds string) (int, error) {
+		return identify.CallIn(t.Context(), &child, strings.Fields(deeds), nil)
+	}
 	for deeds, want := range map[string]string{
 		"enter abort": "libhdf5 crashed on it", "enter sleep": "did not answer", "signalled": "",
 	} {

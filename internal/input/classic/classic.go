@@ -1,6 +1,15 @@
 // Package classic reads netCDF-3 files in their three variants, and presents each as the netCDF-4 file that netCDF-C
 // would make of it: a structure in memory, and a reader for the values of each variable. It follows the File Format
 // Specifications in the netCDF User's Guide, and PnetCDF's specification of CDF-5.
+//
+// It uses no library, because none fits:
+//   - netCDF-C, which github.com/fhs/go-netcdf wraps, links a libhdf5 of its own. That would be a second one in a build
+//     against a parallel or a newer libhdf5. It also reads zeros past the end of a truncated file, with no error.
+//   - github.com/batchatco/go-native-netcdf reads fill values there, and refuses a streamed file. It reads through one
+//     file position into new Go slices, so threads cannot share a file or keep to a memory limit.
+//   - github.com/ctessum/cdf lacks CDF-5.
+//
+// The tests hold the results against netCDF-C.
 package classic
 
 import (
