@@ -57,14 +57,14 @@ func TestSkipExistingCarriesOnABatch(t *testing.T) {
 	w := newWorkplace(t)
 	w.withManyFiles(8)
 	const rechunk = "h5gauge rechunk in/*.h5 out/ --dataset d --chunk 8 "
-	w.run(0, "touch -d '2 hours ago' in/*; h5gauge rechunk in/0[12457].h5 out/ --dataset d --chunk 8")
+	w.run(0, "h5gauge rechunk in/0[12457].h5 out/ --dataset d --chunk 8")
 	w.run(2, rechunk+"--dry-run").says("give --skip-existing")
-	w.run(0, "touch -d '3 hours ago' out/02.h5; : >out/05.h5; truncate -s 900 out/07.h5; touch -d tomorrow in/04.h5")
+	w.run(0, "cp out/01.h5 out/02.h5; : >out/05.h5; truncate -s 900 out/07.h5; touch -d tomorrow in/04.h5")
 	const inodes = "stat -c %i,%y out/01.h5 out/04.h5"
 	before := w.run(0, inodes).stdout.String()
 
-	out := w.run(2, rechunk+"--skip-existing --json").says("out/02.h5 exists, but it is older than its input",
-		"out/05.h5 exists, but it is no HDF5 file", "out/07.h5 exists, but it cannot be opened", "in/04.h5 is dated in the future")
+	out := w.run(2, rechunk+"--skip-existing --json").says("out/02.h5 exists, but it is not this rewrite",
+		"out/05.h5 exists, but it is no HDF5 file", "out/07.h5 exists, but it cannot be opened")
 	batch := decode[rewrite.Batch](w, out.stdout.Bytes())
 	// 00.h5 and 03.h5 point to outputs that are skipped, and 06.h5 to one that is unusable.
 	if batch.Skipped != 2 || batch.Failed != 4 || batch.Verified || !batch.Files[1].Skipped || !batch.Files[0].Verified {

@@ -8,7 +8,6 @@ import (
 	"runtime"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/h5gauge/h5gauge/internal/base/exit"
 	"github.com/h5gauge/h5gauge/internal/input"
@@ -117,12 +116,16 @@ func (m *batchMemory) perform(ctx context.Context, t fileTask, progress isolate.
 	if t.OnlyReach {
 		return reach(ctx, request.In)
 	}
-	err := checkExistingOutput(request, t.SkipExisting, &reply)
-	if err == nil && !reply.Skipped {
-		err = m.rewrite(ctx, o, t, &reply, progress)
+	request.Siblings = m.siblings(t, &reply)
+	err := checkExistingOutput(ctx, o, t.SkipExisting, &reply)
+	if err == nil && !reply.Skipped && !reply.LacksOutputs {
+		err = rewriteInBatch(ctx, o, t, &reply, progress)
 	}
 	if err != nil {
 		reply.fail(fmt.Errorf("%s: %w", request.In, err))
+	}
+	if err != nil && !t.Whole && (wantsMemory(err.Error()) || errors.Is(err, rewrite.ErrOverSpace)) {
+		reply.WantSlots = 2 * t.Slots
 	}
 	return reply
 }
@@ -139,16 +142,20 @@ func reach(ctx context.Context, in string) (reply fileReply) {
 	return reply
 }
 
-// rewrite writes the file, unless the reply must ask for something first.
-func (m *batchMemory) rewrite(ctx context.Context, o rewriteOrder, t fileTask, reply *fileReply, progress isolate.Progress) error {
+// siblings returns the batch's copies that have not failed. If they are needed and the child lacks them, the reply asks.
+func (m *batchMemory) siblings(t fileTask, reply *fileReply) links.Siblings {
 	missing := setOf(t.Missing)
-	o.Request.Siblings = func(resolved string) *links.Copy {
+	return func(resolved string) *links.Copy {
 		reply.LacksOutputs = m.outputs == nil
 		if c := m.outputs[resolved]; c != nil && !missing[c.To] {
 			return c
 		}
 		return nil
 	}
+}
+
+// rewriteInBatch writes the file, unless the reply must ask for something first.
+func rewriteInBatch(ctx context.Context, o rewriteOrder, t fileTask, reply *fileReply, progress isolate.Progress) error {
 	o.mayWrite = func(job *rewrite.Job) bool {
 		expected := setOf(t.Expected)
 		reply.Needs = job.Needs()
@@ -164,9 +171,6 @@ func (m *batchMemory) rewrite(ctx context.Context, o rewriteOrder, t fileTask, r
 	}
 	done, err := o.performHere(ctx, progress)
 	reply.Result = done.Result
-	if err != nil && !t.Whole && (wantsMemory(err.Error()) || errors.Is(err, rewrite.ErrOverSpace)) {
-		reply.WantSlots = 2 * t.Slots
-	}
 	return err
 }
 
@@ -182,9 +186,10 @@ func setOf(texts []string) map[string]bool {
 }
 
 // checkExistingOutput refuses an output that exists and must stay, before the input is read. With skip, it marks the
-// reply as Skipped if the output can be that of an earlier run. Any other is replaced or refused as without skip.
-func checkExistingOutput(r *rewrite.Request, skip bool, reply *fileReply) error {
-	in, inErr := os.Stat(r.In)
+// reply as Skipped if the output is what the order would write. Any other is replaced or refused as without skip.
+func checkExistingOutput(ctx context.Context, o rewriteOrder, skip bool, reply *fileReply) error {
+	r := o.Request
+	_, inErr := os.Stat(r.In)
 	out, outErr := os.Stat(r.Out)
 	if inErr != nil || outErr != nil { // The rewrite explains what is wrong.
 		return nil
@@ -202,27 +207,32 @@ func checkExistingOutput(r *rewrite.Request, skip bool, reply *fileReply) error 
 		}
 		return err
 	}
-	doubt := doubtOutput(r.Out, in, out)
+	doubt := checkOpens(r.Out)
+	var warnings []string
+	if doubt == nil {
+		o.inspect = func(job *rewrite.Job) (err error) {
+			warnings, err = job.CheckEarlier(ctx)
+			return err
+		}
+		_, doubt = o.performHere(ctx, nil)
+		if doubt != nil && !errors.Is(doubt, rewrite.ErrOtherOutput) {
+			return doubt
+		}
+	}
 	switch {
 	case doubt == nil:
 		reply.Skipped = true
-		if in.ModTime().After(out.ModTime()) {
-			reply.Result.Warnings = []string{fmt.Sprintf(
-				"%s is dated in the future, so %s was skipped though it may be out of date", r.In, r.Out)}
-		}
+		reply.Result.Warnings = warnings
 	case !r.Force:
 		return fmt.Errorf("%s exists, but %w; remove it, or add --force to replace such files", r.Out, doubt)
 	}
 	return nil
 }
 
-// doubtOutput says why an existing file cannot be a finished rewrite of the input as it is now.
-func doubtOutput(path string, in, out os.FileInfo) error {
+// checkOpens says why an existing output cannot be opened.
+func checkOpens(path string) error {
 	if !h5.IsHDF5(path) {
 		return errors.New("it is no HDF5 file")
-	}
-	if in.ModTime().After(out.ModTime()) && in.ModTime().Before(time.Now()) {
-		return errors.New("it is older than its input")
 	}
 	file, err := input.Open(path)
 	if err != nil {

@@ -27,6 +27,8 @@ type rewriteOrder struct {
 
 	// In a batch, mayWrite is asked about the checked job before anything is written.
 	mayWrite func(*rewrite.Job) bool
+	// If inspect is not nil, it gets the prepared job, and nothing else is done.
+	inspect func(*rewrite.Job) error
 }
 
 // A rewriteReply is what became of an order.
@@ -82,6 +84,9 @@ func (o rewriteOrder) performHere(ctx context.Context, progress isolate.Progress
 		return reply, err
 	}
 	defer job.Close()
+	if o.inspect != nil {
+		return reply, o.inspect(job)
+	}
 	if written, found := o.Written[o.Request.In]; found && job.CanAdopt(written) {
 		reply.Result, err = job.Adopt(ctx, written)
 		return reply, exit.Failed(err)

@@ -58,6 +58,7 @@ func (j *Job) publish(out *pendingOutput) (int64, error) {
 	if err != nil {
 		return 0, err
 	}
+	j.stamp(out)
 	differences, err := out.SetPermissions(permissions)
 	info, statErr := out.Stat()
 	if err := cmp.Or(err, statErr); err != nil {

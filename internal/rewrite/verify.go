@@ -21,6 +21,7 @@ type verification struct {
 	comparison *h5.Comparison
 	workers    workerPool
 	reread     map[string]*rereadSum // by path; nil until the Rereads are done
+	earlier    bool                  // an earlier run wrote the output, so nothing is known from the copying
 }
 
 // An inputError is damage that verification found in the input, and not in the output.
@@ -75,6 +76,8 @@ func (v *verification) compareValues(ctx context.Context, t *task, copyAddress h
 	defer v.workers.close()
 	return v.withDatasets(t, v.out, copyAddress, func(original, copied *h5.Dataset) error {
 		switch {
+		case v.earlier && t.inPipeline() && (t.values == nil || t.loss != nil):
+			return v.compareEarlier(ctx, t, original, copied)
 		case t.values != nil:
 			return v.compareWithSource(ctx, t, copied)
 		case t.inPipeline():
