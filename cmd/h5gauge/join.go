@@ -48,6 +48,11 @@ func takeInputs(r *app.Rechunk, a arguments) error {
 	last := len(a.operands) - 1
 	r.Inputs, r.Output = a.operands[:last], a.operands[last]
 	r.Join.Stack = a.has("stack")
+	if a.has("join", "stack") {
+		if err := app.CheckOutputGiven(r.Inputs, r.Output); err != nil {
+			return err
+		}
+	}
 	if a.has("files-from") {
 		listed, err := app.ReadNames(r.List, limit)
 		if err == nil && len(listed) == 0 {

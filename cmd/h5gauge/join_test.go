@@ -35,7 +35,7 @@ def more(f):
     if len(steps): short[0] = steps[0]
 day('a.nc', range(5, 12), (3, 2, 3), more); day('b.nc', range(5), edit=more); day('c.nc', [], edit=more)
 day('d.nc', range(20, 23), (8, 1, 1), more)
-open('list', 'wb').write(b'\xef\xbb\xbfb.nc\r\n\r\nc.nc\r\nd.nc')`)
+open('list', 'wb').write(b'\xef\xbb\xbfb.nc\r\n\r\n c.nc \r\nd.nc')`)
 	w.run(0, "chmod 644 *.nc; chmod 600 d.nc")
 	result := w.rechunk("a.nc --files-from - all.nc --join time --chunk time=4,y=2,x=2 < list")
 	if !result.Verified || !slices.Equal(result.Joined.Inputs, []string{"b.nc", "a.nc", "d.nc", "c.nc"}) || result.Joined.Length != 15 {
@@ -95,6 +95,7 @@ for i in range(40):
         f['mask'] = np.eye(4, 50)
         f['label'] = 'the same'
         f['soft'] = h5py.SoftLink('/mask')`)
+	w.refuses("h5gauge rechunk p*.h5 --join 0 --force", "p39.h5", "looks like an input")
 	w.run(0, "ulimit -n 40; h5gauge rechunk p*.h5 joined.h5 --join 0 --threads 2 && h5gauge rechunk p*.h5 stacked.h5 --stack scan --chunk scan=8")
 	w.python(`
 frames = np.full((40, 4, 4, 50), 9); frames[:, :3] = np.arange(40)[:, None, None, None]

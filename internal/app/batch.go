@@ -56,7 +56,8 @@ func isFolder(path string) bool {
 // again if it has stayed empty.
 func newFolderBatch(order rewriteOrder, operands []string, folder string) (b *batch, cleanUp func(), err error) {
 	if !isFolder(folder) {
-		return nil, nil, fmt.Errorf("several inputs go to a folder, and %s is none; end a new one's name with /", folder)
+		return nil, nil, fmt.Errorf("several inputs go to a folder, and %s is none; end a new one's name with /, "+
+			"or make one file of them with --join or --stack", folder)
 	}
 	var outputs []string
 	takenBy := map[string]string{}

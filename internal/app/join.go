@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -62,6 +63,28 @@ func (o rewriteOrder) joinHere(ctx context.Context, progress isolate.Progress) (
 	return reply, err
 }
 
+// CheckOutputGiven refuses a join whose output exists and is named like its last two inputs, but for the numbers. That is
+// what `days/*.nc` gives when the output is forgotten, and --force would then replace the last day.
+func CheckOutputGiven(inputs []string, output string) error {
+	if len(inputs) < 2 || !exists(output) {
+		return nil
+	}
+	for _, input := range inputs[len(inputs)-2:] {
+		if numbers.ReplaceAllString(input, "0") != numbers.ReplaceAllString(output, "0") {
+			return nil
+		}
+	}
+	return fmt.Errorf("%s comes last and so is the output, but it looks like an input; add the output's name, "+
+		"or delete that file if it is to be replaced", output)
+}
+
+var numbers = regexp.MustCompile(`[0-9]+`)
+
+func exists(name string) bool {
+	_, err := os.Lstat(name)
+	return err == nil
+}
+
 // specs returns what the order changes. A join needs to change nothing.
 func (o *rewriteOrder) specs() ([]apply.Spec, error) {
 	switch {
@@ -76,7 +99,8 @@ func (o *rewriteOrder) specs() ([]apply.Spec, error) {
 }
 
 // ReadNames returns the names in a file, or in standard input for "-", one on a line. It ignores a byte-order mark,
-// carriage returns and blank lines. It stops after one more than limit, unless that is 0.
+// carriage returns, blank lines, and spaces around a name unless a file has them. It stops after one more than limit,
+// unless that is 0.
 func ReadNames(filename string, limit int) ([]string, error) {
 	if filename == "-" {
 		return readNames(os.Stdin, limit)
@@ -96,7 +120,10 @@ func readNames(list io.Reader, limit int) (names []string, err error) {
 		if strings.ContainsRune(name, 0) {
 			return nil, fmt.Errorf("line %d is not text; give one name on a line", number)
 		}
-		if strings.TrimSpace(name) != "" {
+		if trimmed := strings.TrimSpace(name); trimmed != name && !exists(name) {
+			name = trimmed
+		}
+		if name != "" {
 			names = append(names, name)
 		}
 	}

@@ -34,7 +34,7 @@ type Request struct {
 	Sources   map[string]Source `json:"-"`
 
 	// Rereads gives verification the values of the Sources that have no Pieces.
-	Rereads func() ([]Reread, error)
+	Rereads func() []Reread
 
 	// Inputs, if the output is made of several files, has all of them. None may change or be replaced, and the output is
 	// open to no more people than any of them. They are set in the process that calls Prepare.
@@ -102,6 +102,7 @@ type Job struct {
 
 	reshaped map[h5.Address]h5.NewLayout
 	sources  map[h5.Address]*Source
+	known    knownSums
 	tasks    map[h5.Address]*task // for the datasets that a Change names, or that have a Source
 	ordered  []*task              // the same, in the order of the Changes
 	meter    progressMeter

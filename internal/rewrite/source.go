@@ -29,6 +29,10 @@ type Source struct {
 	// is nil, the request's Rereads give the values.
 	Pieces iter.Seq2[Piece, error]
 
+	// Observe, if it is not nil, is given a function to which Read may show the chunks that it decodes. The Rereads then
+	// need not decode them again.
+	Observe func(ChunkObserver)
+
 	// Release, if it is not nil, closes what Read has left open. Read may be called again afterwards.
 	Release func()
 }
@@ -80,6 +84,9 @@ func (j *Job) findSources() error {
 			return fmt.Errorf("dataset %s: %w", path, err)
 		}
 		j.sources[node.Address] = &source
+		if source.Observe != nil && j.request.Verify {
+			source.Observe(j.known.observer(node))
+		}
 	}
 	return nil
 }

@@ -9,9 +9,16 @@ import (
 	"github.com/h5gauge/h5gauge/internal/rewrite/blocks"
 )
 
-// A Reread is a share of the work of reading Sources once more, for verification. It passes values to visit with the path
-// of their dataset. Each array is wholly valid, and starts at its place in that dataset.
-type Reread func(coder *codec.Coder, visit func(path string, values blocks.Array) error) error
+// A Reread is a share of the work of reading Sources once more, for verification.
+type Reread func(coder *codec.Coder, visit func(Origin) error) error
+
+// An Origin is a box of a dataset, and the input that it comes from.
+type Origin struct {
+	Path  string
+	Box   blocks.Box
+	Input int
+	Read  func() ([]byte, error) // returns exactly the values of the box
+}
 
 // A rereadSum is the checksum of what the Rereads gave for one dataset.
 type rereadSum struct {
@@ -52,24 +59,29 @@ func (v *verification) rereadAll(ctx context.Context) error {
 			threads = min(threads, t.plan.Threads)
 		}
 	}
-	rereads, err := v.request.Rereads()
-	if err != nil {
-		return err
-	}
+	rereads := v.request.Rereads()
 	workers := newWorkerPool(threads, 0)
 	defer workers.close()
 	return workers.each(ctx, int64(len(rereads)), maxBatchBytes, func(w *worker, i int64) error {
-		return rereads[i](&w.Coder, func(path string, values blocks.Array) error {
-			s := v.reread[path]
+		return rereads[i](&w.Coder, func(o Origin) error {
+			s := v.reread[o.Path]
 			old := s.task.old
 			for a, length := range old.Shape {
-				if values.Start[a]+values.Extent[a] > length {
+				if o.Box.Start[a]+o.Box.Extent[a] > length {
 					return errMisplaced
 				}
 			}
-			s.sum.Add(newChecksum(old.Shape, values.Extent, old.Fill).ofChunk(values.Start, values.Data))
-			s.elements.Add(values.Elements())
-			v.meter.add(readWork(values.Elements() * old.Type.Size))
+			sum, found := v.known.find(s.task.node.Address, o.Input, o.Box)
+			if !found {
+				values, err := o.Read()
+				if err != nil {
+					return err
+				}
+				sum = newChecksum(old.Shape, o.Box.Extent, old.Fill).ofChunk(o.Box.Start, values)
+			}
+			s.sum.Add(sum)
+			s.elements.Add(o.Box.Elements())
+			v.meter.add(readWork(o.Box.Elements() * old.Type.Size))
 			return context.Cause(ctx)
 		})
 	})

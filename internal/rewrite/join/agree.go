@@ -193,6 +193,8 @@ func (s *surveyor) compareOffAxis(ctx context.Context, i int, m *member, item *h
 			difference, s.dimensions[0].leader)
 	case !s.Stack:
 		difference = fmt.Errorf("%w, and it does not have the axis %s", difference, s.axisName())
+	default:
+		difference = fmt.Errorf("%w, and a coordinate is not stacked; --join puts files end to end", difference)
 	}
 	return s.mismatch(0, i, item.Path, difference)
 }
@@ -342,7 +344,7 @@ func (j *Join) noteAttributes() {
 		j.note("The attributes of variables and groups are those of %s. These differ in other inputs: %s.", j.Request.In, someOf(others))
 	}
 	if j.differing[extraBytes] {
-		j.note("Bytes that belong to no object are left out, but for any user block of %s.", j.Request.In)
+		j.note("Some inputs have a user block or bytes after their end. Only a user block of %s is kept.", j.Request.In)
 	}
 }
 

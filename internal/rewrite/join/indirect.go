@@ -138,12 +138,12 @@ func (j *Join) verifyIndirect(ctx context.Context) error {
 		return sum.Sum(nil), err
 	}
 	return j.withIndirect(structure, func(inInput func(int, indirectVisit) error) error {
-		starts, err := j.placeInputs()
+		var err error
 		for input := 0; err == nil && input < len(j.Inputs); input++ {
 			j.Progress(float64(input)/float64(len(j.Inputs)), "verifying variable-length values")
 			err = inInput(input, func(v *variable, own *h5.Dataset, shape []int64, joined *h5.Dataset) error {
 				place := wholeBox(j.stacked(shape))
-				place.Start[v.axis] = starts[v.dimension][input]
+				place.Start[v.axis] = j.expected[v.dimension][input]
 				want, wantErr := digest(own, wholeBox(shape))
 				got, gotErr := digest(joined, place)
 				if err := cmp.Or(wantErr, gotErr); err != nil || bytes.Equal(want, got) {

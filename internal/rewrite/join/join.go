@@ -13,6 +13,7 @@ import (
 
 	"github.com/h5gauge/h5gauge/internal/base/units"
 	"github.com/h5gauge/h5gauge/internal/input/cf"
+	"github.com/h5gauge/h5gauge/internal/native/h5"
 	"github.com/h5gauge/h5gauge/internal/rewrite"
 )
 
@@ -42,8 +43,9 @@ type Join struct {
 
 	Plan
 	selection
-	inputs    []rewrite.Input // in the order of the arguments, by which all lists here are indexed
-	order     []int           // the inputs in the order in which they are copied
+	inputs    []rewrite.Input        // in the order of the arguments, by which all lists here are indexed
+	order     []int                  // the inputs in the order in which they are copied
+	expected  map[*dimension][]int64 // where verification expects each input to begin
 	differing map[attributeName]bool
 	structure *os.File
 	pool      pool
@@ -52,6 +54,7 @@ type Join struct {
 // Prepare reads every input once, and refuses inputs that cannot be joined. It writes only a temporary file with the
 // structure. The request has its output and its options.
 func Prepare(ctx context.Context, request rewrite.Request, plan Plan) (*Join, error) {
+	h5.KeepFreedMemory()
 	j := &Join{Request: request, Plan: plan}
 	if err := j.prepare(ctx); err != nil {
 		j.Close()
@@ -74,6 +77,11 @@ func (j *Join) prepare(ctx context.Context) error {
 		return err
 	}
 	if err := j.putInOrder(); err != nil {
+		return err
+	}
+	var err error
+	j.expected, err = j.placeInputs()
+	if err != nil {
 		return err
 	}
 	j.Request.In = j.Inputs[j.order[0]]

@@ -6,10 +6,12 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/h5gauge/h5gauge/internal/base/units"
+	"github.com/h5gauge/h5gauge/internal/native/codec"
 	"github.com/h5gauge/h5gauge/internal/rewrite"
 )
 
@@ -25,6 +27,26 @@ func must(t *testing.T, err error) {
 	if err != nil {
 		t.Fatal(err)
 	}
+}
+
+// countRereads counts the boxes whose values verification reads from the inputs.
+func countRereads(request *rewrite.Request) *atomic.Int64 {
+	var count atomic.Int64
+	rereads := request.Rereads()
+	for i, reread := range rereads {
+		rereads[i] = func(coder *codec.Coder, visit func(rewrite.Origin) error) error {
+			return reread(coder, func(o rewrite.Origin) error {
+				read := o.Read
+				o.Read = func() ([]byte, error) {
+					count.Add(1)
+					return read()
+				}
+				return visit(o)
+			})
+		}
+	}
+	request.Rereads = func() []rewrite.Reread { return rereads }
+	return &count
 }
 
 func TestAWrongJoinIsNotPublished(t *testing.T) {
@@ -60,6 +82,7 @@ func TestAWrongJoinIsNotPublished(t *testing.T) {
 		}
 		j, err := Prepare(t.Context(), request, plan)
 		must(t, err)
+		decodedAgain := countRereads(&j.Request)
 		job, err := rewrite.Prepare(t.Context(), j.Request)
 		must(t, err)
 		c.meddle(j)
@@ -68,6 +91,9 @@ func TestAWrongJoinIsNotPublished(t *testing.T) {
 		_, missing := os.Stat(request.Out)
 		if (err == nil) != (c.want == "") || (missing == nil) != (c.want == "") || err != nil && !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%s: %v; the output: %v", c.name, err, missing)
+		}
+		if c.want == "" && decodedAgain.Load() > 0 {
+			t.Errorf("verification decoded %d chunks again", decodedAgain.Load())
 		}
 		if c.want == failed && c.name != "shifted" { // the same fault in the strings
 			j.Request.Structure = ""

@@ -88,6 +88,8 @@ type reader struct {
 
 	added      int            // 1 if the lists above begin with a new axis that the input lacks, and otherwise 0
 	conversion *cf.Conversion // nil if the values stay as they are
+
+	observe func(chunk blocks.Array, used []int64) // if not nil, it is shown each chunk that our codecs decode
 }
 
 // slabBytes is the size of the grain of contiguous values.
@@ -264,13 +266,23 @@ func (r *reader) decode(coder *codec.Coder, element []int64) (chunk blocks.Array
 	}
 	size := chunk.Elements() * r.elementBytes
 	chunk.Data, err = coder.Decode(stored, mask, r.filters, size)
-	if err != nil || int64(len(chunk.Data)) == size {
+	if err != nil {
 		return chunk, true, err
+	}
+	used := make([]int64, len(r.grain))
+	for a, extent := range r.grain {
+		used[a] = min(extent, r.shape[a]-chunk.Start[a])
+	}
+	if int64(len(chunk.Data)) == size {
+		if r.observe != nil {
+			r.observe(chunk, used)
+		}
+		return chunk, true, nil
 	}
 	// A chunk that was stored short is valid if it has every element that lies in the dataset.
 	var last int64
 	for a, extent := range r.grain {
-		last = last*extent + min(extent, r.shape[a]-chunk.Start[a]) - 1
+		last = last*extent + used[a] - 1
 	}
 	if int64(len(chunk.Data)) < (last+1)*r.elementBytes {
 		return chunk, true, fmt.Errorf("it holds %d bytes, and a chunk has %d", len(chunk.Data), size)
@@ -278,32 +290,30 @@ func (r *reader) decode(coder *codec.Coder, element []int64) (chunk blocks.Array
 	return chunk, true, nil
 }
 
-// eachGrain visits the values of a shape, which may reach past the dataset's end, in arrays that are wholly valid. It takes
-// only one grain in every stride, beginning with the one numbered first.
-func (r *reader) eachGrain(coder *codec.Coder, shape []int64, first, stride int64, visit func(blocks.Array) error) error {
+// eachGrain visits the grains of a shape, which may reach past the dataset's end. It takes only one grain in every stride,
+// beginning with the one numbered first.
+func (r *reader) eachGrain(shape []int64, first, stride int64, visit func(blocks.Box) error) error {
 	if slices.Contains(shape, 0) {
 		return nil
-	}
-	elementBytes := r.elementBytes
-	if r.conversion != nil {
-		elementBytes = r.conversion.To.Size
 	}
 	grid := blocks.Grid{Shape: shape, Cell: r.grain}
 	for i := first; i < grid.Cells(); i += stride {
 		box := blocks.NewBox(len(shape))
 		grid.Box(i, box)
-		array, err := r.read(coder, box)
-		if err != nil {
-			return err
-		}
-		if !slices.Equal(array.Extent, box.Extent) {
-			array = packed(coder, array, box, elementBytes)
-		}
-		if err := visit(array); err != nil {
+		if err := visit(box); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// readExactly is read, but returns the values of the box and no others.
+func (r *reader) readExactly(coder *codec.Coder, box blocks.Box) ([]byte, error) {
+	array, err := r.read(coder, box)
+	if err == nil && !slices.Equal(array.Extent, box.Extent) { // converted values are always exact
+		array = packed(coder, array, box, r.elementBytes)
+	}
+	return array.Data, err
 }
 
 // readAll returns a copy of the stored values of a box.

@@ -23,6 +23,7 @@ func (j *Join) addSources() {
 		j.Request.Sources[v.path] = rewrite.Source{
 			Cell: j.cellOf(v), Chunk: v.oldChunk, StoredBytes: v.storedBytes, ExtraBytes: grainCopies * growth * codec.Room(v.grainBytes),
 			Read:    func(coder *codec.Coder, box blocks.Box) (blocks.Array, error) { return j.read(coder, v, box) },
+			Observe: func(observe rewrite.ChunkObserver) { v.observe = observe },
 			Release: j.pool.close,
 		}
 	}
@@ -115,6 +116,12 @@ func (j *Join) openConverted(v *variable, input int) (*reader, func(), error) {
 	if err := v.convert(r, input); err != nil {
 		release()
 		return nil, nil, err
+	}
+	if v.observe != nil && r.conversion == nil {
+		r.observe = func(chunk blocks.Array, used []int64) {
+			chunk.Box = j.placed(v, input, chunk.Box)
+			v.observe(input, chunk, used)
+		}
 	}
 	return r, release, nil
 }

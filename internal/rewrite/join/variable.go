@@ -11,6 +11,7 @@ import (
 	"github.com/h5gauge/h5gauge/internal/base/arith"
 	"github.com/h5gauge/h5gauge/internal/input/cf"
 	"github.com/h5gauge/h5gauge/internal/native/codec"
+	"github.com/h5gauge/h5gauge/internal/rewrite"
 	"github.com/h5gauge/h5gauge/internal/rewrite/blocks"
 )
 
@@ -31,7 +32,8 @@ type variable struct {
 	storedBytes int64
 
 	output   *cf.Output
-	oldChunk []int64 // in the input that comes first
+	oldChunk []int64               // in the input that comes first
+	observe  rewrite.ChunkObserver // nil without verification
 }
 
 // A meaningRun says what the values mean in an input, and in those after it up to the next run.
@@ -97,8 +99,12 @@ func (j *Join) observeTimes(ctx context.Context, v *variable, meanings *cf.Join)
 	for i := range j.Inputs {
 		r, release, err := j.openInput(v, i)
 		if err == nil {
-			err = r.eachGrain(&coder, v.shapeIn(i), 0, 1, func(times blocks.Array) error {
-				return cmp.Or(context.Cause(ctx), meanings.Observe(v.meaning(i), times.Data))
+			err = r.eachGrain(v.shapeIn(i), 0, 1, func(grain blocks.Box) error {
+				times, err := r.readExactly(&coder, grain)
+				if err := cmp.Or(err, context.Cause(ctx)); err != nil {
+					return err
+				}
+				return meanings.Observe(v.meaning(i), times)
 			})
 			release()
 		}

@@ -36,30 +36,34 @@ func (j *Join) placeInputs() (map[*dimension][]int64, error) {
 	return starts, nil
 }
 
+// placed returns where verification expects a box of an input.
+func (j *Join) placed(v *variable, input int, box blocks.Box) blocks.Box {
+	box.Start = slices.Clone(box.Start)
+	box.Start[v.axis] += j.expected[v.dimension][input]
+	return box
+}
+
 // rereads returns the work of reading every argument again from its file, with all its variables in one opening. Few
 // inputs are each divided, so that all threads have work.
-func (j *Join) rereads() ([]rewrite.Reread, error) {
+func (j *Join) rereads() []rewrite.Reread {
 	const sharesPerThread = 4
-	starts, err := j.placeInputs()
-	if err != nil {
-		return nil, err
-	}
 	shares := int64((sharesPerThread*j.Request.Threads + len(j.Inputs) - 1) / len(j.Inputs))
 	var rereads []rewrite.Reread
 	for input := range j.Inputs {
 		for share := range shares {
-			rereads = append(rereads, func(coder *codec.Coder, visit func(string, blocks.Array) error) error {
+			rereads = append(rereads, func(coder *codec.Coder, visit func(rewrite.Origin) error) error {
 				return j.blame(input, j.eachReread(input, func(v *variable, r *reader) error {
-					return r.eachGrain(coder, v.shapeIn(input), share, shares, func(values blocks.Array) error {
-						values.Start = slices.Clone(values.Start)
-						values.Start[v.axis] += starts[v.dimension][input]
-						return visit(v.path, values)
+					return r.eachGrain(v.shapeIn(input), share, shares, func(grain blocks.Box) error {
+						return visit(rewrite.Origin{
+							Path: v.path, Box: j.placed(v, input, grain), Input: input,
+							Read: func() ([]byte, error) { return r.readExactly(coder, grain) },
+						})
 					})
 				}))
 			})
 		}
 	}
-	return rereads, nil
+	return rereads
 }
 
 // eachReread opens an input, and visits each of its joined variables whose values have a fixed size. It fails if one of
