@@ -1,0 +1,55 @@
+package benchmarks
+
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/h5gauge/h5gauge/internal/base/quote"
+)
+
+// newDays returns a folder whose input is days/*.nc.
+func newDays(b *testing.B, days, rows, columns int) rewriting {
+	script, _ := filepath.Abs("testdata/join.py")
+	r := rewriting{B: b, dir: b.TempDir()}
+	execute(b, r.dir, "/usr/bin/python3", script, fmt.Sprint(days), fmt.Sprint(rows), fmt.Sprint(columns))
+	return r
+}
+
+// inShell returns a command in which the shell expands the names of the inputs.
+func inShell(lines ...string) []string { return []string{"sh", "-ec", strings.Join(lines, "; ")} }
+
+func joinDays(flags string) string {
+	return "exec " + quote.Word(program("h5gauge")) + " rechunk days/*.nc out --join time " + flags
+}
+
+// The peers get caches that hold all new chunks of a variable. They neither sync nor verify, and rechunk does both.
+func BenchmarkJoinAgainstPeers(b *testing.B) {
+	const (
+		ncrcat = "ncrcat -h -H --no_tmp_fl --no_cll_msr --no_frm_trm "
+		chunks = "--cnk_csh 536870912 --cnk_plc g3d --cnk_map dmn --cnk_dmn time,365 --cnk_dmn lat,8 --cnk_dmn lon,8 "
+	)
+	r := newDays(b, 365, 180, 360)
+	ours := r.best(3, inShell(joinDays("--chunk time=365,lat=8,lon=8"))...)
+	direct := r.best(1, inShell(ncrcat+chunks+"days/*.nc out")...)
+	inTwoSteps := r.best(1, inShell(
+		ncrcat+"-L 0 days/*.nc plain.nc",
+		"nccopy -s -d 4 -m 256M -h 512M -e 100003 -c time/365,lat/8,lon/8 plain.nc out",
+		"rm plain.nc")...)
+	atLeast(b, ratio(b, min(direct.seconds, inTwoSteps.seconds), ours.seconds), 5, "x-fastest-other")
+	atMost(b, ratio(b, ours.bytes, min(direct.bytes, inTwoSteps.bytes)), 1.02, "size/theirs")
+}
+
+// The limit on descriptors is a hard one, so a join that needs more fails.
+func BenchmarkJoinOfManyInputs(b *testing.B) {
+	const descriptors, memoryMiB = 64, 16
+	command := inShell(
+		fmt.Sprint("ulimit -n ", descriptors),
+		joinDays(fmt.Sprintf("--max-memory %dM --chunk time=500,lat=4,lon=4", memoryMiB)))
+	tenth := newDays(b, 500, 18, 36).best(1, command...)
+	whole := newDays(b, 5000, 18, 36).best(1, command...)
+	atMost(b, whole.peakMiB, memoryMiB+100, "peak-MiB")
+	atMost(b, ratio(b, whole.seconds, tenth.seconds), 12, "time/tenth")
+	b.ReportMetric((whole.peakMiB-tenth.peakMiB)*1024/4500, "KiB/input")
+}
