@@ -166,14 +166,22 @@ func (r *Tune) checkTrace(ctx context.Context, j *job, request tune.Request, dir
 	for i := range requests {
 		requests[i].Budget = budgets[i]
 	}
+	series := findSeries(ctx, j.Console, studies)
+	if series != nil {
+		requests[slices.Index(studies, series.Study)].Joined = &tune.Joined{
+			Dataset: series.Dataset, Accesses: series.Accesses, RestSeconds: series.RestSeconds(),
+			FollowsChunks: series.Study.FollowsChunks(),
+		}
+	}
 	j.describe(dir)
 	order, err := r.orderForTrace(ctx, j.Console, studies)
-	return func(ctx context.Context) error { return r.tuneStudies(ctx, j, studies, requests, dir, order) }, err
+	return func(ctx context.Context) error { return r.tuneStudies(ctx, j, studies, series, requests, dir, order) }, err
 }
 
-// tuneStudies is the action for a trace, with a request for each study.
+// tuneStudies is the action for a trace, with a request for each study. The series may be nil.
 func (r *Tune) tuneStudies(
-	ctx context.Context, j *job, studies []*traced.Study, requests []tune.Request, dir string, order rewriteOrder,
+	ctx context.Context, j *job, studies []*traced.Study, series *traced.Series, requests []tune.Request,
+	dir string, order rewriteOrder,
 ) error {
 	var tuned []*traced.Study
 	err := j.eachStudy(ctx, studies, func(part *job, s *traced.Study) error {
@@ -190,6 +198,9 @@ func (r *Tune) tuneStudies(
 	}
 	if err == nil {
 		traced.Promise(tuned, j.rec.WithParts())
+		if series != nil {
+			series.Promise(j.rec)
+		}
 		timeLoneRewrite(ctx, j.rec, order.Request, requests[0].Budget)
 	}
 	if err := j.finish(err); err != nil || r.Apply == "" || !j.hasAdvice() {

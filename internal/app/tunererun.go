@@ -158,6 +158,7 @@ func (r *TuneProgram) tuneByReruns(ctx context.Context, first *job, watch trace.
 	j.warn(b.warnings...)
 	if result.Decided {
 		contest.Advise(j.rec, result.Reruns)
+		traced.WithdrawSmallJoin(j.rec)
 	}
 	order.Written = b.written[result.Winner]
 	defer func() {

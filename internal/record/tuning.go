@@ -20,6 +20,7 @@ type Tuning struct {
 	ChunkFixed bool               `json:"chunk_fixed,omitempty" doc:"1 if the library that wrote the file depends on the current chunk"`
 	SmallGain  float64            `json:"small_program_speedup,omitempty" doc:"The whole program's gain from a rewrite, if that is too small to advise one"`
 	Reruns     []Rerun            `json:"reruns,omitempty" doc:"A way in which the program was run again, with --rerun"`
+	Join       Join               `json:"join,omitzero" doc:"The advice to join the program's files"`
 }
 
 // MaxCacheFlag is the Flag of a Rejection that needs no rewrite.
@@ -260,6 +261,9 @@ func (t *Tuning) Validate(r *Record) error {
 		if len(c.Trials) == 0 || len(c.Trials) != len(t.Patterns) || slices.ContainsFunc(c.Trials, r.lacksTrial) {
 			return errors.New("a candidate does not match its patterns or trials")
 		}
+	}
+	if err := t.Join.validate(); err != nil {
+		return err
 	}
 	return t.validateReruns()
 }

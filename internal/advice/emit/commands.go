@@ -28,6 +28,9 @@ func TracedRewrite(rec *record.Record, result string) (rewrite, check string) {
 		inputs = append(inputs, operand(use.File))
 		outputs = append(outputs, filepath.Join(outputFolder, filepath.Base(use.File)))
 	}
+	if globs := globsOfAll(&rec.Tuning().Join, uses); globs != nil {
+		inputs = globs
+	}
 	target := outputFolder + "/"
 	if len(uses) == 1 {
 		target = OutputName(uses[0].File)

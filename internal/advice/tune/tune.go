@@ -53,6 +53,7 @@ type Request struct {
 	Rest          float64 // its time that no advice changes, as a multiple of the time that advice may change
 	Interface     string  // the library that its own code calls
 	FollowsChunks bool    // it shapes its reads after the chunks
+	Joined        *Joined // its reads if its files were one; nil if they cannot be
 }
 
 // chunkRule returns the limits on the chunk. The workload of a program that follows the chunks holds only for the
@@ -136,6 +137,12 @@ func Run(ctx context.Context, r *runner.Runner, q Request, rec *record.Record, p
 		return fmt.Errorf("calibrate: %w", err)
 	}
 
+	if q.Joined != nil {
+		tuning.Join, err = s.priceJoin(ctx)
+		if err != nil {
+			return fmt.Errorf("price the joined file: %w", err)
+		}
+	}
 	proposed, err := s.proposals(ctx, rejected)
 	if err != nil {
 		return err

@@ -14,7 +14,10 @@ import (
 const fixInProgram = "The fix is in the program that reads or writes the file, and not in its chunks."
 
 // TuneHeadline returns tune's advice in one sentence, and its worst price in another.
-func TuneHeadline(rec *record.Record) string {
+// The gain of joining the program's files follows, if that is advised.
+func TuneHeadline(rec *record.Record) string { return sentences(adviceHeadline(rec), joinGain(rec)) }
+
+func adviceHeadline(rec *record.Record) string {
 	if WasRerun(rec) {
 		return rerunHeadline(rec)
 	}

@@ -23,6 +23,7 @@ func Tune(rec *record.Record, o Options) doc.Document {
 		d = append(d, fix...)
 	}
 	addRerunCommand(&d, rec)
+	addJoin(&d, rec)
 	return d
 }
 
