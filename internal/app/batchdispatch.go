@@ -74,7 +74,8 @@ func newDispatcher(b *batch, c *crew, onlyReach bool, show isolate.Progress) *di
 // no time for have none.
 func (d *dispatcher) run(ctx context.Context, settle func(reply fileReply, share float64)) {
 	for {
-		for ctx.Err() == nil && d.startNext(settle) {
+		if ctx.Err() == nil && d.startNext(settle) {
+			continue
 		}
 		if len(d.running) == 0 {
 			return
