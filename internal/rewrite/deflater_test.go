@@ -82,10 +82,10 @@ func TestChunksAreSmallAndTheSameWithAnyThreadsAndMemory(t *testing.T) {
 		job.Close()
 		must(t, err)
 		changing, late := result.Datasets[0], result.Datasets[1]
-		if changing.Passes != c.passes || len(changing.Encoders) < 2 || !slices.Contains(changing.Encoders, "isal:1") {
+		if changing.Passes != c.passes || len(changing.Encoders) < 2 || !slices.Contains(changing.Encoders, "quick-isal:1") {
 			t.Errorf("%+v: %+v", c, changing)
 		}
-		if !slices.Equal(late.Encoders, []string{"isal:1"}) {
+		if !slices.Equal(late.Encoders, []string{"quick-isal:1"}) {
 			t.Errorf("%+v: %+v", c, late)
 		}
 	}

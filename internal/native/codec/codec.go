@@ -50,6 +50,8 @@ type Coder struct {
 	choice Deflater // for the chunk that is being coded
 	planes int      // the byte planes in the input of its current stage
 
+	constants map[constantPlane][]byte // their deflate blocks
+
 	isal     *C.struct_h5g_isal
 	inflater *C.struct_libdeflate_decompressor
 	deflater *C.struct_libdeflate_compressor

@@ -23,6 +23,7 @@ import (
 type Deflater struct {
 	isalLevel  int  // 0 if ISA-L is not used
 	isalPlanes int  // the planes that ISA-L takes; 0 for all
+	shortcuts  bool // of those, noise is stored as it is, and a plane of one value is not compressed each time
 	level      int  // libdeflate's; 0 for the filter's
 	zlib       bool // zlib does it all, as in libhdf5
 }
@@ -35,15 +36,19 @@ func (d Deflater) String() string {
 	if d.level != 0 {
 		rest = fmt.Sprint(rest, ":", d.level)
 	}
+	isal := fmt.Sprint("isal:", d.isalLevel)
+	if d.shortcuts {
+		isal = "quick-" + isal
+	}
 	switch {
 	case d.zlib:
 		return "zlib"
 	case d.isalLevel == 0:
 		return rest
 	case d.isalPlanes == 0:
-		return fmt.Sprint("isal:", d.isalLevel)
+		return isal
 	}
-	return fmt.Sprintf("isal:%d*%d,%s", d.isalLevel, d.isalPlanes, rest)
+	return fmt.Sprintf("%s*%d,%s", isal, d.isalPlanes, rest)
 }
 
 const (
@@ -66,10 +71,10 @@ func Deflaters(filters []storage.Filter) []Deflater {
 	shares := slices.Compact([]int{planes / 2, planes / 4, 0})
 	levels := slices.DeleteFunc([]int{1, 2, 4, 6}, func(level int) bool { return level >= asked })
 
-	choices := []Deflater{{isalLevel: 1}, {isalLevel: 2}}
+	choices := []Deflater{{isalLevel: 1, shortcuts: true}, {isalLevel: 2, shortcuts: true}, {isalLevel: 1}, {isalLevel: 2}}
 	for _, level := range append(levels, 0) {
 		for _, share := range shares {
-			choices = append(choices, Deflater{isalLevel: min(share, 1), isalPlanes: share, level: level})
+			choices = append(choices, Deflater{isalLevel: min(share, 1), isalPlanes: share, shortcuts: share > 0, level: level})
 		}
 	}
 	return append(choices, Zlib)
@@ -164,7 +169,7 @@ func (c *Coder) deflatePlanes(out, in []byte, level int) int {
 				next = end
 			}
 			next = min(next, done+maxRunBytes)
-			n = c.deflateWithISAL(room[used:], in[done-1:next], next == len(in))
+			n = c.deflatePlane(room[used:], in[done-1:next], next == len(in))
 		} else {
 			n = c.deflateRest(room[used:], in[done:], level)
 		}
@@ -187,7 +192,7 @@ func (c *Coder) hasISAL() bool {
 }
 
 // deflateWithISAL is h5g_isal_deflate.
-func (c *Coder) deflateWithISAL(out, in []byte, last bool) int {
+func (c *Coder) deflateWithISAL(out, in []byte, level int, last bool) int {
 	if !c.hasISAL() {
 		return 0
 	}
@@ -196,8 +201,7 @@ func (c *Coder) deflateWithISAL(out, in []byte, last bool) int {
 		final = 1
 	}
 	room := C.uint32_t(min(len(out), math.MaxInt32))
-	level := C.int(c.choice.isalLevel)
-	return int(C.h5g_isal_deflate(c.isal, level, start(out), room, start(in), C.uint32_t(len(in)), final))
+	return int(C.h5g_isal_deflate(c.isal, C.int(level), start(out), room, start(in), C.uint32_t(len(in)), final))
 }
 
 // deflateRest has libdeflate write the last blocks of a stream. It returns 0 if they do not fit.

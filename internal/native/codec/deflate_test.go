@@ -31,9 +31,9 @@ func mixedBytes(random *rand.Rand, n, width int) []byte {
 
 func TestDeflatersAreTriedInAFixedOrder(t *testing.T) {
 	for want, filters := range map[string][]storage.Filter{
-		"isal:1 isal:2 isal:1*2,libdeflate:1 isal:1*1,libdeflate:1 libdeflate:1 " +
-			"isal:1*2,libdeflate isal:1*1,libdeflate libdeflate zlib": shuffleAndGzip(4, 2),
-		"isal:1 isal:2 libdeflate:1 libdeflate:2 libdeflate zlib": shuffleAndGzip(4, 4)[1:],
+		"quick-isal:1 quick-isal:2 isal:1 isal:2 quick-isal:1*2,libdeflate:1 quick-isal:1*1,libdeflate:1 libdeflate:1 " +
+			"quick-isal:1*2,libdeflate quick-isal:1*1,libdeflate libdeflate zlib": shuffleAndGzip(4, 2),
+		"quick-isal:1 quick-isal:2 isal:1 isal:2 libdeflate:1 libdeflate:2 libdeflate zlib": shuffleAndGzip(4, 4)[1:],
 		"": shuffleAndGzip(4, 0),
 	} {
 		var names []string
@@ -101,7 +101,7 @@ func TestTheBytesDependOnNeitherTheCoderNorItsPastNorTheAlignment(t *testing.T) 
 		for k := range chunk {
 			chunk[k] = byte(random.IntN(5))
 		}
-		d := Deflaters(filters)[i%2]
+		d := Deflaters(filters)[i%4]
 		first, _ := coders[random.IntN(8)].EncodeWith(d, chunk, filters)
 		moved := append(make([]byte, i%64), chunk...)[i%64:]
 		second, _ := coders[8+random.IntN(8)].EncodeWith(d, moved, filters)

@@ -5,7 +5,7 @@
 struct h5g_isal {
     struct isal_zstream  stream;
     struct inflate_state inflater;
-    _Alignas(64) uint8_t level_buffer[ISAL_DEF_LVL2_DEFAULT];
+    _Alignas(64) uint8_t level_buffer[ISAL_DEF_LVL3_DEFAULT];
 };
 
 struct h5g_isal *h5g_isal_new(void) { return aligned_alloc(_Alignof(struct h5g_isal), sizeof(struct h5g_isal)); }
@@ -16,7 +16,7 @@ size_t h5g_isal_deflate(struct h5g_isal *isal, int level, void *out, uint32_t ro
     isal_deflate_init(stream);
     stream->level          = level;
     stream->level_buf      = isal->level_buffer;
-    stream->level_buf_size = sizeof isal->level_buffer;
+    stream->level_buf_size = level < 3 ? ISAL_DEF_LVL2_DEFAULT : ISAL_DEF_LVL3_DEFAULT;
     stream->flush          = last ? NO_FLUSH : SYNC_FLUSH;
     stream->end_of_stream  = last;
     stream->next_in        = (uint8_t *)in + 1;
