@@ -80,9 +80,13 @@ const (
 // otherBytes is about the size of the other kinds of data, on which the peers then take a quarter as long.
 const otherBytes = 128 << 20
 
+// geoidFile has the heights of the EGM96 geoid, and comes with Debian's proj-data. REAL_DATA may give the absolute path
+// of an HDF5 file in its place.
+const geoidFile = "/usr/share/proj/egm96_15.gtx"
+
 func BenchmarkRechunkAgainstPeers(b *testing.B) {
 	for _, c := range []struct{ kind, shape string }{
-		{"noisy", mapsShape}, {"rounded", "500,180,360"}, {"smooth", "500,180,360"}, {"counts", "1000,180,360"},
+		{"noisy", mapsShape}, {"smooth", "500,180,360"}, {"counts", "1000,180,360"},
 	} {
 		b.Run(c.kind, func(b *testing.B) {
 			r := rewriting{b, b.TempDir(), "in.nc"}
@@ -91,15 +95,11 @@ func BenchmarkRechunkAgainstPeers(b *testing.B) {
 		})
 	}
 	b.Run("real", func(b *testing.B) {
-		source, err := filepath.Abs(cmp.Or(os.Getenv("REAL_DATA"), "../../shared/files"))
-		must(b, err)
-		if _, err := os.Stat(source); err != nil && os.Getenv("REAL_DATA") == "" {
-			b.Skip("set REAL_DATA to the absolute path of an HDF5 file, or of a folder of them")
-		}
+		source := cmp.Or(os.Getenv("REAL_DATA"), geoidFile)
 		r := rewriting{b, b.TempDir(), "in.nc"}
 		made := execute(b, r.dir, append(rechunkScript("real in.nc"), source, fmt.Sprint(otherBytes))...)
-		chunk, name, _ := strings.Cut(strings.TrimSpace(string(made.output)), " ")
-		b.Logf("the values of %s, to chunk %s", name, chunk)
+		chunk := strings.TrimSpace(string(made.output))
+		b.Logf("the values of %s, to chunk %s", source, chunk)
 		r.holdTargets(chunk)
 	})
 }

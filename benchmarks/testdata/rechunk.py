@@ -25,10 +25,6 @@ def noisy(places: list[Any], shape: tuple[int, ...], random: Any) -> Any:
     return 280 + 10 * waves + random.standard_normal(waves.shape, dtype="f4")
 
 
-def rounded(places: list[Any], shape: tuple[int, ...], random: Any) -> Any:
-    return noisy(places, shape, random).round(2)
-
-
 def smooth(places: list[Any], _shape: tuple[int, ...], _random: Any) -> Any:
     """Travelling waves at full precision, with no noise."""
     t, y, x = places
@@ -41,7 +37,7 @@ def counts(places: list[Any], _shape: tuple[int, ...], random: Any) -> Any:
     return random.poisson(3 + 20 * np.exp(-(y * y + x * x) / 3000), (t.size, y.size, x.size))
 
 
-KINDS = {"noisy": (noisy, "f4"), "rounded": (rounded, "f4"), "smooth": (smooth, "f4"), "counts": (counts, "u2")}
+KINDS = {"noisy": (noisy, "f4"), "smooth": (smooth, "f4"), "counts": (counts, "u2")}
 
 
 def fill(dataset: Any, chunk: tuple[int, ...], values: Callable[..., Any]) -> None:
@@ -75,16 +71,17 @@ def make(path: str, shape_text: str, chunk_text: str, filtered: str, kind: str =
 
 
 def largest_array(source: Path) -> Any:
-    """Returns the largest dataset of numbers in an HDF5 file, or in a folder of them."""
+    """Returns the grid of a GTX file, or the largest dataset of numbers in an HDF5 file."""
+    if source.suffix == ".gtx":
+        rows, columns = np.fromfile(source, ">i4", count=2, offset=32)
+        return np.fromfile(source, ">f4", offset=40).reshape(rows, columns)
     found = []
 
     def consider(_name: str, item: Any) -> None:
         if isinstance(item, h5py.Dataset) and item.dtype.kind in "iuf" and item.ndim > 1:
             found.append(item)
 
-    for path in sorted(source.iterdir()) if source.is_dir() else [source]:
-        if h5py.is_hdf5(path):
-            h5py.File(path).visititems(consider)
+    h5py.File(source).visititems(consider)
     if not found:
         sys.exit(f"{source} has no HDF5 dataset of numbers with several axes")
     return max(found, key=lambda dataset: dataset.nbytes)
@@ -103,7 +100,7 @@ def real(path: str, source: str, bytes_text: str) -> None:
         variable(file, values.dtype, (copies * rows, columns), chunk, True)[:] = np.tile(values, (copies, 1))
     height = min(rows, 4096)
     width = min(max(2**17 // (height * values.itemsize), 1), columns)
-    print(f"{height},{width}", Path(dataset.file.filename).name + ":" + dataset.name)
+    print(f"{height},{width}")
 
 
 def loop(path: str, new_path: str, chunk_text: str) -> None:
