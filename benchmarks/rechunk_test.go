@@ -77,8 +77,8 @@ const (
 	seriesChunk = "250,12,12"
 )
 
-// otherBytes is about the size of the other kinds of data, on which the peers then take a quarter as long.
-const otherBytes = 128 << 20
+// otherBytes is about the size of the other kinds of data, on which the peers then take half as long.
+const otherBytes = 256 << 20
 
 // geoidFile has the heights of the EGM96 geoid, and comes with Debian's proj-data. REAL_DATA may give the absolute path
 // of an HDF5 file in its place.
@@ -86,7 +86,7 @@ const geoidFile = "/usr/share/proj/egm96_15.gtx"
 
 func BenchmarkRechunkAgainstPeers(b *testing.B) {
 	for _, c := range []struct{ kind, shape string }{
-		{"noisy", mapsShape}, {"smooth", "500,180,360"}, {"counts", "1000,180,360"},
+		{"noisy", mapsShape}, {"smooth", "1000,180,360"}, {"counts", mapsShape},
 	} {
 		b.Run(c.kind, func(b *testing.B) {
 			r := rewriting{b, b.TempDir(), "in.nc"}
