@@ -26,9 +26,9 @@ type rewriting struct {
 	dir, in string
 }
 
-func newRewriting(b *testing.B, in, shape, chunk string, filtered bool) rewriting {
-	r := rewriting{b, b.TempDir(), in}
-	execute(b, r.dir, rechunkScript(fmt.Sprint("make ", in, " ", shape, " ", chunk, " ", filtered))...)
+func newRewriting(b *testing.B, shape, chunk string, filtered bool) rewriting {
+	r := rewriting{b, b.TempDir(), "in.h5"}
+	execute(b, r.dir, rechunkScript(fmt.Sprint("make ", r.in, " ", shape, " ", chunk, " ", filtered))...)
 	return r
 }
 
@@ -182,7 +182,7 @@ func holdSpeedup(b *testing.B, peerSeconds float64, ours []float64, target float
 }
 
 func BenchmarkRechunkUnfiltered(b *testing.B) {
-	r := newRewriting(b, "in.h5", mapsShape, mapsChunk, false)
+	r := newRewriting(b, mapsShape, mapsChunk, false)
 	var ratios, copies, rewrites []float64
 	for range pairs {
 		copied := r.best(1, "sh", "-c", "cp --reflink=never in.h5 out && sync out")
@@ -197,14 +197,14 @@ func BenchmarkRechunkUnfiltered(b *testing.B) {
 // Whole maps become whole series, so that one pass must hold all of the data.
 func BenchmarkRechunkInLittleMemory(b *testing.B) {
 	const limit = "--no-verify --max-memory 49M --chunk 2000,4,4"
-	r := newRewriting(b, "in.h5", mapsShape, mapsChunk, true)
+	r := newRewriting(b, mapsShape, mapsChunk, true)
 	one, two := r.ours("--no-verify --chunk 2000,4,4"), r.ours(limit)
 	r.requirePasses(one, 1)
 	r.requirePasses(two, 2)
 	atMost(b, two.peakMiB, 49+100, "peak-MiB")
 	atMost(b, ratio(b, two.seconds, one.seconds), 2.5, "time/one-pass")
 
-	small := newRewriting(b, "in.h5", "2000,18,360", "1,18,360", true)
+	small := newRewriting(b, "2000,18,360", "1,18,360", true)
 	tenth := small.ours("--no-verify --max-memory 5M --chunk 2000,4,4")
 	small.requirePasses(tenth, 2)
 	atMost(b, ratio(b, two.seconds, tenth.seconds), 12, "time/tenth")
@@ -212,7 +212,7 @@ func BenchmarkRechunkInLittleMemory(b *testing.B) {
 
 // The worst public case has 1,093,742 columns, and here 2,000.
 func BenchmarkRechunkColumns(b *testing.B) {
-	r := newRewriting(b, "in.h5", "67186,2000", "2000,1", true)
+	r := newRewriting(b, "67186,2000", "2000,1", true)
 	ours := r.ours("--no-verify --max-memory 51M --chunk 67186,10")
 	execute(b, r.dir, h5gauge("rechunk in.h5 new.h5 --chunk 67186,10")...)
 	codecs := newCodecWork(b, filepath.Join(r.dir, "in.h5"), filepath.Join(r.dir, "new.h5"))
@@ -226,8 +226,8 @@ func BenchmarkRechunkColumns(b *testing.B) {
 
 func BenchmarkRechunkAMillionChunks(b *testing.B) {
 	const flags = "--max-memory 16M --chunk 10000,6"
-	tenth := newRewriting(b, "in.h5", "100000,6", "1,6", false).ours(flags)
-	r := newRewriting(b, "in.h5", "1000000,6", "1,6", false)
+	tenth := newRewriting(b, "100000,6", "1,6", false).ours(flags)
+	r := newRewriting(b, "1000000,6", "1,6", false)
 	whole := r.ours(flags)
 	finer := r.ours("--max-memory 16M --chunk 2,3")
 	atMost(b, max(whole.peakMiB, finer.peakMiB), 16+100, "peak-MiB")
