@@ -21,7 +21,7 @@ func joinGain(rec *record.Record) string {
 }
 
 // addJoin adds the advice to join the program's files, if there is any.
-func addJoin(d *doc.Document, rec *record.Record) {
+func addJoin(d *doc.Document, rec *record.Record, o Options) {
 	j := &rec.Tuning().Join
 	if !j.Advised() {
 		return
@@ -36,7 +36,7 @@ func addJoin(d *doc.Document, rec *record.Record) {
 	d.Add(doc.Item, edit)
 	const worthTelling = 1.25
 	if j.ProgramHigh > worthTelling*j.Program {
-		d.Add(doc.Item, fmt.Sprintf("If its time between calls also goes to handling the files, it gains up to %s.",
+		d.Add(doc.Item, fmt.Sprintf("If its time between calls also goes to handling the files, it gains about %s.",
 			units.Times(j.ProgramHigh)))
 	}
 	layout := "contiguous storage"
@@ -47,6 +47,9 @@ func addJoin(d *doc.Document, rec *record.Record) {
 	d.Add(doc.Item, sentences(fmt.Sprintf("%s gets the shape %s, with %s.", j.Name, j.Shape, layout), price))
 	if j.ByName {
 		d.Add(doc.Item, "No coordinate orders the files, so they are joined in the order of the arguments.")
+	}
+	if len(o.Emit) > 0 { // Only the fix is printed as code then.
+		d.Add(doc.Item, "Without --emit, the report gives the command that joins the files.")
 	}
 	d.Add(doc.Heading, "To join the files")
 	d.Add(doc.Code, emit.JoinCommand(j))

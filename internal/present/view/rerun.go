@@ -41,7 +41,7 @@ func rerunReport(rec *record.Record, o Options) doc.Document {
 		d.Add(doc.Heading, "The fix to paste; --emit gives it for "+doc.List(emit.Forms()))
 		d = append(d, fix...)
 	}
-	addJoin(&d, rec)
+	addJoin(&d, rec, o)
 	return d
 }
 

@@ -23,7 +23,7 @@ func Tune(rec *record.Record, o Options) doc.Document {
 		d = append(d, fix...)
 	}
 	addRerunCommand(&d, rec)
-	addJoin(&d, rec)
+	addJoin(&d, rec, o)
 	return d
 }
 
