@@ -124,6 +124,7 @@ const (
 	// The values of a variable are kept from the survey if they are this small, which saves opening the input again.
 	heldValueBytes = 16 * units.KiB
 	maxHeldBytes   = 16 * units.MiB
+	heldShare      = 8 // They take at most an eighth of the memory limit.
 
 	// A longer coordinate is taken to be in order, and only its two ends are read.
 	maxCoordinateElements = 1 << 21
@@ -185,7 +186,9 @@ func (s *surveyor) readSmallValues(i int, m *member, v *variable) error {
 	d := v.dimension
 	box := wholeBox(v.shapeIn(i))
 	size := box.Elements() * v.meaning(i).Type.Size
-	hold := len(v.held) == i && size <= heldValueBytes && s.heldBytes+size <= maxHeldBytes
+	room := min(maxHeldBytes, s.Request.MemoryBytes/heldShare)
+	mayFit := size*int64(len(s.Inputs)) <= room // A larger variable would only take the room of the coordinates.
+	hold := len(v.held) == i && size <= heldValueBytes && mayFit && s.heldBytes+size <= room
 	orders := v == d.coordinate && len(d.spans) == i
 	if !hold && !orders {
 		return nil
