@@ -49,7 +49,8 @@ func BenchmarkJoinOfManyInputs(b *testing.B) {
 		joinDays(fmt.Sprintf("--max-memory %dM --chunk time=500,lat=4,lon=4", memoryMiB)))
 	tenth := newDays(b, 500, 18, 36).best(1, command...)
 	whole := newDays(b, 5000, 18, 36).best(1, command...)
-	atMost(b, whole.peakMiB, memoryMiB+100, "peak-MiB")
+	const inputsMiB = 5000 * 4.0 / 1024 // Each input may take 4 KiB beyond the limit.
+	atMost(b, whole.peakMiB, memoryMiB+100+inputsMiB, "peak-MiB")
 	atMost(b, ratio(b, whole.seconds, tenth.seconds), 12, "time/tenth")
 	b.ReportMetric((whole.peakMiB-tenth.peakMiB)*1024/4500, "KiB/input")
 }
