@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"runtime"
 	"slices"
 	"time"
 
@@ -191,14 +192,12 @@ func (j *Job) Run(ctx context.Context, progress func(done float64, doing string)
 	stop := j.watch(out, cancel, progress)
 	defer stop()
 
-	err = j.write(ctx, out)
-	if err == nil && j.request.Verify {
-		beforeVerifying(out.Name())
-		err = j.verify(ctx, out.Name())
-	}
-	if err == nil { // the disk has been working during verification
-		j.meter.begin("syncing")
-		err = out.Sync()
+	// Without an idle processor, Go's monitor thread wakes every 20 us to take one from a worker that is in a codec.
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(max(runtime.GOMAXPROCS(0), min(j.request.Threads, runtime.NumCPU())+1)))
+
+	err = j.fill(ctx, out.Name(), out.written)
+	if err == nil {
+		err = j.syncAndVerify(ctx, out)
 	}
 	if err := cmp.Or(j.checkUnchanged(), context.Cause(ctx), err, j.checkGrowth(out)); err != nil {
 		return Result{}, j.explain(err)
@@ -219,13 +218,16 @@ func (j *Job) Run(ctx context.Context, progress func(done float64, doing string)
 // beforeVerifying lets a test damage the output.
 var beforeVerifying = func(string) {}
 
-// write fills the output, and starts its writeback.
-func (j *Job) write(ctx context.Context, out *pendingOutput) error {
-	if err := j.fill(ctx, out.Name(), out.written); err != nil {
-		return err
+// syncAndVerify verifies the output, if that is asked for, while the disk syncs it.
+func (j *Job) syncAndVerify(ctx context.Context, out *pendingOutput) (err error) {
+	synced := make(chan error, 1)
+	go func() { synced <- out.written.Sync() }()
+	if j.request.Verify {
+		beforeVerifying(out.Name())
+		err = j.verify(ctx, out.Name())
 	}
-	out.startWriteback()
-	return nil
+	j.meter.begin("syncing")
+	return cmp.Or(<-synced, err)
 }
 
 // fill creates the structure in an open file that has the given name, and copies the values and the extra bytes.
