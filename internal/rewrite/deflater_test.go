@@ -81,11 +81,12 @@ func TestChunksAreSmallAndTheSameWithAnyThreadsAndMemory(t *testing.T) {
 		result, err := job.Run(t.Context(), func(float64, string) {})
 		job.Close()
 		must(t, err)
+		const forNoise = "huffman*4,quick-isal:1"
 		changing, late := result.Datasets[0], result.Datasets[1]
-		if changing.Passes != c.passes || len(changing.Encoders) < 2 || !slices.Contains(changing.Encoders, "quick-isal:1") {
+		if changing.Passes != c.passes || len(changing.Encoders) < 2 || !slices.Contains(changing.Encoders, forNoise) {
 			t.Errorf("%+v: %+v", c, changing)
 		}
-		if !slices.Equal(late.Encoders, []string{"quick-isal:1"}) {
+		if !slices.Equal(late.Encoders, []string{forNoise}) {
 			t.Errorf("%+v: %+v", c, late)
 		}
 	}

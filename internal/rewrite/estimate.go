@@ -135,28 +135,35 @@ func (j *Job) diskSeconds(bytes, probeBytes int64) float64 {
 
 // excerpt returns a box of about the given size, in the middle of what is stored. It starts from one source chunk. It
 // grows first along the axes on which target chunks are longer, so that its target chunks are as close to the real ones
-// as they can be.
+// as they can be, and may reach twice the size for that.
 func excerpt(p blocks.Plan, bytes int64) blocks.Box {
 	elements := max(bytes/p.ElementBytes, 1)
 	shape := p.Source.Shape
 	cells := blocks.Grid{Shape: shape, Cell: slices.Clone(p.Source.Cell)}
-	for _, goal := range [][]int64{p.Target.Cell, shape} {
+	grow := func(goal []int64, limit int64) {
 		for grown := true; grown; {
 			grown = false
 			for a := range slices.Backward(shape) {
-				if cells.Cell[a] < min(goal[a], shape[a]) && 2*cells.CellElements() <= elements {
+				if cells.Cell[a] < min(goal[a], shape[a]) && 2*cells.CellElements() <= limit {
 					cells.Cell[a] *= 2
 					grown = true
 				}
 			}
 		}
 	}
+	grow(p.Target.Cell, 2*elements)
+	grow(shape, elements)
 	box := blocks.NewBox(len(shape))
 	p.Source.Box(p.Sources.At((p.Sources.Len()-1)/2), box)
 	cells.Box(cells.At(box.Start), box)
 	for box.Elements() > 2*elements { // a part of one large chunk
 		longest := slices.Index(box.Extent, slices.Max(box.Extent))
 		box.Extent[longest] = (box.Extent[longest] + 1) / 2
+	}
+	for a, cell := range p.Target.Cell { // Only the dataset's own edge cuts target chunks short.
+		if extent := box.Extent[a]; cell < extent && extent < shape[a] {
+			box.Extent[a] -= extent % cell
+		}
 	}
 	return box
 }

@@ -12,6 +12,8 @@ import (
 	"slices"
 	"unsafe"
 
+	"github.com/klauspost/compress/flate"
+
 	"github.com/h5gauge/h5gauge/internal/native/lzf"
 	"github.com/h5gauge/h5gauge/storage"
 )
@@ -52,6 +54,7 @@ type Coder struct {
 
 	constants map[constantPlane][]byte // their deflate blocks
 
+	huffman  *flate.Writer
 	isal     *C.struct_h5g_isal
 	inflater *C.struct_libdeflate_decompressor
 	deflater *C.struct_libdeflate_compressor

@@ -19,8 +19,10 @@ import (
 //
 // ISA-L is several times as fast as libdeflate, and finds fewer matches. It does as well on noisy bytes, if each byte
 // plane of a shuffled chunk gets its own Huffman codes. The first planes of little-endian numbers are the noisiest, so
-// ISA-L can take those and leave the rest to libdeflate.
+// ISA-L can take those and leave the rest to libdeflate. Where bytes repeat only by chance, as in a detector's counts,
+// Huffman codes alone are both faster and smaller than a search for matches.
 type Deflater struct {
+	unsearched int  // of ISA-L's planes, the first so many get Huffman codes alone
 	isalLevel  int  // 0 if ISA-L is not used
 	isalPlanes int  // the planes that ISA-L takes; 0 for all
 	shortcuts  bool // of those, noise is stored as it is, and a plane of one value is not compressed each time
@@ -39,6 +41,9 @@ func (d Deflater) String() string {
 	isal := fmt.Sprint("isal:", d.isalLevel)
 	if d.shortcuts {
 		isal = "quick-" + isal
+	}
+	if d.unsearched > 0 {
+		isal = fmt.Sprintf("huffman*%d,%s", d.unsearched, isal)
 	}
 	switch {
 	case d.zlib:
@@ -71,7 +76,13 @@ func Deflaters(filters []storage.Filter) []Deflater {
 	shares := slices.Compact([]int{planes / 2, planes / 4, 0})
 	levels := slices.DeleteFunc([]int{1, 2, 4, 6}, func(level int) bool { return level >= asked })
 
-	choices := []Deflater{{isalLevel: 1, shortcuts: true}, {isalLevel: 2, shortcuts: true}, {isalLevel: 1}, {isalLevel: 2}}
+	var choices []Deflater
+	for _, share := range slices.Compact([]int{planes, max(planes/2, 1)}) {
+		choices = append(choices, Deflater{unsearched: share, isalLevel: 1, shortcuts: true})
+	}
+	choices = append(choices,
+		Deflater{isalLevel: 1, shortcuts: true}, Deflater{isalLevel: 2, shortcuts: true},
+		Deflater{isalLevel: 1}, Deflater{isalLevel: 2})
 	for _, level := range append(levels, 0) {
 		for _, share := range shares {
 			choices = append(choices, Deflater{isalLevel: min(share, 1), isalPlanes: share, shortcuts: share > 0, level: level})
@@ -169,7 +180,7 @@ func (c *Coder) deflatePlanes(out, in []byte, level int) int {
 				next = end
 			}
 			next = min(next, done+maxRunBytes)
-			n = c.deflatePlane(room[used:], in[done-1:next], next == len(in))
+			n = c.deflatePlane(room[used:], in[done-1:next], done/planeBytes, next == len(in))
 		} else {
 			n = c.deflateRest(room[used:], in[done:], level)
 		}

@@ -31,9 +31,10 @@ func mixedBytes(random *rand.Rand, n, width int) []byte {
 
 func TestDeflatersAreTriedInAFixedOrder(t *testing.T) {
 	for want, filters := range map[string][]storage.Filter{
-		"quick-isal:1 quick-isal:2 isal:1 isal:2 quick-isal:1*2,libdeflate:1 quick-isal:1*1,libdeflate:1 libdeflate:1 " +
+		"huffman*4,quick-isal:1 huffman*2,quick-isal:1 " +
+			"quick-isal:1 quick-isal:2 isal:1 isal:2 quick-isal:1*2,libdeflate:1 quick-isal:1*1,libdeflate:1 libdeflate:1 " +
 			"quick-isal:1*2,libdeflate quick-isal:1*1,libdeflate libdeflate zlib": shuffleAndGzip(4, 2),
-		"quick-isal:1 quick-isal:2 isal:1 isal:2 libdeflate:1 libdeflate:2 libdeflate zlib": shuffleAndGzip(4, 4)[1:],
+		"huffman*1,quick-isal:1 quick-isal:1 quick-isal:2 isal:1 isal:2 libdeflate:1 libdeflate:2 libdeflate zlib": shuffleAndGzip(4, 4)[1:],
 		"": shuffleAndGzip(4, 0),
 	} {
 		var names []string
@@ -91,6 +92,23 @@ func TestISALWritesThePlanesThatItIsGiven(t *testing.T) {
 	}
 }
 
+func TestUnsearchedPlanesHaveNoMatches(t *testing.T) {
+	var coder Coder
+	defer coder.Close()
+	const elements = 10_000
+	chunk := make([]byte, 2*elements)
+	for i := range chunk {
+		chunk[i] = byte(i / 2 % 16)
+	}
+	// Sixteen values take four bits each without matches, and next to nothing with them.
+	for planes := range 3 {
+		stored, _ := coder.EncodeWith(Deflater{unsearched: planes, isalLevel: 1, shortcuts: true}, chunk, shuffleAndGzip(2, 4))
+		if got := len(stored) / (elements / 2); got != planes {
+			t.Errorf("%d planes without matches take %d bytes", planes, len(stored))
+		}
+	}
+}
+
 // Without a dictionary, ISA-L compresses about one of these chunks in 500 differently at another address.
 func TestTheBytesDependOnNeitherTheCoderNorItsPastNorTheAlignment(t *testing.T) {
 	coders := make([]Coder, 16)
@@ -101,7 +119,7 @@ func TestTheBytesDependOnNeitherTheCoderNorItsPastNorTheAlignment(t *testing.T) 
 		for k := range chunk {
 			chunk[k] = byte(random.IntN(5))
 		}
-		d := Deflaters(filters)[i%4]
+		d := Deflaters(filters)[i%6]
 		first, _ := coders[random.IntN(8)].EncodeWith(d, chunk, filters)
 		moved := append(make([]byte, i%64), chunk...)[i%64:]
 		second, _ := coders[8+random.IntN(8)].EncodeWith(d, moved, filters)

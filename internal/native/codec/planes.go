@@ -5,11 +5,13 @@ import (
 	"encoding/binary"
 	"math"
 	"slices"
+
+	"github.com/klauspost/compress/flate"
 )
 
 // deflatePlane continues a stream as deflateWithISAL does. A Deflater with shortcuts does not search a plane that is
 // noise, or that repeats one byte. The lowest and the highest bytes of measured numbers are often such planes.
-func (c *Coder) deflatePlane(out, in []byte, last bool) int {
+func (c *Coder) deflatePlane(out, in []byte, number int, last bool) int {
 	plane := in[1:]
 	if c.choice.shortcuts && len(plane) >= minPlaneBytes {
 		switch {
@@ -17,9 +19,28 @@ func (c *Coder) deflatePlane(out, in []byte, last bool) int {
 			return c.deflateConstant(out, plane, last)
 		case isNoise(plane):
 			return store(out, plane, last)
+		case number < c.choice.unsearched:
+			return c.deflateUnsearched(out, plane, last)
 		}
 	}
 	return c.deflateWithISAL(out, in, c.choice.isalLevel, last)
+}
+
+// deflateUnsearched writes a plane with Huffman codes and no matches. It returns 0 if the blocks do not fit.
+func (c *Coder) deflateUnsearched(out, plane []byte, last bool) int {
+	if c.huffman == nil {
+		c.huffman, _ = flate.NewWriter(nil, flate.HuffmanOnly) // The level is valid.
+	}
+	blocks := bytes.NewBuffer(out[:0:len(out)]) // It leaves out only if it outgrows it.
+	c.huffman.Reset(blocks)
+	end := c.huffman.Flush
+	if last {
+		end = c.huffman.Close
+	}
+	if _, err := c.huffman.Write(plane); err != nil || end() != nil || blocks.Cap() != len(out) {
+		return 0
+	}
+	return blocks.Len()
 }
 
 // isNoise reports whether a plane's byte values are so even that Huffman codes would save less than about 1%. It counts
