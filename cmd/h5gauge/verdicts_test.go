@@ -32,7 +32,7 @@ func TestHeadlineTableAndPageShareTheVerdict(t *testing.T) {
 			"faster":  {"2.0 times as fast as POSIX (2.0 to 2.0)", "2.0 times as fast (2.0 to 2.0)"},
 			"unknown": {"between 20% slower and 4.0 times as fast as POSIX", "20% slower to 4.0 times as fast"},
 		}[verdict]
-		w.run(0, "grep '<h1>' r.html").says("writes " + words[0])
+		w.run(0, "grep -A3 '<h1>' r.html").says("writes " + words[0])
 		w.run(0, "cat r.json").says(`"text": "HDF5 (sec2) writes ` + words[0])
 		if row, _, _ := strings.Cut(text[strings.Index(text, "   sec2 "):], "\n"); !strings.HasSuffix(row, words[1]) {
 			t.Errorf("%s is not %s in:\n%s", sec2, verdict, text)

@@ -72,7 +72,7 @@ type command struct {
 	section record.Section
 	// report is for the terminal, Markdown and the page's tables.
 	report func(*record.Record, view.Options) doc.Document
-	// headline is the finding in one sentence.
+	// headline sums the result up. Its first sentence heads the page, and should fit one line.
 	headline func(*record.Record) string
 	// page adds the charts.
 	page page.Layout

@@ -31,7 +31,6 @@ type Draft struct {
 type section struct {
 	Title, Note string
 	Figures     []figure
-	Warnings    []string
 	Body        doc.Document
 }
 
@@ -44,59 +43,55 @@ type figure struct {
 type page struct {
 	*record.Record
 	Headline string
+	Answer   doc.Document
 	Context  []string
 	Sections []section
 }
 
-// Write writes the page: the headline, the charts that show it, the report's tables, and the environment.
+// Write writes the page: the summary's first sentence as the headline, the rest of the answer, the charts that show it,
+// the report's tables, and the environment.
 func Write(
-	w io.Writer, rec *record.Record, headline string, report doc.Document, layout Layout, prose doc.Prose,
+	w io.Writer, rec *record.Record, summary string, report doc.Document, layout Layout, prose doc.Prose,
 ) error {
 	t, err := template.New("page").Funcs(functions(prose)).Parse(source)
 	if err != nil {
 		return err
 	}
-	return t.Execute(w, compose(rec, headline, report, layout))
+	return t.Execute(w, compose(rec, summary, report, layout))
 }
 
-// compose lays out a page. The report's opening text goes under the headline, its findings and the warnings into the
-// first section, and whatever the layout leaves into the last.
-func compose(rec *record.Record, headline string, report doc.Document, layout Layout) page {
+// compose lays out a page. Above the charts stand the headline, the report's findings, the list that follows its
+// answer, its opening text and the warnings. Whatever the layout leaves goes into the last section.
+func compose(rec *record.Record, summary string, report doc.Document, layout Layout) page {
 	var draft Draft
-	var findings doc.Document
-	// A run's conclusions come before its opening text, and keep their code with them.
-	for ; record.SectionOf[record.Run](rec) != nil && len(report) > 0 && report[0].Kind != doc.Text; report = report[1:] {
-		if b := report[0]; b.Kind != doc.Finding {
-			findings = append(findings, b)
-		} else if b.Text != headline {
-			findings.Add(doc.Text, b.Text)
-		}
+	var answer doc.Document
+	headline, report := report.UnderHeadline(summary)
+	for ; len(report) > 0 && report[0].Kind == doc.Finding; report = report[1:] {
+		answer.Add(doc.Text, report[0].Text)
 	}
-	for len(report) > 0 && report[0].Kind == doc.Text {
+	for ; len(report) > 0 && report[0].Kind == doc.Item; report = report[1:] {
+		answer = append(answer, report[0])
+	}
+	for ; len(report) > 0 && report[0].Kind == doc.Text; report = report[1:] {
 		draft.context = append(draft.context, report[0].Text)
-		report = report[1:]
 	}
 	part := "" // the title of the part that the blocks are about, since a finding leaves its heading behind
 	for _, b := range report {
 		if b.Kind == doc.Heading {
 			part = partPrefix(rec, b.Text)
 		}
-		if b.Kind != doc.Finding {
+		if b.Kind == doc.Finding {
+			answer.Add(doc.Text, part+b.Text)
+		} else {
 			draft.report = append(draft.report, b)
-		} else if b.Text != headline {
-			findings.Add(doc.Text, part+b.Text)
 		}
 	}
 	layout(&draft, rec)
 	draft.add(section{Title: "The figures", Body: draft.report})
-	if len(draft.sections) > 0 {
-		first := &draft.sections[0]
-		first.Warnings = rec.Warnings
-		first.Body = slices.Concat(findings, first.Body)
-	}
 	return page{
 		Record:   rec,
 		Headline: headline,
+		Answer:   answer,
 		Context:  draft.context,
 		Sections: draft.sections,
 	}

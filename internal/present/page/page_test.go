@@ -40,8 +40,8 @@ func TestRunPage(t *testing.T) {
 	p := laidOut(rec, view.Run, Run)
 	hasTitles(t, p, slices.Concat([]string{"Throughput"}, details)...)
 	first := p.Sections[0]
-	if len(p.Context) != 2 || len(first.Warnings) != 1 || len(first.Body) != 3 || !strings.HasPrefix(first.Body[0].Text, "HDF5 (sec2) writes") {
-		t.Errorf("the context is %q, and the first section has %q and %v", p.Context, first.Warnings, first.Body)
+	if len(p.Context) != 2 || len(p.Warnings) != 1 || len(p.Answer) != 3 || !strings.HasPrefix(p.Answer[0].Text, "HDF5 (sec2) writes") {
+		t.Errorf("the context is %q, under %v and above %q", p.Context, p.Answer, p.Warnings)
 	}
 	rates := first.Figures[0].Chart.(chart.Bars).Rows
 	if rates[0].Color != chart.Neutral || rates[1].Color == chart.Neutral || !near(rates[1].Values[0], 50) || !near(rates[1].Mark, 100) {

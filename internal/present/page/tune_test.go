@@ -78,7 +78,7 @@ func TestAFindingNamesItsDataset(t *testing.T) {
 	rec, other := presenttest.Tune(), presenttest.Tune()
 	rec.Title, other.Title = "a.h5:/d", "a.h5:/e"
 	rec.Parts = append(rec.Parts, other)
-	findings := laidOut(rec, view.Tune, Tune).Sections[0].Body
+	findings := laidOut(rec, view.Tune, Tune).Answer
 	if !strings.HasPrefix(findings[0].Text, "a.h5:/d. ") || !strings.HasPrefix(findings[len(findings)-1].Text, "a.h5:/e. ") {
 		t.Errorf("the findings are %v", findings)
 	}

@@ -35,9 +35,13 @@ func Closing(rec *record.Record, o Options) doc.Document {
 
 // Standalone returns a report for a reader who did not run the command: with its headline, warnings, environment and
 // command line.
-func Standalone(rec *record.Record, headline string, report doc.Document) doc.Document {
+func Standalone(rec *record.Record, summary string, report doc.Document) doc.Document {
+	headline, rest := report.UnderHeadline(summary)
+	for i := 0; i < len(rest) && rest[i].Kind == doc.Finding; i++ {
+		rest[i].Kind = doc.Text
+	}
 	d := doc.Document{{Kind: doc.Heading, Text: headline}}
-	d = append(d, report...)
+	d = append(d, rest...)
 	for _, text := range rec.Warnings {
 		d.Add(doc.Item, "Warning: "+text)
 	}
