@@ -22,16 +22,16 @@ for i in range(%d):
         if i %% 3 == 0: f['next'] = h5py.ExternalLink(f'{i + 1:02}.h5', 'd')`, count))
 }
 
-// requireManyFiles requires exactly the rewrites of withManyFiles in a folder.
-func (w workplace) requireManyFiles(folder string, count int) {
+// requireManyFiles requires exactly the rewrites of withManyFiles in the folder out.
+func (w workplace) requireManyFiles(count int) {
 	w.Helper()
 	w.python(fmt.Sprintf(`import os
-os.chdir('%s')
+os.chdir('out')
 assert sorted(os.listdir()) == [f'{i:02}.h5' for i in range(%d)], os.listdir()
 for i, name in enumerate(sorted(os.listdir())):
     f = h5py.File(name)
     assert f['d'].chunks == (8,) and (f['d'][:] == np.arange(64) + i).all()
-    assert i %% 3 or f['next'].chunks == (8,) and f['next'][0] == i + 1`, folder, count))
+    assert i %% 3 or f['next'].chunks == (8,) and f['next'][0] == i + 1`, count))
 }
 
 func TestABatchHasOneSummaryAndGroupsWhatIsAlike(t *testing.T) {
@@ -43,7 +43,7 @@ func TestABatchHasOneSummaryAndGroupsWhatIsAlike(t *testing.T) {
 	if strings.Count(out.stdout.String(), "Wrote") != 1 || strings.Count(out.stderr.String(), "no such file") != 1 {
 		t.Errorf("it said:\n%s%s", &out.stdout, &out.stderr)
 	}
-	w.requireManyFiles("out", 12)
+	w.requireManyFiles(12)
 	w.requireNoProcess()
 
 	out = w.run(0, "h5gauge rechunk in/00.h5 in/03.h5 in/04.h5 kept/ --dataset d --chunk 8 --links keep").
@@ -72,7 +72,7 @@ func TestSkipExistingCarriesOnABatch(t *testing.T) {
 	}
 	w.run(0, rechunk+"--skip-existing --force").says("Wrote 4 files", "Skipped 4 files")
 	w.run(0, rechunk+"--skip-existing").says("Skipped 8 files")
-	w.requireManyFiles("out", 8)
+	w.requireManyFiles(8)
 	if after := w.run(0, inodes).stdout.String(); after != before {
 		t.Errorf("the skipped outputs were\n%sand are\n%s", before, after)
 	}

@@ -34,14 +34,14 @@ func TestMPIRanksShareABatch(t *testing.T) {
 	if status := w.read("status0"); len(status) != 2 || !bytes.ContainsAny(status, "12") {
 		t.Errorf("rank 0 ends with %s", status)
 	}
-	w.requireManyFiles("out", 12)
+	w.requireManyFiles(12)
 	w.requireNoProcess()
 
 	out = w.run(0, "rm out/0[3-8].h5; "+mpirun(3)+rechunk+"in/*.h5 out --skip-existing").says("Wrote 6 files", "Skipped 6 files")
 	if strings.Count(out.stdout.String(), "Wrote") != 1 {
 		t.Errorf("more than one rank printed:\n%s", &out.stdout)
 	}
-	w.requireManyFiles("out", 12)
+	w.requireManyFiles(12)
 
 	// Each rank has inputs of its own under the same names, so an output shows who wrote it.
 	w.python(`import os
