@@ -26,6 +26,9 @@ var Start = sync.OnceValue(func() error {
 	C.H5open()
 	C.H5is_library_threadsafe(&safe)
 	threadSafe = bool(safe)
+	if err := useOwnPlugins(); err != nil {
+		return err
+	}
 	if filter := lzf.Filter(); filter != nil { // without liblzf, a plugin may serve
 		registerFilter(storage.Filter{ID: storage.LZF}, filter)
 	}
