@@ -14,26 +14,34 @@ import (
 
 var beffCommand = command{
 	name:  "beff",
-	usage: "measure effective bandwidth as one figure, for storage or the MPI network",
-	description: `Averages 21 sizes, from 1 B to Lmax, over friendly and hostile patterns, as b_eff does.
-Figures compare only at the same Lmax.
-
-Examples:
-  h5gauge beff --dir /scratch --max-size 16M
-  mpirun -n 8 h5gauge beff --network --full`,
+	usage: "sum up the bandwidth of storage or of an MPI network in one figure",
+	guide: guide{
+		summary: "Measures effective bandwidth: one figure that averages 21 transfer sizes and both regular and random access," +
+			" by the method of the b_eff benchmark. Two figures can be compared only if they have the same --max-size.",
+		examples: []example{
+			{"Measure a file system", "h5gauge beff --dir /scratch --max-size 16M"},
+			{"Measure the network between 8 MPI ranks, and print every table", "mpirun -n 8 h5gauge beff --network --full"},
+		},
+		common: []string{"dir", "max-size", "workers", "budget", "network", "full", "out", "no-save", "json"},
+	},
 	define: defineBeff,
 }
 
 func defineBeff(out *console.Options) ([]flag, finisher) {
 	r := &app.Beff{Budget: time.Minute}
 	flags := slices.Concat([]flag{
-		measuring.toggle("network", "measure the exchange between MPI ranks, instead of storage", &r.Network),
-		measuring.toggle("acyclic", "with --network, the process grids do not wrap around", &r.Acyclic),
-		measuring.list("workers", "use `N` local processes (default 1; under mpirun, the ranks)", workersFlag(&r.Measuring).set),
-		limits.value("max-size", "Lmax, the largest `SIZE` (default: a 128th of the memory per process, lowered to suit --budget)",
+		measuring.toggle("network", "measure the network between MPI ranks, instead of storage", &r.Network),
+		measuring.toggle("acyclic", "with --network, do not join the opposite edges of the grids in which ranks exchange messages",
+			&r.Acyclic),
+		measuring.list("workers", "use `N` processes on this machine (default: 1, or the MPI ranks under mpirun)",
+			workersFlag(&r.Measuring).set),
+		limits.value("max-size",
+			"the `SIZE` of the largest transfer, which b_eff calls Lmax (default: 1/128 of the memory per process, or "+
+				"less to fit --budget)",
 			into(&r.MaxSize, size(beff.MinLmax, largestSize))),
-		limits.value("budget", "take about `TIME` (default 60s)", into(&r.Budget, units.ParseDuration)),
-		limits.value("loop", "make `N` turns in every loop, however long that takes, instead of fitting --budget",
+		limits.value("budget", "measure for about `TIME` (default: 60s)", into(&r.Budget, units.ParseDuration)),
+		limits.value("loop",
+			"time `N` transfers of each size and pattern, however long that takes (default: as many as fit --budget)",
 			into(&r.Loop, count[int64](1, 1_000_000))),
 		scratchFlag(&r.ScratchBytes),
 		fullFlag(out),
@@ -43,8 +51,8 @@ func defineBeff(out *console.Options) ([]flag, finisher) {
 			r.Budget = 0
 		}
 		if r.Acyclic && !r.Network {
-			return nil, errors.New("--acyclic: only the network has process grids; add --network")
+			return nil, errors.New("--acyclic applies only when the network is measured; add --network")
 		}
-		return r, cmp.Or(a.countOperands(0, 0, "beff takes only flags: a folder goes in --dir"), a.exclusive("loop", "budget"))
+		return r, cmp.Or(a.countOperands(0, 0, "beff takes only flags, so give a folder with --dir"), a.exclusive("loop", "budget"))
 	}
 }

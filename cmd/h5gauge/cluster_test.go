@@ -61,9 +61,9 @@ func TestMPITheBestWayCompilesAndMakesTheSameFile(t *testing.T) {
 func TestMPIStartsOnlyAfterTheArgumentsAreRead(t *testing.T) {
 	w := newWorkplace(t)
 	const unusable = "OMPI_MCA_pml=none PMI_PORT=none PMI_RANK=0 PMI_SIZE=2 " // MPI could not start so
-	w.run(0, unusable+"h5gauge run --help").says("--rank-shape")
+	w.run(0, unusable+"h5gauge run --help-all").says("--rank-shape")
 	w.refuses(unusable+"h5gauge run --no-such-flag", "no-such-flag")
-	if help := w.run(0, mpirun(3)+"h5gauge run --help").stdout.String(); strings.Count(help, "USAGE") != 1 {
+	if help := w.run(0, mpirun(3)+"h5gauge run --help").stdout.String(); strings.Count(help, "Usage:") != 1 {
 		t.Errorf("more than one rank printed:\n%s", help)
 	}
 	if text := w.run(2, mpirun(3)+"h5gauge run --no-such-flag").stderr.String(); strings.Count(text, "no-such-flag") != 1 {

@@ -21,7 +21,10 @@ import (
 
 // A command is a word of the command line, with its help and its flags.
 type command struct {
-	name, usage, operands, description string
+	name     string
+	usage    string // its line in the list of commands
+	operands string // the ways to give them, separated by " | "
+	guide
 
 	oneProcess bool // it is refused under mpirun, where idle ranks would spin beside it
 	forRanks   bool // the build with MPI runs it under mpirun
@@ -67,7 +70,11 @@ func (a arguments) exclusive(flag, other string) error {
 func (a arguments) countOperands(lowest, highest int, hint string) error {
 	switch {
 	case len(a.operands) > highest:
-		return fmt.Errorf("unexpected argument %q; %s. Quote a pattern or shape that has spaces", a.operands[highest], hint)
+		extra := a.operands[highest]
+		if strings.Contains(extra, "=") || strings.Trim(extra, "0123456789,:") == "" {
+			hint = "put quotes around a pattern or shape that has spaces, as in --read ':,1,1 count=10'"
+		}
+		return fmt.Errorf("unexpected argument %q; %s", extra, hint)
 	case len(a.operands) < lowest:
 		return fmt.Errorf("an argument is missing; %s", hint)
 	}
@@ -76,6 +83,9 @@ func (a arguments) countOperands(lowest, highest int, hint string) error {
 
 // flags returns the command's flags, for their names and their help.
 func (c command) flags() []flag {
+	if c.define == nil {
+		return nil
+	}
 	flags, _ := c.define(new(console.Options))
 	return flags
 }
@@ -130,9 +140,16 @@ func printAndEnd(text string) error {
 func (c command) parser(choose func(command, *cli.Command)) *cli.Command {
 	given := map[string][]string{}
 	parser := &cli.Command{
-		Name: c.name, Usage: c.usage, ArgsUsage: c.operands, Description: c.description,
-		SkipFlagParsing: c.ownParser, HideHelp: c.ownParser, Metadata: map[string]any{givenKey: given},
+		Name: c.name, Usage: c.usage, SkipFlagParsing: c.ownParser, HideHelp: c.ownParser,
+		Metadata: map[string]any{givenKey: given, helpKey: func() string { return c.help(false) }},
+		// The parser takes an operand beside --help for the name of a subcommand.
+		CommandNotFound: func(_ context.Context, parsed *cli.Command, _ string) {
+			_ = cli.ShowSubcommandHelp(parsed) // it never fails
+		},
 		Action: func(_ context.Context, parsed *cli.Command) error {
+			if parsed.Bool(helpAllFlag) {
+				return printHelp(parsed, c.help(true))
+			}
 			if err := c.checkLaunch(); err != nil {
 				return err
 			}
@@ -143,6 +160,7 @@ func (c command) parser(choose func(command, *cli.Command)) *cli.Command {
 	for _, f := range c.flags() {
 		parser.Flags = append(parser.Flags, f.parser(given))
 	}
+	parser.Flags = append(parser.Flags, helpAllParser())
 	return parser
 }
 

@@ -11,25 +11,37 @@ import (
 
 var compareCommand = command{
 	name:     "compare",
-	usage:    "test two saved results for a real difference",
+	usage:    "say whether two saved results really differ",
 	operands: "OLD.h5 NEW.h5",
-	description: `Pairs the cases that did the same work in the same way, and tests each change.
-
-Example:
-  h5gauge compare last-month.h5 today.h5 --fail-slower 10% --out change.html`,
+	guide: guide{
+		summary: "Compares two results that h5gauge saved as .h5. For each measurement that both have, it says how much faster" +
+			" or slower the new one is, and whether that is more than noise.",
+		examples: []example{
+			{"What changed since last month?", "h5gauge compare last-month.h5 today.h5"},
+			{
+				"Fail a CI job if anything became 10% slower, and save a web page",
+				"h5gauge compare last-month.h5 today.h5 --fail-slower 10% --out change.html",
+			},
+		},
+	},
 	define: defineCompare,
 }
 
 func defineCompare(out *console.Options) ([]flag, finisher) {
 	r := new(app.Compare)
 	flags := []flag{
-		unsorted.value("fail-slower", "exit with status 1 if any rate clearly fell by `PERCENT` or more; "+
-			"with 3 if a disturbed host may explain that, or a case failed or vanished", into(&r.Threshold, fall)),
-		unsorted.toggle("strict", "exit with status 3 if anything could not be judged, as with too few repeats", &r.Strict),
+		unsorted.value("fail-slower",
+			"exit with status 1 if a speed clearly fell by `PERCENT` or more, or with 3 if a busy machine could explain "+
+				"that or a measurement failed or is missing (default: exit with 0 whatever changed)",
+			into(&r.Threshold, fall)),
+		unsorted.toggle("strict", "exit with status 3 if any measurement could not be judged, as when it has too few repeats",
+			&r.Strict),
 		marginFlag(unsorted, &r.Margin),
-		unsorted.list("out", "save to `FILE`, in the format of its suffix: "+strings.Join(app.ComparisonSuffixes, ", "),
+		unsorted.list("out",
+			"save the comparison to `FILE`, whose suffix chooses the format: "+
+				strings.Join(app.ComparisonSuffixes, ", ")+" (default: save nothing)",
 			onto(&out.Out, anyText)),
-		unsorted.toggle("json", "print JSON", &out.JSON),
+		unsorted.toggle("json", "print the comparison as JSON instead of tables", &out.JSON),
 	}
 	return flags, func(a arguments) (app.Request, error) {
 		if err := a.countOperands(2, 2, "give two results that h5gauge saved as .h5, the old one first"); err != nil {

@@ -13,47 +13,71 @@ import (
 
 var explainCommand = command{
 	name:     "explain",
-	usage:    "predict what a pattern costs on a layout, and say why",
-	operands: "[FILE[:DATASET]]",
-	description: `Simulates the library's cache on the file's real chunk index, without reading its data.
-With no DATASET it also surveys the whole file, and takes the user's data as the dataset.
-Without a file, --shape, --type, --chunk and --filter describe the dataset.
-
-` + patternHelp + `
-
-Examples:
-  h5gauge explain --trace t.h5
-  h5gauge explain data.nc:temperature --read ':,1,1 walk=random count=100' --measure
-  h5gauge explain --shape 730,180,360 --chunk 730,4,4 --filter gzip --write '1,:,:'`,
+	usage:    "estimate how long a way of reading a file takes, and say why",
+	operands: "FILE[:DATASET] | --shape SHAPE",
+	guide: guide{
+		summary: "Estimates how long a way of reading or writing a dataset takes with its chunks, and says what makes it slow." +
+			" It looks at the file's structure without reading its data, and never changes the file.",
+		examples: []example{
+			{"What is in this file, and is anything in it likely to be slow?", "h5gauge explain data.nc"},
+			{
+				"Why are time series of the variable tas slow? Time them too",
+				"h5gauge explain data.nc:tas --read ':,1,1 walk=random count=100' --measure",
+			},
+			{
+				"What would writing one map at a time cost, for a dataset that does not exist yet?",
+				"h5gauge explain --shape 730,180,360 --chunk 730,4,4 --filter gzip --write '1,:,:'",
+			},
+		},
+		common: []string{
+			"read", "write", "measure", "shape", "type", "chunk", "filter", "chunk-cache", "trace", "out",
+			"no-save", "json",
+		},
+		notes: []string{patternHelp, sizeHelp},
+		moreExamples: []example{
+			{"Explain the calls that h5gauge trace recorded", "h5gauge explain --trace trace.h5"},
+		},
+		moreNotes: []string{patternOptionsHelp},
+	},
 	oneProcess: true,
 	define:     defineExplain,
 }
 
 func defineExplain(out *console.Options) ([]flag, finisher) {
 	r := new(app.Explain)
-	flags := append(questionFlags(&r.Question, out, "filter `PIPELINE`, as in shuffle,gzip:4 (default: the file's)"),
+	filter := datasetSection.listOfOne("filter",
+		"take the dataset to be compressed with `FILTERS`, such as shuffle,gzip:4 (default: the file's filters)",
+		onto(&r.Pipelines, storage.ParseFilters))
+	flags := append(questionFlags(&r.Question, out, filter),
 		repeatFlag(&r.Measuring),
-		measuring.toggle("measure", "also run the patterns: on the file, read-only, or else on a scratch copy", &r.Measure))
+		measuring.toggle("measure", "also time the patterns: on the file itself if they only read, or else on a temporary copy",
+			&r.Measure))
 	return flags, func(a arguments) (app.Request, error) { return r, finishQuestion(&r.Question, a, "chunk", "filter") }
 }
 
 // questionFlags are those that explain and tune share. They need finishQuestion.
-func questionFlags(q *app.Question, out *console.Options, filterUsage string) []flag {
+func questionFlags(q *app.Question, out *console.Options, filter flag) []flag {
 	parseLibrary := func(text string) (*reader.Library, error) {
 		library, err := reader.Parse(text)
 		return &library, err
 	}
-	return slices.Concat(datasetFlags(&q.Workload), []flag{
-		datasetSection.list("chunk", "the chunk's `EXTENTS` (64,64 or lat=8 or 1MiB), or none (default: the file's)",
-			onto(&q.Chunks, anyText)),
-		datasetSection.list("filter", filterUsage, onto(&q.Pipelines, storage.ParseFilters)),
-		access.list("read", "a `PATTERN` that is read (default: about 1 MiB at a time, in whole chunks)", onto(&q.Reads, anyText)),
-		access.list("write", "the `PATTERN` with which a new file is written", onto(&q.Writes, anyText)),
-		access.list("transfer", "a `PATTERN` that is both written and read", onto(&q.Transfers, anyText)),
-		library.value("library", "the `NAME[:VERSION]` of what your program reads with, which sets its cache: "+
-			"hdf5 or netcdf, as in netcdf:4.9.3 (default: netcdf for a netCDF-4 file, else hdf5)", into(&q.Library, parseLibrary)),
+	return slices.Concat(datasetFlags(&q.Workload, "the input file's; with no file, this flag is needed"), []flag{
+		datasetSection.listOfOne("chunk", "take the dataset to have chunks of `SHAPE` now, such as 64,64 or lat=8,lon=8 or "+
+			"1MiB, or none for contiguous storage (default: the file's chunks)", onto(&q.Chunks, anyText)),
+		filter,
+		access.list("read", "a `PATTERN` with which you read the dataset (default: about 1 MiB at a time, in whole chunks)",
+			onto(&q.Reads, anyText)),
+		access.list("write", "the `PATTERN` with which you write a new dataset (default: writing is not counted)",
+			onto(&q.Writes, anyText)),
+		access.list("transfer",
+			"a `PATTERN` with which you both write and read the dataset (default: those of --read and --write)",
+			onto(&q.Transfers, anyText)),
+		library.value("library",
+			"the library that your program reads with, which decides its default chunk cache, as `NAME[:VERSION]`: hdf5 "+
+				"or netcdf, such as netcdf:4.9.3 (default: netcdf for a netCDF-4 file, or else hdf5)",
+			into(&q.Library, parseLibrary)),
 	},
-		traceFlags(&q.Trace, "take the datasets and their use from `RESULT.h5`, which trace saved"),
+		traceFlags(&q.Trace, "take the datasets, reads and writes from `TRACE.h5`, which h5gauge trace saved"),
 		cacheFlags(&q.HDF5), methodFlags(&q.Measuring), savingFlags(out))
 }
 
@@ -62,7 +86,7 @@ func questionFlags(q *app.Question, out *console.Options, filterUsage string) []
 func finishQuestion(q *app.Question, a arguments, notBesideTrace ...string) error {
 	hint := "give one FILE or FILE:DATASET"
 	if a.hasTrace() {
-		hint = "beside a trace, give at most a FILE[:DATASET] to choose from it"
+		hint = "with a trace, give at most one FILE or FILE:DATASET, which selects a part of that trace"
 	}
 	if err := cmp.Or(checkBesideTrace(a, notBesideTrace...), a.countOperands(0, 1, hint)); err != nil || len(a.operands) == 0 {
 		return err

@@ -35,7 +35,12 @@ func (s section) value(name, usage string, set setter) flag {
 }
 
 func (s section) list(name, usage string, set setter) flag {
-	return flag{name: name, usage: usage + "; repeatable", section: s, kind: suite.List, set: set}
+	return s.listOfOne(name, usage+"; repeatable", set)
+}
+
+// listOfOne is a list that the help does not call repeatable, since its request refuses a second value with a reason.
+func (s section) listOfOne(name, usage string, set setter) flag {
+	return flag{name: name, usage: usage, section: s, kind: suite.List, set: set}
 }
 
 func (s section) toggle(name, usage string, field *bool) flag {
@@ -86,13 +91,13 @@ func (f flag) parser(given map[string][]string) cli.Flag {
 	switch f.kind {
 	case suite.Toggle:
 		return &cli.BoolFlag{
-			Name: f.name, Usage: f.usage, Category: string(f.section), Sources: sources, HideDefault: true,
+			Name: f.name, Usage: f.usage, Sources: sources, HideDefault: true,
 			Validator: func(on bool) error { return keep(strconv.FormatBool(on)) },
 		}
 	case suite.List:
-		return &cli.StringSliceFlag{Name: f.name, Usage: f.usage, Category: string(f.section), Sources: sources}
+		return &cli.StringSliceFlag{Name: f.name, Usage: f.usage, Sources: sources}
 	}
-	return &cli.StringFlag{Name: f.name, Usage: f.usage, Category: string(f.section), Sources: sources, Validator: keep}
+	return &cli.StringFlag{Name: f.name, Usage: f.usage, Sources: sources, Validator: keep}
 }
 
 // givenKey is where a command's Metadata has the values that the parsers of its flags were given.
@@ -170,7 +175,7 @@ func within[T int | int64 | uint64](parse func(string) (int64, error), lowest, h
 	return func(text string) (T, error) {
 		n, err := parse(text)
 		if err == nil && (n < lowest || n > highest) {
-			err = fmt.Errorf("out of range; give a value from %s to %s", units.Size(lowest), units.Size(highest))
+			err = fmt.Errorf("that is out of range; give a value from %s to %s", units.Size(lowest), units.Size(highest))
 		}
 		return T(n), err
 	}

@@ -123,7 +123,7 @@ func TestH5perfDoesNotMislead(t *testing.T) {
 		w.refuses("h5gauge h5perf -v direct", "-v direct", "without the direct driver")
 	}
 	w.run(0, "h5gauge h5perf -t").says("-t has no effect without -c")
-	w.run(0, "h5perf_serial -h").says("usage: h5gauge h5perf")
+	w.run(0, "h5perf_serial -h").says("Usage: h5gauge h5perf")
 	w.run(0, "h5gauge h5perf -e 10,10 -x 3,3 -D v --write-only --out clipped.json")
 	if c := decode[summary](w, w.read("clipped.json")).Cases[1]; !c.Verified || c.Phases[0].Bytes != 100 ||
 		c.Phases[0].Transfers != 16 || len(w.glob("*")) != 1 {

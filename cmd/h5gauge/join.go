@@ -15,10 +15,19 @@ const joining section = "Joining"
 // joinFlags are those with which rechunk makes one file of several, and takes its inputs from a list.
 func joinFlags(r *app.Rechunk) []flag {
 	return withoutVariables(
-		joining.value("join", "join the inputs into OUT along an `AXIS`: a name, or its number from 0", into(&r.Join.Axis, someText)),
-		joining.value("stack", "stack the inputs into OUT along a new first axis called `NAME`", into(&r.Join.Axis, newAxisName)),
-		joining.toggle("unpack", "join variables that are packed with different scales, as floats", &r.Join.Unpack),
-		joining.value("files-from", "take more inputs from `FILE`, one on a line; - is standard input", into(&r.List, someText)),
+		joining.value("join",
+			"join the inputs into one file along `AXIS`, given by name or by number from 0 (default: one output for each "+
+				"input)",
+			into(&r.Join.Axis, someText)),
+		joining.value("stack",
+			"stack the inputs into one file along a new first axis called `NAME` (default: one output for each input)",
+			into(&r.Join.Axis, newAxisName)),
+		joining.toggle("unpack", "when joining, store variables as floats if the inputs pack them with different scale factors",
+			&r.Join.Unpack),
+		joining.value("files-from",
+			"read more input names from `FILE`, one on each line, or - for standard input (default: only those on the "+
+				"command line)",
+			into(&r.List, someText)),
 	)
 }
 
@@ -31,10 +40,10 @@ func newAxisName(text string) (string, error) {
 
 // takeInputs gives the request its inputs, its output, and the way in which they are joined.
 func takeInputs(r *app.Rechunk, a arguments) error {
-	lowest, hint := 2, "give IN and OUT, or several inputs and a folder"
+	lowest, hint := 2, "give an input and an output file, or several inputs and a folder"
 	limit := 0
 	if a.has("join", "stack") {
-		hint = "give the inputs and then OUT"
+		hint = "give the inputs and then the output file"
 		limit = join.MaxInputs
 	} else if a.has("unpack") {
 		return errors.New("--unpack is for a join; add --join or --stack, or leave it out")

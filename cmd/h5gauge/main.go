@@ -88,7 +88,7 @@ func runCommandLine(args []string) error {
 	if follows {
 		root.Writer = io.Discard
 	}
-	err := root.Run(context.Background(), own)
+	err := variableError(root.Run(context.Background(), own))
 	parsed := chosen != nil
 	if parsed {
 		err = chosen.perform(refusal)
@@ -111,27 +111,18 @@ var commands = []command{
 // application returns the parser of the command line, which tells choose of the command that it finds.
 func application(choose func(command, *cli.Command)) *cli.Command {
 	root := &cli.Command{
-		Name:    "h5gauge",
-		Usage:   "measure HDF5 against POSIX, watch a slow program, tune its file's chunks, and rewrite it",
-		Version: fmt.Sprintf("%s (HDF5 %s)", version(), h5.Library().Version),
-		Description: `Examples:
-  h5gauge run --dir /scratch
-  h5gauge trace -- python analysis.py
-  h5gauge tune --apply fast.nc -- python analysis.py
-  h5gauge explain data.nc --read ':,1,1 walk=random count=100'
-  h5gauge tune data.nc --read ':,1,1 walk=random count=100' --out advice.html
-  h5gauge rechunk data.nc fast.nc --chunk time=365,lat=8,lon=8
-
-A flag that changes no rewrite and no traced program can also be set by a variable: --seed by H5GAUGE_SEED.
-Exit status: 0 done, 1 a measurement or comparison failed, 2 bad usage or input,
-3 a gate could not decide.`,
+		Name:                  "h5gauge",
+		Usage:                 "measure HDF5 against POSIX, find why a program is slow, and give its file better chunks",
+		Version:               fmt.Sprintf("%s (HDF5 %s)", version(), h5.Library().Version),
+		Flags:                 []cli.Flag{helpAllParser()},
+		Metadata:              map[string]any{helpKey: func() string { return programHelp(false) }},
 		EnableShellCompletion: true,
 		ExitErrHandler:        func(context.Context, *cli.Command, error) {},
 		Action: func(_ context.Context, cmd *cli.Command) error {
 			if cmd.Args().Present() {
-				return fmt.Errorf("unknown command %q; `h5gauge --help` lists them", cmd.Args().First())
+				return unknownCommandError(cmd, cmd.Args().First())
 			}
-			return cli.ShowRootCommandHelp(cmd)
+			return printHelp(cmd, programHelp(cmd.Bool(helpAllFlag)))
 		},
 	}
 	for _, c := range commands {
@@ -141,9 +132,7 @@ Exit status: 0 done, 1 a measurement or comparison failed, 2 bad usage or input,
 	for _, cmd := range append(root.Commands, root) {
 		cmd.DisableSliceFlagSeparator = true // Commas separate axes.
 		cmd.HideHelpCommand = cmd != root
-		cmd.OnUsageError = func(_ context.Context, cmd *cli.Command, err error, _ bool) error {
-			return fmt.Errorf("%w; see `%s --help`", err, cmd.FullName())
-		}
+		cmd.OnUsageError = usageError
 	}
 	return root
 }

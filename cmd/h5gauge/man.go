@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	docs "github.com/urfave/cli-docs/v3"
@@ -16,23 +17,21 @@ func manCommand() *cli.Command {
 }
 
 func printManual(context.Context, *cli.Command) error {
-	app := application(nil)
-	for _, cmd := range app.Commands {
-		describeInUsage(cmd, cmd.Name)
+	page, err := manual()
+	if err == nil {
+		_, err = fmt.Print(page)
 	}
-	describeInUsage(app, "COMMAND")
-	page, err := docs.ToManWithSection(app, 1)
-	if err != nil {
-		return console.Printed(err)
-	}
-	_, err = fmt.Print(page)
 	return console.Printed(err)
 }
 
-// describeInUsage moves a command's description, which the generator leaves out, into its
-// usage text, whose lines it keeps.
-func describeInUsage(cmd *cli.Command, name string) {
-	synopsis := strings.TrimSpace("h5gauge " + name + " [flags] " + cmd.ArgsUsage)
-	cmd.UsageText = synopsis + "\n\n" + cmd.Description
-	cmd.Description = ""
+// manual returns the man page. The generator lists the flags, and keeps the lines of each command's UsageText.
+func manual() (string, error) {
+	root := application(nil)
+	root.UsageText = programHelp(false)
+	for _, c := range commands {
+		blocks := slices.Concat([]string{wrap(c.summary), c.synopsis(), c.exampleList(true)},
+			c.notes, c.moreNotes, variablesNote(c.flags()))
+		root.Command(c.name).UsageText = strings.Join(blocks, "\n\n")
+	}
+	return docs.ToManWithSection(root, 1)
 }

@@ -10,37 +10,49 @@ import (
 	"github.com/h5gauge/h5gauge/internal/record"
 )
 
-const items section = "Items"
+const items section = "What is created"
 
 var metaCommand = command{
 	name:  "meta",
-	usage: "measure creating, opening and listing files, datasets and attributes",
-	description: `Creates, looks up, opens, lists and removes many items: plain files and HDF5 files in a folder,
-and groups, datasets and attributes in one file. Answers: many files, or many datasets in one file?
-
-Examples:
-  h5gauge meta --dir /scratch --count 10000 --size 4K
-  mpirun -n 16 h5gauge meta --kind files,hdf5-files --shared`,
+	usage: "measure how fast files, datasets and attributes are created, opened and listed",
+	guide: guide{
+		summary: "Measures metadata operations: how fast many small files, or many groups, datasets and attributes in one HDF5" +
+			" file, are created, looked up, opened, listed and removed.",
+		examples: []example{
+			{
+				"Are many small files faster here, or many datasets in one file?",
+				"h5gauge meta --dir /scratch --count 10000 --size 4K",
+			},
+			{
+				"How does the file system cope when 16 MPI ranks work in one folder?",
+				"mpirun -n 16 h5gauge meta --kind files,hdf5-files --shared",
+			},
+		},
+		common: []string{"dir", "count", "size", "kind", "workers", "shared", "repeat", "out", "no-save", "json"},
+	},
 	define: defineMeta,
 }
 
 func defineMeta(out *console.Options) ([]flag, finisher) {
 	r := &app.Meta{Items: record.Meta{Count: 1000}}
 	flags := slices.Concat([]flag{
-		items.value("count", "`N` items of each kind, over all workers (default 1000)",
+		items.value("count", "make `N` files or HDF5 objects of each kind, counted over all processes (default: 1000)",
 			into(&r.Items.Count, count[int64](1, meta.MaxCount))),
-		items.value("size", "`SIZE` of the data in each file and dataset (default 0)",
+		items.value("size", "write `SIZE` of data to each file and dataset (default: 0)",
 			into(&r.Items.ItemBytes, size(0, meta.MaxItemBytes))),
-		items.list("kind", "`NAMES` from "+strings.Join(meta.Kinds, ", ")+" (default: all)", allOnto(&r.Kinds, someOf(meta.Kinds))),
-		items.list("format", "HDF5's file `FORMAT`: oldest or newest (default: both)", allOnto(&r.Formats, someOf(meta.Formats))),
+		items.list("kind", "measure these `KINDS` of item: "+strings.Join(meta.Kinds, ", ")+" (default: all)",
+			allOnto(&r.Kinds, someOf(meta.Kinds))),
+		items.list("format", "the `VERSION` of the HDF5 file format: oldest or newest (default: both)",
+			allOnto(&r.Formats, someOf(meta.Formats))),
 		workersFlag(&r.Measuring),
-		parallel.toggle("shared", "all workers' files lie in one folder, and each opens another's", &r.Shared),
+		parallel.toggle("shared", "put the files of all processes in one folder, and have each process open another's files",
+			&r.Shared),
 	}, verdictFlags(&r.Measuring), methodFlags(&r.Measuring), savingFlags(out))
 	return flags, func(a arguments) (app.Request, error) {
 		finishVerdicts(&r.Measuring, a)
 		r.Kinds = inOrderOf(meta.Kinds, r.Kinds)
 		r.Formats = inOrderOf(meta.Formats, r.Formats)
-		return r, a.countOperands(0, 0, "meta takes only flags: a folder goes in --dir")
+		return r, a.countOperands(0, 0, "meta takes only flags, so give a folder with --dir")
 	}
 }
 

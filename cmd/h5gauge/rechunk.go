@@ -17,23 +17,41 @@ import (
 
 const (
 	changing  section = "What changes"
-	rewriting section = "Rewriting"
+	rewriting section = "Writing the copy"
 )
 
 var rechunkCommand = command{
 	name:     "rechunk",
-	usage:    "rewrite a file with other chunks or filters, and verify it",
-	operands: "IN OUT | IN... FOLDER/ | IN... OUT --join AXIS",
-	description: `Copies an HDF5 or netCDF-4 file on all cores, and changes only what is asked. IN is only read.
-OUT appears when it is whole, synced and verified. Axes by name apply to every variable that has
-them all, except coordinates and bounds; an axis that is left out keeps its extent.
-Several inputs go to a folder, side by side; under mpirun, the ranks share them.
-
-Examples:
-  h5gauge rechunk in.nc out.nc --chunk time=365,lat=8,lon=8
-  h5gauge rechunk in.h5 out.h5 --dataset /g/d --chunk 64,64,64 --filter shuffle,gzip:4
-  h5gauge rechunk days/*.nc all.nc --join time --chunk time=365,lat=8,lon=8
-  h5gauge rechunk 19*.nc fast/ --advice result.h5 --skip-existing`,
+	usage:    "copy a file with new chunks or compression, or join many files into one",
+	operands: "INPUT OUTPUT | INPUT... FOLDER/ | INPUT... OUTPUT --join AXIS",
+	guide: guide{
+		summary: "Copies an HDF5 or netCDF file with new chunks or compression, and keeps everything else as it is. The input " +
+			"is never changed, and the output appears only after it has been checked against the input.",
+		examples: []example{
+			{
+				"Give new chunks to every variable that has the axes time, lat and lon",
+				"h5gauge rechunk in.nc out.nc --chunk time=365,lat=8,lon=8",
+			},
+			{
+				"Rechunk and compress one dataset",
+				"h5gauge rechunk in.h5 out.h5 --dataset /g/d --chunk 64,64,64 --filter shuffle,gzip:4",
+			},
+			{"Join daily files into one", "h5gauge rechunk days/*.nc all.nc --join time --chunk time=365,lat=8,lon=8"},
+			{
+				"Apply the advice that h5gauge tune saved to many files, which go to the folder fast",
+				"h5gauge rechunk 19*.nc fast/ --advice result.h5",
+			},
+		},
+		common: []string{"chunk", "filter", "dataset", "advice", "join", "dry-run", "force", "max-memory"},
+		notes: []string{`A chunk that is given by axis names applies to every variable that has all those axes, except
+coordinates and their bounds. An axis that you leave out keeps its present chunk length.`},
+		moreExamples: []example{
+			{
+				"Continue an interrupted conversion of many files, shared among MPI ranks",
+				"mpirun -n 4 h5gauge rechunk 19*.nc fast/ --advice result.h5 --skip-existing",
+			},
+		},
+	},
 	oneProcess: !mpi.Built,
 	forRanks:   true,
 	define:     defineRechunk,
@@ -44,16 +62,29 @@ func defineRechunk(out *console.Options) ([]flag, finisher) {
 	var chunk string
 	var filters []storage.Filter
 	flags := slices.Concat(withoutVariables(
-		changing.list("dataset", "a dataset's `NAME`, or a glob (default: the one that explain takes)",
+		changing.list("dataset",
+			"change the datasets that match `NAME`, which may have wildcards (default: all that have the axes named in "+
+				"--chunk, or else the file's main dataset)",
 			onto(&r.Spec.Datasets, someText)),
-		changing.value("chunk", "the new chunk's `EXTENTS` (64,64 or lat=8 or 1MiB), or none for contiguous", into(&chunk, someText)),
-		changing.value("filter", "the new filter `PIPELINE`, or none (default: lossless ones stay)",
+		changing.value("chunk",
+			"the new chunk `SHAPE`, such as 64,64 or lat=8,lon=8 or 1MiB, or none for contiguous storage (default: keep "+
+				"the chunks)",
+			into(&chunk, someText)),
+		changing.value("filter",
+			"compress with `FILTERS`, such as shuffle,gzip:4, or none (default: keep lossless filters, and replace lossy "+
+				"ones with shuffle,gzip:4)",
 			into(&filters, storage.ParseFilters)),
-		changing.value("advice", "apply the new layout that tune saved in `RESULT.h5`", into(&r.Advice, someText)),
-		rewriting.value("dir", "`DIR` gets the temporary file of two passes (default: OUT's folder)", into(&r.Options.Dir, someText)),
-		rewriting.negation("no-verify", "do not read the output back", &r.Options.Verify),
-		rewriting.toggle("skip-existing", "carry on a batch: leave each output that an earlier run wrote", &r.SkipExisting),
-		rewriting.toggle("dry-run", "print the plan, with its memory, space and time, and write nothing", &r.DryRun),
+		changing.value("advice",
+			"take the chunks and filters from `RESULT.h5`, which h5gauge tune saved (default: from --chunk and --filter)",
+			into(&r.Advice, someText)),
+		rewriting.value("dir",
+			"put the temporary file of a copy that needs two passes in the folder `DIR` (default: the output's folder)",
+			into(&r.Options.Dir, someText)),
+		rewriting.negation("no-verify", "do not check the output against the input", &r.Options.Verify),
+		rewriting.toggle("skip-existing", "when writing to a folder, skip the files that an earlier run finished",
+			&r.SkipExisting),
+		rewriting.toggle("dry-run", "print the memory, disk space and time that the copy would need, and write nothing",
+			&r.DryRun),
 	), rewriteFlags(&r.Options), joinFlags(r), []flag{jsonFlag(out)})
 	return flags, func(a arguments) (app.Request, error) {
 		if err := takeInputs(r, a); err != nil {
@@ -85,7 +116,7 @@ func checkBatchOnly(r *app.Rechunk) error {
 		return errors.New("rechunk writes a single output on one process; start it without mpirun, " +
 			"or give several inputs and a folder")
 	case r.SkipExisting:
-		return errors.New("--skip-existing carries on a batch; give a folder as the output, or leave it out")
+		return errors.New("--skip-existing is for writing many files; give a folder as the output, or leave the flag out")
 	}
 	return nil
 }
@@ -96,10 +127,14 @@ func rewriteFlags(o *rewrite.Options) []flag {
 	o.Verify = true
 	o.Threads = min(runtime.GOMAXPROCS(0), runtime.NumCPU())
 	return withoutVariables(
-		rewriting.value("max-memory", "hold at most `SIZE` of data in a rewrite (default: 1G, or what fits)",
+		rewriting.value("max-memory",
+			"hold at most `SIZE` of data in memory while copying a file (default: 1G, or less if memory is short)",
 			into(&o.MemoryBytes, size(units.MiB, largestSize))),
-		rewriting.value("threads", "rewrite on `N` threads (default: all cores)", into(&o.Threads, count[int](1, maxThreads))),
-		rewriting.toggle("force", "replace an output that exists", &o.Force),
-		rewriting.value("links", "`WHAT` becomes of a link that would find another file from the output, or none: "+
-			"keep or absolute (default: refuse)", into(&o.Links, oneOf([]string{"keep", "absolute"}, links.Keep, links.Absolute))))
+		rewriting.value("threads", "copy a file with `N` threads (default: one for each core)",
+			into(&o.Threads, count[int](1, maxThreads))),
+		rewriting.toggle("force", "overwrite the output file if it exists", &o.Force),
+		rewriting.value("links",
+			"`WHAT` to do with a relative link to another file that would lead elsewhere from the output's folder: keep "+
+				"it, or make it absolute (default: stop with an error)",
+			into(&o.Links, oneOf([]string{"keep", "absolute"}, links.Keep, links.Absolute))))
 }

@@ -33,7 +33,7 @@ func TestRechunkRefusesBeforeItWrites(t *testing.T) {
 		"in.h5 nowhere/x.h5 --chunk 8,8":            "nowhere",
 		"old.nc x.nc --chunk 8":                     "holds no dataset",
 		"in.h5 x.h5":                                "--chunk, --filter or --advice",
-		"in.h5 --chunk 8,8":                         "IN and OUT",
+		"in.h5 --chunk 8,8":                         "an input and an output",
 		"in.h5 x.h5 --chunk ''":                     "empty",
 		"in.h5 x.h5 --chunk 8":                      "one for each axis",
 		"in.h5 x.h5 --chunk a=8":                    "does not name its axes",

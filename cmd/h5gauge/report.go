@@ -9,21 +9,24 @@ import (
 
 var reportCommand = command{
 	name:     "report",
-	usage:    "print or convert a saved result, or put several on one page",
+	usage:    "print a saved result again, or convert it to HTML, CSV or JSON",
 	operands: "RESULT.h5...",
-	description: `Several results stand side by side, or in the order of time if all are from one host and file system.
-
-Examples:
-  h5gauge report old-disk.h5 new-disk.h5 --out both.html
-  h5gauge report result.h5 --breakdown
-  h5gauge report result.h5 --out result.html --out result.csv`,
+	guide: guide{
+		summary: "Prints a result that h5gauge saved as .h5, or converts it to another format. Several results are shown side " +
+			"by side, or as a history if all come from one host and file system.",
+		examples: []example{
+			{"Print a result again", "h5gauge report result.h5"},
+			{"Make a web page and a CSV file of it", "h5gauge report result.h5 --out result.html --out result.csv"},
+			{"Put two results on one page", "h5gauge report old-disk.h5 new-disk.h5 --out both.html"},
+		},
+	},
 	define: defineReport,
 }
 
 func defineReport(out *console.Options) ([]flag, finisher) {
 	const maxResults = 1000
 	r := new(app.Report)
-	flags := append(outputFlags(out),
+	flags := append(outputFlags(out, "save nothing"),
 		breakdownFlag(out), fullFlag(out), emitFlag(out), marginFlag(results, &r.Margin), keepArgumentsFlag(&r.KeepArguments))
 	return flags, func(a arguments) (app.Request, error) {
 		r.Paths = a.operands

@@ -80,7 +80,7 @@ func TestFlagsThatDisagreeAreRefusedBeforeAnyFileIsOpened(t *testing.T) {
 		"run --grid 2,1 --decompose cyclic":   "--grid 2,1: --decompose is not grid",
 		"run --rank-shape 4 --shape 8":        "--shape is set too",
 		"run --trace t.h5 --like f.h5":        "--like: the trace gives",
-		"run --dataset d":                     "it chooses from a trace",
+		"run --dataset d":                     "selects a part of a trace",
 		"run --out a.h5 --no-save":            "--out a.h5: --no-save is set too",
 		"run --shape ''":                      "it is empty",
 		"beff --loop 1 --budget 1s":           "--budget is set too",

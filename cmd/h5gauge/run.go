@@ -16,56 +16,95 @@ import (
 
 var runCommand = command{
 	name:  "run",
-	usage: "compare back ends and layouts on a workload",
-	description: `Writes a dataset, syncs it, reads it back cold and verifies it, for each back end and layout in
-turn. It repeats that for about 30 s, and says what HDF5 costs against POSIX, why, and which driver to use.
-
-` + patternHelp + `
-
-Each value of a repeatable flag makes cases. A size may be a range in steps of four, as in 4K..16M.
-
-Examples:
-  h5gauge run --dir /scratch --dir /home
-  h5gauge run --transfer 4K..16M --why --out cost.html
-  h5gauge run --shape 8192,8192 --chunk none --chunk 256,256 --transfer '256,256' --backend all
-  h5gauge run --like data.nc:temperature --read ':,1,1 walk=random count=100' --chunk 730,4,4
-  h5gauge run --backend posix-direct --read '4KiB walk=random' --update '4KiB walk=random reads=70%' --duration 5s
-  h5gauge run --trace t.h5 --backend posix,sec2,core
-  h5gauge run --workers 1 --workers 2 --workers 4 --backend posix,sec2
-  mpirun -n 4 h5gauge run --backend posix,mpio,mpio-collective --shared --decompose cyclic
-  mpirun -n 8 h5gauge run --rank-shape 128,128,128 --backend sec2,mpio-collective --alignment 1 --alignment 1M`,
+	usage: "measure how fast HDF5 writes and reads, compared with plain files (POSIX)",
+	guide: guide{
+		summary: "Measures how fast HDF5 writes and reads on your storage, compared with plain files (POSIX). For about 30 " +
+			"seconds, it repeatedly writes and syncs a test file, drops it from the page cache, and reads it back.",
+		examples: []example{
+			{"What does HDF5 cost on this disk?", "h5gauge run --dir /scratch"},
+			{
+				"How does the cost depend on the size of each read and write, and which settings lower it?",
+				"h5gauge run --transfer 4K..16M --why --out cost.html",
+			},
+			{"Is one folder faster than another?", "h5gauge run --dir /scratch --dir /home"},
+			{
+				"Which of two chunk shapes is faster for time series, on data like mine?",
+				"h5gauge run --like data.nc --read ':,1,1 walk=random count=100' --chunk 1,90,90 --chunk 365,4,4",
+			},
+		},
+		common: []string{
+			"dir", "backend", "shape", "like", "chunk", "filter", "transfer", "read", "write", "workers", "why",
+			"budget", "repeat", "out", "no-save", "json",
+		},
+		notes: []string{comparingHelp, patternHelp, sizeHelp},
+		moreExamples: []example{
+			{
+				"Random 4 KiB reads and overwrites with O_DIRECT, as fio would make them",
+				"h5gauge run --backend posix-direct --update '4KiB walk=random reads=70%' --duration 5s",
+			},
+			{"Replay the calls that h5gauge trace recorded", "h5gauge run --trace trace.h5 --backend posix,sec2,core"},
+			{"How does throughput grow with the number of processes?", "h5gauge run --workers 1,2,4 --backend posix,sec2"},
+			{
+				"How should 8 MPI ranks write one shared file?",
+				"mpirun -n 8 h5gauge run --rank-shape 128,128,128 --shared --backend posix,mpio,mpio-collective",
+			},
+		},
+		moreNotes: []string{patternOptionsHelp, backendHelp},
+	},
 	define: defineRun,
 }
 
 func defineRun(out *console.Options) ([]flag, finisher) {
 	r := &app.Run{Decomposition: app.Decomposition{Decompose: app.Block}}
 	settings := map[string][]string{}
-	flags := slices.Concat(datasetFlags(&r.Workload), []flag{
-		datasetSection.value("like", "take shape, type, chunks, filters and data from `FILE[:DATASET]`", into(&r.Like, someText)),
-		datasetSection.list("chunk", "the chunk's `EXTENTS` (64,64 or lat=8 or 1MiB), or none (default)", allOnto(&r.Chunks, boxRange)),
-		datasetSection.list("filter", "filter `PIPELINE`, as in shuffle,gzip:4, blosc:level=9 or none; h5gauge info lists the filters",
+	flags := slices.Concat(datasetFlags(&r.Workload, "4 to 256 MiB, to suit the speed of the storage; 128 MiB with --repeat"), []flag{
+		datasetSection.value("like",
+			"copy the test dataset's shape, type, chunks, filters and values from `FILE[:DATASET]` (default: generated "+
+				"data)",
+			into(&r.Like, someText)),
+		datasetSection.list("chunk",
+			"store the dataset in chunks of `SHAPE`, such as 64,64 or lat=8,lon=8 or 1MiB (default: none, which is "+
+				"contiguous storage)",
+			allOnto(&r.Chunks, boxRange)),
+		datasetSection.list("filter",
+			"compress the chunks with `FILTERS`, such as shuffle,gzip:4 or blosc:level=9; h5gauge info lists them "+
+				"(default: none)",
 			onto(&r.Pipelines, storage.ParseFilters)),
-		access.list("write", "write with `PATTERN` (default: about 1 MiB at a time, in storage order; with --like, in whole chunks)",
+		access.list("write",
+			"write the dataset with `PATTERN` (default: about 1 MiB at a time in storage order, or whole chunks with "+
+				"--like)",
 			allOnto(&r.Writes, boxRange)),
-		access.list("read", "read with `PATTERN` (same default), or none", allOnto(&r.Reads, boxRange)),
-		access.list("transfer", "write and read with `PATTERN`", allOnto(&r.Transfers, boxRange)),
-		access.list("update", "last, overwrite in place with `PATTERN`; with reads=70%, that share is read instead",
+		access.list("read",
+			"read the dataset with `PATTERN`, or none to skip reading (default: about 1 MiB at a time in storage order, "+
+				"or whole chunks with --like)",
+			allOnto(&r.Reads, boxRange)),
+		access.list("transfer",
+			"both write and read with `PATTERN`, which may be just a size such as 64K (default: about 1 MiB at a time)",
+			allOnto(&r.Transfers, boxRange)),
+		access.list("update",
+			"after writing and reading, overwrite the dataset in place with `PATTERN`; add reads=70% to it for a mix of "+
+				"reads and writes (default: no overwriting)",
 			allOnto(&r.Updates, boxRange)),
-		access.list("depth", "keep `N` transfers in flight, on posix and posix-direct (default 1)",
+		access.list("depth",
+			"keep `N` reads or writes in flight, like fio's iodepth; only for posix and posix-direct (default: 1)",
 			allOnto(&r.Depths, numberList(1, runner.MaxDepth))),
-		measuring.value("duration", "each phase makes transfers for `TIME`, and starts its pattern over as needed",
+		measuring.value("duration",
+			"keep writing, and then reading, for `TIME` in each repeat (default: go through the pattern once)",
 			into(&r.Method.Duration, measurableTime)),
-		measuring.toggle("sync-each", "fsync after every write of a box", &r.Method.SyncEach),
-		measuring.toggle("keep", "leave the last repeat's files (default if HDF5_NOCLEANUP is set)", &r.Method.Keep),
-		measuring.toggle("why", "try the settings that may remove each loss against POSIX, and show those that help", &r.Why),
+		measuring.toggle("sync-each", "call fsync after every write, instead of once at the end", &r.Method.SyncEach),
+		measuring.toggle("keep", "leave the last repeat's test files on disk (default: remove them, unless HDF5_NOCLEANUP is set)",
+			&r.Method.Keep),
+		measuring.toggle("why", "where HDF5 is slower than POSIX, try other HDF5 settings and show those that help", &r.Why),
 		breakdownFlag(out),
 	},
-		traceFlags(&r.Trace, "replay the calls on the costliest dataset of `RESULT.h5`, which trace saved"),
+		traceFlags(&r.Trace, "replay the calls on the slowest dataset in `TRACE.h5`, which h5gauge trace saved"),
 		decompositionFlags(r), backendFlags(&r.Backends), sweptFlags(settings),
 		settlingFlags(&r.Measuring), methodFlags(&r.Measuring), savingFlags(out))
 	var dirs []string
 	flags[slices.IndexFunc(flags, func(f flag) bool { return f.name == "dir" })] = measuring.list("dir",
-		"measure in `DIR`, and hold any others against the first (default HDF5_PREFIX, or the current folder)", onto(&dirs, anyText))
+		"measure the storage of the folder `DIR`; further folders are compared with the first (default: $HDF5_PREFIX,"+
+			" or the current folder)",
+		onto(&dirs, anyText))
 	r.Method.InDetail = true
 	r.Method.Keep = keepsFiles()
 	return flags, func(a arguments) (_ app.Request, err error) {
@@ -83,9 +122,9 @@ func settlingFlags(m *app.Measuring) []flag {
 	for i, f := range flags {
 		switch f.name {
 		case "repeat":
-			flags[i].usage = "make `N` repeats after one warm-up (default: until each case is settled, within --budget)"
+			flags[i].usage = "repeat each measurement `N` times (default: until the results are clear, or --budget is used up)"
 		case "budget":
-			flags[i].usage = "measure for about `TIME` (default 30s, and up to 85s for many cases; 5m with --precision)"
+			flags[i].usage = "measure for about `TIME` (default: 30s, up to 85s for many combinations, or 5m with --precision)"
 		}
 	}
 	return flags
@@ -100,13 +139,20 @@ func decompositionFlags(r *app.Run) []flag {
 	ways := []string{app.Block, app.Cyclic, app.Grid}
 	return []flag{
 		workersFlag(&r.Measuring),
-		parallel.value("decompose", "`HOW` workers share the boxes: block (default), cyclic, or grid for a block of the array each",
+		parallel.value("decompose",
+			"`HOW` the processes divide the work: block gives each a consecutive part, cyclic has them take turns, and "+
+				"grid gives each a block of the array (default: block)",
 			into(&r.Decompose, oneOf(ways, ways...))),
-		parallel.value("grid", "the number of workers along each axis, as `EXTENTS` such as 4,2,1 (default: balanced)",
+		parallel.value("grid",
+			"divide the array among the processes as a grid with `COUNTS` along its axes, such as 4,2,1 (default: a "+
+				"balanced grid with --decompose grid)",
 			into(&r.Grid, func(text string) ([]int64, error) { return units.ParseList(text, 1) })),
-		parallel.value("rank-shape", "the `EXTENTS` of one worker's block, in place of --shape (weak scaling)",
+		parallel.value("rank-shape",
+			"give each process a block of `SHAPE`, so that the dataset grows with their number (default: they divide "+
+				"--shape)",
 			into(&r.RankShape, someText)),
-		parallel.toggle("shared", "posix and posix-direct use one file, instead of one for each worker", &r.Shared),
+		parallel.toggle("shared", "make posix and posix-direct use one file for all processes, instead of one for each",
+			&r.Shared),
 	}
 }
 
@@ -128,11 +174,12 @@ func finishRun(r *app.Run, a arguments) error {
 	case m.SyncEach && !m.Sync:
 		return errors.New("--sync-each: --no-sync is set too; leave out one of them")
 	case m.Keep && m.Precision > 0:
-		return errors.New("--keep: with --precision, no repeat is known to be the last; leave out one of them")
+		return errors.New("--keep saves the last repeat's files, but with --precision no repeat is known to be the last; " +
+			"leave out one of them")
 	case a.has("grid") && r.Decompose != app.Grid:
 		return a.refuse("grid", "--decompose is not grid; leave out one of them")
 	case a.has("rank-shape") && a.has("shape") && !a.fromVariable["shape"]:
 		return errors.New("--rank-shape: --shape is set too; leave out one of them")
 	}
-	return cmp.Or(a.countOperands(0, 0, "run takes only flags: a folder goes in --dir, a file in --like"), checkBesideTrace(a, "like"))
+	return cmp.Or(a.countOperands(0, 0, "run takes only flags, so give a folder with --dir or a file with --like"), checkBesideTrace(a, "like"))
 }

@@ -22,28 +22,39 @@ import (
 // The sections, and the flags in this file, belong to several commands.
 const (
 	unsorted       section = ""
-	access         section = "Access"
-	datasetSection section = "Dataset"
-	library        section = "Library"
+	access         section = "Reading and writing"
+	datasetSection section = "The dataset"
+	library        section = "HDF5's settings"
 	limits         section = "Limits"
 	measuring      section = "Measuring"
-	parallel       section = "Parallel"
-	results        section = "Results"
+	parallel       section = "Several processes"
+	results        section = "Output"
 )
 
-func outputFlags(out *console.Options) []flag {
+// sectionOrder is the order of all sections in --help-all.
+var sectionOrder = []section{
+	unsorted, changing, items, datasetSection, access, tracing, changeProgram, joining, rewriting, measuring, limits, results,
+	parallel, library, driverSection, collective,
+}
+
+// outputFlags takes what is saved without --out, for the help.
+func outputFlags(out *console.Options, otherwise string) []flag {
 	return []flag{
-		results.list("out", "save to `FILE`, in the format of its suffix: "+output.Suffixes(), onto(&out.Out, anyText)),
+		results.list("out",
+			"save the result to `FILE`, whose suffix chooses the format: "+output.Suffixes()+" (default: "+
+				otherwise+")",
+			onto(&out.Out, anyText)),
 		jsonFlag(out),
-		results.toggle("cube-derived", "add bandwidth to a .cubex as a derived metric, which pycubexr cannot open",
+		results.toggle("cube-derived",
+			"add bandwidth to a saved .cubex file as a derived metric; pycubexr cannot open such a file",
 			&out.CubeDerived),
 	}
 }
 
 // savingFlags are the outputFlags of a command that saves its result by default.
 func savingFlags(out *console.Options) []flag {
-	return append(outputFlags(out),
-		results.negation("no-save", "save nothing; with no --out, a dated .h5 and .cubex are saved here", &out.Dated))
+	return append(outputFlags(out, "a dated .h5 and .cubex file in the current folder"),
+		results.negation("no-save", "do not save the result to a file", &out.Dated))
 }
 
 func jsonFlag(out *console.Options) flag {
@@ -51,39 +62,46 @@ func jsonFlag(out *console.Options) flag {
 }
 
 func breakdownFlag(out *console.Options) flag {
-	return results.toggle("breakdown", "also print each phase's scopes, calls and latency", &out.View.Breakdown)
+	return results.toggle("breakdown",
+		"also print the time, the number of calls and the latency of each step, such as open and sync",
+		&out.View.Breakdown)
 }
 
 func fullFlag(out *console.Options) flag {
-	return results.toggle("full", "print every section of the beff report", &out.View.Full)
+	return results.toggle("full", "print every table of a beff result, instead of its summary", &out.View.Full)
 }
 
 func emitFlag(out *console.Options) flag {
-	usage := "print only the fix, in `FORM`: " + strings.Join(emit.Forms(), ", ") + " or all; the tables go to standard error"
+	usage := "print tune's advice as code for `TOOL`, and the report on standard error: " + strings.Join(emit.Forms(), ", ") +
+		" or all (default: print the report)"
 	return results.list("emit", usage, allOnto(&out.View.Emit, someOf(emit.Forms())))
 }
 
 func marginFlag(s section, margin *float64) flag {
-	return s.value("margin", "a ratio whose interval is within `PERCENT` of 1 is called same (default 5%)", into(margin, share))
+	return s.value("margin", "call two speeds the same when they surely differ by less than `PERCENT` (default: 5%)",
+		into(margin, share))
 }
 
 // methodFlags also gives m its defaults.
 func methodFlags(m *app.Measuring) []flag {
 	m.Method = runner.Method{Repeats: record.MinRepeats, WarmUp: true, Cold: true, Seed: 1, ByScope: true}
 	return []flag{
-		measuring.value("page-cache", "`STATE` of the page cache for reads: cold (default) or warm",
+		measuring.value("page-cache",
+			"the `STATE` of the page cache before reading: cold drops the file from it, and warm does not (default: cold)",
 			into(&m.Method.Cold, oneOf([]string{record.Cold, record.Warm}, true, false))),
-		measuring.negation("no-sync", "end a write at close, without fsync", &m.Method.Sync),
-		measuring.negation("no-verify", "do not read the data back", &m.Method.Verify),
-		measuring.value("seed", "`N` seeds the data and random walks (default 1)",
+		measuring.negation("no-sync", "do not call fsync after writing, so that the data may still be only in memory",
+			&m.Method.Sync),
+		measuring.negation("no-verify", "do not check that the data reads back as it was written", &m.Method.Verify),
+		measuring.value("seed", "seed the generated data and the random patterns with `N` (default: 1)",
 			into(&m.Method.Seed, count[uint64](0, math.MaxInt64))),
-		measuring.value("dir", "`DIR` gets the scratch folder (default HDF5_PREFIX, or the current folder)",
+		measuring.value("dir", "put the temporary test files in the folder `DIR` (default: $HDF5_PREFIX, or the current folder)",
 			into(&m.Dir, anyText)),
 	}
 }
 
 func repeatFlag(m *app.Measuring) flag {
-	usage := fmt.Sprintf("`N` repeats after one warm-up (default %d; fewer give no interval)", record.MinRepeats)
+	usage := fmt.Sprintf("repeat each measurement `N` times (default: %d, the fewest that give a confidence interval)",
+		record.MinRepeats)
 	return measuring.value("repeat", usage, into(&m.Method.Repeats, count[int](1, runner.MaxRepeats)))
 }
 
@@ -92,9 +110,12 @@ func verdictFlags(m *app.Measuring) []flag {
 	return []flag{
 		repeatFlag(m),
 		marginFlag(measuring, &m.Margin),
-		measuring.value("precision", "repeat until no interval is wider than `PERCENT` of its median, and at least --repeat times",
+		measuring.value("precision",
+			"repeat until each 95% confidence interval is narrower than `PERCENT` of its median, and at least --repeat "+
+				"times (default: no such target)",
 			into(&m.Method.Precision, share)),
-		measuring.value("budget", "with --precision, give up after `TIME` (default 5m)", into(&m.Method.Budget, measurableTime)),
+		measuring.value("budget", "stop trying to reach --precision after `TIME` (default: 5m)",
+			into(&m.Method.Budget, measurableTime)),
 	}
 }
 
@@ -118,13 +139,14 @@ func finishVerdicts(m *app.Measuring, a arguments) {
 func measurableTime(text string) (time.Duration, error) {
 	duration, err := units.ParseDuration(text)
 	if err == nil && duration < time.Millisecond {
-		err = errors.New("too short to measure anything; the least is 1ms")
+		err = errors.New("that is too short to measure anything; give at least 1ms")
 	}
 	return duration, err
 }
 
 func workersFlag(m *app.Measuring) flag {
-	return parallel.list("workers", "share the work among `N` local processes (default 1; under mpirun, the ranks)",
+	return parallel.list("workers",
+		"divide the work among `N` processes on this machine (default: 1, or the MPI ranks under mpirun)",
 		allOnto(&m.Workers, numberList(0, math.MaxInt64)))
 }
 
@@ -133,7 +155,7 @@ func numberList(lowest, highest int64) func(string) ([]int, error) {
 	return func(text string) (numbers []int, err error) {
 		list, err := units.ParseList(text, lowest)
 		if err == nil && slices.Max(list) > highest {
-			err = fmt.Errorf("the limit is %d", highest)
+			err = fmt.Errorf("that is too many; the limit is %d", highest)
 		}
 		for _, n := range list {
 			numbers = append(numbers, int(n))
@@ -144,33 +166,38 @@ func numberList(lowest, highest int64) func(string) ([]int, error) {
 
 func scratchFlag(limit *int64) flag {
 	*limit = units.GiB
-	return limits.value("max-scratch", "use at most `SIZE` of scratch space (default 1G)", into(limit, size(0, largestSize)))
+	return limits.value("max-scratch", "use at most `SIZE` of disk space for temporary test files (default: 1G)",
+		into(limit, size(0, largestSize)))
 }
 
-const patternHelp = `A pattern is a box, with an extent or : (the whole axis) for each axis, and then options:
-  walk=sweep|chunks|random|shuffle  order=3,2,1  stride=2,2,2  step=8,8,1  at=0,10,10  count=50
-  batch=100 (boxes in one call)  field=NAME (of a compound type)  flush  reopen
-So '1,:,:' is every map in turn, and ':,1,1 walk=random count=100' is a hundred time series.
-The box may also be a NumPy index ('tas[:,10,20]'), axes by name ('lat=1,lon=1') or bytes (4KiB).`
-
-func datasetFlags(w *app.Workload) []flag {
+func datasetFlags(w *app.Workload, defaultShape string) []flag {
 	return []flag{
-		datasetSection.value("shape", "the dataset's `EXTENTS`, as in 730,180,360, or its size, as in 1GiB",
+		datasetSection.value("shape",
+			"the dataset's `SHAPE`, such as 730,180,360, or its size, such as 1GiB (default: "+defaultShape+")",
 			into(&w.Shape, someText)),
-		datasetSection.value("type", "element `TYPE`: int8 to uint64, float32 (default), float64, or as in NumPy",
+		datasetSection.value("type",
+			"the `TYPE` of the dataset's elements: int8 to uint64, float32, float64, or a NumPy code such as f4 (default:"+
+				" the input file's, or float32)",
 			into(&w.Type, storage.ParseType)),
-		datasetSection.toggle("extendable", "unlimited dimensions, grown as the writes reach them", &w.Extendable),
+		datasetSection.toggle("extendable", "give the dataset unlimited dimensions, and extend it as it is written",
+			&w.Extendable),
 	}
 }
 
 func cacheFlags(o *hdf5io.Options) []flag {
 	fillTimes := []string{hdf5io.FillIfSet.String(), hdf5io.FillAlloc.String(), hdf5io.FillNever.String()}
 	return []flag{
-		library.value("chunk-cache", "`SIZE` of the chunk cache (default: the library's)", into(&o.CacheBytes, sizeOrOff)),
-		library.value("chunk-slots", "`N` hash slots in the chunk cache (default: the library's)", into(&o.CacheSlots, slotCount)),
-		library.value("sieve-buffer", "`SIZE` of the sieve buffer of contiguous data (default: the library's)",
+		library.value("chunk-cache", "the `SIZE` of HDF5's chunk cache (default: the library's own)",
+			into(&o.CacheBytes, sizeOrOff)),
+		library.value("chunk-slots", "give HDF5's chunk cache `N` hash slots (default: the library's own)",
+			into(&o.CacheSlots, slotCount)),
+		library.value("sieve-buffer",
+			"the `SIZE` of HDF5's sieve buffer, which merges small reads and writes of contiguous data (default: the "+
+				"library's own)",
 			into(&o.SieveBytes, sizeOrOff)),
-		library.value("fill-time", "`WHEN` new space is filled: ifset (default), alloc or never",
+		library.value("fill-time",
+			"`WHEN` HDF5 writes fill values to new space: alloc (always), never, or ifset (if a fill value is set) "+
+				"(default: ifset)",
 			into(&o.FillTime, oneOf(fillTimes, hdf5io.FillIfSet, hdf5io.FillAlloc, hdf5io.FillNever))),
 	}
 }

@@ -14,16 +14,22 @@ import (
 
 var suiteCommand = command{
 	name:     "suite",
-	usage:    "run several jobs into one result, and check requirements",
+	usage:    "run a set of benchmarks, and check the results against your requirements",
 	operands: "[FILE.toml]",
-	description: `Checks the whole file, runs its jobs in turn, and holds each requirement against the 95% interval:
-pass, fail (status 1) or unknown (status 3). With no file, it runs an acceptance suite of about
-three minutes: streaming, small random, mixed, metadata and scaling.
-
-Examples:
-  h5gauge suite --dir /scratch --out today.h5 --out today.html
-  h5gauge suite --print > accept.toml
-  h5gauge suite accept.toml --dir /scratch --job metadata`,
+	guide: guide{
+		summary: "Runs the benchmarks that a TOML file lists, and checks their results against its requirements. With no file," +
+			" it measures streaming, small random reads, mixed I/O, metadata and scaling, in about three minutes.",
+		examples: []example{
+			{"Take a first look at a file system, with no requirements", "h5gauge suite --dir /scratch"},
+			{"Save the built-in suite as a file to edit", "h5gauge suite --print > accept.toml"},
+			{"Look for mistakes in your file, without measuring", "h5gauge suite accept.toml --dir /scratch --check"},
+			{
+				"Test the file system against your file, and save a web page of the outcome",
+				"h5gauge suite accept.toml --dir /scratch --out acceptance.h5 --out acceptance.html",
+			},
+		},
+		notes: []string{suiteFileHelp},
+	},
 	define: defineSuite,
 }
 
@@ -33,10 +39,15 @@ func defineSuite(out *console.Options) ([]flag, finisher) {
 	var names []string
 	var printBuiltIn bool
 	flags := append([]flag{
-		measuring.value("dir", "`DIR` for the jobs that name none, whatever the file's defaults say", into(&r.Dir, anyText)),
-		measuring.value("repeat", "`N` repeats for the jobs that give none, whatever the file's defaults say", into(&repeat, anyText)),
-		measuring.list("job", "run only the job called `NAME`", onto(&names, anyText)),
-		measuring.toggle("check", "only check the file", &r.CheckOnly),
+		measuring.value("dir",
+			"measure the folder `DIR`, in every job that has no dir of its own (default: the suite file's, or the current"+
+				" folder)",
+			into(&r.Dir, anyText)),
+		measuring.value("repeat",
+			"repeat each measurement `N` times, in every job that has no repeat of its own (default: the suite file's)",
+			into(&repeat, anyText)),
+		measuring.list("job", "run only the job called `NAME` (default: all jobs)", onto(&names, anyText)),
+		measuring.toggle("check", "look for mistakes in the suite file, and measure nothing", &r.CheckOnly),
 		results.toggle("print", "print the built-in suite, as a file to start from", &printBuiltIn),
 		breakdownFlag(out),
 	}, savingFlags(out)...)

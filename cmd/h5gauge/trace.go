@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	tracing       section = "Trace"
+	tracing       section = "Traced programs"
 	changeProgram section = "What changes for the program"
 )
 
@@ -24,13 +24,24 @@ var traceCommand = command{
 	name:     "trace",
 	usage:    "watch a program's HDF5 calls, and say why it is slow",
 	operands: "-- PROGRAM [ARGUMENT...]",
-	description: `Runs the program once, as it would run alone, and reports on standard error. It needs no rebuild
-and no edit, and no data values are recorded. The exit status is the program's, or 125 to 127 as with env.
-
-Examples:
-  h5gauge trace --out t.h5 -- python analysis.py
-  h5gauge trace --swap data.nc=fast.nc -- python analysis.py
-  h5gauge trace --chunk-cache 256M --chunk-slots 10007 -- mpirun -n 4 ./simulation`,
+	guide: guide{
+		summary: "Runs your program once, watches its HDF5 and netCDF-4 calls, and says where the time went and why. The " +
+			"program needs no rebuild and no edit, and none of its data is recorded.",
+		examples: []example{
+			{"Why is this script slow?", "h5gauge trace -- python analysis.py"},
+			{
+				"Save the trace, and then find better chunks from it",
+				"h5gauge trace --out trace.h5 -- python analysis.py && h5gauge tune --trace trace.h5",
+			},
+			{"Try a rewritten file without editing the script", "h5gauge trace --swap data.nc=fast.nc -- python analysis.py"},
+			{
+				"Try a larger chunk cache in an MPI program",
+				"h5gauge trace --chunk-cache 256M --chunk-slots 10007 -- mpirun -n 4 ./simulation",
+			},
+		},
+		notes: []string{`The report goes to standard error. The exit status is the program's own, or else 125 if h5gauge
+failed, 126 if the program could not be run, and 127 if it was not found.`},
+	},
 	oneProcess: true,
 	define:     defineTrace,
 }
@@ -40,12 +51,19 @@ func defineTrace(out *console.Options) ([]flag, finisher) {
 	w := &r.Watch
 	out.OnStderr = true
 	flags := slices.Concat(choiceFlags(&r.Choice), withoutVariables(
-		changeProgram.list("swap", "open NEW where the program opens OLD to read, as `OLD=NEW`: files or folders",
+		changeProgram.list("swap",
+			"given as `OLD=NEW`, make the program read the file or folder NEW wherever it opens OLD to read (default: its"+
+				" own files)",
 			onto(&w.Swaps, trace.ParseSwap)),
-		changeProgram.value("chunk-cache", "give each of its datasets a chunk cache of `SIZE`", into(&w.CacheBytes, size(0, largestSize))),
-		changeProgram.value("chunk-slots", "give that cache `N` hash slots", into(&w.CacheSlots, slotCount)),
+		changeProgram.value("chunk-cache",
+			"give every dataset that the program opens a chunk cache of `SIZE` (default: the program's own)",
+			into(&w.CacheBytes, size(0, largestSize))),
+		changeProgram.value("chunk-slots", "give the chunk cache of every dataset `N` hash slots (default: the program's own)",
+			into(&w.CacheSlots, slotCount)),
 	), []flag{
-		tracing.value("dir", "`DIR` gets the logs while the program runs; all hosts must share it (default: a temporary one)",
+		tracing.value("dir",
+			"keep the logs in the folder `DIR` while the program runs; under MPI, all hosts must share it (default: a "+
+				"temporary folder)",
 			into(&w.Dir, existingFolder)),
 		keepArgumentsFlag(&w.KeepArguments),
 	}, savingFlags(out))
@@ -79,20 +97,22 @@ func traceStatus(err error) error {
 }
 
 func keepArgumentsFlag(keep *bool) flag {
-	const usage = "save all of a traced program's arguments, and not only those that name files"
+	const usage = "save all of a traced program's arguments in the result, instead of only those that name files"
 	return withoutVariables(results.toggle("keep-arguments", usage, keep))[0]
 }
 
 func choiceFlags(choice *trace.Choice) []flag {
 	return []flag{
-		tracing.list("file", "take only the traced datasets of the file with this `NAME` or glob", onto(&choice.Files, anyText)),
-		tracing.list("dataset", "take only the traced datasets with this `NAME` or glob", onto(&choice.Datasets, anyText)),
+		tracing.list("file", "use only the traced files that match `NAME`, which may have wildcards (default: all)",
+			onto(&choice.Files, anyText)),
+		tracing.list("dataset", "use only the traced datasets that match `NAME`, which may have wildcards (default: all)",
+			onto(&choice.Datasets, anyText)),
 	}
 }
 
 // traceFlags are those of a command that can take a saved trace. They need checkBesideTrace.
 func traceFlags(in *app.TraceInput, usage string) []flag {
-	return append(choiceFlags(&in.Choice), tracing.value("trace", usage, into(&in.Path, someText)))
+	return append(choiceFlags(&in.Choice), tracing.value("trace", usage+" (default: no trace)", into(&in.Path, someText)))
 }
 
 func (a arguments) hasTrace() bool { return a.has("trace") || a.program != nil }
@@ -101,12 +121,12 @@ func (a arguments) hasTrace() bool { return a.has("trace") || a.program != nil }
 // named. Without a trace it refuses those that choose from one.
 func checkBesideTrace(a arguments, others ...string) error {
 	if !a.hasTrace() {
-		const reason = "it chooses from a trace; add --trace, or name FILE:DATASET"
+		const reason = "this flag selects a part of a trace; add --trace, or name the dataset as FILE:DATASET"
 		return cmp.Or(a.refuse("file", reason), a.refuse("dataset", reason))
 	}
 	for _, flag := range append(others, "read", "write", "transfer", "shape", "type", "extendable") {
 		if a.has(flag) {
-			return fmt.Errorf("--%s: the trace gives the dataset and its use; leave that flag out", flag)
+			return fmt.Errorf("--%s: the trace gives the dataset and how it is read and written; leave this flag out", flag)
 		}
 	}
 	return nil

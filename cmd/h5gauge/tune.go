@@ -8,26 +8,44 @@ import (
 	"github.com/h5gauge/h5gauge/internal/app"
 	"github.com/h5gauge/h5gauge/internal/base/units"
 	"github.com/h5gauge/h5gauge/internal/present/console"
+	"github.com/h5gauge/h5gauge/storage"
 )
 
 var tuneCommand = command{
 	name:     "tune",
-	usage:    "find the chunk shape and chunk cache for a workload",
-	operands: "[FILE[:DATASET]] [-- PROGRAM [ARGUMENT...]]",
-	description: `Searches layouts and caches with a model, and measures the best on small copies of the file's
-data. Gives the best fix that needs no rewrite, the best new layout for the program as it is, and
-the best with a new cache as well. The file is only read. A program after -- is traced once, and gives
-the workload. With --rerun it is run again on the candidates, so that its gain is measured.
-
-` + patternHelp + `
-With weight=3, a pattern counts three times in the workload.
-
-Examples:
-  h5gauge tune --rerun --apply fast.nc -- python analysis.py
-  h5gauge tune --trace t.h5 --apply fast/
-  h5gauge tune data.nc:temperature --read '1,:,: count=10' --read ':,1,1 walk=random count=10'
-  h5gauge tune data.h5 --read '1,:,:' --filter gzip:1 --filter shuffle,gzip:4 --emit h5py
-  h5gauge tune data.nc --read 'time=:,lat=1,lon=1 walk=random count=10' --apply fast.nc`,
+	usage:    "find the best chunk shape and chunk cache for a program or a way of reading",
+	operands: "-- PROGRAM [ARGUMENT...] | FILE[:DATASET] | --shape SHAPE",
+	guide: guide{
+		summary: "Finds the chunk shape and chunk cache that make your reads and writes fastest, by timing the most promising " +
+			"ones on small test files. Your own file is never changed; --apply writes a faster copy of it.",
+		examples: []example{
+			{
+				"Make a slow script fast: watch it, write a better file, and time the script on that",
+				"h5gauge tune --rerun --apply fast.nc -- python analysis.py",
+			},
+			{
+				"Which chunks suit this file, if I read both maps and time series of the variable tas?",
+				"h5gauge tune data.nc:tas --read '1,:,: count=10' --read ':,1,1 walk=random count=10'",
+			},
+			{
+				"Which chunks suit a new dataset that is written map by map and read as time series?",
+				"h5gauge tune --shape 730,180,360 --write '1,:,:' --read ':,1,1 walk=random count=100'",
+			},
+		},
+		common: []string{
+			"read", "write", "shape", "type", "filter", "apply", "rerun", "trace", "emit", "budget", "out",
+			"no-save", "json",
+		},
+		notes: []string{patternHelp, sizeHelp},
+		moreExamples: []example{
+			{"Rewrite all the files of a saved trace into a folder", "h5gauge tune --trace trace.h5 --apply fast/"},
+			{
+				"Choose between two kinds of compression too, and print the answer as h5py code",
+				"h5gauge tune data.h5 --read '1,:,:' --filter gzip:1 --filter shuffle,gzip:4 --emit h5py",
+			},
+		},
+		moreNotes: []string{patternOptionsHelp},
+	},
 	oneProcess: true,
 	define:     defineTune,
 }
@@ -35,19 +53,26 @@ Examples:
 func defineTune(out *console.Options) ([]flag, finisher) {
 	r := &app.Tune{Limits: tune.Limits{CacheBytes: 256 * units.MiB, Growth: 0.5}}
 	var rerun bool
+	filter := datasetSection.list("filter", "try the compression `FILTERS`, such as shuffle,gzip:4; with no input file, "+
+		"the first given is the one in use (default: the file's filters, unless they take much of the time)",
+		onto(&r.Pipelines, storage.ParseFilters))
 	flags := slices.Concat(
-		questionFlags(&r.Question, out, "a filter `PIPELINE` for new layouts; with no file, the first is the current one"),
+		questionFlags(&r.Question, out, filter),
 		rewriteFlags(&r.Rewrite),
-		withoutVariables(rewriting.value("apply", "write the advised layout to `FILE` as rechunk does, and verify it; "+
-			"for several traced files, to DIR/", into(&r.Apply, someText))),
-		withoutVariables(tracing.toggle("rerun", "run the program again on each candidate, and choose by its wall time", &rerun)),
+		withoutVariables(rewriting.value("apply",
+			"write a copy with the advised chunks to `FILE`, and check it; give FOLDER/ if the program reads several "+
+				"files (default: only give advice)",
+			into(&r.Apply, someText))),
+		withoutVariables(tracing.toggle("rerun", "run the program again on each promising file, and choose by its measured time",
+			&rerun)),
 		[]flag{
-			limits.value("budget", "take at most `TIME` (default 30s, 10s more for each further traced dataset; 10m with --rerun)",
+			limits.value("budget",
+				"search for at most `TIME` (default: 30s, plus 10s for each further traced dataset; 10m with --rerun)",
 				into(&r.Budget.Total, units.ParseDuration)),
-			limits.value("max-cache", "advise a chunk cache of at most `SIZE` (default 256M)",
+			limits.value("max-cache", "advise a chunk cache of at most `SIZE` (default: 256M)",
 				into(&r.Limits.CacheBytes, size(0, largestSize))),
 			scratchFlag(&r.Limits.ScratchBytes),
-			limits.value("max-growth", "let the file grow by at most `PERCENT` (default 50%)",
+			limits.value("max-growth", "advise no chunks that make the file more than `PERCENT` larger (default: 50%)",
 				into(&r.Limits.Growth, units.ParsePercent)),
 			keepArgumentsFlag(&r.Trace.KeepArguments),
 			emitFlag(out),
