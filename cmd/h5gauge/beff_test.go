@@ -13,7 +13,11 @@ var beffSections = strings.Fields("HEAD LOOP LOOPLNGS VALUES ELAPSED PATTERN BY-
 
 func (o *outcome) hasSections(want ...string) *outcome {
 	o.w.Helper()
-	if got := regexp.MustCompile(`(?m)^[A-Z][A-Z-]+$`).FindAllString(o.stdout.String(), -1); !slices.Equal(got, want) {
+	var got []string
+	for _, heading := range regexp.MustCompile(`(?m)^[\w ]+ \(([A-Z][A-Z-]+)\)$`).FindAllStringSubmatch(o.stdout.String(), -1) {
+		got = append(got, heading[1])
+	}
+	if !slices.Equal(got, want) {
 		o.w.Errorf("%s\nprints the sections %v", o.line, got)
 	}
 	return o.fitsTheTerminal()
@@ -66,7 +70,7 @@ func TestBeffOfStorage(t *testing.T) {
 		"--max-scratch 4M --max-size 4M").
 		says("x 2 processes, Lmax = ", "fsync")
 	w.requireEffective(2)
-	w.run(0, "h5gauge report b.h5").says("Lmax is lowered from 4M")
+	w.run(0, "h5gauge report b.h5").says("(Lmax) is lowered from 4M")
 	w.run(0, "h5gauge report "+fixture("beff.h5")).hasSections("BY-MSGLNG", "BEFF")
 	w.refuses("h5gauge beff --budget 10ms", "--budget 10ms", "the least that works here is")
 	for flags, want := range map[string]string{"--network": "mpirun", "--acyclic": "--network", "--max-size 4K": "8K",

@@ -45,6 +45,6 @@ func TestTheMemoryOfACallIsCheckedBeforeMeasuring(t *testing.T) {
 	w := newWorkplace(t)
 	const tiny = "--shape 2000000000 --type u1 --chunk 1"
 	for _, command := range []string{"explain --measure --read : ", "run --repeat 6 --backend sec2 --write : "} {
-		w.refuses("h5gauge "+command+tiny, "mapping one box to 2,000,000,000 chunks")
+		w.refuses("h5gauge "+command+tiny, "mapping one transfer to 2,000,000,000 chunks")
 	}
 }

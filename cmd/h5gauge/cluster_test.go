@@ -103,7 +103,7 @@ func TestMPIAcrossTwoHosts(t *testing.T) {
 		Notes []string
 		Disks []record.Disk
 	}
-	w.run(0, across("--rank-shape 64,64 --grid 1,2 --shared --out r.json"+sharedBackends)).says("2 ranks on 2 hosts")
+	w.run(0, across("--rank-shape 64,64 --grid 1,2 --shared --out r.json"+sharedBackends)).says("2 MPI ranks on 2 hosts")
 	r := decode[result](w, w.read("r.json"))
 	if !slices.Equal(r.Hosts, []string{"one", "two"}) || len(r.Disks) != 2 || !strings.Contains(strings.Join(r.Notes, ""), "over TCP") {
 		t.Errorf("%+v", r)

@@ -28,10 +28,10 @@ func TestEachWorkerOwnsABlockOfTheGrid(t *testing.T) {
 		t.Errorf("weak scaling moves %v", bytes)
 	}
 	w.run(0, "h5gauge run --workers 1,2 --shape 8,8 --decompose grid --backend posix,sec2 --repeat 1 --no-save").
-		fitsTheTerminal().says("Scaling", "grid 2,1 over 8,8")
+		fitsTheTerminal().says("Scaling", "a 2,1 grid of them over 8,8")
 	for flags, want := range map[string]string{
 		"--grid 3,1": "product", "--grid 4": "one value for each", "--grid 2,2 --decompose cyclic": "not grid",
-		"--rank-shape 2,2": "--shape is set too", "--grid 2,2 --write '1,1 walk=random'": "sweeps its own block",
+		"--rank-shape 2,2": "--shape is set too", "--grid 2,2 --write '1,1 walk=random'": "goes through its own block",
 		"--grid 1,4": "without one",
 	} {
 		w.refuses("h5gauge run --workers 4 --shape 8,5 "+flags, want)
@@ -47,5 +47,5 @@ func TestRepeatedSettingsMakeCases(t *testing.T) {
 		t.Errorf("the cases are %+v", cases)
 	}
 	w.run(0, line+" --out a.h5").fitsTheTerminal().says("sec2 [alignment 4K]", "To write through HDF5, use")
-	w.run(0, "h5gauge compare a.h5 a.h5").says("sec2 [alignment 1M]", "8 pairs")
+	w.run(0, "h5gauge compare a.h5 a.h5").says("sec2 [alignment 1M]", "8 measurements")
 }

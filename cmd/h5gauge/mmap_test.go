@@ -24,6 +24,6 @@ func TestReadsThroughFUSEAreNotCalledCold(t *testing.T) {
 	}
 	for _, backend := range []string{"posix", "posix-direct"} {
 		w.run(0, "unshare -m sh -c 'bindfs below above; h5gauge run --dir above --shape 1MiB --repeat 1 --no-save --backend "+
-			backend+"; umount above'").says("reads were warm, not cold: a FUSE")
+			backend+"; umount above'").says("reads were warm (from a cache), not cold: a FUSE")
 	}
 }

@@ -80,9 +80,9 @@ func TestPagesInABrowser(t *testing.T) {
 	w := newWorkplace(t)
 	browser := newBrowser(t)
 	for name, want := range map[string]struct{ headline, section string }{
-		"run.h5":     {"HDF5 (sec2)", "Rate against transfer size"},
+		"run.h5":     {"HDF5", "Rate against transfer size"},
 		"mpi.h5":     {"HDF5", "Where the time goes"},
-		"h5perf.h5":  {"HDF5 (sec2)", "Time per transfer"},
+		"h5perf.h5":  {"HDF5", "Time per transfer"},
 		"explain.h5": {"the main cause", "The box on the chunk grid"},
 		"tune.h5":    {"Rewriting", "The fix to paste"},
 		"beff.h5":    {"effective storage bandwidth", "Bandwidth against size"},

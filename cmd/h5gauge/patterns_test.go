@@ -32,7 +32,7 @@ func TestNotationsReachEveryCommand(t *testing.T) {
 	if p.Bytes != 65536 || p.Transfers != 16 {
 		t.Errorf("64 KiB in boxes of 4 KiB: %+v", p)
 	}
-	w.run(0, run+"--backend sec2 --like f.h5:big --no-save").says("write ':,30,:'")
+	w.run(0, run+"--backend sec2 --like f.h5:big --no-save").says("each write and read covers", "':,30,:')")
 
 	const field = run + "--like f.h5:rows --read '10 field=Id' "
 	cases := w.summary(field).Cases
@@ -56,7 +56,7 @@ func TestEachFilterIsACase(t *testing.T) {
 	w.run(0, line+"--backend posix,sec2 --no-save").says("posix (uncompressed)", "filter gzip:1", "filter gzip:9")
 	w.run(0, line+"--backend posix --no-save").says("posix (uncompressed)", "posix cannot apply filters")
 	w.run(0, line+"--backend posix,sec2 --shared --workers 2 --no-save").
-		says("No ratio to POSIX for sec2", "cannot share")
+		says("no comparison with POSIX for sec2", "cannot share")
 }
 
 func TestAReadOfTheSameBytesIsNotCalledCold(t *testing.T) {
@@ -69,7 +69,7 @@ func TestAReadOfTheSameBytesIsNotCalledCold(t *testing.T) {
 	if p := cases[1].Phases[1]; p.PageCache != "warm" || p.Versus == nil {
 		t.Errorf("the read is %+v", p)
 	}
-	w.run(0, line+" --no-save").says("reads warm", "The share from storage: posix")
+	w.run(0, line+" --no-save").says("reads warm", "The share that came from storage is", "% for posix")
 }
 
 // counted runs a block of h5py calls, and prints its version of the library and what the kernel saw.

@@ -352,11 +352,12 @@ with h5py.File(shutil.copy(%[2]q, 'slow-beff.h5'), 'r+') as f:
     f['observations/seconds'][:] *= 3`, fixture("run.h5"), fixture("beff.h5")))
 	line := "h5gauge compare " + fixture("run.h5") + " slow.h5"
 	w.run(0, line).fitsTheTerminal().
-		says("slower", "-99.0%", "1 slower and 9 not settled", "Only in the old result", "Only in the new result", "-> 9.9.9")
-	w.run(1, line+" --fail-slower '10 %'").says("1 pair clearly slower")
+		says("slower", "-99.0%", "slower in 1 of 10 measurements", "9 are too noisy to tell",
+			"Only in the old result", "Only in the new result", "-> 9.9.9")
+	w.run(1, line+" --fail-slower '10 %'").says("1 measurement clearly slower")
 	w.run(3, line+" --fail-slower 99.9% --json").says(`"clear": true`)
 	w.run(3, "h5gauge compare --fail-slower 10% slow.h5 "+fixture("run.h5")).says("faster")
-	w.run(3, "h5gauge compare --fail-slower 10% slow.h5 "+fixture("h5perf.h5")).says("no pair")
+	w.run(3, "h5gauge compare --fail-slower 10% slow.h5 "+fixture("h5perf.h5")).says("no measurement in common")
 	w.run(1, "h5gauge compare --fail-slower 10% "+fixture("beff.h5")+" slow-beff.h5").says("The worst is b_eff overall", "-66.7%")
 	w.refuses("h5gauge compare lmax.h5 "+fixture("beff.h5"), "Lmax", "--max-size")
 	w.refuses("h5gauge compare slow.h5 "+fixture("beff.h5"), "only with another")

@@ -16,7 +16,7 @@ func TestDefaultOutputs(t *testing.T) {
 	w := newWorkplace(t)
 	w.run(0, "h5gauge run --repeat 6 --shape 64,64,64 --breakdown").fitsTheTerminal().
 		says("posix", "sec2", "stdio", "core", "family", "split", "Median of 6 repeats", "data verified",
-			"HDF5 (sec2) writes", "p99.9", "kernel write")
+			"HDF5 writes", "p99.9", "kernel write")
 	if len(w.glob("h5gauge-2*.h5")) != 1 || len(w.glob("h5gauge-2*.cubex")) != 1 || len(w.glob("*")) != 2 {
 		t.Fatalf("the folder holds %v", w.glob("*"))
 	}
@@ -147,7 +147,7 @@ func TestLike(t *testing.T) {
 	before := w.read("my: data.h5")
 	w.run(0, "h5gauge run --repeat 6 --like 'my: data.h5' --read 1,:,: --chunk 20,30,40 --chunk 1,30,40 --backend posix,sec2 "+
 		"--no-save").fitsTheTerminal().
-		says("/g/big one, the largest of 5", "posix (uncompressed)", "What each choice costs", "chunk 1,30,40")
+		says("/g/big one, the largest of 5", "posix (uncompressed)", "The configurations side by side", "chunk 1,30,40")
 	for flags, want := range map[string]string{
 		"--write 3,7,11":             "d[:] == s[:]).all() and d.chunks == s.chunks and d.dtype == s.dtype and (d.compression == 'gzip'",
 		"--type f8 --shape 45,30,9":  "d[20:40] == s[:, :, :9]).all() and (d.dtype == 'f8'",
@@ -204,7 +204,7 @@ func TestBadInputIsRefusedBeforeAnyFileExists(t *testing.T) {
 		w.refuses("h5gauge run "+flags, want...)
 	}
 	w.refuses("ulimit -d 1000000; h5gauge run --backend core --shape 2G", "core", "memory")
-	w.refuses("ulimit -d 1000000; h5gauge run --shape 2G --transfer :", "memory", "smaller box")
+	w.refuses("ulimit -d 1000000; h5gauge run --shape 2G --transfer :", "memory", "smaller transfer")
 	w.refuses("ulimit -n 64; h5gauge run --shape 128M --backend family --family-size 1M", "--family-size 1M", "ulimit -n")
 	w.refuses("h5gauge walk", "unknown command")
 }

@@ -103,7 +103,7 @@ func TestSmallTransfersAndCodecsHaveTheirTables(t *testing.T) {
 	w.run(0, "cat r.html").says("Rate over time")
 	w.python("h5py.File('d.h5', 'w').create_dataset('d', data=np.zeros((256, 1024), 'f4'), chunks=(64, 1024))")
 	w.run(0, "h5gauge run --like d.h5 --repeat 1 --filter none --filter gzip:1 --filter shuffle,gzip:4 --out c.html").
-		fitsTheTerminal().says("Codecs", "file ratio MiB/s MiB/s", "shuffle,gzip:4 sec2")
+		fitsTheTerminal().says("The filters side by side", "size ratio MiB/s MiB/s", "shuffle,gzip:4 sec2")
 	w.run(0, "cat c.html").says("Size against speed")
 	w.refuses("h5gauge run --read '4KiB reads=70%'", "--update")
 	w.refuses("h5gauge run --depth 4 --sync-each --backend posix", "--sync-each")

@@ -75,7 +75,7 @@ func TestASuiteRunsEveryCommandIntoOneResult(t *testing.T) {
 	w.python("h5py.File('$(touch made).h5', 'w')['d'] = np.arange(65536, dtype='f4')")
 	w.suite("s.toml", everyCommand)
 	shown := w.run(0, "h5gauge suite s.toml --out a.h5 --out a.json --out a.html --out a.md --out a.csv --out a.cubex").
-		fitsTheTerminal().says("Job 5 of 5: old", "Pass: 5 requirements met, in 5 jobs.")
+		fitsTheTerminal().says("Job 5 of 5: old", "Accepted: the file system met 5 of 5 requirements.", "5 jobs of")
 	s := decode[suiteResult](w, w.read("a.json"))
 	if s.statuses() != "pass pass pass pass pass" || len(s.Jobs[0].Cases) != 2 || s.Jobs[2].Command != "beff" ||
 		len(s.Jobs[0].Requirements[0].Checks) != 2 || len(s.Jobs[0].Requirements[3].Checks) != 1 {
@@ -102,7 +102,7 @@ func TestASuiteGoesOnAfterAFailureAndTellsItsVerdict(t *testing.T) {
 		t.Errorf("the jobs are %+v", s.Jobs)
 	}
 	w.suite("unknown.toml", head+unknown)
-	w.run(3, "h5gauge suite unknown.toml --no-save").says("fewer than 6 repeats give no interval", "Unknown: job 1.")
+	w.run(3, "h5gauge suite unknown.toml --no-save").says("fewer than 6 repeats give no interval", "could not be judged: job 1")
 	w.requireNoScratch()
 }
 
@@ -132,7 +132,7 @@ func TestAWrongSuiteIsRefusedAtItsLine(t *testing.T) {
 		"command = 'rm -r /'":         {"line 5", "meta"},
 		"command = 'tune'\napply='x'": {"line 6", "cannot be set in a suite"},
 		"require = 'read.iop >= 3'":   {"line 5", `nearest is "iops"`},
-		"require = 'update.iops > 3'": {"line 5", "no phase"},
+		"require = 'update.iops > 3'": {"line 5", "no operation"},
 		"require = 'read.p99 <= 5'":   {"line 5", "unit"},
 		"name = 'First'":              {"line 4", "earlier job"},
 		"repeat = 6\nrepeat = 7":      {"line 6"},
@@ -167,10 +167,10 @@ func TestSeveralResultsShareAPage(t *testing.T) {
 		t.Errorf("the overview is %+v", o)
 	}
 	w.run(0, "cat all.html").says("days since 2026-01-01")
-	w.run(0, "h5gauge report all.h5").fitsTheTerminal().says("3 results from", "sec2 read")
+	w.run(0, "h5gauge report all.h5").fitsTheTerminal().says("The 3 results", "from the oldest to the newest", "sec2 read")
 	w.python(`h5py.File('2.h5', 'a')['environment'].attrs['host'] = '<b>other'`)
-	w.run(0, "h5gauge report 1.h5 2.h5 --out two.html; cat two.html").says("2 results side by side", "&lt;b&gt;other")
-	w.run(0, "h5gauge report 1.h5 m.h5").says("no case in common")
+	w.run(0, "h5gauge report 1.h5 2.h5 --out two.html; cat two.html").says("The 2 results", "Side by side", "&lt;b&gt;other")
+	w.run(0, "h5gauge report 1.h5 m.h5").says("no measurement in common")
 	w.refuses("h5gauge report 1.h5 2.h5 --out 2.h5", "only ever read")
 	w.refuses("h5gauge report 1.h5 2.h5 --out both.cubex", "one result")
 }

@@ -131,5 +131,5 @@ func TestALargeSweepSpendsItsBudgetOnTheDefaultDriver(t *testing.T) {
 
 func TestAMissingBaselineIsNamed(t *testing.T) {
 	w := newWorkplace(t)
-	w.run(0, "h5gauge run --no-save --shape 64K --repeat 1 --backend mmap,sec2").says("No ratio to POSIX for sec2: add --backend posix")
+	w.run(0, "h5gauge run --no-save --shape 64K --repeat 1 --backend mmap,sec2").says("To compare sec2 with POSIX, add --backend posix")
 }

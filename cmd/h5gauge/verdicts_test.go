@@ -28,12 +28,12 @@ func TestHeadlineTableAndPageShareTheVerdict(t *testing.T) {
 		}
 		words := map[string][2]string{
 			"same":    {"as fast as POSIX (within 1%)", "the same (within 1%)"},
-			"slower":  {"50% slower than POSIX (50 to 50%)", "50% slower (50 to 50%)"},
-			"faster":  {"2.0 times as fast as POSIX (2.0 to 2.0)", "2.0 times as fast (2.0 to 2.0)"},
+			"slower":  {"50% slower than POSIX", "50% slower (50 to 50%)"},
+			"faster":  {"2.0 times as fast as POSIX", "2.0 times as fast (2.0 to 2.0)"},
 			"unknown": {"between 20% slower and 4.0 times as fast as POSIX", "20% slower to 4.0 times as fast"},
 		}[verdict]
-		w.run(0, "grep -A3 '<h1>' r.html").says("writes " + words[0])
-		w.run(0, "cat r.json").says(`"text": "HDF5 (sec2) writes ` + words[0])
+		w.run(0, "grep '<h1>' r.html").says("writes " + words[0])
+		w.run(0, "cat r.json").says(`"text": "HDF5 writes ` + words[0])
 		if row, _, _ := strings.Cut(text[strings.Index(text, "   sec2 "):], "\n"); !strings.HasSuffix(row, words[1]) {
 			t.Errorf("%s is not %s in:\n%s", sec2, verdict, text)
 		}
@@ -54,22 +54,22 @@ func TestAStrictGateDoesNotPassWhatItCouldNotSee(t *testing.T) {
 	w.run(0, "h5gauge run --shape 1MiB --backend posix,sec2 --page-cache warm --no-sync --repeat 2 --out few.h5")
 	w.run(1, "ulimit -f 1025; h5gauge run --repeat 6 --shape 1MiB --backend posix,sec2 --page-cache warm --no-sync --out failed.h5")
 	const gate = " --fail-slower 10%"
-	if out := w.run(0, "h5gauge compare old.h5 old.h5 --strict"+gate).says("4 same"); strings.Contains(out.stderr.String(), "NOT ALL") {
+	if out := w.run(0, "h5gauge compare old.h5 old.h5 --strict"+gate).says("as fast as the old in 4 of 4"); strings.Contains(out.stderr.String(), "not everything") {
 		t.Error(&out.stderr)
 	}
-	w.run(1, "h5gauge compare old.h5 slow.h5 --strict"+gate).says("2 slower and 2 same")
+	w.run(1, "h5gauge compare old.h5 slow.h5 --strict"+gate).says("slower in 2 of 4", "2 are the same")
 	for files, want := range map[string]string{
 		"old.h5 noisy.h5": "rule out a fall of 10%", "old.h5 part.h5": "missing from the new", "part.h5 old.h5": "missing from the old",
-		"few.h5 few.h5": "too few repeats", "failed.h5 failed.h5": "1 case failed",
+		"few.h5 few.h5": "too few repeats", "failed.h5 failed.h5": "1 configuration failed",
 	} {
 		threshold := gate
 		if strings.Contains(files, "part") || strings.Contains(files, "failed") { // which the gate itself does not pass
 			threshold = ""
 		}
 		w.run(3, "h5gauge compare --strict "+files+threshold).says(want)
-		w.run(0, "h5gauge compare "+files+threshold).says("NOT ALL WAS CHECKED", want)
+		w.run(0, "h5gauge compare "+files+threshold).says("not everything could be checked", want)
 	}
-	w.run(3, "h5gauge compare failed.h5 failed.h5"+gate).says("1 case failed")
+	w.run(3, "h5gauge compare failed.h5 failed.h5"+gate).says("1 configuration failed")
 	w.run(3, "h5gauge compare old.h5 part.h5 --fail-slower 99.99%").says("missing from the new")
 	w.run(1, "h5gauge compare old.h5 slow.h5 --out c.html --out c.md --out c.csv --out c.json"+gate)
 	w.run(0, "grep -l slower c.html c.md c.csv c.json").says("c.html", "c.md", "c.csv", "c.json")

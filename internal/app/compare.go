@@ -54,7 +54,7 @@ func (r *Compare) Check(ctx context.Context, env Env) (Action, error) {
 	return func(context.Context) error {
 		verdict := r.verdict(c)
 		if unchecked := c.Undecided(r.Threshold); unchecked != nil && verdict == nil {
-			c.Warnings = append(c.Warnings, "NOT ALL WAS CHECKED: "+strings.Join(unchecked, "; ")+". With --strict, that is exit status 3")
+			c.Warnings = append(c.Warnings, "not everything could be checked: "+strings.Join(unchecked, "; ")+". With --strict, that is exit status 3")
 		}
 		j := env.newJob("compare")
 		j.rec.Complete = true
@@ -85,18 +85,18 @@ func (r *Compare) verdict(c *compare.Comparison) error {
 		gate = "--strict"
 		reasons = append(reasons, c.Undecided(r.Threshold)...)
 	case r.FailSlower && len(c.Pairs) == 0:
-		reasons = append(c.Lost(), "there is no pair of cases to judge; measure both with the same flags")
+		reasons = append(c.Lost(), "the results have no measurement in common; measure both with the same flags")
 	case r.FailSlower:
 		reasons = append(reasons, c.Lost()...)
 	}
 	if len(reasons) == 0 {
 		return nil
 	}
-	return exit.With(exit.StatusUndecided, errors.New(gate+" cannot pass this: "+strings.Join(reasons, "; ")))
+	return exit.With(exit.StatusUndecided, errors.New(gate+" can neither pass nor fail this comparison: "+strings.Join(reasons, "; ")))
 }
 
 func (r *Compare) describeSlower(pairs []compare.Pair) string {
 	first := pairs[0]
-	return fmt.Sprintf("%s clearly slower by %.6g%% or more, first %s %s (%+.1f%%)",
-		units.Plural(len(pairs), "pair"), 100*r.Threshold, first.Case, first.Phase, 100*first.Change)
+	return fmt.Sprintf("%s clearly slower by %.6g%% or more, starting with %s %s (%+.1f%%)",
+		units.Plural(len(pairs), "measurement"), 100*r.Threshold, first.Case, first.Phase, 100*first.Change)
 }

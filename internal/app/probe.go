@@ -95,7 +95,7 @@ func (r *Run) probe(ctx context.Context, j *job, cases []runner.Case, budget tim
 		if err != nil {
 			return probing{}, false
 		}
-		j.Console.Progress(0, "probing with "+units.Bytes(bytes))
+		j.Console.Progress(0, "choosing a dataset size, with "+units.Bytes(bytes))
 		return j.probeOnce(ctx, r.Method, sized)
 	})
 	if bytes == 0 {

@@ -202,7 +202,7 @@ func (r *Run) matrix(with resolver, d storage.Dataset, backends Backends, worker
 		m.Backends = slices.DeleteFunc(m.Backends, func(c targets.Choice) bool {
 			return !slices.Contains([]string{"posix", "sec2"}, targets.Name(c))
 		})
-		with.job.note("In a sweep this large, the budget goes to posix and the default driver, sec2. --backend names others.")
+		with.job.note("With this many configurations, only posix and the default driver, sec2, are measured. --backend names others.")
 	}
 	return m, err
 }

@@ -80,10 +80,10 @@ func (r *Suite) run(ctx context.Context, j *job) error {
 
 func suiteVerdict(s *record.Suite) error {
 	if names := s.JobsWithStatus(record.Fail); len(names) > 0 {
-		return exit.Failed(errors.New("failed: " + strings.Join(names, "; ")))
+		return exit.Failed(errors.New("not accepted, because these jobs failed: " + strings.Join(names, "; ")))
 	}
 	if names := s.JobsWithStatus(record.Unknown); len(names) > 0 {
-		return exit.With(exit.StatusUndecided, errors.New("unknown: "+strings.Join(names, "; ")))
+		return exit.With(exit.StatusUndecided, errors.New("undecided, because these jobs could not be judged: "+strings.Join(names, "; ")))
 	}
 	return nil
 }

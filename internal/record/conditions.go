@@ -162,7 +162,7 @@ func (r *Record) otherDeviceBytes(p *Phase, workers []Observation, c Conditions)
 
 // WarnOfConditions names the conditions that disturbed the record's phases, or its traced program.
 func (r *Record) WarnOfConditions() {
-	const remedy = "; the figures are in part the host's, so measure again where it is idle and unthrottled"
+	const remedy = "; that affects the figures, so measure again when the host is idle and has no CPU limit"
 	if t := r.Trace(); t != nil {
 		var l loss
 		var ownWait float64
@@ -198,6 +198,6 @@ func (r *Record) WarnOfConditions() {
 	}
 	if disturbed > 0 {
 		r.Warn(fmt.Sprintf("the host was disturbed in %d of %s, most in %s, where %s%s",
-			disturbed, units.Plural(measured, "phase"), worstName, worst.Causes, remedy))
+			disturbed, units.Plural(measured, "measurement"), worstName, worst.Causes, remedy))
 	}
 }

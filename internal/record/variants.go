@@ -118,7 +118,7 @@ func (r *Record) boxNamer() func(*Case) string {
 		case !c.writesFirst() || !chosen:
 			return ""
 		case ambiguous:
-			return "box " + pattern(c)
+			return "selection " + pattern(c)
 		}
 		return size(c)
 	}

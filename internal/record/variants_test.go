@@ -24,7 +24,7 @@ func TestNamesSayOnlyWhatVaries(t *testing.T) {
 	}{
 		{&Run{}, writing("sec2", "1,:", 1024), []string{"posix", "sec2"}},
 		{&Run{}, writing("sec2", "2,:", 2048), []string{"posix 1 KiB transfers", "sec2 2 KiB transfers"}},
-		{&Run{}, writing("sec2", ":,1", 1024), []string{"posix box 1,:", "sec2 box :,1"}},
+		{&Run{}, writing("sec2", ":,1", 1024), []string{"posix selection 1,:", "sec2 selection :,1"}},
 		{&Run{}, writing("sec2", "1,:", 1024, 4, 4), []string{"posix contiguous", "sec2 chunk 4,4"}},
 		{&H5perf{}, writing("sec2", "1,:", 1024, 4, 4), []string{"posix", "sec2"}},
 		{&Beff{}, Case{Backend: "sec2", Label: "random"}, []string{"posix", "sec2 random"}},

@@ -43,12 +43,12 @@ func (c Collective) exchangeMemory(s plan.Sequence, workers int) (runner.Need, e
 	inbound := max(list*float64(workers), window) // at worst every rank sends its list to one aggregator
 	if max(data, inbound) > mpi.MaxBytes {
 		return runner.Need{}, storage.Unsupported("one exchange could exceed 2 GiB, which is MPI's limit; " +
-			"use a smaller box or --collective-buffer")
+			"use a smaller transfer or --collective-buffer")
 	}
 	return runner.Need{
 		Bytes:  data + 3*list + 2*inbound,
-		What:   "exchanging one box and the list of its runs",
-		Remedy: "use a smaller box",
+		What:   "exchanging one transfer and the list of its pieces",
+		Remedy: "use a smaller transfer",
 	}, nil
 }
 

@@ -108,8 +108,8 @@ func (h HDF5) cacheBytes(d storage.Dataset) int64 {
 func chunkMap(chunks int64) runner.Need {
 	return runner.Need{
 		Bytes:  float64(chunks) * ChunkMapBytes,
-		What:   "mapping one box to " + units.Plural(chunks, "chunk"),
-		Remedy: "use larger chunks or a smaller box",
+		What:   "mapping one transfer to " + units.Plural(chunks, "chunk"),
+		Remedy: "use larger chunks or a smaller transfer",
 	}
 }
 

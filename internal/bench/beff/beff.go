@@ -149,8 +149,8 @@ func (b *run) equalLoops(iterations int64) []int64 {
 // review warns if the machine was busy, or the loops too short to mean much.
 func (b *run) review(rec *record.Record) {
 	if spent, rebuilt := rec.Elapsed(); spent > rebuilt*(1+record.DedicatedGap) {
-		rec.Warn(fmt.Sprintf("the loops took %.0f%% longer than their bandwidths account for, "+
-			"so the machine was not dedicated; stop other work, or use fewer processes", 100*(spent/rebuilt-1)))
+		rec.Warn(fmt.Sprintf("the timed loops took %.0f%% longer than their bandwidths account for, "+
+			"so other work probably disturbed them; stop other work, or use fewer processes", 100*(spent/rebuilt-1)))
 	}
 	if b.Loop > 0 { // no empty loop was measured
 		return
@@ -221,7 +221,7 @@ func (b *run) chooseLmax(ctx context.Context, rec *record.Record) error {
 	if reason == "" {
 		return nil
 	}
-	text := fmt.Sprintf("Lmax is lowered from %s to %s to fit %s", units.Size(wanted), units.Size(lmax), reason)
+	text := fmt.Sprintf("The largest size (Lmax) is lowered from %s to %s to fit %s", units.Size(wanted), units.Size(lmax), reason)
 	if b.MaxSize > 0 {
 		rec.Warn(text + "; raise that to keep --max-size")
 	} else {
@@ -240,6 +240,6 @@ func (b *run) checkFit(lmax int64) error {
 	for smaller > MinLmax && b.least(Sizes(smaller)) > 0.7*b.left() {
 		smaller = max(smaller/4&^(units.KiB-1), MinLmax)
 	}
-	return fmt.Errorf("--budget %v: %w with an Lmax of %s; give --max-size %s, or --max-size %[3]s --budget %[5]v",
+	return fmt.Errorf("--budget %v: %w with sizes up to %s; give --max-size %s, or --max-size %[3]s --budget %[5]v",
 		b.Budget, ErrBudget, units.Size(lmax), units.Size(smaller), time.Duration(math.Ceil(2*least))*time.Second)
 }

@@ -28,7 +28,7 @@ var storagePatterns = []struct {
 	tiled, across bool
 }{
 	{BeffPattern: record.BeffPattern{
-		Name: "1d", Dimensions: "1", Description: "consecutive boxes of a 1-dimensional dataset",
+		Name: "1d", Dimensions: "1", Description: "consecutive pieces of a 1-dimensional dataset",
 	}},
 	{tiled: true, BeffPattern: record.BeffPattern{
 		Name: "2d-along", Dimensions: "2",
@@ -38,7 +38,7 @@ var storagePatterns = []struct {
 		Name: "2d-across", Dimensions: "2", Description: "the same tiles, across the storage order",
 	}},
 	{BeffPattern: record.BeffPattern{
-		Name: "random-1d", Random: true, Description: "the boxes of 1d, each once, in a seeded random order",
+		Name: "random-1d", Random: true, Description: "the pieces of 1d, each once, in a seeded random order",
 	}},
 	{tiled: true, BeffPattern: record.BeffPattern{
 		Name: "random-2d", Random: true, Description: "the tiles of 2d-along, each once, in another seeded random order",

@@ -86,7 +86,7 @@ func (m *Matrix) withinBlock(p plan.Pattern) plan.Pattern {
 	return p
 }
 
-var errOffGrid = errors.New("on a grid each worker sweeps its own block; leave out walk= and count=, or use --decompose block")
+var errOffGrid = errors.New("on a grid each worker goes through its own block in order; leave out walk= and count=, or use --decompose block")
 
 // gridNotes tells where the workers' parts are not the blocks that the user may expect.
 func (m *Matrix) gridNotes(cases []runner.Case) (notes []string) {
@@ -101,12 +101,12 @@ func (m *Matrix) gridNotes(cases []runner.Case) (notes []string) {
 	for _, p := range slices.Concat(patterns, m.Updates) {
 		p = m.withinBlock(p)
 		if !p.FollowsGrid() {
-			notes = append(notes, fmt.Sprintf("'%s' is no sweep, so its boxes are dealt out whatever the grid.", p))
+			notes = append(notes, fmt.Sprintf("'%s' does not go through the dataset in order, so its transfers are shared out regardless of the grid.", p))
 			continue
 		}
 		for a, extent := range p.Box {
 			if m.Grid[a] > 1 && block[a]%extent != 0 {
-				note := fmt.Sprintf("'%s' does not divide a block of %s, so the workers' parts end between boxes.", p, units.List(block))
+				note := fmt.Sprintf("'%s' does not divide a block of %s, so the workers' parts follow its transfers and not the blocks' edges.", p, units.List(block))
 				notes = append(notes, note)
 			}
 		}

@@ -250,8 +250,8 @@ func (m *Matrix) Remarks(cases []runner.Case) (notes, warnings []string) {
 		notes = append(notes, "What a lossy filter writes is not verified: "+strings.Join(Distinct(lossy), "; ")+".")
 	}
 	if apart != nil {
-		notes = append(notes, "No ratio to POSIX for "+strings.Join(Distinct(apart), ", ")+
-			": a serial HDF5 driver cannot share a file, so its workers have one each, which is other work. "+
+		notes = append(notes, "There is no comparison with POSIX for "+strings.Join(Distinct(apart), ", ")+
+			": a serial HDF5 driver cannot share a file, so its workers have one each, which is different work. "+
 			"Leave out --shared, or use mpio under mpirun.")
 	}
 	notes = append(notes, missingBaselines(cases)...)
@@ -273,7 +273,7 @@ func missingBaselines(cases []runner.Case) (notes []string) {
 	}
 	for _, c := range cases {
 		if t := c.Target.Describe(c.Dataset); plain && t.Baseline != "" && !measured[t.Baseline] && len(c.Dataset.Filters) == 0 {
-			notes = append(notes, fmt.Sprintf("No ratio to POSIX for %s: add --backend %s, which is its baseline.", t.Name, t.Baseline))
+			notes = append(notes, fmt.Sprintf("To compare %s with POSIX, add --backend %s.", t.Name, t.Baseline))
 		}
 	}
 	return Distinct(notes)

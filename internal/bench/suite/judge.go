@@ -37,9 +37,9 @@ func (r Requirement) judge(rec *record.Record) record.Requirement {
 func (r Requirement) check(rec *record.Record, c *record.Case, phase int) record.Check {
 	switch c.Status {
 	case record.Failed:
-		return record.Check{Status: record.Fail, Note: "the case failed: " + c.Reason}
+		return record.Check{Status: record.Fail, Note: "it failed: " + c.Reason}
 	case record.Skipped:
-		return record.Check{Status: record.Unknown, Note: "the case was skipped: " + c.Reason}
+		return record.Check{Status: record.Unknown, Note: "it was skipped: " + c.Reason}
 	}
 	values, missing := r.sample(rec, c, phase)
 	if len(values) == 0 {
@@ -63,10 +63,10 @@ func (r Requirement) check(rec *record.Record, c *record.Case, phase int) record
 		check.Status = record.Fail
 		if d := rec.Disturbance(&c.Phases[phase]); d.Disturbed() && r.holds(r.undisturbed(check, d)) {
 			check.Status = record.Unknown
-			check.Note = "it misses the bound, but the host was disturbed enough to explain that: " + d.Causes
+			check.Note = "it misses the requirement, but the host was disturbed enough to explain that: " + d.Causes
 		}
 	default:
-		check.Note = "the bound lies inside the interval; more repeats may settle it"
+		check.Note = "the required value lies inside the 95% interval; a higher repeat may decide it"
 	}
 	if p := c.Phases[phase]; check.Status == record.Pass && rec.Method.PageCache == record.Cold && p.Op != record.Write {
 		check.Note = cacheNote(&p)
@@ -95,7 +95,7 @@ func cacheNote(p *record.Phase) string {
 
 func (r Requirement) sample(rec *record.Record, c *record.Case, phase int) (values []float64, missing string) {
 	if metrics[r.Metric].of == nil {
-		return rec.RatiosToPOSIX(c, phase), "the job has no POSIX case to hold it against"
+		return rec.RatiosToPOSIX(c, phase), "the job has no POSIX back end to compare with; add posix to its backend list"
 	}
 	return metrics[r.Metric].of(c.Phases[phase].Samples(r.Direction)), "this command does not keep that figure for each repeat"
 }

@@ -64,7 +64,7 @@ func (j *Job) require(texts []string) error {
 func (j *Job) parseRequirement(text string) (Requirement, error) {
 	parts := requirementForm.FindStringSubmatch(asTyped.Replace(strings.ToLower(text)))
 	if parts == nil {
-		return Requirement{}, errors.New(`write PHASE.FIGURE, then >= or <=, then a value, as in "read.iops >= 2000"`)
+		return Requirement{}, errors.New(`write OPERATION.FIGURE, then >= or <=, then a value, as in "read.iops >= 2000"`)
 	}
 	r := Requirement{Text: strings.TrimSpace(text), Op: parts[1], Direction: parts[2], Relation: parts[4]}
 	ops, err := j.phases()
@@ -72,7 +72,7 @@ func (j *Job) parseRequirement(text string) (Requirement, error) {
 	case err != nil:
 		return r, err
 	case !slices.Contains(ops, r.Op):
-		return r, fmt.Errorf("this job has no phase %q, only %s", r.Op, strings.Join(ops, ", "))
+		return r, fmt.Errorf("this job has no operation %q, only %s", r.Op, strings.Join(ops, ", "))
 	case r.Direction != "" && (r.Op != record.Update || !j.mentions("update", "reads")):
 		return r, errors.New("only an update with reads= has figures for each direction")
 	}

@@ -48,7 +48,7 @@ func (s Search) Run(ctx context.Context, rec *record.Record) error {
 	began := time.Now()
 	all := s.subjects(rec)
 	if len(all) == 0 {
-		rec.Notes = append(rec.Notes, fmt.Sprintf("--why tried nothing, since no case is clearly %.0f%% slower than POSIX.", 100*leastLoss))
+		rec.Notes = append(rec.Notes, fmt.Sprintf("--why tried nothing, since HDF5 is nowhere clearly %.0f%% slower than POSIX.", 100*leastLoss))
 		return nil
 	}
 	tried := s.affordable(rec, all)
@@ -159,11 +159,11 @@ func describe(tried []subject, losing int) string {
 			}
 		}
 	}
-	which := units.Plural(losing, "case")
+	which := units.Plural(losing, "configuration")
 	if len(tried) < losing {
 		which = fmt.Sprintf("%d of the %s", len(tried), which)
 	}
-	text := fmt.Sprintf("--why tried %s on %s with a loss; only settings that helped are shown.", strings.Join(kinds, ", "), which)
+	text := fmt.Sprintf("--why tried %s on %s where HDF5 is slower than POSIX; only settings that helped are shown.", strings.Join(kinds, ", "), which)
 	if len(tried) < losing {
 		text += " A larger --budget tries the rest."
 	}

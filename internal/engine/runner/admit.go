@@ -21,7 +21,7 @@ const SpareDescriptors = 16
 // CheckCount refuses a run of too many cases.
 func CheckCount(cases int) error {
 	if cases > MaxCases {
-		return fmt.Errorf("these flags make %d cases, and the limit is %d; give fewer back ends, chunks or patterns",
+		return fmt.Errorf("these flags make %d configurations, and the limit is %d; give fewer back ends, chunks or patterns",
 			cases, MaxCases)
 	}
 	return nil
@@ -173,7 +173,7 @@ func checkDepth(c *Case, traits *Traits, method Method) error {
 	case method.SyncEach:
 		return errors.New("--sync-each waits for every write, so none could be in flight; leave out --depth")
 	case slices.ContainsFunc(c.phases(), batches):
-		return errors.New("--depth keeps single boxes in flight; leave out batch=")
+		return errors.New("--depth queues one selection at a time, so it cannot take a batch; leave out batch=")
 	}
 	return nil
 }

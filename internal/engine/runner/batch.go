@@ -58,6 +58,6 @@ func (b *Batch) Run(ctx context.Context, rec *record.Record, hooks Hooks) error 
 // interleaved. It allows for the chunks at the files' edges.
 const mostCopies = 1.5
 
-const interleavedWarning = "the workers' boxes interleave, so each one's own file spans much of the dataset, " +
-	"and the library may move the gaps too; there is no ratio to POSIX. " +
+const interleavedWarning = "the workers' transfers interleave, so each one's own file spans much of the dataset, " +
+	"and HDF5 may move the gaps too; there is no comparison with POSIX. " +
 	"Use --decompose block with patterns that divide along the same axis, or a back end that shares one file"

@@ -80,7 +80,7 @@ func TestAdmissionRefusesBeforeAnyFileExists(t *testing.T) {
 		"cannot flush":                 func(_ *Case, traits *Traits) { traits.Can &^= Flush },
 		"cannot extend":                func(_ *Case, traits *Traits) { traits.Can &^= Extend },
 		"cannot reopen a dataset":      func(_ *Case, traits *Traits) { traits.Can &^= ReopenDataset },
-		"cannot read several boxes":    func(_ *Case, traits *Traits) { traits.Can &^= ReadBatches },
+		"cannot read several selections":    func(_ *Case, traits *Traits) { traits.Can &^= ReadBatches },
 		"cannot read a file that":      func(_ *Case, traits *Traits) { traits.Can &^= ReadWhileWriting },
 		"--forget leaves no file":      func(_ *Case, traits *Traits) { traits.NoFile = "--forget" },
 		"most is for the chunk":        func(_ *Case, traits *Traits) { traits.CacheBytes = 1 << 60 },
@@ -159,7 +159,7 @@ func TestReviewNamesDoubtfulFigures(t *testing.T) {
 		{Backend: "idle", Phases: phase(0, 1)},
 	}}
 	(&Batch{runner: &Runner{}, method: Method{Repeats: 6}}).Review(&rec)
-	want := []string{"short read: under 5.00 ms", "wide read: the interval", "idle read: some workers"}
+	want := []string{"short read took under 5.00 ms", "wide read varied so much", "idle read left some workers"}
 	if !slices.EqualFunc(rec.Warnings, want, strings.HasPrefix) {
 		t.Errorf("the warnings are %q", rec.Warnings)
 	}

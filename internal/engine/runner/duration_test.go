@@ -99,7 +99,7 @@ func TestTheTimelineIsBoundedAndShowsACliff(t *testing.T) {
 			t.Errorf("%d bytes of %d are in %v", bytes, p.Summary().Bytes, p.Timeline)
 		}
 		new(Runner).ReviewFigures(rec, method)
-		warned := strings.Contains(strings.Join(rec.Warnings, ""), "cliff")
+		warned := strings.Contains(strings.Join(rec.Warnings, ""), "drops sharply")
 		found := p.Cliff()
 		if warned != cliff || cliff && (found.Seconds < 3.7 || found.Seconds > 4.3 || found.Before < 4*found.After) {
 			t.Errorf("slowed %d times, it has the cliff %+v and warns %q", slowdown, found, rec.Warnings)

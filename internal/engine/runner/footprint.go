@@ -55,7 +55,7 @@ func memoryNeeds(c *Case, traits *Traits) ([]Need, error) {
 			needs = append(needs, Need{
 				Bytes:  float64(c.Data.PoolSize(s)),
 				What:   "the data of " + c.flag(i),
-				Remedy: "use a smaller box, or one that follows the chunks",
+				Remedy: "use smaller transfers, or ones that follow the chunks",
 			})
 		}
 		totals := s.Totals()
@@ -63,7 +63,7 @@ func memoryNeeds(c *Case, traits *Traits) ([]Need, error) {
 		if totals.BatchWrites > 0 { // a back end may have to put the boxes' data into another order
 			bytes *= 2
 		}
-		remedy := "use a smaller box"
+		remedy := "use a smaller transfer"
 		if c.Depth > 1 {
 			bytes = float64(slotBytes(s)) * float64(c.Depth)
 			remedy += " or --depth"

@@ -39,7 +39,7 @@ func (r *Runner) ReviewCache(rec *record.Record) {
 		}
 		for _, p := range c.Phases {
 			if p.CacheNote != "" && !p.BeganCold() {
-				rec.Warn("reads were warm, not cold: " + p.CacheNote + "; try another --dir, or a --shape larger than memory")
+				rec.Warn("reads were warm (from a cache), not cold: " + p.CacheNote + "; try another --dir, or a --shape larger than memory")
 				return
 			}
 		}
@@ -64,24 +64,24 @@ func tooShort(s record.Summary) bool { return record.Estimated(s.Seconds).Median
 func doubts(m Method) []doubt {
 	return []doubt{
 		{
-			"under " + units.Seconds(shortPhaseSeconds) + ", which is too small to time well; use a higher count or more data",
+			"took under " + units.Seconds(shortPhaseSeconds) + ", which is too short to time well; use more data or a higher count",
 			func(p *record.Phase, s record.Summary) bool { // of meta's phases only create is judged, as the longest
 				return tooShort(s) && (!p.CountsOperations() || p.Op == record.Create)
 			},
 		},
 		{
-			"the interval is wider than half the median; stop other work, raise --repeat, or use more data",
+			"varied so much that the 95% interval is wider than half the median; stop other work, raise --repeat, or use more data",
 			func(_ *record.Phase, s record.Summary) bool { return s.Rate.Width() > wideInterval && !tooShort(s) },
 		},
 		{
-			"meant to be warm, but partly read from storage; use a --shape that fits in memory",
+			"should have come from the page cache, but came partly from storage; use a --shape that fits in memory",
 			func(p *record.Phase, s record.Summary) bool {
 				meantWarm := !m.Cold && p.Op == record.Read && p.PageCache == record.Warm
 				return meantWarm && s.OS.StorageReadBytes > s.OS.ReadBytes/10+units.MiB
 			},
 		},
 		{
-			"some workers had no boxes; use more boxes, or smaller chunks",
+			"left some workers with nothing to do; use more data, smaller transfers or smaller chunks",
 			func(p *record.Phase, _ record.Summary) bool {
 				return slices.ContainsFunc(p.Observations, func(o record.Observation) bool { return o.Transfers == 0 })
 			},
@@ -99,7 +99,7 @@ func (b *Batch) Review(rec *record.Record) {
 		}
 	}
 	if collective != nil && len(rec.Hosts) > 1 {
-		rec.Notes = append(rec.Notes, "The kernel's calls and bytes for "+strings.Join(collective, ", ")+
+		rec.Notes = append(rec.Notes, "The system calls and bytes counted for "+strings.Join(collective, ", ")+
 			" are not file I/O alone: they include MPI's messages wherever those travel over TCP.")
 	}
 	b.runner.ReviewFigures(rec, b.method)
@@ -129,13 +129,16 @@ func (*Runner) ReviewFigures(rec *record.Record, m Method) {
 		if len(names) > 4 {
 			names = append(names[:3], fmt.Sprintf("%d more", len(names)-3))
 		}
+		if last := len(names) - 1; last > 0 {
+			names = []string{strings.Join(names[:last], ", "), names[last]}
+		}
 		if len(names) > 0 {
-			rec.Warn(strings.Join(names, ", ") + ": " + all[i].text)
+			rec.Warn(strings.Join(names, " and ") + " " + all[i].text)
 		}
 	}
 	warnOfCliffs(rec)
 	if m.Repeats < record.MinRepeats && m.Budget == 0 {
-		rec.Warn(fmt.Sprintf("fewer than %d repeats give no 95%% interval, and so no verdict; raise --repeat", record.MinRepeats))
+		rec.Warn(fmt.Sprintf("fewer than %d repeats give no 95%% interval, so no difference is sure; give --repeat %[1]d or more", record.MinRepeats))
 	}
 }
 
@@ -152,7 +155,7 @@ func warnOfCliffs(rec *record.Record) {
 				continue
 			}
 			found++
-			rec.Warn(fmt.Sprintf("%s %s: in most repeats the rate falls off a cliff after %s, from %s to %s; "+
+			rec.Warn(fmt.Sprintf("%s %s: in most repeats the rate drops sharply after %s, from %s to %s; "+
 				"the figure mixes the two, and a longer --duration shows whether the later rate lasts",
 				name, p.Op, units.Seconds(cliff.Seconds), units.Rate(cliff.Before), units.Rate(cliff.After)))
 		}

@@ -113,7 +113,7 @@ func (s *schedule) continuesToSettle(done int) bool {
 	}
 	if done < record.MinRepeats {
 		needed := (spent + time.Duration(record.MinRepeats+1-done)*next).Truncate(time.Second) + time.Second
-		s.rec.Warn(fmt.Sprintf("the budget allowed %s, and an interval takes %d; give --budget %v, or a smaller --shape",
+		s.rec.Warn(fmt.Sprintf("--budget left time for %s, and a 95%% interval needs %d; give --budget %v, or a smaller --shape",
 			units.Plural(done, "repeat"), record.MinRepeats, needed))
 	}
 	return false

@@ -59,7 +59,7 @@ type Traits struct {
 type Need struct {
 	Bytes  float64
 	What   string // as in "the transfer buffer"
-	Remedy string // as in "use a smaller box"
+	Remedy string // as in "use a smaller transfer"
 }
 
 // An Ability is a set of things that not every back end can do.
@@ -92,8 +92,8 @@ func lacks(ability Ability) error {
 		Flush:            "flush a file and keep it open",
 		Extend:           "extend a dataset",
 		ReopenDataset:    "reopen a dataset in an open file",
-		ReadBatches:      "read several boxes in one call",
-		WriteBatches:     "write several boxes in one call",
+		ReadBatches:      "read several selections in one call",
+		WriteBatches:     "write several selections in one call",
 		ReadFields:       "read one field of an element",
 	}
 	return storage.Unsupported("this back end cannot %s; choose another", words[ability])

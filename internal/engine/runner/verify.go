@@ -147,7 +147,7 @@ func (v *verifier) verifyBoxes(h writeLog) error {
 				return err
 			}
 			if !bytes.Equal(want, got) {
-				return v.mismatch("the box at", box.Start)
+				return v.mismatch("the selection at", box.Start)
 			}
 		}
 	}
@@ -194,7 +194,7 @@ func (v *verifier) verifyRegion(writers []writeLog, r *region) error {
 	what := "element"
 	compare := func(box storage.Selection) error { return v.compareBox(grid, box, r) }
 	if v.tiles.Chunk != nil {
-		what = "box"
+		what = "selection"
 		compare = func(box storage.Selection) error { return v.compareTile(box, r) }
 	}
 	for _, writer := range writers {

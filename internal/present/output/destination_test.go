@@ -81,7 +81,7 @@ func TestSaveTriesEveryFileAndChecksAgain(t *testing.T) {
 	}
 	info, err := os.Stat("target.md")
 	must(t, err)
-	if got := contents(t, "target.md"); !strings.HasPrefix(got, "## HDF5 (sec2) writes") || info.Mode().Perm() != 0o600 {
+	if got := contents(t, "target.md"); !strings.HasPrefix(got, "## HDF5 writes") || info.Mode().Perm() != 0o600 {
 		t.Errorf("the link's target has mode %v and holds %q", info.Mode(), got)
 	}
 }

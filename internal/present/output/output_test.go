@@ -90,8 +90,8 @@ func TestEveryCommandIsSavedShownAndLoaded(t *testing.T) {
 
 func TestEachCommandIsShownItsOwnWay(t *testing.T) {
 	for name, want := range map[string]struct{ report, headline, section string }{
-		"run":     {"50% slower than POSIX", "HDF5 (sec2) writes", "Throughput"},
-		"h5perf":  {"IO API=posix hdf5 \n", "HDF5 (sec2) writes", "Throughput"},
+		"run":     {"50% slower than POSIX", "HDF5 writes", "Throughput"},
+		"h5perf":  {"IO API=posix hdf5 \n", "HDF5 writes", "Throughput"},
 		"explain": {"chunks loaded", "Reading '1,:' moves", "The box on the chunk grid"},
 		"tune":    {"With a rewrite", "Rewriting with chunk", "The candidates"},
 		"beff":    {"b_eff = ", "The effective storage", "Bandwidth against size"},

@@ -16,6 +16,7 @@ func init() {
 	commands["suite"] = command{
 		section: &record.Suite{},
 		report: func(rec *record.Record, o view.Options) doc.Document {
+			o.InSuite = true
 			return view.Suite(rec, func(part *record.Record) doc.Document { return report(part, o) })
 		},
 		headline: view.SuiteHeadline,

@@ -19,7 +19,7 @@ func Beff(d *Draft, rec *record.Record) {
 		bySize.Figures = append(bySize.Figures, figure{title, methodLines(rec, table)})
 		byPattern.Figures = append(byPattern.Figures, figure{title, patternBars(rec, table)})
 	}
-	d.context = rec.Notes
+	d.context = append(d.context, rec.Notes...)
 	d.add(bySize, byPattern)
 }
 

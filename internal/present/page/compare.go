@@ -15,7 +15,7 @@ func Comparison(d *Draft, rec *record.Record) {
 	if len(pairs) == 0 {
 		return
 	}
-	bars := chart.Bars{Unit: "new rate over old", Mark: "no change"}
+	bars := chart.Bars{Unit: "new speed relative to old", Mark: "no change"}
 	for _, p := range atMost(pairs, mostRows) {
 		bar := chart.Bar{
 			Label: p.Case + " " + p.Phase, Text: fmt.Sprintf("%+.1f%%", 100*p.Change), Values: []float64{1 + p.Change}, Mark: 1,

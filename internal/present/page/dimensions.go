@@ -113,7 +113,7 @@ func varied(rec *record.Record, all []measured) (found []dimension) {
 		dimension{"depth", false, func(m measured) level { return counted(m.Depth) }},
 		dimension{"filter", false, func(m measured) level { return level{label: cmp.Or(m.Filters.String(), "none")} }},
 		dimension{"folder", false, func(m measured) level { return level{label: m.Dir} }},
-		dimension{"case", false, func(m measured) level { return level{label: m.Label} }})
+		dimension{"configuration", false, func(m measured) level { return level{label: m.Label} }})
 	for _, d := range candidates {
 		if !d.follows(found, all) {
 			found = append(found, d)

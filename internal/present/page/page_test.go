@@ -32,7 +32,7 @@ func hasTitles(t *testing.T, p page, want ...string) {
 
 func near(got, want float64) bool { return math.Abs(got-want) <= 1e-3*math.Abs(want) }
 
-var details = []string{"Where the time goes", "Time per transfer", "Bytes wanted and bytes moved", "The figures"}
+var details = []string{"Where the time goes", "Time per transfer", "Bytes asked for and bytes moved", "The figures"}
 
 func TestRunPage(t *testing.T) {
 	rec := presenttest.Pair()
@@ -40,7 +40,7 @@ func TestRunPage(t *testing.T) {
 	p := laidOut(rec, view.Run, Run)
 	hasTitles(t, p, slices.Concat([]string{"Throughput"}, details)...)
 	first := p.Sections[0]
-	if len(p.Context) != 2 || len(p.Warnings) != 1 || len(p.Answer) != 3 || !strings.HasPrefix(p.Answer[0].Text, "HDF5 (sec2) writes") {
+	if len(p.Context) != 2 || len(p.Warnings) != 1 || len(p.Answer) != 3 || !strings.HasPrefix(p.Answer[0].Text, "HDF5 writes") {
 		t.Errorf("the context is %q, under %v and above %q", p.Context, p.Answer, p.Warnings)
 	}
 	rates := first.Figures[0].Chart.(chart.Bars).Rows

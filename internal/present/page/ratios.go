@@ -24,7 +24,7 @@ func ratioSections(rec *record.Record) []section {
 			}
 		}
 	}
-	lines := section{Title: "Ratio to POSIX", Note: "Below the line at 1 is slower than POSIX; thin bars are 95% intervals."}
+	lines := section{Title: "Speed relative to POSIX", Note: "Below the line at 1 is slower than POSIX; thin bars are 95% intervals."}
 	maps := section{Title: "Heat map"}
 	kinds := groupBy(append(hdf5, plain...), measured.kind)
 	for _, kind := range atMost(kinds, mostCharts) {
@@ -73,7 +73,7 @@ func ratioFigures(rec *record.Record, all []measured, most int) (figures []figur
 
 // ratioLines draws a line for each name. Shapes that share a size stay off the line, each under its own name.
 func ratioLines(x dimension, all []measured, name func(measured) string) chart.Lines {
-	lines := chart.Lines{X: sizeAxis(x.title), Y: chart.Axis{Title: "rate over POSIX's", Base: 2, Reach: 1}, Level: 1}
+	lines := chart.Lines{X: sizeAxis(x.title), Y: chart.Axis{Title: "speed relative to POSIX", Base: 2, Reach: 1}, Level: 1}
 	if !x.inBytes {
 		lines.X.Format = nil
 	}
@@ -121,9 +121,9 @@ func matrixFigure(across, up dimension, all []measured) figure {
 	columns, rows := across.levels(all), up.levels(all)
 	matrix := chart.Matrix{
 		XTitle: across.title, YTitle: up.title, Columns: labels(columns), Rows: labels(rows),
-		Below: "slower than POSIX", Above: "faster; ? marks a ratio that is not settled",
+		Below: "slower than POSIX", Above: "faster; ? is too noisy to tell",
 	}
-	figures := "rate over POSIX's"
+	figures := "speed relative to POSIX"
 	var fastest float64
 	if slices.ContainsFunc(all, func(m measured) bool { return m.versus == nil }) {
 		figures, matrix.Below, matrix.Above = "MiB/s", "slower than the fastest", ""

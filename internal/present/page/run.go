@@ -38,7 +38,7 @@ func Run(d *Draft, rec *record.Record) {
 	d.add(section{Title: "Where the time goes", Note: note, Figures: eachPhase(cases, scopeTimes)})
 	d.add(section{Title: "Time per transfer", Note: note, Figures: eachPhase(cases, latencies)})
 	d.add(section{
-		Title:   "Bytes wanted and bytes moved",
+		Title:   "Bytes asked for and bytes moved",
 		Note:    strings.TrimSpace("What the kernel read and wrote, beside what the pattern asked for. " + note),
 		Figures: eachPhase(cases, traffic),
 	})
@@ -61,7 +61,7 @@ func detailedCases(rec *record.Record, groups []record.Group, best *record.Group
 		cases = append(cases, namedCase{best.Name(c), c, color[c.Name()]})
 	}
 	if len(groups) > 1 {
-		note = "For the choice with the highest rate, " + best.Variant + "."
+		note = "For the fastest configuration: " + best.Variant + "."
 	}
 	return cases, note
 }
@@ -85,12 +85,12 @@ func backendColors(cases []record.Case) map[string]int {
 }
 
 func throughputSection(rec *record.Record, groups []record.Group) section {
-	s := section{Title: "Throughput", Note: "Median rate from open to close; longer is faster. A verdict is against POSIX."}
+	s := section{Title: "Throughput", Note: "Median rate from open to close; longer is faster. The word beside a bar compares it with POSIX."}
 	var shown []namedCase
 	variants := map[*record.Case]string{}
 	for i, g := range groups {
 		if i > 0 && len(shown)+len(g.Cases) > mostRows {
-			s.Note += fmt.Sprintf(" These are the first %d of %d choices; the tables have them all.", i, len(groups))
+			s.Note += fmt.Sprintf(" These are the first %d of %d configurations; the tables have them all.", i, len(groups))
 			break
 		}
 		for _, c := range atMost(g.Cases, mostRows) {
@@ -123,7 +123,7 @@ func rateBar(rec *record.Record, c namedCase, phase int) chart.Bar {
 	}
 	if versus := rec.VersusPOSIX(c.Case, phase); versus != nil {
 		bar.Mark = rec.Cases[c.Baseline].Phases[phase].Summary().Rate.Median
-		bar.Text += ", " + versus.Verdict
+		bar.Text += ", " + strings.Replace(versus.Verdict, record.Unknown, "unclear", 1)
 	}
 	return bar
 }
@@ -188,7 +188,7 @@ func variesInPhase(sweep record.Sweep, series record.Series, phase int) bool {
 }
 
 func timelineSection(cases []namedCase, note string) section {
-	s := section{Title: "Rate over time", Note: "In the repeat of median time; a write ends with its sync. " + note}
+	s := section{Title: "Rate over time", Note: "From the repeat with the median time; a write ends with its sync. " + note}
 	if len(cases) > 0 && len(cases[0].Phases[0].Timeline) > 0 {
 		s.Figures = eachPhase(cases, rateOverTime)
 	}

@@ -12,14 +12,14 @@ import (
 // Suite lays out the verdicts, and then the first charts of each job. The function layoutOf returns a job's own
 // Layout.
 func Suite(d *Draft, rec *record.Record, layoutOf func(*record.Record) Layout) {
-	for i, block := range slices.Backward(d.report) {
-		if block.Kind == doc.Heading { // the last heading is that of the verdicts
-			d.add(section{Title: block.Text, Body: d.report[i+1:]})
-			d.report = d.report[:i]
-			break
-		}
+	// The report goes on with the heading of the requirements, and the next heading is that of the first job.
+	end := len(d.report)
+	if i := slices.IndexFunc(d.report[1:], func(b doc.Block) bool { return b.Kind == doc.Heading }); i >= 0 {
+		end = i + 1
 	}
-	requirements := section{Title: "Requirements", Note: "Medians with their 95% intervals, against each bound."}
+	d.add(section{Title: d.report[0].Text, Body: d.report[1:end]})
+	d.report = d.report[end:]
+	requirements := section{Title: "Measured against required", Note: "Bars are medians; thin bars are 95% intervals."}
 	for _, job := range record.SectionOf[record.Suite](rec).Jobs {
 		for _, r := range job.Requirements {
 			if bars := requirementBars(r); len(bars.Rows) > 0 && len(requirements.Figures) < mostRows {
@@ -42,7 +42,7 @@ func Suite(d *Draft, rec *record.Record, layoutOf func(*record.Record) Layout) {
 const sectionsOfJob = 2
 
 func requirementBars(r record.Requirement) chart.Bars {
-	bars := chart.Bars{Unit: r.Unit, Mark: "the bound"}
+	bars := chart.Bars{Unit: r.Unit, Mark: "the requirement"}
 	scale := 1.0
 	if r.Unit == record.InSeconds {
 		bars.Unit = "ms"
@@ -51,7 +51,7 @@ func requirementBars(r record.Requirement) chart.Bars {
 	for _, c := range atMost(r.Checks, mostRows) {
 		if c.Median > 0 {
 			bars.Rows = append(bars.Rows, chart.Bar{
-				Label: c.Case, Text: view.Quantity(c.Median, r.Unit) + ", " + c.Status,
+				Label: c.Case, Text: view.Quantity(c.Median, r.Unit) + ", " + view.StatusInWords(c.Status),
 				Values: []float64{scale * c.Median}, Low: scale * c.Low, High: scale * c.High, Mark: scale * r.Bound,
 			})
 		}

@@ -24,37 +24,40 @@ type beffReport struct {
 // beffSections have the names and the order of the original b_eff's.
 var beffSections = []struct {
 	name   string
+	title  string
 	write  func(beffReport)
 	always bool // printed without --full too
 }{
-	{name: "HEAD", write: beffReport.head},
-	{name: "LOOP", write: beffReport.loop},
-	{name: "LOOPLNGS", write: beffReport.loopLengths},
-	{name: "VALUES", write: beffReport.values},
-	{name: "ELAPSED", write: beffReport.elapsed},
-	{name: "PATTERN", write: beffReport.patterns},
-	{name: "BY-METHODS", write: beffReport.byMethods},
-	{name: "BY-REPETITIONS", write: beffReport.byRepetitions},
-	{name: "BY-MTHD-MSGLNG", write: beffReport.byMethodAndSize},
-	{name: "BY-MSGLNG", write: beffReport.bySize, always: true},
-	{name: "BY-PATTERN-MSGLNG", write: beffReport.byPatternAndSize},
-	{name: "BEFF", write: beffReport.figure, always: true},
+	{name: "HEAD", title: "Processes and sizes", write: beffReport.head},
+	{name: "LOOP", title: "Time spent at each size", write: beffReport.loop},
+	{name: "LOOPLNGS", title: "Length of each loop", write: beffReport.loopLengths},
+	{name: "VALUES", title: "Every repeat", write: beffReport.values},
+	{name: "ELAPSED", title: "Whether other work disturbed it", write: beffReport.elapsed},
+	{name: "PATTERN", title: "The access patterns", write: beffReport.patterns},
+	{name: "BY-METHODS", title: "Bandwidth by pattern and method", write: beffReport.byMethods},
+	{name: "BY-REPETITIONS", title: "Bandwidth by pattern and repeat", write: beffReport.byRepetitions},
+	{name: "BY-MTHD-MSGLNG", title: "Bandwidth by method and size", write: beffReport.byMethodAndSize},
+	{name: "BY-MSGLNG", title: "Bandwidth by size", write: beffReport.bySize, always: true},
+	{name: "BY-PATTERN-MSGLNG", title: "Bandwidth by pattern and size", write: beffReport.byPatternAndSize},
+	{name: "BEFF", title: "Effective bandwidth", write: beffReport.figure, always: true},
 }
 
-const noBeff = "There is no b_eff, because not every size was measured."
+const noBeff = "There is no effective bandwidth, because not every size was measured."
 
 // Beff returns the report of the beff command.
 func Beff(rec *record.Record, o Options) doc.Document {
 	var d doc.Document
 	r := beffReport{Document: &d, Beff: rec.Beff(), rec: rec, tables: rec.Bandwidths()}
 	if r.tables == nil {
-		addProblems(&d, rec)
 		d.Add(doc.Finding, noBeff)
+		addProblems(&d, rec)
 		return d
 	}
+	addEachSentence(&d, BeffHeadline(rec))
+	d.Addf(doc.Text, "The methods are %s. Each other column takes the fastest of them for each size and pattern.", doc.List(r.Methods))
 	for _, section := range beffSections {
 		if section.always || o.Full {
-			d.Add(doc.Heading, section.name)
+			d.Addf(doc.Heading, "%s (%s)", section.title, section.name)
 			section.write(r)
 		}
 	}
@@ -64,15 +67,25 @@ func Beff(rec *record.Record, o Options) doc.Document {
 	return d
 }
 
-// BeffHeadline returns the effective bandwidth in one sentence.
+// BeffHeadline returns the effective bandwidth, and says what it is.
 func BeffHeadline(rec *record.Record) string {
 	tables := rec.Bandwidths()
 	if tables == nil {
 		return noBeff
 	}
 	b := rec.Beff()
-	return fmt.Sprintf("The effective %s bandwidth is %s with %s, at Lmax = %s.",
-		b.Subject, units.Rate(record.Effective(tables, record.Subset{})), processes(rec), exactBytes(b.Lmax))
+	who := processes(rec)
+	if len(rec.Hosts) > 1 {
+		who += " together"
+	}
+	text := fmt.Sprintf("The effective %s bandwidth (b_eff) is %s for %s. "+
+		"That is a mean over regular and random patterns, and over sizes from %s to %s (Lmax).",
+		b.Subject, units.Rate(record.Effective(tables, record.Subset{})), who, exactBytes(b.Sizes[0]), exactBytes(b.Lmax))
+	if len(tables) == 2 {
+		text += fmt.Sprintf(" Writing alone gives %s, and reading %s.",
+			units.Rate(tables[0].Effective(record.Subset{})), units.Rate(tables[1].Effective(record.Subset{})))
+	}
+	return text
 }
 
 func processes(rec *record.Record) string { return units.Plural(len(rec.Hosts), "process") }
@@ -153,7 +166,7 @@ func (r beffReport) loopLengths() {
 	for _, p := range r.Patterns {
 		header = append(header, p.Name)
 	}
-	table := r.AddTable("Turns in a loop, for a process", 2, header...)
+	table := r.AddTable("Iterations of each timed loop, for one process", 2, header...)
 	for size, bytes := range r.Sizes {
 		label := units.Bytes(bytes)
 		for method, name := range r.Methods {
@@ -171,7 +184,7 @@ func (r beffReport) loopLengths() {
 // values adds the section VALUES: the rates of every repetition.
 func (r beffReport) values() {
 	const caption = "MiB/s of the process with the most messages, from the slowest, average and fastest process's time"
-	header := []string{"size", "method", "pattern", "repetition", "min", "avg", "max", "best", "its time"}
+	header := []string{"size", "method", "pattern", "repeat", "min", "avg", "max", "best", "its time"}
 	for phase := range r.tables {
 		table := r.phaseTable(phase, caption, 3, header)
 		for size, bytes := range r.Sizes {
@@ -216,9 +229,9 @@ func (r beffReport) elapsed() {
 	spent, rebuilt := r.rec.Elapsed()
 	judgement := "within 5%"
 	if spent > rebuilt*(1+record.DedicatedGap) {
-		judgement = "above 5%: the machine was not dedicated"
+		judgement = "above 5%: other work probably disturbed it"
 	}
-	r.Addf(doc.Text, "The timed loops took %s on the leader's clock; rebuilt from their bandwidths, %s.",
+	r.Addf(doc.Text, "The timed loops took %s on the first process's clock, and their bandwidths account for %s.",
 		units.Seconds(spent), units.Seconds(rebuilt))
 	r.Addf(doc.Text, "The gap is %.1f%%, %s.", 100*(spent/rebuilt-1), judgement)
 }
@@ -230,7 +243,7 @@ func (r beffReport) patterns() {
 	}
 	table := r.AddTable("", 3, "pattern", "kind", doing)
 	for _, p := range r.Patterns {
-		kind := "cartesian"
+		kind := "regular"
 		if p.Random {
 			kind = "random"
 		}

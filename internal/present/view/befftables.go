@@ -66,7 +66,7 @@ func (r beffReport) byMethods() {
 func (r beffReport) byRepetitions() {
 	var columns []beffColumn
 	for i := range r.rec.Cases[0].Phases[0].Repeats() {
-		columns = append(columns, beffColumn{fmt.Sprintf("repetition %d", i+1), record.Subset{Repetition: i + 1}})
+		columns = append(columns, beffColumn{fmt.Sprintf("repeat %d", i+1), record.Subset{Repetition: i + 1}})
 	}
 	columns = append(columns, beffColumn{name: "best at\neach size"})
 	r.byPattern("MiB/s per process, mean over the sizes", columns)
@@ -101,10 +101,10 @@ func (r beffReport) byMethodAndSize() {
 }
 
 func (r beffReport) bySize() {
-	header := slices.Concat([]string{"size", "accumulated", "overall", "cartesian", "random"}, r.Methods)
+	header := slices.Concat([]string{"size", "all\nprocesses", "per\nprocess", "regular\npatterns", "random\npatterns"}, r.Methods)
 	withSync := slices.Concat(header, []string{"time in\nfsync"})
 	for phase, bandwidths := range r.tables {
-		table := r.phaseTable(phase, "MiB/s, accumulated over the processes and then per process", 0, header)
+		table := r.phaseTable(phase, "MiB/s; after the first column of rates, all are per process", 0, header)
 		for i, bytes := range r.Sizes {
 			subset := record.Subset{Size: i + 1}
 			row := []string{
@@ -126,8 +126,8 @@ func (r beffReport) bySize() {
 
 // figure adds the section BEFF: the effective bandwidth, and the conditions that it was measured under.
 func (r beffReport) figure() {
-	header := slices.Concat([]string{"", "accumulated", "per process"}, r.Methods)
-	table := r.AddTable("MiB/s at Lmax = "+exactBytes(r.Lmax), 1, header...)
+	header := slices.Concat([]string{"", "all processes", "per process"}, r.Methods)
+	table := r.AddTable("MiB/s, with each method's per process, for sizes up to "+exactBytes(r.Lmax), 1, header...)
 	addRow := func(name string, tables ...record.Bandwidths) {
 		total := record.Effective(tables, record.Subset{})
 		row := []string{name, units.Figure(total), r.perProcess(total)}
@@ -144,7 +144,7 @@ func (r beffReport) figure() {
 	addRow("b_eff", r.tables...)
 
 	env := r.rec.Environment
-	r.Addf(doc.Text, "%s with %s each on %s; %s, Linux %s",
+	r.Addf(doc.Text, "%s with %s of memory each, on %s; %s, Linux %s",
 		processes(r.rec), units.Bytes(r.MemoryBytes), hostCount(r.rec), env.CPU, env.Kernel)
 	if r.Subject == record.Network {
 		r.Add(doc.Text, env.MPI+"; received data checked")

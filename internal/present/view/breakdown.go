@@ -21,7 +21,7 @@ func addBreakdown(d *doc.Document, rec *record.Record) {
 			p := c.Phase(phase)
 			s := p.Summary()
 			scopes := p.Breakdown(c.Workers)
-			addScopeTable(d, fmt.Sprintf("%s, %s '%s': mean of a repeat", name, p.Op, p.Pattern), scopes, c.Workers)
+			addScopeTable(d, fmt.Sprintf("%s, %s '%s': where the time of an average repeat goes", name, p.Op, p.Pattern), scopes, c.Workers)
 			addTwoPhaseRates(d, scopes, s.Bytes)
 			d.Addf(doc.Item, "Time per transfer: median %s, p99 %s, p99.9 %s, max %s. CPU: %s user, %s system.",
 				units.Seconds(s.Latency.Median), units.Seconds(s.Latency.P99),
@@ -32,9 +32,9 @@ func addBreakdown(d *doc.Document, rec *record.Record) {
 }
 
 func addScopeTable(d *doc.Document, caption string, scopes []record.ScopeSummary, workers int) {
-	header := []string{"scope", "operation", "calls", "average\nvolume", "visits"}
+	header := []string{"step", "operation", "calls", "bytes\nper call", "times\nentered"}
 	if workers > 1 {
-		header = append(header, "average\ntime", "maximum\ntime", "slowest\nrank")
+		header = append(header, "average\nworker", "slowest\nworker", "its\nrank")
 	} else {
 		header = append(header, "time")
 	}
@@ -91,7 +91,7 @@ func addTwoPhaseRates(d *doc.Document, scopes []record.ScopeSummary, bytes int64
 		}
 	}
 	if len(rates) > 0 {
-		d.Addf(doc.Item, "Bandwidth, as total bytes over the maximum time: %s.", doc.List(rates))
+		d.Addf(doc.Item, "Bandwidth, as all workers' bytes over the slowest one's time: %s.", doc.List(rates))
 	}
 }
 

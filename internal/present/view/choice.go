@@ -42,32 +42,39 @@ func choose(rec *record.Record, list []ratedCase) choice {
 	return ch
 }
 
-// others says how the rest compare with the winner, as sentences that follow one about it.
-func (ch choice) others(rec *record.Record) string {
+// ties says which of the rest cannot be told from the winner, as a clause that follows its name. It is "" if none.
+func (ch choice) ties() string {
 	const mostNamed = 4
-	var text string
-	names := func(list []ratedCase) string {
-		if len(list) > mostNamed {
-			return units.Plural(len(list), "other")
-		}
-		var all []string
-		for _, c := range list {
-			all = append(all, c.name)
-		}
-		return doc.List(all)
+	if len(ch.tied) == 0 {
+		return ""
 	}
-	switch {
-	case len(ch.tied) == 0:
-	case len(ch.winner.rates) < record.MinRepeats:
-		text += " There are too few repeats to tell it from " + names(ch.tied) + "."
-	default:
-		text += " It ties with " + names(ch.tied) + "."
+	var names []string
+	for _, c := range ch.tied {
+		names = append(names, c.name)
 	}
+	others := doc.List(names)
+	if len(names) > mostNamed {
+		others = units.Plural(len(names), "other")
+	}
+	if len(ch.winner.rates) < record.MinRepeats {
+		return "has too few repeats to be told from " + others
+	}
+	return "ties with " + others
+}
+
+// addOthers lists how the rest compare with the winner.
+func (ch choice) addOthers(d *doc.Document, rec *record.Record) {
+	if ties := ch.ties(); ties != "" {
+		d.Addf(doc.Item, "That choice (%s) %s.", ch.winner.name, ties)
+	}
+	ch.addSlowest(d, rec, "choice")
+}
+
+func (ch choice) addSlowest(d *doc.Document, rec *record.Record, noun string) {
 	if len(ch.slower) > 0 {
 		slowest := ch.slower[len(ch.slower)-1]
-		text += fmt.Sprintf(" The slowest, %s, is %s.", slowest.name, statement(rec.Contrast(slowest.rates, ch.winner.rates)))
+		d.Addf(doc.Item, "The slowest %s, %s, is %s.", noun, slowest.name, slowest.against(rec, ch.winner))
 	}
-	return text
 }
 
 // simplestFirst sorts cases by how much a program must set up for them: the driver, and then its other settings.
@@ -106,8 +113,8 @@ func chooseDriver(rec *record.Record, g record.Group) (choice, bool) {
 	return choose(rec, simplestFirst(rec, list)), true
 }
 
-// driverConclusion says which driver to use, or returns "".
-func driverConclusion(rec *record.Record, groups []record.Group) string {
+// addDriverConclusion says which driver to use, if several were measured.
+func addDriverConclusion(d *doc.Document, rec *record.Record, groups []record.Group) {
 	var choices []choice
 	wins := map[string]int{}
 	for _, g := range groups {
@@ -117,31 +124,40 @@ func driverConclusion(rec *record.Record, groups []record.Group) string {
 		}
 	}
 	if len(choices) == 0 {
-		return ""
+		return
 	}
 	usual := slices.MaxFunc(choices, func(a, b choice) int { return cmp.Compare(wins[a.winner.name], wins[b.winner.name]) })
-	text := "Use the " + usual.winner.name + " driver"
-	if usual.winner.name == "sec2" {
-		text = "Use the default driver, sec2"
+	text := "Use HDF5's " + usual.winner.name + " driver"
+	if usual.winner.name == defaultDriver {
+		text = "Use HDF5's default driver, " + defaultDriver
 	}
 	if len(choices) == 1 {
 		if usual.winner.Case != usual.simplest.Case {
-			text += ": over all phases it is " + usual.winner.against(rec, usual.simplest)
+			text += ", which is " + usual.winner.against(rec, usual.simplest) + " overall"
 		}
-		return text + "." + usual.others(rec)
+		if ties := usual.ties(); ties != "" {
+			text += "; it " + ties
+		}
+		d.Add(doc.Finding, text+".")
+		usual.addSlowest(d, rec, "driver")
+		return
 	}
 	var exceptions []string
 	for _, ch := range choices {
 		i := slices.IndexFunc(ch.slower, func(c ratedCase) bool { return c.name == usual.winner.name })
 		if ch.winner.name != usual.winner.name && i >= 0 {
 			exceptions = append(exceptions, fmt.Sprintf("%s, %s is %s",
-				withVariant(ch.winner.group.Variant)[1:], ch.winner.name, ch.winner.against(rec, ch.slower[i])))
+				strings.TrimSpace(withVariant(ch.winner.group.Variant)), ch.winner.name, ch.winner.against(rec, ch.slower[i])))
 		}
 	}
 	if exceptions == nil {
-		return text + ". No other is clearly faster in any of the cases."
+		d.Add(doc.Finding, text+"; no other is clearly faster in any configuration.")
+		return
 	}
-	return text + ". But " + strings.Join(exceptions, "; ") + "."
+	d.Add(doc.Finding, text+", except as listed below.")
+	for _, exception := range exceptions {
+		d.Add(doc.Item, strings.ToUpper(exception[:1])+exception[1:]+".")
+	}
 }
 
 // comparesSetups reports whether the run asks how to set the library up: it ran under MPI, or varied a setting of a
@@ -164,28 +180,58 @@ func setups(rec *record.Record, phase int) (list []ratedCase) {
 	return simplestFirst(rec, list)
 }
 
-// setupConclusions names the best way through HDF5 for each phase. It gives the C calls for one only if it was shown
-// to be faster than the simplest.
-func setupConclusions(rec *record.Record) (d doc.Document) {
-	add := func(list []ratedCase, phase int, what string) choice {
+// A setupChoice is the best way through HDF5 for one phase.
+type setupChoice struct {
+	choice
+	phase int
+	task  string // such as "write one shared file"
+}
+
+// chooseSetups returns the best way for each phase and, where that has a file for each worker, the best with one file.
+func chooseSetups(rec *record.Record) (all []setupChoice) {
+	add := func(list []ratedCase, phase int, what string) ratedCase {
 		ch := choose(rec, list)
-		text := fmt.Sprintf("To %s%s%s, use %s (%s).", ch.winner.Phases[phase].Op, whichPattern(ch.winner.Case, phase), what,
-			ch.winner.name, ch.winner.rate())
-		if ch.winner.Case == ch.simplest.Case {
-			d.Add(doc.Finding, text+ch.others(rec))
-			return ch
-		}
-		ch.slower = slices.DeleteFunc(ch.slower, func(c ratedCase) bool { return c.Case == ch.simplest.Case })
-		d.Addf(doc.Finding, "%s It is %s.%s", text, ch.winner.against(rec, ch.simplest), ch.others(rec))
-		d.Add(doc.Code, emit.PropertyLists(rec, ch.winner.Case, phase))
-		return ch
+		all = append(all, setupChoice{ch, phase, ch.winner.Phases[phase].Op + whichPattern(ch.winner.Case, phase) + what})
+		return ch.winner
 	}
 	for phase := 0; len(setups(rec, phase)) > 0; phase++ {
-		all := setups(rec, phase)
-		best := add(all, phase, " through HDF5").winner
-		if shared := slices.DeleteFunc(all, func(c ratedCase) bool { return !c.Shared }); len(shared) > 0 && !best.Shared {
+		list := setups(rec, phase)
+		best := add(list, phase, " through HDF5")
+		if shared := slices.DeleteFunc(list, func(c ratedCase) bool { return !c.Shared }); len(shared) > 0 && !best.Shared {
 			add(shared, phase, " one shared file")
 		}
 	}
-	return d
+	return all
+}
+
+// addSetupConclusions names the best way through HDF5 for each phase, and lists how the others compare.
+func addSetupConclusions(d *doc.Document, rec *record.Record) {
+	for _, ch := range chooseSetups(rec) {
+		d.Addf(doc.Finding, "To %s, use %s (%s).", ch.task, ch.winner.name, ch.winner.rate())
+		var clauses []string
+		if ch.winner.Case != ch.simplest.Case {
+			clauses = append(clauses, "is "+ch.winner.against(rec, ch.simplest))
+			ch.slower = slices.DeleteFunc(ch.slower, func(c ratedCase) bool { return c.Case == ch.simplest.Case })
+		}
+		if ties := ch.ties(); ties != "" {
+			clauses = append(clauses, ties)
+		}
+		if len(clauses) > 0 {
+			d.Addf(doc.Item, "To %s, %s %s.", ch.task, ch.winner.name, doc.List(clauses))
+		}
+		ch.addSlowest(d, rec, "way to "+ch.task)
+	}
+}
+
+// addSetupCode gives the C calls for each way through HDF5 that was shown to be faster than the simplest.
+func addSetupCode(d *doc.Document, rec *record.Record) {
+	if !comparesSetups(rec) {
+		return
+	}
+	for _, ch := range chooseSetups(rec) {
+		if ch.winner.Case != ch.simplest.Case {
+			d.Addf(doc.Heading, "To %s as %s does, in C", ch.task, ch.winner.name)
+			d.Add(doc.Code, emit.PropertyLists(rec, ch.winner.Case, ch.phase))
+		}
+	}
 }

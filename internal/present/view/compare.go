@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/h5gauge/h5gauge/internal/base/units"
 	"github.com/h5gauge/h5gauge/internal/present/doc"
@@ -15,9 +14,10 @@ import (
 // Comparison returns the report of the compare command.
 func Comparison(c *compare.Comparison) doc.Document {
 	var d doc.Document
+	addEachSentence(&d, ComparisonFinding(c))
 	if len(c.Pairs) > 0 {
 		oneUnit := !slices.ContainsFunc(c.Pairs, func(p compare.Pair) bool { return p.Unit != c.Pairs[0].Unit })
-		header := []string{"case", "phase", "old", "new", "change", "new against old"}
+		header := []string{"configuration", "I/O", "old", "new", "change", "new against old"}
 		if oneUnit {
 			header[2] += "\n" + c.Pairs[0].Unit
 			header[3] += "\n" + c.Pairs[0].Unit
@@ -36,7 +36,10 @@ func Comparison(c *compare.Comparison) doc.Document {
 			table.Add(p.Case, p.Phase, units.Figure(p.Old), after, change(p), statementCell(contrast))
 		}
 		if hasIntervals {
-			d.Addf(doc.Text, "%s The intervals allow for %s.", statementLegend(true), units.Plural(len(c.Pairs), "pair"))
+			d.Add(doc.Text, statementLegend(true))
+			if len(c.Pairs) > 1 {
+				d.Addf(doc.Text, "They are widened to allow for making %s at once.", units.Plural(len(c.Pairs), "comparison"))
+			}
 		} else {
 			d.Add(doc.Text, "There are too few repeats for an interval, so none of these differences is sure.")
 		}
@@ -45,11 +48,10 @@ func Comparison(c *compare.Comparison) doc.Document {
 	for _, fact := range c.Differences {
 		facts = append(facts, fact.Name+": "+cmp.Or(fact.Old, "none")+" -> "+cmp.Or(fact.New, "none"))
 	}
-	addList(&d, "Paired, though they differ", unlikePairs(c))
+	addList(&d, "Compared, though not measured in the same way", unlikePairs(c))
 	addList(&d, "Only in the old result", c.OnlyOld)
 	addList(&d, "Only in the new result", c.OnlyNew)
 	addList(&d, "What else differs", facts)
-	d.Add(doc.Finding, ComparisonFinding(c))
 	return d
 }
 
@@ -64,7 +66,7 @@ func unlikePairs(c *compare.Comparison) (lines []string) {
 		}
 	}
 	for _, difference := range differences {
-		which := "every pair"
+		which := "every measurement"
 		if len(names[difference]) < len(c.Pairs) {
 			which = doc.List(names[difference])
 		}
@@ -78,6 +80,13 @@ func PairName(p compare.Pair) string { return fmt.Sprintf("%s %s (%s)", p.Case, 
 
 func change(p compare.Pair) string { return fmt.Sprintf("%+.1f%%", 100*p.Change) }
 
+// addEachSentence adds an answer as a finding for each sentence, so that each starts a line.
+func addEachSentence(d *doc.Document, answer string) {
+	for _, sentence := range doc.Sentences(answer) {
+		d.Add(doc.Finding, sentence)
+	}
+}
+
 // addList adds items under a heading, unless there are none.
 func addList(d *doc.Document, heading string, items []string) {
 	if len(items) == 0 {
@@ -89,28 +98,43 @@ func addList(d *doc.Document, heading string, items []string) {
 	}
 }
 
-// ComparisonFinding counts the verdicts, and names the largest change.
+// ComparisonFinding says whether the new result is slower or faster, names the largest change, and counts the rest.
 func ComparisonFinding(c *compare.Comparison) string {
 	if len(c.Pairs) == 0 {
-		return "The two results have no measured case in common."
+		return "The two results have no measurement in common."
 	}
 	byVerdict := map[string][]compare.Pair{}
 	for _, p := range c.Pairs {
 		byVerdict[p.Verdict] = append(byVerdict[p.Verdict], p)
 	}
+	all := units.Plural(len(c.Pairs), "measurement")
+	byChange := func(a, b compare.Pair) int { return cmp.Compare(a.Change, b.Change) }
+	var text string
+	rest := "Of the others"
+	switch slower, faster := byVerdict[record.Slower], byVerdict[record.Faster]; {
+	case len(slower) > 0:
+		text = fmt.Sprintf("The new result is slower in %d of %s. The worst is %s.", len(slower), all, PairName(slices.MinFunc(slower, byChange)))
+		delete(byVerdict, record.Slower)
+	case len(faster) > 0:
+		text = fmt.Sprintf("The new result is faster in %d of %s. The best is %s.", len(faster), all, PairName(slices.MaxFunc(faster, byChange)))
+		delete(byVerdict, record.Faster)
+	case len(byVerdict[record.Unknown]) == 0:
+		return fmt.Sprintf("The new result is as fast as the old in %d of %s.", len(c.Pairs), all)
+	case len(byVerdict[record.Same]) == 0:
+		return "The new result is not clearly slower or faster than the old. The repeats are too few or too noisy to tell."
+	default:
+		text, rest = "The new result is not clearly slower or faster than the old.", "Of "+all
+	}
 	var counts []string
-	for _, verdict := range []string{record.Slower, record.Faster, record.Same, record.Unknown} {
-		if n := len(byVerdict[verdict]); n > 0 {
-			counts = append(counts, fmt.Sprintf("%d %s", n, strings.Replace(verdict, record.Unknown, "not settled", 1)))
+	for _, kind := range [][2]string{{record.Faster, "faster"}, {record.Same, "the same"}, {record.Unknown, "too noisy to tell"}} {
+		if n := len(byVerdict[kind[0]]); n == 1 {
+			counts = append(counts, "1 is "+kind[1])
+		} else if n > 1 {
+			counts = append(counts, fmt.Sprintf("%d are %s", n, kind[1]))
 		}
 	}
-	finding := fmt.Sprintf("Of %s: %s.", units.Plural(len(c.Pairs), "pair"), doc.List(counts))
-	byChange := func(a, b compare.Pair) int { return cmp.Compare(a.Change, b.Change) }
-	if slower := byVerdict[record.Slower]; len(slower) > 0 {
-		return finding + " The worst is " + PairName(slices.MinFunc(slower, byChange)) + "."
+	if len(counts) == 0 {
+		return text
 	}
-	if faster := byVerdict[record.Faster]; len(faster) > 0 {
-		return finding + " The best is " + PairName(slices.MaxFunc(faster, byChange)) + "."
-	}
-	return finding
+	return fmt.Sprintf("%s %s, %s.", text, rest, doc.List(counts))
 }

@@ -10,20 +10,18 @@ import (
 	"github.com/h5gauge/h5gauge/internal/record"
 )
 
-// Conclusions returns the answers of a run, in plain sentences: what HDF5 costs, why, and what to choose.
+// Conclusions returns what a run found, in plain sentences: what HDF5 costs, what to choose, and why.
 func Conclusions(rec *record.Record) (texts []string) {
 	for _, block := range conclusions(rec) {
-		if block.Kind == doc.Finding {
-			texts = append(texts, block.Text)
-		}
+		texts = append(texts, block.Text)
 	}
 	return texts
 }
 
-// RunHeadline returns the first conclusion of a record's cases.
-func RunHeadline(rec *record.Record) string { return Conclusions(rec)[0] }
+// RunHeadline returns the answer that a record's cases give.
+func RunHeadline(rec *record.Record) string { return strings.Join(conclusions(rec).Answer(), " ") }
 
-// conclusions are the Conclusions with the code that some of them have. There is at least one.
+// conclusions returns the answer, and then a list of what else was found. There is at least one finding.
 func conclusions(rec *record.Record) (d doc.Document) {
 	groups := rec.Groups()
 	ranked := rankGroups(groups)
@@ -31,29 +29,57 @@ func conclusions(rec *record.Record) (d doc.Document) {
 		d.Add(doc.Finding, "Nothing was measured.")
 		return d
 	}
-	d = dirConclusions(rec)
+	addDirConclusions(&d, rec)
 	if comparesSetups(rec) {
-		d = append(d, setupConclusions(rec)...)
+		addSetupConclusions(&d, rec)
 	}
 	costs := mainCosts(rec)
 	switch {
 	case len(costs) > 0:
-		d.Add(doc.Finding, costConclusion(costs))
-		d.Add(doc.Finding, thresholdConclusion(rec, costs))
-		d.Add(doc.Finding, causeConclusion(rec, worstOf(costs)))
+		addCostConclusions(&d, rec, costs)
 	case len(ranked) == 1 && len(d) == 0:
-		d.Add(doc.Finding, backendsConclusion(rec, ranked[0]))
+		addBackendsConclusion(&d, rec, ranked[0])
 	}
 	if !comparesSetups(rec) {
-		d.Add(doc.Finding, driverConclusion(rec, groups))
 		// The sentences above have already ranked the folders, and the transfer sizes if there are costs.
 		onlyFolders := len(ranked) <= len(rec.Dirs())
 		onlySizes := len(costs) > 0 && onlyTransfersVary(rec, ranked)
 		if !onlyFolders && !onlySizes {
-			d.Add(doc.Finding, groupConclusion(rec, ranked))
+			addGroupConclusion(&d, rec, ranked)
+		}
+		addDriverConclusion(&d, rec, groups)
+	}
+	if len(costs) > 0 {
+		d.Add(doc.Item, causeConclusion(rec, worstOf(costs)))
+	}
+	return answerFirst(d)
+}
+
+// answerFirst moves as many findings to the front as an answer has room for. It takes each to be one sentence, and
+// makes the other blocks a list.
+func answerFirst(d doc.Document) doc.Document {
+	var answer, rest doc.Document
+	for _, block := range d {
+		if block.Kind == doc.Finding && len(answer) < doc.AnswerSentences {
+			answer = append(answer, block)
+		} else {
+			rest.Add(doc.Item, block.Text)
 		}
 	}
-	return d
+	return append(answer, rest...)
+}
+
+// addClauses says several things of a subject: in one sentence if that fits a line, and otherwise in one each. The
+// slice brief has the same clauses as they may be put after the first.
+func addClauses(d *doc.Document, subject string, clauses, brief []string) {
+	joined := subject + " " + doc.List(slices.Concat(clauses[:1], brief[1:])) + "."
+	if doc.FitsLine(joined) {
+		d.Add(doc.Finding, joined)
+		return
+	}
+	for _, clause := range clauses {
+		d.Add(doc.Finding, subject+" "+clause+".")
+	}
 }
 
 func onlyTransfersVary(rec *record.Record, ranked []ratedCase) bool {
@@ -119,89 +145,120 @@ func withVariant(variant string) string {
 		return ""
 	case strings.HasPrefix(variant, "folder "):
 		return " in " + variant
+	case variant == "contiguous", strings.HasPrefix(variant, "contiguous,"):
+		return " with contiguous storage" + strings.TrimPrefix(variant, "contiguous")
 	}
 	return " with " + variant
 }
 
 func ofOneCase(costs []cost) bool { return costs[0].c == costs[len(costs)-1].c }
 
-// describePhases states the costs of one case against the other side, which may be unnamed.
-func describePhases(costs []cost, other string) string {
-	var parts []string
+// addPhaseCosts states the costs of one case against the other side. The table has their intervals.
+func addPhaseCosts(d *doc.Document, subject string, costs []cost, other string) {
+	var clauses, brief []string
 	for _, c := range costs {
-		text := statementAgainst(c.Contrast, other)
-		if other == "" {
-			text = strings.Replace(text, "the same", "as fast", 1)
-		}
-		parts = append(parts, verbs[c.c.Phases[c.phase].Op].does+whichPattern(c.c, c.phase)+" "+text)
+		does := verbs[c.c.Phases[c.phase].Op].does + whichPattern(c.c, c.phase) + " "
+		clauses = append(clauses, does+gist(c.Contrast, other))
+		brief = append(brief, does+gist(c.Contrast, ""))
 	}
-	return doc.List(parts)
+	addClauses(d, subject, clauses, brief)
 }
 
-func costConclusion(costs []cost) string {
-	subject := subjectOf(costs[0].c)
-	if ofOneCase(costs) {
-		return subject + " " + describePhases(costs, "POSIX") + "."
-	}
+// addCostConclusions says what HDF5 costs against POSIX, and names the setting that helps most in its worst case.
+func addCostConclusions(d *doc.Document, rec *record.Record, costs []cost) {
 	worst := worstOf(costs)
-	if worst.Low != nil && worst.Verdict != record.Slower {
-		return fmt.Sprintf("%s is nowhere clearly slower than POSIX. Its lowest ratio is in %s: %s.", subject, worst.work(), statement(worst.Contrast))
+	subject := subjectOf(worst.c)
+	if ofOneCase(costs) {
+		addPhaseCosts(d, subject, costs, "POSIX")
+	} else {
+		addThreshold(d, rec, costs)
+		addWorstCost(d, worst)
 	}
-	return fmt.Sprintf("The worst case of %s is %s, which is %s.", subject, worst.work(), statementAgainst(worst.Contrast, "POSIX"))
+	if worst.Low == nil {
+		addTooFewRepeats(d)
+	}
+	if remedies := rec.Remedies(worst.c, worst.phase); len(remedies) > 0 {
+		d.Add(doc.Finding, describeRemedy(rec, remedies[0]))
+	} else if run := record.SectionOf[record.Run](rec); run != nil && len(run.Remedies) > 0 {
+		d.Add(doc.Finding, "`--why` found no setting that helps there, but found some that help elsewhere; they are at the end.")
+	} else if run != nil && run.Why {
+		d.Add(doc.Finding, "`--why` found no setting that clearly helps.")
+	}
+	if ofOneCase(costs) && len(rec.Groups()) == 1 && !comparesSetups(rec) {
+		addCaseRates(d, worst.c)
+	}
+}
+
+// addTooFewRepeats says, once, that the differences before it have no interval.
+func addTooFewRepeats(d *doc.Document) {
+	caveat := doc.Block{Kind: doc.Finding, Text: "There are too few repeats to be sure of any difference."}
+	if !slices.Contains(*d, caveat) {
+		*d = append(*d, caveat)
+	}
+}
+
+func addWorstCost(d *doc.Document, worst cost) {
+	subject := subjectOf(worst.c)
+	if worst.Low != nil && worst.Verdict != record.Slower {
+		d.Addf(doc.Finding, "%s is nowhere clearly slower than POSIX.", subject)
+		d.Addf(doc.Item, "%s does least well at %s, which is %s.", subject, worst.work(), statementAgainst(worst.Contrast, "POSIX"))
+		return
+	}
+	text := fmt.Sprintf("At worst, %s is %s", subject, gist(worst.Contrast, "POSIX"))
+	if whole := text + ", when " + worst.work() + "."; doc.FitsLine(whole) || len(*d) > 0 {
+		d.Add(doc.Finding, whole)
+		return
+	}
+	d.Add(doc.Finding, text+".")
+	d.Addf(doc.Finding, "That is when %s.", worst.work())
 }
 
 // smallCost is the share of POSIX's rate under which a loss stops mattering.
 const smallCost = 0.10
 
-// thresholdConclusion says from which transfer size on the cost stays small, or how to find that out.
-func thresholdConclusion(rec *record.Record, costs []cost) string {
-	size := func(c cost) int64 { return c.c.Phases[c.phase].BoxBytes }
+// addThreshold says from which transfer size on the cost stays small, if the run has several sizes.
+func addThreshold(d *doc.Document, rec *record.Record, costs []cost) {
 	if !slices.ContainsFunc(rec.Sweeps(), func(s record.Sweep) bool { return s.Setting == record.ByTransfer }) {
-		if len(rec.Groups()) > 1 || costs[0].c.Workers > 1 {
-			return ""
-		}
-		return fmt.Sprintf("That is for %s transfers. `--transfer 4K..16M` shows from which size it costs under %s.",
-			sizeInWords(size(worstOf(costs))), percent(smallCost))
+		return
 	}
+	subject := subjectOf(costs[0].c)
+	size := func(c cost) int64 { return c.c.Phases[c.phase].BoxBytes }
 	costs = slices.SortedStableFunc(slices.Values(costs), func(a, b cost) int { return cmp.Compare(size(b), size(a)) })
 	cheap := costs // from the largest transfers down
 	if first := slices.IndexFunc(costs, func(c cost) bool { return c.Ratio < 1-smallCost }); first >= 0 {
 		cheap = costs[:slices.IndexFunc(costs, func(c cost) bool { return size(c) == size(costs[first]) })]
 		if len(cheap) == 0 {
-			return fmt.Sprintf("It costs over %s even at the largest transfers: %s is %s.",
-				percent(smallCost), costs[first].work(), statement(costs[first].Contrast))
+			d.Addf(doc.Finding, "%s costs over %s of POSIX's speed even with the largest transfers, of %s.",
+				subject, percent(smallCost), sizeInWords(size(costs[first])))
+			d.Addf(doc.Item, "At the largest size, %s is %s.", costs[first].work(), statementAgainst(costs[first].Contrast, "POSIX"))
+			return
 		}
 	}
-	text := fmt.Sprintf("It costs under %s from %s transfers up", percent(smallCost), sizeInWords(size(cheap[len(cheap)-1])))
+	where := fmt.Sprintf("with transfers of %s or more", sizeInWords(size(cheap[len(cheap)-1])))
 	if len(cheap) == len(costs) {
-		text = fmt.Sprintf("It costs under %s at every transfer size", percent(smallCost))
+		where = "at every transfer size"
 	}
-	if slices.ContainsFunc(cheap, func(c cost) bool { return c.Low == nil || *c.Low < 1-smallCost }) {
-		text += ", though not every interval rules out more"
+	if !slices.ContainsFunc(cheap, func(c cost) bool { return c.Low == nil || *c.Low < 1-smallCost }) {
+		d.Addf(doc.Finding, "%s costs under %s of POSIX's speed %s.", subject, percent(smallCost), where)
+		return
 	}
-	return text + "."
+	d.Addf(doc.Finding, "%s seems to cost under %s of POSIX's speed %s.", subject, percent(smallCost), where)
+	d.Addf(doc.Item, "The repeats are too few or too noisy to rule out a cost of over %s at those sizes.", percent(smallCost))
 }
 
-// causeConclusion says where the time of a loss goes, and what was found to help.
+// causeConclusion says where most of the time of a loss goes.
 func causeConclusion(rec *record.Record, worst cost) string {
 	loss := rec.Loss(worst.c, worst.phase)
 	if loss == nil {
 		return ""
 	}
 	main := loss.MainCause()
-	text := fmt.Sprintf("Of the time lost in %s, %s %s.", worst.work(), percent(loss.Shares[main]), describeLossPart(loss, main))
-	if remedies := rec.Remedies(worst.c, worst.phase); len(remedies) > 0 {
-		return text + " " + describeRemedy(rec, remedies[0])
-	}
-	if run := record.SectionOf[record.Run](rec); run != nil && !run.Why && loss.Ratio < 1-smallCost {
-		text += " `--why` tries the settings that may remove it."
-	}
-	return text
+	return fmt.Sprintf("Of the time that HDF5 loses in %s, %s %s.", worst.work(), percent(loss.Shares[main]), describeLossPart(loss, main))
 }
 
-// backendsConclusion is for a lone group with no ratio to POSIX. It gives the rates of its representative and, if the
-// group has several plain back ends, the best of those.
-func backendsConclusion(rec *record.Record, representative ratedCase) string {
+// addBackendsConclusion is for a lone group with no ratio to POSIX. It gives the rates of its representative or, if
+// the group has several plain back ends, of the best of those.
+func addBackendsConclusion(d *doc.Document, rec *record.Record, representative ratedCase) {
 	var plain []ratedCase
 	for _, c := range representative.group.Cases {
 		if !c.HDF5() && c.Status == record.OK && c.Phase(0) != nil {
@@ -209,20 +266,33 @@ func backendsConclusion(rec *record.Record, representative ratedCase) string {
 		}
 	}
 	if representative.HDF5() || len(plain) < 2 {
-		return describeRates(representative.Case)
+		addCaseRates(d, representative.Case)
+		return
 	}
 	ch := choose(rec, plain)
-	return describeRates(ch.winner.Case) + ch.others(rec)
+	addCaseRates(d, ch.winner.Case)
+	ch.addOthers(d, rec)
 }
 
-// groupConclusion names the best of the choices that were compared, such as chunks or transfer sizes, or returns "".
-func groupConclusion(rec *record.Record, ranked []ratedCase) string {
+// addGroupConclusion names the best of the choices that were compared, such as chunks or transfer sizes.
+func addGroupConclusion(d *doc.Document, rec *record.Record, ranked []ratedCase) {
 	if len(ranked) < 2 {
-		return ""
+		return
 	}
 	for i := range ranked {
 		ranked[i].name = ranked[i].group.Variant
 	}
 	ch := choose(rec, ranked)
-	return fmt.Sprintf("The highest rate over all phases is with %s, where %s", ch.winner.name, describeRates(ch.winner.Case)) + ch.others(rec)
+	where := cmp.Or(withVariant(ch.winner.group.Variant), " with the default settings")
+	verb := "is"
+	if len(ch.tied) > 0 {
+		verb = "seems"
+	}
+	d.Addf(doc.Finding, "Overall, %s %s fastest%s.", subjectOf(ch.winner.Case), verb, where)
+	kind := doc.Item
+	if len(*d) == 1 {
+		kind = doc.Finding
+	}
+	d.Addf(kind, "%s%s, it %s.", strings.ToUpper(where[1:2]), where[2:], doc.List(rateClauses(ch.winner.Case)))
+	ch.addOthers(d, rec)
 }

@@ -41,43 +41,54 @@ func sweep(percentages ...float64) *record.Record {
 	return presenttest.Run(cases...)
 }
 
-func TestASweepLeadsWithItsLargestLossAndSaysWhereTheCostEnds(t *testing.T) {
-	const worst = "The worst case of HDF5 (sec2) is writing with 16 KiB transfers, which is 40% slower than POSIX (40 to 40%)."
+func TestASweepSaysWhereTheCostEndsAndNamesItsLargestLoss(t *testing.T) {
+	const worst = "At worst, HDF5 is 40% slower than POSIX, when writing with 16 KiB transfers."
 	for _, c := range []struct {
 		rec  *record.Record
 		want []string
 	}{
-		{sweep(130, 60, 85, 93, 99), []string{worst, "It costs under 10% from 256 KiB transfers up."}},
+		{sweep(130, 60, 85, 93, 99), []string{"HDF5 costs under 10% of POSIX's speed with transfers of 256 KiB or more.", worst}},
 		{sweep(95, 60, 95, 80), []string{
-			worst, "It costs over 10% even at the largest transfers: writing with 256 KiB transfers is 20% slower (20 to 20%).",
+			"HDF5 costs over 10% of POSIX's speed even with the largest transfers, of 256 KiB.", worst,
+			"At the largest size, writing with 256 KiB transfers is 20% slower than POSIX (20 to 20%).",
 		}},
 		{sweep(100, 99), []string{
-			"HDF5 (sec2) is nowhere clearly slower than POSIX. Its lowest ratio is in writing with 16 KiB transfers: the same (within 1%).",
-			"It costs under 10% at every transfer size.",
+			"HDF5 costs under 10% of POSIX's speed at every transfer size.", "HDF5 is nowhere clearly slower than POSIX.",
+			"HDF5 does least well at writing with 16 KiB transfers, which is as fast as POSIX (within 1%).",
 		}},
 	} {
-		if got := Conclusions(c.rec); !slices.Equal(got[:2], c.want) {
+		if got := Conclusions(c.rec); !slices.Equal(got[:len(c.want)], c.want) {
 			t.Errorf("got  %q\nwant %q", got, c.want)
 		}
 	}
 }
 
+func TestTheNextCommandReplacesNoSavedFile(t *testing.T) {
+	rec := presenttest.Pair()
+	rec.Section, rec.CommandLine = &record.Run{}, "h5gauge run --dir x"
+	says(t, Run(rec, Options{}), "Next", "h5gauge run --dir x --transfer 4K..16M --why")
+	omits(t, Run(rec, Options{InSuite: true}), "--transfer")
+	rec.CommandLine += " --out r.h5"
+	omits(t, Run(rec, Options{}), "r.h5")
+}
+
 func TestATieGoesToTheSimplestChoice(t *testing.T) {
 	hdf5 := func(backend string, rate float64) record.Case { return presenttest.HDF5(backend, -1, write(rate)) }
 	for want, cases := range map[string][]record.Case{
-		"Use the default driver, sec2. It ties with split. The slowest, core, is 50% slower (50 to 50%).": {
+		"Use HDF5's default driver, sec2; it ties with split.\nThe slowest driver, core, is 50% slower than sec2 (50 to 50%).": {
 			hdf5("split", 104), hdf5("core", 50), hdf5("sec2", 100),
 		},
-		"Use the stdio driver: over all phases it is 20% faster than sec2 (20 to 20%). It ties with family. " +
-			"The slowest, sec2, is 17% slower (17 to 17%).": {hdf5("family", 123), hdf5("sec2", 100), hdf5("stdio", 120)},
-		"Use the default driver, sec2. But with chunk 8,8, stdio is 50% faster than sec2 (50 to 50%).": {
+		"Use HDF5's stdio driver, which is 20% faster than sec2 (20 to 20%) overall; it ties with family.\n" +
+			"The slowest driver, sec2, is 17% slower than stdio (17 to 17%).": {hdf5("family", 123), hdf5("sec2", 100), hdf5("stdio", 120)},
+		"Use HDF5's default driver, sec2, except as listed below.\nWith chunk 8,8, stdio is 50% faster than sec2 (50 to 50%).": {
 			hdf5("sec2", 100), hdf5("stdio", 100), chunked(hdf5("sec2", 100)), chunked(hdf5("stdio", 150)),
 		},
 	} {
-		says(t, Run(presenttest.Run(cases...), Options{}), want)
+		says(t, Run(presenttest.Run(cases...), Options{}), strings.Split(want, "\n")...)
 	}
 	equal(t, RunHeadline(presenttest.Run()), "Nothing was measured.")
-	equal(t, RunHeadline(presenttest.Run(presenttest.Plain("mine", write(100), read(200)))), "mine writes at 100 MiB/s and reads at 200 MiB/s.")
+	equal(t, RunHeadline(presenttest.Run(presenttest.Plain("mine", write(100), read(200)))),
+		"With 256 KiB transfers, mine writes at 100 MiB/s and reads at 200 MiB/s.")
 }
 
 func TestOnlyASettingThatHelpedGetsCode(t *testing.T) {
@@ -88,10 +99,12 @@ func TestOnlyASettingThatHelpedGetsCode(t *testing.T) {
 		return presenttest.Run(hinted, plain)
 	}
 	report := Run(withHint(103), Options{})
-	says(t, report, "To write through HDF5, use mpio [no hint set] (100 MiB/s). It ties with mpio [cb_nodez=1].")
+	says(t, report, "To write through HDF5, use mpio [no hint set] (100 MiB/s).",
+		"To write through HDF5, mpio [no hint set] ties with mpio [cb_nodez=1].")
 	omits(t, report, "H5P")
 	says(t, Run(withHint(130), Options{}),
-		"To write through HDF5, use mpio [cb_nodez=1] (130 MiB/s). It is 30% faster than mpio [no hint set] (30 to 30%).",
+		"To write through HDF5, use mpio [cb_nodez=1] (130 MiB/s).",
+		"To write through HDF5, mpio [cb_nodez=1] is 30% faster than mpio [no hint set] (30 to 30%).",
 		`MPI_Info_set(info, "cb_nodez", "1");`)
 }
 
@@ -112,9 +125,9 @@ func TestALossIsSplitAndItsRemedyGivenWithItsPrice(t *testing.T) {
 	for _, f := range PhaseFindings(rec, &rec.Cases[1], 0) {
 		got = append(got, fmt.Sprint(f.Cause, ": ", f.Text))
 	}
-	equal(t, strings.Join(got, "\n"), `kernel-or-device: Of the lost time, 50% is spent in the kernel or the device, and not on extra calls or bytes.
-extra-io: Of the lost time, 30% goes to extra calls and bytes: 3.0 MiB in 8 calls, against POSIX's 2.0 MiB in 8 calls.
-library-cpu: Of the lost time, 20% is the library's own processor time.
+	equal(t, strings.Join(got, "\n"), `kernel-or-device: Of the lost time, 50% is spent in the kernel or the device.
+extra-io: Of the lost time, 30% goes to extra system calls and bytes: 3.0 MiB in 8 calls, against POSIX's 2.0 MiB in 8 calls.
+library-cpu: Of the lost time, 20% is HDF5's own CPU time.
 kernel-or-device: With `+"`--alignment 64K --align-threshold 64K`"+`, writing is 40% faster (40 to 40%); reading is 10% slower (10 to 10%).`)
 	says(t, Run(rec, Options{}), "Settings that help",
 		"f = h5py.File(name, mode, alignment_threshold=65536, alignment_interval=65536)", "H5Pset_alignment(fapl, 65536, 65536);")
@@ -126,7 +139,7 @@ kernel-or-device: With `+"`--alignment 64K --align-threshold 64K`"+`, writing is
 func TestChunksThatAreWrittenTwiceAreNamedWithoutABaseline(t *testing.T) {
 	c := chunked(presenttest.HDF5("mpio", -1, write(100)))
 	says(t, Run(presenttest.Run(c), Options{}),
-		"mpio: It wrote 2.0 MiB for 1.0 MiB of data, as when each chunk is first filled; `--fill-time never` skips that.")
+		"mpio: HDF5 wrote 2.0 MiB for 1.0 MiB of data, probably because it fills each chunk first; `--fill-time never` skips that.")
 	c.Settings = map[string]string{"fill-time": "never"}
 	omits(t, Run(presenttest.Run(c), Options{}), "--fill-time")
 }
@@ -140,8 +153,8 @@ func TestEachFolderIsHeldAgainstTheFirst(t *testing.T) {
 		in("a", presenttest.Plain("posix", write(100))), in("a", presenttest.HDF5("sec2", 0, write(100))),
 		in("b", presenttest.Plain("posix", write(80))), in("b", presenttest.HDF5("sec2", 2, write(40))))
 	want := []string{
-		"Compared with the first folder, HDF5 (sec2) in b writes 60% slower (60 to 60%).",
-		"The worst case of HDF5 (sec2) is writing in folder b, which is 50% slower than POSIX (50 to 50%).",
+		"In b, HDF5 writes 60% slower than in the first folder.",
+		"At worst, HDF5 is 50% slower than POSIX, when writing in folder b.",
 	}
 	if got := Conclusions(rec); !slices.Equal(got[:2], want) {
 		t.Errorf("got  %q\nwant %q", got, want)
@@ -149,7 +162,7 @@ func TestEachFolderIsHeldAgainstTheFirst(t *testing.T) {
 
 	rec = presenttest.Run(in("a", presenttest.Plain("posix", read(100))), in("b", presenttest.Plain("posix", read(400))))
 	rec.Cases[1].Phases[0].PageCache = record.Warm
-	if got := Conclusions(rec)[0]; !strings.HasSuffix(got, "Its reads were warm, and those in the first folder cold.") {
+	if got := Conclusions(rec)[1]; got != "Reads in b were warm (from memory), but those in the first folder were cold (from storage)." {
 		t.Errorf("got %q", got)
 	}
 }

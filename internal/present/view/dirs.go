@@ -23,9 +23,9 @@ func describeDirs(rec *record.Record) string {
 	return strings.Join(dirs, " and ")
 }
 
-// dirConclusions hold each further folder against the first, by the simplest way through HDF5 or else the first
+// addDirConclusions holds each further folder against the first, by the simplest way through HDF5 or else the first
 // back end.
-func dirConclusions(rec *record.Record) (d doc.Document) {
+func addDirConclusions(d *doc.Document, rec *record.Record) {
 	dirs := rec.Dirs()
 	variants := rec.VariantsBut(record.ByDir)
 	for _, dir := range dirs[min(1, len(dirs)):] {
@@ -46,28 +46,36 @@ func dirConclusions(rec *record.Record) (d doc.Document) {
 			}
 		}
 		if costs != nil {
-			d.Add(doc.Finding, dirConclusion(dir, costs)+cacheCaveat(rec, costs))
+			addDirConclusion(d, dir, costs)
+			d.Add(doc.Finding, cacheCaveat(rec, costs))
+			if costs[0].Low == nil {
+				addTooFewRepeats(d)
+			}
 		}
 	}
-	return d
 }
 
-func dirConclusion(dir string, costs []cost) string {
-	subject := fmt.Sprintf("Compared with the first folder, %s in %s", subjectOf(costs[0].c), dir)
+func addDirConclusion(d *doc.Document, dir string, costs []cost) {
+	subject := fmt.Sprintf("In %s, %s", dir, subjectOf(costs[0].c))
 	if ofOneCase(costs) {
-		return subject + " " + describePhases(costs, "") + "."
+		addPhaseCosts(d, subject, costs, "in the first folder")
+		return
 	}
 	byRatio := func(a, b cost) int { return cmp.Compare(a.Ratio, b.Ratio) }
 	worst, best := slices.MinFunc(costs, byRatio), slices.MaxFunc(costs, byRatio)
-	return fmt.Sprintf("%s does worst at %s, which is %s, and best at %s, which is %s.", subject,
+	d.Addf(doc.Finding, "%s is at worst %s.", subject, gist(worst.Contrast, "in the first folder"))
+	d.Addf(doc.Item, "%s does worst at %s, which is %s, and best at %s, which is %s.", subject,
 		worst.work(), statement(worst.Contrast), best.work(), statement(best.Contrast))
 }
+
+var cacheInWords = map[string]string{record.Cold: "cold (from storage)", record.Warm: "warm (from memory)"}
 
 // cacheCaveat says so if a read came from storage in one folder and from memory in the other.
 func cacheCaveat(rec *record.Record, costs []cost) string {
 	for _, c := range costs {
 		if own, base := c.c.Phases[c.phase], rec.InFirstDir(c.c).Phases[c.phase]; reads(own.Op) && own.PageCache != base.PageCache {
-			return fmt.Sprintf(" Its reads were %s, and those in the first folder %s.", own.PageCache, base.PageCache)
+			return fmt.Sprintf("Reads in %s were %s, but those in the first folder were %s.",
+				c.c.Dir, cacheInWords[own.PageCache], cacheInWords[base.PageCache])
 		}
 	}
 	return ""
@@ -90,7 +98,7 @@ func addDirs(d *doc.Document, rec *record.Record) {
 		}
 		if rows != nil {
 			caption := fmt.Sprintf("%s (%s) against the first folder, %s (%s)", dir, rec.FileSystemOf(dir), dirs[0], rec.FileSystemOf(dirs[0]))
-			d.AddTable(caption, 2, "case", "phase", "first\nMiB/s", "this\nMiB/s", "against the first").Rows = rows
+			d.AddTable(caption, 2, "configuration", "I/O", "first folder\nMiB/s", "this folder\nMiB/s", "against the first").Rows = rows
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package view
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/h5gauge/h5gauge/internal/base/units"
@@ -11,14 +12,17 @@ import (
 // Capabilities returns what the info command prints.
 func Capabilities(c targets.Capabilities) doc.Document {
 	var d doc.Document
+	usable := slices.DeleteFunc(slices.Clone(c.Backends), func(a targets.Availability) bool { return !a.Available })
+	d.Addf(doc.Finding, "This build uses HDF5 %s, and can measure %d of its %s here.",
+		c.Environment.HDF5, len(usable), units.Plural(len(c.Backends), "back end"))
 	for _, fact := range c.Environment.Facts() {
 		d.Addf(doc.Text, "%-13s %s", fact[0], fact[1])
 	}
 	d.Addf(doc.Text, "%-13s %s", "Free space", units.Bytes(c.FreeBytes))
-	d.Addf(doc.Text, "%-13s %.2f over the last minute", "Load", c.Environment.Load)
-	d.Add(doc.Heading, "Back ends")
+	d.Addf(doc.Text, "%-13s %.2f over the last minute", "Load average", c.Environment.Load)
+	d.Add(doc.Heading, "Back ends (for --backend)")
 	listAvailable(&d, c.Backends)
-	d.Add(doc.Heading, "Filters")
+	d.Add(doc.Heading, "Filters (for --filter)")
 	listAvailable(&d, c.Filters)
 	return d
 }

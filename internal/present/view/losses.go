@@ -61,13 +61,13 @@ func PhaseFindings(rec *record.Record, c *record.Case, phase int) (findings []Ph
 func describeLossPart(loss *record.Loss, cause record.Cause) string {
 	switch cause {
 	case record.LibraryCPU:
-		return "is the library's own processor time"
+		return "is HDF5's own CPU time"
 	case record.ExtraIO:
-		return fmt.Sprintf("goes to extra calls and bytes: %s in %s, against POSIX's %s in %s",
+		return fmt.Sprintf("goes to extra system calls and bytes: %s in %s, against POSIX's %s in %s",
 			units.Bytes(loss.Own.Bytes()), units.Plural(loss.Own.Calls(), "call"),
 			units.Bytes(loss.Base.Bytes()), units.Plural(loss.Base.Calls(), "call"))
 	}
-	return "is spent in the kernel or the device, and not on extra calls or bytes"
+	return "is spent in the kernel or the device"
 }
 
 // writesTwice reports whether the library seems to fill the chunks of a new dataset before it writes their data.
@@ -82,7 +82,7 @@ func writesTwice(c *record.Case, phase int) bool {
 
 func describeDoubleWrite(c *record.Case, phase int) string {
 	s := c.Phases[phase].Summary()
-	return fmt.Sprintf("It wrote %s for %s of data, as when each chunk is first filled; `--fill-time never` skips that.",
+	return fmt.Sprintf("HDF5 wrote %s for %s of data, probably because it fills each chunk first; `--fill-time never` skips that.",
 		units.Bytes(s.OS.WrittenBytes), units.Bytes(s.Bytes))
 }
 
@@ -123,15 +123,15 @@ func addLosses(d *doc.Document, rec *record.Record) {
 		}
 	}
 	if len(rows) > 0 {
-		d.AddTable("Where the time is lost against POSIX", 2, "case", "phase", "time\nlost",
-			"library's\nCPU time", "extra calls\nand bytes", "kernel or\ndevice", "bytes over\nPOSIX's").Rows = rows
+		d.AddTable("Where HDF5 loses time against POSIX", 2, "configuration", "I/O", "time\nlost",
+			"HDF5's\nCPU time", "extra calls\nand bytes", "kernel or\ndevice", "bytes moved\nvs POSIX").Rows = rows
 	}
 	const mostNamed = 3
 	for _, text := range twice[:min(len(twice), mostNamed)] {
 		d.Add(doc.Item, text)
 	}
 	if len(twice) > mostNamed {
-		d.Addf(doc.Item, "So did %s.", units.Plural(len(twice)-mostNamed, "other case"))
+		d.Addf(doc.Item, "So did %s.", units.Plural(len(twice)-mostNamed, "other configuration"))
 	}
 }
 

@@ -13,7 +13,7 @@ import (
 
 // Meta returns the report of the meta command.
 func Meta(rec *record.Record, _ Options) doc.Document {
-	var d doc.Document
+	d := metaConclusions(rec)
 	m, env := record.SectionOf[record.Meta](rec), rec.Environment
 	d.Addf(doc.Text, "%s of each kind in %s (%s), with %s in each file or dataset; HDF5 %s",
 		units.Plural(m.Count, "item"), env.Dir, env.FileSystem, units.Bytes(m.ItemBytes), env.HDF5)
@@ -25,9 +25,9 @@ func Meta(rec *record.Record, _ Options) doc.Document {
 		medians, intervals := []string{name}, []string{name}
 		for phase := 0; rec.Cases[i].Phase(phase) != nil; phase++ {
 			rate := rec.Cases[i].Phases[phase].Summary().Rate
-			medians = append(medians, units.Figure(rate.Median))
+			medians = append(medians, groupedFigure(rate.Median))
 			if rate.Low != nil {
-				intervals = append(intervals, fmt.Sprintf("%+.0f %+.0f%%", 100*(*rate.Low/rate.Median-1), 100*(*rate.High/rate.Median-1)))
+				intervals = append(intervals, fmt.Sprintf("%+.0f to %+.0f%%", 100*(*rate.Low/rate.Median-1), 100*(*rate.High/rate.Median-1)))
 			}
 		}
 		rates.Add(medians...)
@@ -36,11 +36,10 @@ func Meta(rec *record.Record, _ Options) doc.Document {
 		}
 	}
 	if len(spreads) > 0 {
-		d.AddTable("Their 95% intervals", 1, rates.Header...).Rows = spreads
+		d.AddTable("Their 95% intervals, around those medians", 1, rates.Header...).Rows = spreads
 	}
 	addPageCacheNotes(&d, rec)
 	addProblems(&d, rec)
-	d.Add(doc.Finding, MetaHeadline(rec))
 	return d
 }
 
@@ -71,16 +70,20 @@ func addPageCacheNotes(d *doc.Document, rec *record.Record) {
 		}
 	}
 	for _, reason := range reasons {
-		d.Addf(doc.Item, "Not cold, for %s: %s.", doc.List(kinds[reason]), reason)
+		d.Addf(doc.Item, "The figures for %s are from a warm cache: %s.", doc.List(kinds[reason]), reason)
 	}
 }
 
-// MetaHeadline compares many files with many datasets in one file, each in its faster format and on the most
+// MetaHeadline returns the answer of the meta command.
+func MetaHeadline(rec *record.Record) string { return strings.Join(metaConclusions(rec).Answer(), " ") }
+
+// metaConclusions compares many files with many datasets in one file, each in its faster format and on the most
 // workers.
-func MetaHeadline(rec *record.Record) string {
+func metaConclusions(rec *record.Record) (d doc.Document) {
 	files, datasets := fastestOfKind(rec, record.HDF5Files), fastestOfKind(rec, record.Datasets)
 	if files == nil || datasets == nil {
-		return metaRates(rec)
+		d.Add(doc.Finding, metaRates(rec))
+		return d
 	}
 	rate := func(c *record.Case, op string) []float64 {
 		return c.Phases[slices.Index(record.MetadataOps, op)].Summary().Rates
@@ -89,19 +92,22 @@ func MetaHeadline(rec *record.Record) string {
 	opening := rec.Contrast(rate(datasets, record.Open), rate(files, record.Open))
 	verdicts := []string{creating.Verdict, opening.Verdict}
 	faster, slower := slices.Contains(verdicts, record.Faster), slices.Contains(verdicts, record.Slower)
-	answer := "Either"
+	answer := "Many datasets in one file are as fast as many HDF5 files."
 	switch {
 	case slices.Contains(verdicts, record.Unknown):
-		answer = "Not known yet"
+		answer = "It takes more repeats to tell whether many datasets in one file are faster than many HDF5 files."
 	case faster && slower:
-		answer = "It depends"
+		answer = "Whether many datasets in one file are faster than many HDF5 files depends on the operation."
 	case faster:
-		answer = "One file"
+		answer = "Many datasets in one file are faster than many HDF5 files."
 	case slower:
-		answer = "Many files"
+		answer = "Many HDF5 files are faster than many datasets in one file."
 	}
-	return fmt.Sprintf("Many files, or many datasets in one file? %s. Datasets (%s format) against HDF5 files (%s format): "+
-		"creating is %s, and opening is %s.", answer, datasets.Settings["format"], files.Settings["format"], statement(creating), statement(opening))
+	d.Add(doc.Finding, answer)
+	d.Addf(doc.Finding, "Creating a dataset is %s, and opening one is %s.", gist(creating, "creating a file"), gist(opening, "opening a file"))
+	d.Addf(doc.Item, "That takes the faster HDF5 file format for each: the %s for datasets, and the %s for files.",
+		datasets.Settings["format"], files.Settings["format"])
+	return d
 }
 
 // fastestOfKind returns, of a kind's complete cases with the most workers, the one that creates and opens fastest,
@@ -122,11 +128,11 @@ func fastestOfKind(rec *record.Record, kind string) (best *record.Case) {
 	return best
 }
 
-// metaRates returns a headline for a result that lacks one of the two kinds which MetaHeadline compares.
+// metaRates returns a headline for a result that lacks one of the two kinds which metaConclusions compares.
 func metaRates(rec *record.Record) string {
 	for i, name := range MetaNames(rec) {
 		if p := rec.Cases[i].Phase(0); p != nil {
-			return fmt.Sprintf("Creating %s: %s a second.", name, units.Figure(p.Summary().Rate.Median))
+			return fmt.Sprintf("This file system creates %s items a second (%s).", groupedFigure(p.Summary().Rate.Median), name)
 		}
 	}
 	return "Nothing was measured."

@@ -17,7 +17,11 @@ const resultsAcross = 4
 func Overview(rec *record.Record, _ Options) doc.Document {
 	var d doc.Document
 	o := record.SectionOf[record.Overview](rec)
-	d.Add(doc.Text, "Median rates with their 95% intervals. A row holds only cases that did the same work in the same way.")
+	addEachSentence(&d, OverviewHeadline(rec))
+	if o.Trend {
+		d.Addf(doc.Text, "All are from one file system on %s, and are shown from the oldest to the newest.", o.Results[0].Host)
+	}
+	d.Add(doc.Text, "Median rates with their 95% intervals. Each row is the same work, measured in the same way.")
 	for from := 0; from < len(o.Results); from += resultsAcross {
 		addOverviewTable(&d, o, from, min(from+resultsAcross, len(o.Results)))
 	}
@@ -36,12 +40,11 @@ func Overview(rec *record.Record, _ Options) doc.Document {
 		facts = append(facts, fact.Name+": "+doc.List(values))
 	}
 	addList(&d, "What else differs", facts)
-	d.Add(doc.Finding, OverviewHeadline(rec))
 	return d
 }
 
 func addOverviewTable(d *doc.Document, o *record.Overview, from, to int) {
-	header := []string{"", "unit"}
+	header := []string{"measurement", "unit"}
 	for _, r := range o.Results[from:to] {
 		header = append(header, r.Label)
 	}
@@ -64,19 +67,15 @@ func addOverviewTable(d *doc.Document, o *record.Overview, from, to int) {
 // OverviewHeadline names the largest ratio between two medians of one figure whose intervals lie apart. It is no
 // statistical test; compare makes those.
 func OverviewHeadline(rec *record.Record) string {
-	o := record.SectionOf[record.Overview](rec)
-	opening := units.Plural(len(o.Results), "result") + " side by side"
-	if o.Trend {
-		opening = units.Plural(len(o.Results), "result") + " from " + o.Results[0].Host + ", over time"
-	}
-	return opening + ": " + widestGap(o)
+	return widestGap(record.SectionOf[record.Overview](rec))
 }
 
 func widestGap(o *record.Overview) string {
+	all := "The " + units.Plural(len(o.Results), "result")
 	if !slices.ContainsFunc(o.Figures, func(f record.Figure) bool { return len(f.Rates) > 1 }) {
-		return "they have no case in common."
+		return all + " have no measurement in common."
 	}
-	finding := "no case has an interval in two of them, so no gap can be told from noise."
+	finding := all + " have too few repeats to tell a difference from noise."
 	widest := 1.0
 	for _, f := range o.Figures {
 		levels := slices.DeleteFunc(slices.Clone(f.Rates), func(l record.ResultRate) bool { return l.High == 0 })
@@ -84,7 +83,7 @@ func widestGap(o *record.Overview) string {
 			continue
 		}
 		if widest == 1 {
-			finding = "no two intervals of a case lie apart."
+			finding = all + " show no clear difference: wherever they have 95% intervals, those overlap."
 		}
 		for _, high := range levels {
 			for _, low := range levels {
@@ -92,7 +91,8 @@ func widestGap(o *record.Overview) string {
 					continue
 				}
 				widest = high.Median / low.Median
-				finding = fmt.Sprintf("the widest gap that the intervals confirm is in %s, with %s %s in %s and %s in %s.", f.Name,
+				finding = fmt.Sprintf("%s clearly differ, by a factor of up to %.2f. The widest clear gap is in %s: %s %s in %s and %s in %s.",
+					all, widest, f.Name,
 					units.Figure(high.Median), f.Unit, o.Results[high.Result].Label, units.Figure(low.Median), o.Results[low.Result].Label)
 			}
 		}

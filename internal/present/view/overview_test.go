@@ -16,9 +16,9 @@ func TestTheWidestGapIsBetweenIntervals(t *testing.T) {
 		levels []record.ResultRate
 		want   string
 	}{
-		{[]record.ResultRate{low}, "no case in common"},
-		{[]record.ResultRate{low, bare}, "no case has an interval in two"},
-		{[]record.ResultRate{low, wide}, "no two intervals"},
+		{[]record.ResultRate{low}, "no measurement in common"},
+		{[]record.ResultRate{low, bare}, "too few repeats"},
+		{[]record.ResultRate{low, wide}, "no clear difference"},
 		{[]record.ResultRate{low, high, bare}, "200 MiB/s in b and 100 in a"},
 		{[]record.ResultRate{low, high, {Result: 2, Median: 300, Low: 120, High: 400}}, "300 MiB/s in c and 100 in a"},
 		{[]record.ResultRate{low, high, wide}, "200 MiB/s in b and 100 in a"},

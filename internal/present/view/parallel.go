@@ -14,14 +14,14 @@ func addWorkers(d *doc.Document, rec *record.Record) {
 	if len(rec.Hosts) < 2 {
 		return
 	}
-	who := "Local workers"
+	who := "Workers are processes on this host"
 	if rec.Environment.MPI != "" {
-		who = units.Plural(len(rec.Hosts), "rank") + " on " + hostCount(rec)
+		who = units.Plural(len(rec.Hosts), "MPI rank") + " on " + hostCount(rec)
 	}
 	if run := record.SectionOf[record.Run](rec); run != nil {
-		who += ", " + run.Decompose + " decomposition"
+		who += ", with " + run.Decompose + " decomposition"
 	}
-	d.Addf(doc.Text, "%s; %s", who, describeFiles(rec.Cases))
+	d.Addf(doc.Text, "%s; %s. Rates are for all of them together.", who, describeFiles(rec.Cases))
 	var disks []string
 	hosts := map[string][]string{}
 	for _, disk := range rec.Disks {
@@ -79,13 +79,14 @@ func addCollectiveNotes(d *doc.Document, rec *record.Record) {
 		}
 	}
 	if len(asked) > 0 && confirmed {
-		d.Addf(doc.Item, "%s: the library confirms that every transfer was collective.", doc.List(asked))
+		d.Addf(doc.Item, "%s: HDF5 confirms that every transfer was collective.", doc.List(asked))
 	}
 }
 
 // addScaling adds the table of rates against the number of workers.
 func addScaling(d *doc.Document, rec *record.Record, sweep record.Sweep) {
-	table := d.AddTable("Scaling", 2, "back end", "phase", "workers", "MiB/s", "against the fewest\nworkers", "efficiency")
+	table := d.AddTable("Scaling", 2, "back end", "I/O", "workers", "total\nMiB/s",
+		"against the fewest\nworkers", "parallel\nefficiency")
 	for _, series := range sweep.Series {
 		name := series.Name()
 		first := series.Cases[0]

@@ -24,22 +24,48 @@ func (r ratedCase) against(rec *record.Record, other ratedCase) string {
 	return statementAgainst(rec.Contrast(r.rates, other.rates), other.name)
 }
 
-// headlinePhases is how many phases a headline has room for.
+// headlinePhases is how many phases an answer has room for.
 const headlinePhases = 3
 
-// describeRates returns a sentence with the rates of a case's first phases.
-func describeRates(c *record.Case) string {
-	var rates []string
+// defaultDriver is the driver that a program gets unless it asks for another.
+const defaultDriver = "sec2"
+
+// rateClauses returns the rates of a case's first phases, as in "reads at 60.0 MiB/s (30,701 IOPS)".
+func rateClauses(c *record.Case) (clauses []string) {
 	for phase := 0; phase < headlinePhases && c.Phase(phase) != nil; phase++ {
 		p := c.Phase(phase)
-		rates = append(rates, verbs[p.Op].does+whichPattern(c, phase)+" at "+units.Rate(p.Summary().Rate.Median))
+		text := verbs[p.Op].does + whichPattern(c, phase) + " at " + units.Rate(p.Summary().Rate.Median)
+		if hasSmallTransfers(p) {
+			text += " (" + groupedFigure(record.Median(p.Samples("").PerSecond)) + " IOPS)"
+		}
+		clauses = append(clauses, text)
 	}
-	return subjectOf(c) + " " + doc.List(rates) + "."
+	return clauses
+}
+
+// addCaseRates says how fast a case is. If all its transfers have one size, it names that.
+func addCaseRates(d *doc.Document, c *record.Case) {
+	subject := subjectOf(c)
+	if c.Workers > 1 {
+		subject += " on " + units.Plural(c.Workers, "process") + " together"
+	}
+	size := c.Phases[0].BoxBytes
+	if !slices.ContainsFunc(c.Phases, func(p record.Phase) bool { return p.BoxBytes != size }) {
+		subject = "With " + sizeInWords(size) + " transfers, " + subject
+	}
+	clauses := rateClauses(c)
+	if len(*d) > 0 { // Only the headline must fit a line.
+		d.Add(doc.Finding, subject+" "+doc.List(clauses)+".")
+		return
+	}
+	addClauses(d, subject, clauses, clauses)
 }
 
 // subjectOf names a case's back end as the subject of a sentence.
 func subjectOf(c *record.Case) string {
 	switch {
+	case c.HDF5() && c.Name() == defaultDriver:
+		return "HDF5"
 	case c.HDF5():
 		return "HDF5 (" + c.Name() + ")"
 	case c.Uncompressed:

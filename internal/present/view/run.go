@@ -8,22 +8,23 @@ import (
 	"github.com/h5gauge/h5gauge/internal/base/units"
 	"github.com/h5gauge/h5gauge/internal/present/doc"
 	"github.com/h5gauge/h5gauge/internal/record"
+	"github.com/h5gauge/h5gauge/internal/record/describe"
+	"github.com/h5gauge/h5gauge/storage"
 )
 
 // Run returns the report of the run command. It suits any record that has cases.
-func Run(rec *record.Record, _ Options) doc.Document {
+func Run(rec *record.Record, o Options) doc.Document {
 	if len(rec.Cases) == 0 {
 		return nil
 	}
 	d := conclusions(rec)
-	addRemedies(&d, rec)
-	env := rec.Environment
-	dataset := describeDataset(rec.Cases[0].Shape, rec.Cases[0].Type)
+	first := &rec.Cases[0]
+	dataset := describe.Array(datasetOf(first.Shape, first.Type), first.Type)
 	if run := record.SectionOf[record.Run](rec); run != nil && run.RankShape != nil {
-		dataset = describeDataset(run.RankShape, rec.Cases[0].Type) + " for each worker,"
+		dataset = describe.Array(datasetOf(run.RankShape, first.Type), first.Type) + " for each worker,"
 	}
-	d.Addf(doc.Text, "Dataset %s in %s, HDF5 %s", dataset, describeDirs(rec), env.HDF5)
-	span := "open to close"
+	d.Addf(doc.Text, "Dataset of %s in %s, HDF5 %s", dataset, describeDirs(rec), rec.Environment.HDF5)
+	span := "timed from open to close"
 	if rec.Method.DurationSeconds > 0 {
 		span += ", with transfers for " + units.Seconds(rec.Method.DurationSeconds)
 	}
@@ -48,13 +49,23 @@ func Run(rec *record.Record, _ Options) doc.Document {
 	if judgedAny || byWorkers >= 0 {
 		d.Add(doc.Text, statementLegend(rec.Method.Repeats >= record.MinRepeats))
 	}
+	addRunTerms(&d, rec)
 	addLosses(&d, rec)
 
 	addStorageShares(&d, rec)
 	addQueues(&d, rec)
 	addCollectiveNotes(&d, rec)
 	addProblems(&d, rec)
+	addRemedies(&d, rec)
+	addSetupCode(&d, rec)
+	if !o.InSuite {
+		addNextRun(&d, rec)
+	}
 	return d
+}
+
+func datasetOf(shape record.Extents, typeName string) storage.Dataset {
+	return record.Subject{Shape: shape, Type: typeName}.Dataset()
 }
 
 // completedRepeats says how many repeats the measured cases completed, as in "6 repeats" or "8 to 40 repeats".
@@ -116,17 +127,14 @@ func addStorageShares(d *doc.Document, rec *record.Record) {
 			if !c.Phases[phase].PartlyCached() {
 				continue
 			}
-			subject := PhaseTitle(c, phase)
-			if variants[i] != "" {
-				subject += " with " + variants[i]
-			}
+			subject := PhaseTitle(c, phase) + withVariant(variants[i])
 			subjects = appendOnce(subjects, subject)
 			share := units.Figure(100 * c.Phases[phase].StorageShare)
-			names[subject] = append(names[subject], fmt.Sprintf("%s %s%%", c.Name(), share))
+			names[subject] = append(names[subject], fmt.Sprintf("%s%% for %s", share, c.Name()))
 		}
 	}
 	for _, subject := range subjects {
-		d.Addf(doc.Item, "%s comes back to the same bytes, and finds them in a cache. The share from storage: %s.",
+		d.Addf(doc.Item, "%s comes back to the same bytes, and finds them in a cache. The share that came from storage is %s.",
 			subject, strings.Join(names[subject], ", "))
 	}
 }
@@ -167,7 +175,7 @@ func addQueues(d *doc.Document, rec *record.Record) {
 	}
 	text := "Transfers were kept in flight by " + strings.Join(kinds, ", or ") + "."
 	if slices.ContainsFunc(kinds, func(kind string) bool { return kind != record.Threads }) {
-		text += " The kernel calls of io_uring are counted at submission."
+		text += " Each request to io_uring counts as a system call."
 	}
 	d.Add(doc.Item, text)
 }

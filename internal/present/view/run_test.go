@@ -67,10 +67,11 @@ func chunked(c record.Case) record.Case {
 
 func TestRunReport(t *testing.T) {
 	says(t, Run(presenttest.Pair(), Options{}),
-		"HDF5 (sec2) writes 50% slower than POSIX (50 to 50%) and reads as fast as POSIX (within 1%).",
-		"Dataset 1024,1024 uint8 (1.0 MiB) in /scratch (xfs), HDF5 1.14.6",
-		"Median of 6 repeats, open to close; writes synced, reads cold, data verified",
-		"contiguous; write '256,:' (256 KiB); read '256,:' (256 KiB)",
+		"HDF5 writes 50% slower than POSIX and reads as fast (within 1%).",
+		"With 256 KiB transfers, HDF5 writes at 50.0 MiB/s and reads at 400 MiB/s.",
+		"Dataset of 1,024 x 1,024 uint8 (1.0 MiB) in /scratch (xfs), HDF5 1.14.6",
+		"Median of 6 repeats, timed from open to close; writes synced, reads cold, data verified",
+		"Contiguous; each write and read covers 256 whole rows (256 KiB, '256,:')",
 		"write|plain|100|98.0-102|8|",
 		"|sec2|50.0|49.0-51.0|8|50% slower (50 to 50%)",
 		"read|plain|400|392-408|8|",
@@ -116,7 +117,7 @@ func TestExceptions(t *testing.T) {
 
 func TestCostsAndScaling(t *testing.T) {
 	c := presenttest.HDF5("a", -1, write(100), read(200))
-	says(t, Run(presenttest.Run(c, chunked(c)), Options{}), "What each choice costs",
+	says(t, Run(presenttest.Run(c, chunked(c)), Options{}), "The configurations side by side",
 		"chunk 8,8|a|write|100|10.0 ms|1.0 MiB|2.0 MiB|1.0 MiB", "||read|200|5.00 ms|1.0 MiB|2.0 MiB|")
 
 	four := presenttest.WithWorkers(presenttest.HDF5("a", -1, write(50), read(50)), 4)
@@ -125,7 +126,8 @@ func TestCostsAndScaling(t *testing.T) {
 	rec.Hosts = []string{"x", "y", "x", "y"}
 	rec.Environment.MPI = "MPICH"
 	rec.Section = &record.Run{Decompose: "cyclic"}
-	says(t, Run(rec, Options{}), "4 ranks on 2 hosts, cyclic decomposition; one shared file for a, and a file each for a", "Scaling",
+	says(t, Run(rec, Options{}), "4 MPI ranks on 2 hosts, with cyclic decomposition; one shared file for a, and a file each for a. "+
+		"Rates are for all of them together.", "Scaling",
 		"a|write|1|100||", "||4|200|2.0 times as fast (2.0 to 2.0)|50%", "|read|1|200||", "||4|200|the same (within 1%)|25%")
 }
 
@@ -141,7 +143,7 @@ func TestCollectivenessComesFromWhatWasCounted(t *testing.T) {
 
 	omits(t, Run(presenttest.Run(independent, ours), Options{}), "collective")
 	says(t, Run(presenttest.Run(independent, ours, together), Options{}),
-		"together: the library confirms that every transfer was collective.")
+		"together: HDF5 confirms that every transfer was collective.")
 	report := Run(presenttest.Run(together, broken), Options{})
 	says(t, report, "broken: the write was not all collective, because the elements are converted.")
 	omits(t, report, "confirms")
@@ -154,7 +156,7 @@ func TestClosing(t *testing.T) {
 	}
 	rec.Complete = false
 	says(t, Closing(rec, Options{Breakdown: true}),
-		"p, write '256,:': mean of a repeat", "open||||1|2.50 ms", "transfer|write|4|256 KiB|4|7.50 ms",
+		"p, write '256,:': where the time of an average repeat goes", "open||||1|2.50 ms", "transfer|write|4|256 KiB|4|7.50 ms",
 		"The command was cut short; the figures are from the repeats that it completed.")
 }
 
@@ -182,14 +184,16 @@ func TestH5perf(t *testing.T) {
 
 func TestBeff(t *testing.T) {
 	rec := presenttest.Beff()
-	equal(t, BeffHeadline(rec), "The effective storage bandwidth is 200 MiB/s with 1 process, at Lmax = 1 MiB.")
+	equal(t, BeffHeadline(rec), "The effective storage bandwidth (b_eff) is 200 MiB/s for 1 process. "+
+		"That is a mean over regular and random patterns, and over sizes from 1 MiB to 1 MiB (Lmax).")
 	short := Beff(rec, Options{})
-	says(t, short, "BY-MSGLNG", "1.0 MiB|200|200|400|100|200|100", "BEFF", "b_eff|200|200|200|100",
+	says(t, short, "Bandwidth by size (BY-MSGLNG)", "1.0 MiB|200|200|400|100|200|100", "Effective bandwidth (BEFF)", "b_eff|200|200|200|100",
 		"b_eff = 200 MiB/s = 200 MiB/s x 1 process, Lmax = 1 MiB, storage on node")
 	omits(t, short, "HEAD")
-	says(t, Beff(rec, Options{Full: true}), "HEAD", "Cartesian dimensions: rows of rank 2",
+	says(t, Beff(rec, Options{Full: true}), "Processes and sizes (HEAD)", "Cartesian dimensions: rows of rank 2",
 		"With calibration and untimed preparation, it took 80.0 s of a budget of 1m30s.",
-		"BY-METHODS", "rows|400|200|400", "shuffled|100|50.0|100", "b_eff|200|100|200", "BY-MTHD-MSGLNG", "shuffled|1.0 MiB|100|50.0|100")
+		"Bandwidth by pattern and method (BY-METHODS)", "rows|400|200|400", "shuffled|100|50.0|100", "b_eff|200|100|200",
+		"Bandwidth by method and size (BY-MTHD-MSGLNG)", "shuffled|1.0 MiB|100|50.0|100")
 
 	rec.Complete = false
 	equal(t, BeffHeadline(rec), noBeff)
@@ -202,13 +206,14 @@ func TestComparison(t *testing.T) {
 	up := compare.Pair{Case: "b", Phase: "read", Change: 0.2, Verdict: record.Faster}
 	down := compare.Pair{Case: "c", Phase: "write", Old: 100, New: 50, Change: -0.5, Verdict: record.Slower}
 	for want, c := range map[string]*compare.Comparison{
-		"The two results have no measured case in common.": {},
-		"Of 1 pair: 1 same.":                                                {Pairs: []compare.Pair{same}},
-		"Of 2 pairs: 1 same and 1 not settled.":                             {Pairs: []compare.Pair{open, same}},
-		"Of 2 pairs: 1 faster and 1 same. The best is b read (+20.0%).":     {Pairs: []compare.Pair{same, up}},
-		"Of 2 pairs: 1 slower and 1 faster. The worst is c write (-50.0%).": {Pairs: []compare.Pair{up, down}},
+		"The two results have no measurement in common.":              {},
+		"The new result is as fast as the old in 1 of 1 measurement.": {Pairs: []compare.Pair{same}},
+		"The new result is not clearly slower or faster than the old. " +
+			"Of 2 measurements, 1 is the same and 1 is too noisy to tell.": {Pairs: []compare.Pair{open, same}},
+		"The new result is faster in 1 of 2 measurements. The best is b read (+20.0%). Of the others, 1 is the same.": {Pairs: []compare.Pair{same, up}},
+		"The new result is slower in 1 of 2 measurements. The worst is c write (-50.0%). Of the others, 1 is faster.": {Pairs: []compare.Pair{up, down}},
 	} {
-		says(t, Comparison(c), want)
+		says(t, Comparison(c), doc.Sentences(want)...)
 	}
 	report := Comparison(&compare.Comparison{
 		Pairs: []compare.Pair{same, open}, OnlyNew: []string{"core"}, Differences: []compare.Difference{{Name: "mpi", New: "MPICH"}},

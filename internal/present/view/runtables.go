@@ -2,16 +2,21 @@ package view
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
 	"github.com/h5gauge/h5gauge/internal/base/units"
 	"github.com/h5gauge/h5gauge/internal/present/doc"
 	"github.com/h5gauge/h5gauge/internal/record"
+	"github.com/h5gauge/h5gauge/internal/record/describe"
 )
 
 // smallTransfer is the largest transfer for which the report adds IOPS and latencies.
 const smallTransfer = 64 * units.KiB
+
+// hasSmallTransfers reports whether a phase is better told by its IOPS and latencies than by its rate alone.
+func hasSmallTransfers(p *record.Phase) bool { return p.BoxBytes <= smallTransfer || p.Mixed() }
 
 // addSmallTransfers adds the table of a group's phases that have small transfers, or a mix of directions.
 func addSmallTransfers(d *doc.Document, g record.Group) {
@@ -19,7 +24,7 @@ func addSmallTransfers(d *doc.Document, g record.Group) {
 	for phase := range g.Cases[0].Phases {
 		for _, c := range g.Cases {
 			p := c.Phase(phase)
-			if p == nil || p.BoxBytes > smallTransfer && !p.Mixed() {
+			if p == nil || !hasSmallTransfers(p) {
 				continue
 			}
 			all := p.Summary().Latency
@@ -34,15 +39,28 @@ func addSmallTransfers(d *doc.Document, g record.Group) {
 		}
 	}
 	if len(rows) > 0 {
-		d.AddTable("", 2, "phase", "back end", "MiB/s", "IOPS", "95%\ninterval", "p50", "p99", "p99.9").Rows = rows
+		d.AddTable("", 2, "I/O", "back end", "MiB/s", "IOPS", "95% interval\nIOPS",
+			"latency\np50", "latency\np99", "latency\np99.9").Rows = rows
 	}
+}
+
+// groupedFigure is units.Figure with thousands separators.
+func groupedFigure(value float64) string {
+	if value < 1000 {
+		return units.Figure(value)
+	}
+	return units.Count(int64(math.Round(value)))
 }
 
 // callRow returns a row of the table of small transfers. The latencies are in seconds.
 func callRow(phase, backend string, s record.Samples, p50, p99, p999 float64) []string {
 	iops := record.Estimated(s.PerSecond)
+	interval := "-"
+	if iops.Low != nil {
+		interval = groupedFigure(*iops.Low) + "-" + groupedFigure(*iops.High)
+	}
 	return []string{
-		phase, backend, units.Figure(record.Median(s.MiBPerSecond)), units.Figure(iops.Median), formatInterval(iops),
+		phase, backend, units.Figure(record.Median(s.MiBPerSecond)), groupedFigure(iops.Median), interval,
 		units.Seconds(p50), units.Seconds(p99), units.Seconds(p999),
 	}
 }
@@ -67,11 +85,11 @@ func addCodecs(d *doc.Document, groups []record.Group) bool {
 	if cases == nil {
 		return false
 	}
-	header := []string{"", "back end", "file", "ratio"}
+	header := []string{"filter", "back end", "file\nsize", "compression\nratio"}
 	for i := range cases[0].Phases {
 		header = append(header, phaseName(cases[0], i)+"\nMiB/s")
 	}
-	table := d.AddTable("Codecs", 2, header...)
+	table := d.AddTable("The filters side by side", 2, header...)
 	for i, c := range cases {
 		plain := record.Subject{Shape: c.Shape, Type: c.Type}.Dataset().Bytes()
 		row := []string{names[i], c.Backend, units.Bytes(c.FileBytes), units.Times(float64(plain) / float64(max(c.FileBytes, 1)))}
@@ -85,7 +103,7 @@ func addCodecs(d *doc.Document, groups []record.Group) bool {
 
 // addRates adds a group's table of rates, and reports whether it has any ratio to POSIX.
 func addRates(d *doc.Document, rec *record.Record, g record.Group) (anyRatio bool) {
-	header := []string{"phase", "back end", "MiB/s", "95%\ninterval", "kernel\ncalls", "against POSIX"}
+	header := []string{"I/O", "back end", "MiB/s", "95%\ninterval", "system\ncalls", "against POSIX"}
 	table := d.AddTable(ratesCaption(rec, g, g.Cases[0].Phases), 2, header...)
 	for phase := range g.Cases[0].Phases {
 		name := phaseName(g.Cases[0], phase)
@@ -112,7 +130,7 @@ func addRates(d *doc.Document, rec *record.Record, g record.Group) (anyRatio boo
 	return anyRatio
 }
 
-// rateCells returns a phase's rate, interval and kernel calls. It marks a warm read, unless all in its table are
+// rateCells returns a phase's rate, interval and system calls. It marks a warm read, unless all in its table are
 // warm.
 func rateCells(p *record.Phase, allWarm bool) []string {
 	s := p.Summary()
@@ -120,12 +138,17 @@ func rateCells(p *record.Phase, allWarm bool) []string {
 	if reads(p.Op) && p.PageCache == record.Warm && !allWarm {
 		rate = "warm " + rate
 	}
-	return []string{rate, formatInterval(s.Rate), shortCount(s.OS.ReadCalls + s.OS.WriteCalls)}
+	return []string{rate, formatInterval(s.Rate), units.Count(s.OS.ReadCalls + s.OS.WriteCalls)}
 }
 
 func ratesCaption(rec *record.Record, g record.Group, phases []record.Phase) string {
 	first := g.Cases[0]
-	parts := []string{first.ChunkInWords()}
+	dataset := datasetOf(first.Shape, first.Type)
+	dataset.Chunk = first.Chunk
+	parts := []string{"Contiguous"}
+	if first.Chunk != nil {
+		parts[0] = "Chunks of " + describe.Chunk(dataset)
+	}
 	if filters := g.Filters(); filters != "" {
 		parts = append(parts, filters)
 	}
@@ -140,13 +163,24 @@ func ratesCaption(rec *record.Record, g record.Group, phases []record.Phase) str
 		parts = append(parts, units.Plural(first.Workers, noun))
 	}
 	if first.Grid != nil && first.Workers > 1 {
-		parts = append(parts, fmt.Sprintf("grid %s over %s", first.Grid, first.Shape))
+		parts = append(parts, fmt.Sprintf("a %s grid of them over %s elements", first.Grid, first.Shape))
 	}
 	if first.Depth > 1 {
-		parts = append(parts, fmt.Sprintf("depth %d", first.Depth))
+		parts = append(parts, fmt.Sprintf("queue depth %d", first.Depth))
 	}
-	for _, p := range phases {
-		parts = append(parts, fmt.Sprintf("%s '%s' (%s)", p.Op, p.Pattern, units.Bytes(p.BoxBytes)))
+	var ops []string
+	for i, p := range phases {
+		ops = append(ops, p.Op)
+		if i+1 < len(phases) && phases[i+1].Pattern == p.Pattern && phases[i+1].BoxBytes == p.BoxBytes {
+			continue
+		}
+		covers := fmt.Sprintf("%s ('%s')", sizeInWords(p.BoxBytes), p.Pattern)
+		// On a grid, a pattern is about a worker's block and not about the whole dataset.
+		if words := describe.Each(dataset, p.Pattern); words != "" && (first.Grid == nil || first.Workers == 1) {
+			covers = fmt.Sprintf("%s (%s, '%s')", words, sizeInWords(p.BoxBytes), p.Pattern)
+		}
+		parts = append(parts, "each "+doc.List(ops)+" covers "+covers)
+		ops = nil
 	}
 	return strings.Join(parts, "; ")
 }
@@ -163,8 +197,8 @@ func allWarm(g record.Group, phase int) bool {
 
 // addCosts adds a table that sets the groups side by side, each by its representative.
 func addCosts(d *doc.Document, groups []record.Group) {
-	table := d.AddTable("What each choice costs", 3,
-		"choice", "back end", "phase", "MiB/s", "time", "wanted", "kernel\nmoved", "file")
+	table := d.AddTable("The configurations side by side", 3,
+		"configuration", "back end", "I/O", "MiB/s", "time", "asked\nfor", "read or\nwritten", "file\nsize")
 	for group, c := range representatives(groups) {
 		if c == nil {
 			continue

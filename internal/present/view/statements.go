@@ -3,6 +3,7 @@ package view
 import (
 	"fmt"
 	"math"
+	"strings"
 
 	"github.com/h5gauge/h5gauge/internal/record"
 )
@@ -23,7 +24,7 @@ func statementLegend(hasIntervals bool) string {
 	if !hasIntervals {
 		return fmt.Sprintf("With fewer than %d repeats there is no interval, so none of these differences is sure.", record.MinRepeats)
 	}
-	return "A range is a 95% interval. One from slower to faster is not settled; more repeats would narrow it."
+	return "Ranges are 95% intervals. Where one runs from slower to faster, it takes more repeats to tell."
 }
 
 // statementAgainst is statement with the other side named, as in "8% slower than POSIX (4 to 12%)". A ratio that is
@@ -51,6 +52,22 @@ func statementAgainst(c record.Contrast, other string) string {
 		return fmt.Sprintf("%s (%s to %s)", difference(c.Ratio, other), factor(near), factor(far))
 	}
 	return fmt.Sprintf("%s (%.0f to %.0f%%)", difference(c.Ratio, other), 100*math.Abs(near-1), 100*math.Abs(far-1))
+}
+
+// gist is statementAgainst for an answer. It leaves out the interval of a difference that is clear, and marks one that
+// has no interval only with "about".
+func gist(c record.Contrast, other string) string {
+	switch {
+	case c.Low == nil:
+		return "about " + difference(c.Ratio, other)
+	case c.Verdict == record.Same && other == "":
+		return strings.Replace(statement(c), "the same", "as fast", 1)
+	case c.Verdict == record.Unknown && other == "":
+		return "between " + difference(*c.Low, "") + " and " + difference(*c.High, "")
+	case c.Verdict == record.Same, c.Verdict == record.Unknown:
+		return statementAgainst(c, other)
+	}
+	return difference(c.Ratio, other)
 }
 
 // inTimes reports whether a ratio is too far from 1 to be clear as a percentage.

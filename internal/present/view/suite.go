@@ -3,21 +3,23 @@ package view
 import (
 	"cmp"
 	"fmt"
-	"strings"
 
 	"github.com/h5gauge/h5gauge/internal/base/units"
 	"github.com/h5gauge/h5gauge/internal/present/doc"
 	"github.com/h5gauge/h5gauge/internal/record"
 )
 
-// Suite returns a suite's report: that of each job, from reportOf, and then the verdicts.
+// Suite returns a suite's report: whether the file system is accepted, the table of requirements, and then the report
+// of each job, from reportOf.
 func Suite(rec *record.Record, reportOf func(*record.Record) doc.Document) doc.Document {
-	var d doc.Document
 	s, env := record.SectionOf[record.Suite](rec), rec.Environment
+	d := acceptance(s)
 	d.Addf(doc.Text, "%s of %s, on %s in %s (%s)", units.Plural(len(s.Jobs), "job"),
 		cmp.Or(s.File, "the built-in suite"), env.Host, env.Dir, env.FileSystem)
+	d.Add(doc.Heading, "Requirements")
+	addVerdicts(&d, s)
 	for _, part := range rec.Parts {
-		d.Add(doc.Heading, part.Title)
+		d.Add(doc.Heading, "Job: "+part.Title)
 		for _, block := range reportOf(part) {
 			if block.Kind == doc.Finding { // only the suite's own finding is emphasised
 				block.Kind = doc.Text
@@ -25,36 +27,45 @@ func Suite(rec *record.Record, reportOf func(*record.Record) doc.Document) doc.D
 			d = append(d, block)
 		}
 	}
-	d.Add(doc.Heading, "Verdicts")
-	addVerdicts(&d, s)
-	d.Add(doc.Finding, SuiteHeadline(rec))
 	return d
 }
 
+// StatusInWords returns the status of a job, a requirement or a check as a report shows it.
+func StatusInWords(status string) string {
+	if status == record.Unknown {
+		return "undecided"
+	}
+	return status
+}
+
 func addVerdicts(d *doc.Document, s *record.Suite) {
-	table := d.AddTable("", 4, "job", "requirement", "status", "deciding case", "median", "95%\ninterval")
+	table := d.AddTable("", 4, "job", "requirement", "result", "worst\nconfiguration", "its median", "95%\ninterval")
 	var remarks []string
 	for _, job := range s.Jobs {
 		if job.Reason != "" {
 			remarks = append(remarks, job.Name+": "+job.Reason)
 		}
 		if len(job.Requirements) == 0 || job.Reason != "" {
-			table.Add(job.Name, "runs to its end", job.Status)
+			table.Add(job.Name, "runs to its end", StatusInWords(job.Status))
 		}
 		for _, r := range job.Requirements {
-			table.Add(append([]string{job.Name, r.Text, r.Status}, checkCells(r)...)...)
+			table.Add(append([]string{job.Name, r.Text, StatusInWords(r.Status)}, checkCells(r)...)...)
 			for _, check := range r.Checks {
 				if check.Note != "" {
 					remarks = appendOnce(remarks, fmt.Sprintf("%s, %s, for %s: %s", job.Name, r.Text, check.Case, check.Note))
 				}
 			}
 			if len(r.Checks) == 0 && job.Reason == "" {
-				remarks = append(remarks, fmt.Sprintf("%s, %s: no case has this figure", job.Name, r.Text))
+				remarks = append(remarks, fmt.Sprintf("%s, %s: nothing in the job measures this figure", job.Name, r.Text))
 			}
 		}
 	}
 	for _, remark := range remarks {
 		d.Add(doc.Item, remark)
+	}
+	if len(requirementsOf(s)) > 0 {
+		d.Add(doc.Text, "A requirement passes if the whole 95% interval of every configuration meets it. "+
+			"It fails if one interval misses it entirely, and is otherwise undecided.")
 	}
 }
 
@@ -72,7 +83,7 @@ func checkCells(r record.Requirement) []string {
 	if r.Unit == record.InSeconds {
 		return []string{check.Case, units.Seconds(check.Median), units.Seconds(check.Low) + " to " + units.Seconds(check.High)}
 	}
-	return []string{check.Case, Quantity(check.Median, r.Unit), units.Figure(check.Low) + "-" + units.Figure(check.High)}
+	return []string{check.Case, Quantity(check.Median, r.Unit), groupedFigure(check.Low) + "-" + groupedFigure(check.High)}
 }
 
 // Quantity prints a requirement's figure.
@@ -83,30 +94,5 @@ func Quantity(value float64, unit string) string {
 	case record.AsRatio:
 		return units.Times(value)
 	}
-	return units.Figure(value) + " " + unit
-}
-
-// SuiteHeadline says which jobs did not pass.
-func SuiteHeadline(rec *record.Record) string {
-	s := record.SectionOf[record.Suite](rec)
-	failed, unknown := s.JobsWithStatus(record.Fail), s.JobsWithStatus(record.Unknown)
-	requirements := 0
-	for _, job := range s.Jobs {
-		requirements += len(job.Requirements)
-	}
-	jobs := units.Plural(len(s.Jobs), "job")
-	var exceptions []string
-	if len(failed) > 0 {
-		exceptions = append(exceptions, "Fail: "+strings.Join(failed, "; ")+".")
-	}
-	if len(unknown) > 0 {
-		exceptions = append(exceptions, "Unknown: "+strings.Join(unknown, "; ")+".")
-	}
-	switch {
-	case len(exceptions) > 0:
-		return fmt.Sprintf("%s %d of %s passed.", strings.Join(exceptions, " "), len(s.JobsWithStatus(record.Pass)), jobs)
-	case requirements == 0:
-		return fmt.Sprintf("%s ran to the end. No requirement was set, so no figure was judged.", jobs)
-	}
-	return fmt.Sprintf("Pass: %s met, in %s.", units.Plural(requirements, "requirement"), jobs)
+	return groupedFigure(value) + " " + unit
 }

@@ -27,7 +27,7 @@ func (p Pair) HostMayExplain(share float64) bool {
 
 // Lost counts, in words, the cases that failed in the new result and the measurements that vanished from it.
 func (c *Comparison) Lost() []string {
-	return append(counted(len(c.Failed), "case", "failed"), counted(len(c.OnlyOld), "measurement", "missing from the new result")...)
+	return append(counted(len(c.Failed), "configuration", "failed"), counted(len(c.OnlyOld), "measurement", "missing from the new result")...)
 }
 
 // counted returns a phrase about count things, or nothing if there are none.
@@ -55,10 +55,10 @@ func (c *Comparison) Undecided(threshold float64) (spots []string) {
 			open++
 		}
 	}
-	add(tooFew, "pair", "with too few repeats to show any change")
-	add(open, "pair", fmt.Sprintf("with too few repeats to rule out a fall of %.3g%%", 100*threshold))
+	add(tooFew, "measurement", "with too few repeats to show any change")
+	add(open, "measurement", fmt.Sprintf("with too few repeats to rule out a fall of %.3g%%", 100*threshold))
 	if len(c.Pairs) == 0 && spots == nil {
-		return []string{"no pair of cases"}
+		return []string{"no measurement in common"}
 	}
 	return spots
 }

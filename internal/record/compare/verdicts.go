@@ -124,7 +124,7 @@ func (c *Comparison) warnOfFewRepeats() {
 	}
 	c.Warnings = append(c.Warnings, fmt.Sprintf("%d of %s have too few repeats for a change in one alone to be clear, "+
 		"whatever its size; measure both with --repeat %d or more",
-		count, units.Plural(len(c.Pairs), "pair"), c.leastRepeats()))
+		count, units.Plural(len(c.Pairs), "measurement"), c.leastRepeats()))
 }
 
 // smallestP returns the lowest p that samples of n and m values can have, which is when they do not overlap.
