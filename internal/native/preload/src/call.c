@@ -4,6 +4,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <pthread.h>
+#include <stdlib.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -26,6 +27,8 @@ static void after_fork_in_child(void)
     thread.last_end = -LONG_NANOSECONDS;
 }
 
+static bool started;
+
 static void start_once(void)
 {
     read_settings();
@@ -42,6 +45,7 @@ __attribute__((constructor)) static void start(void)
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     int saved_errno = errno;
     pthread_once(&once, start_once);
+    __atomic_store_n(&started, true, __ATOMIC_RELEASE);
     errno = saved_errno;
 }
 
@@ -59,7 +63,8 @@ EXPORTED const char *__asan_default_options(void) { return "verify_asan_link_ord
 void *enter_wrapper(struct call *call, int slot, const char *name, void *address)
 {
     *call = (struct call){.saved_errno = errno, .swap = -1};
-    start();
+    if (!__atomic_load_n(&started, __ATOMIC_ACQUIRE))
+        start();
     call->from = find_caller(address);
     struct library *h5 = call->h5 = call->from.library;
     if (!h5)
@@ -105,20 +110,42 @@ void start_clock(struct call *call)
     errno = call->saved_errno;
 }
 
-/* Directly follows the real call, and counts it in the header. */
+/* Has the allocator sort the blocks that were just freed. glibc puts that off until the next large allocation, so after
+ * a transfer of thousands of chunks it would count as the program's own time, although it depends on the layout. */
+static void sort_freed_memory(void)
+{
+    enum { LARGE_BYTES = 4096 };
+    void *volatile block = malloc(LARGE_BYTES);
+    free(block);
+}
+
+/* Directly follows the real call. The call is counted in the header by count_once, at the latest in leave_wrapper. */
 bool stop_clock(struct call *call, int kind, bool succeeded)
 {
     if (!call->watched)
         return false;
     call->saved_errno = errno;
     thread.in_watcher = true;
-    thread.last_end = call->ended = now();
-    if (duration(call) > LONG_NANOSECONDS)
+    call->ended = now();
+    if (duration(call) > LONG_NANOSECONDS) {
+        if (kind == CALL_READ || kind == CALL_WRITE) {
+            sort_freed_memory();
+            call->ended = now();
+        }
         call->storage_bytes = new_storage_bytes();
-    lock();
-    count_call(succeeded ? kind : CALL_FAILED, call->began, call->ended);
-    unlock();
+    }
+    thread.last_end = call->ended;
+    call->kind = succeeded ? kind : CALL_FAILED;
+    call->uncounted = true;
     return succeeded;
+}
+
+/* Counts a call in the header, unless that has been done. It needs the lock, which a transfer takes anyway. */
+void count_once(struct call *call)
+{
+    if (call->uncounted)
+        count_call(call->kind, call->began, call->ended);
+    call->uncounted = false;
 }
 
 /* Ends a wrapped call, and leaves errno and the error stack as the real call left them. */
@@ -126,6 +153,11 @@ void leave_wrapper(struct call *call)
 {
     if (!call->watched)
         return;
+    if (call->uncounted) {
+        lock();
+        count_once(call);
+        unlock();
+    }
     if (call->own_list > 0) {
         word errors = call->h5->H5Eget_current_stack();
         call->h5->H5Pclose(call->own_list);

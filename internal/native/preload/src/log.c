@@ -198,6 +198,15 @@ static void put_byte(unsigned char byte)
 /* Appends a number to the current event, in LEB128. */
 void put_number(hsize number)
 {
+    enum { MAX_NUMBER_BYTES = 10 };
+    unsigned char *next = log_state.next;
+    if (log_state.limit - next >= MAX_NUMBER_BYTES) {
+        for (; number >= 0x80; number >>= 7)
+            *next++ = (unsigned char)(number | 0x80);
+        *next++ = (unsigned char)number;
+        log_state.next = next;
+        return;
+    }
     for (; number >= 0x80; number >>= 7)
         put_byte((unsigned char)(number | 0x80));
     put_byte((unsigned char)number);

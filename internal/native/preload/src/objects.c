@@ -22,6 +22,11 @@ struct identifier {
 static void *identifiers, *datasets; /* trees of tsearch */
 static int dataset_count;
 
+/* Counts the identifiers that were added or closed. It changes only under the lock, and is read without it. */
+static word identifier_changes;
+
+static void note_identifier_change(void) { __atomic_add_fetch(&identifier_changes, 1, __ATOMIC_RELEASE); }
+
 static int compare_identifiers(const void *a, const void *b)
 {
     return memcmp(a, b, offsetof(struct identifier, fork_generation));
@@ -44,6 +49,7 @@ static bool add_identifier(struct library *h5, word id, struct place place, stru
 {
     struct identifier fresh = {h5, h5->epoch, id, fork_generation, place.file_number, place.file, d};
     struct identifier *added = insert(&identifiers, &fresh, sizeof fresh, compare_identifiers);
+    note_identifier_change();
     if (added)
         *added = fresh; /* it may replace one that was inherited from the parent */
     return added != NULL;
@@ -146,6 +152,7 @@ void object_opened(struct call *call, word id, word location, const char *path, 
         return;
     lock();
     if (created) { /* perhaps at the address of a deleted one */
+        note_identifier_change();
         d->created = true;
         d->described = false;
         d->stream = NULL;
@@ -190,6 +197,7 @@ void object_closed(struct call *call, word id)
         add_to_tally(&closed->file->opens, 0, 0, call);
     }
     if (closed && gone) {
+        note_identifier_change();
         tdelete(closed, &identifiers, compare_identifiers);
         free(closed);
     }
@@ -243,12 +251,29 @@ static struct dataset *first_use(struct call *call, word id, struct identifier k
     return d;
 }
 
+/* The identifier that this thread last used, so that a loop over one dataset needs neither the lock nor a search. */
+static __thread struct {
+    struct identifier identifier;
+    word changes; /* identifier_changes at that time */
+} last_used;
+
+static bool is_last_used(const struct library *h5, word id)
+{
+    const struct identifier *last = &last_used.identifier;
+    return last->id == id && last->h5 == h5 && last->epoch == h5->epoch && last->fork_generation == fork_generation &&
+           last_used.changes == __atomic_load_n(&identifier_changes, __ATOMIC_ACQUIRE);
+}
+
 struct dataset *used_dataset(struct call *call, word id)
 {
+    if (is_last_used(call->h5, id))
+        return last_used.identifier.dataset->stream ? last_used.identifier.dataset : NULL;
     lock();
     struct identifier *found = find_identifier(call->h5, id);
     struct dataset *d = found ? found->dataset : NULL;
     if (d && found->fork_generation == fork_generation && is_ready(d)) {
+        last_used.identifier = *found;
+        last_used.changes = identifier_changes;
         unlock();
     } else {
         struct identifier known = found ? *found : (struct identifier){0};

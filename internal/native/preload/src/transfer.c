@@ -231,6 +231,7 @@ void record_transfer(struct call *call, struct dataset *d, int kind, word id, wo
     struct selection s;
     read_selection(h5, d, id, memory, space, &s);
     lock();
+    count_once(call);
     bool new_type = d->memory.id != type;
     if (new_type) {
         unlock();

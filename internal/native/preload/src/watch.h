@@ -145,7 +145,9 @@ void end_event(struct stream *stream);
 struct call {
     struct caller from;
     struct library *h5;
-    bool watched; /* false if the call is only passed on */
+    bool watched;   /* false if the call is only passed on */
+    bool uncounted; /* it has ended, and is not yet in the header's totals */
+    int kind;
     word began, ended;
     word storage_bytes; /* what the thread read from storage during the call */
     word own_list;      /* a property list that replaces the program's, closed by leave_wrapper */
@@ -156,6 +158,7 @@ struct call {
 void *enter_wrapper(struct call *call, int slot, const char *name, void *address);
 void start_clock(struct call *call);
 bool stop_clock(struct call *call, int kind, bool succeeded); /* true if there is something to record */
+void count_once(struct call *call);
 void leave_wrapper(struct call *call);
 static inline word duration(const struct call *call) { return call->ended - call->began; }
 

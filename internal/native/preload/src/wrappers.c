@@ -152,6 +152,7 @@ static void record_multi_transfer(const struct call *call, int kind, word count,
 {
     for (word i = 0; i < count; i++) {
         struct call share = *call;
+        share.uncounted = false;
         share.began = call->began + duration(call) * i / count;
         share.ended = call->began + duration(call) * (i + 1) / count;
         share.storage_bytes /= count;
