@@ -58,8 +58,9 @@ type repeat struct {
 	copies float64 // how many times over the workers' files span the dataset
 }
 
-// runRepeat takes a case through its phases, with its files at path.
-func (b *Batch) runRepeat(ctx context.Context, c *Case, path string, keep bool) (repeat, error) {
+// runRepeat takes a case through its phases, with its files at path. Without verify, it leaves out the verification
+// that the method asks for.
+func (b *Batch) runRepeat(ctx context.Context, c *Case, path string, keep, verify bool) (repeat, error) {
 	workers := &dispatcher{ctx: ctx, group: b.runner.group, size: c.Workers}
 	var seen repeat
 	seen.Verified = c.Write != nil && b.method.Verify && !c.Lossy
@@ -69,7 +70,7 @@ func (b *Batch) runRepeat(ctx context.Context, c *Case, path string, keep bool) 
 	if c.updates() {
 		workers.do(fillTask{})
 	}
-	seen.Phases = b.measureAll(workers, c, seen.Verified)
+	seen.Phases = b.measureAll(workers, c, seen.Verified && verify)
 	ours := c.Existing == ""
 	files := workers.files(filesTask{Remove: ours && !keep})
 	seen.paths = files.Paths
