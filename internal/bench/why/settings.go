@@ -70,6 +70,15 @@ func sieve(bytes int64) setting {
 	return setting{sieveKind, func(o *hdf5io.Options) { o.SieveBytes = bytes }}
 }
 
+// enlargesSieve reports whether the setting asks for the large sieve buffer.
+func (s setting) enlargesSieve() bool {
+	var o hdf5io.Options
+	if s.kind == sieveKind {
+		s.apply(&o)
+	}
+	return o.SieveBytes == largeSieve
+}
+
 func chunkCache(bytes, slots int64) setting {
 	return setting{"chunk cache", func(o *hdf5io.Options) {
 		o.CacheBytes = bytes

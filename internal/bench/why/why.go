@@ -41,6 +41,25 @@ type subject struct {
 	phases []int // those that lose
 	ratio  float64
 	trials [][]setting
+
+	// slowCopyShare has, for each phase that loses, the time of a slow copy of its bytes over its own time.
+	slowCopyShare map[int]float64
+}
+
+// slowCopySeconds is what memcpy takes for a byte on some AMD processors when its target lies just behind its source
+// within a page, which is ten times the usual. A large sieve buffer that malloc maps afresh lies so behind a
+// page-aligned array.
+const slowCopySeconds = 0.35e-9
+
+// holdsElsewhere reports whether another process would keep most of a trial's gain in a phase, wherever its heap puts
+// the sieve buffer. That place is the same in all rounds, so their spread cannot show it.
+func (sub subject) holdsElsewhere(trial, phase int, gain float64) bool {
+	const leastKept = 0.8
+	if !slices.ContainsFunc(sub.trials[trial], setting.enlargesSieve) {
+		return true
+	}
+	worst := 1 / (1/gain + sub.slowCopyShare[phase])
+	return worst-1 >= leastKept*(gain-1)
 }
 
 // Run gives the record's run its remedies, and a note of what was tried.
@@ -95,12 +114,13 @@ func (s Search) subjects(rec *record.Record) (all []subject) {
 		}
 		row := &rec.Cases[i]
 		firstDriver = cmp.Or(firstDriver, row.Backend)
-		sub := subject{index: i, ratio: 1}
+		sub := subject{index: i, ratio: 1, slowCopyShare: map[int]float64{}}
 		var boxBytes int64
 		for phase := range row.Phases {
 			if loss := rec.Loss(row, phase); loss != nil && loss.Ratio <= 1-leastLoss {
 				sub.phases = append(sub.phases, phase)
 				sub.ratio = min(sub.ratio, loss.Ratio)
+				sub.slowCopyShare[phase] = slowCopySeconds * units.MiB * record.Median(row.Phases[phase].Summary().Rates)
 				boxBytes = cmp.Or(boxBytes, row.Phases[phase].BoxBytes)
 			}
 		}
@@ -220,7 +240,8 @@ func (sub subject) promising(screened gains) (trials [][]setting) {
 		gain := func(trial int) float64 { return record.Median(screened[trial][phase]) }
 		var helpful []int
 		for trial := range sub.trials {
-			if gain(trial) >= 1+0.75*leastGain { // Screening is rough, so it asks for less.
+			enough := gain(trial) >= 1+0.75*leastGain // Screening is rough, so it asks for less.
+			if enough && sub.holdsElsewhere(trial, phase, gain(trial)) {
 				helpful = append(helpful, trial)
 			}
 		}
@@ -279,7 +300,7 @@ func (sub subject) winner(confirmed gains, phase int) int {
 	best, bestScore := -1, 0.0
 	for trial, settings := range sub.trials {
 		e := record.EstimatedRatio(confirmed[trial][phase])
-		if e.Low == nil || e.Median < 1+leastGain || *e.Low-1 < (e.Median-1)/2 {
+		if e.Low == nil || e.Median < 1+leastGain || *e.Low-1 < (e.Median-1)/2 || !sub.holdsElsewhere(trial, phase, e.Median) {
 			continue
 		}
 		if score := e.Median / (1 + leastGain/2*float64(len(settings)-1)); score > bestScore {

@@ -88,6 +88,22 @@ func TestOnlyAClearGainIsKept(t *testing.T) {
 	}
 }
 
+func TestALargeSieveIsOfferedOnlyWhereASlowCopyWouldNotUndoItsGain(t *testing.T) {
+	for mibPerSecond, want := range map[float64]int{1000: 0, 50: 1} {
+		write := func(rate float64) record.Phase { return presenttest.Phase(record.Write, "1", rate) }
+		rec := presenttest.Run(presenttest.Plain("posix", write(2*mibPerSecond)), presenttest.HDF5("sec2", 0, write(mibPerSecond)))
+		sub := Search{Cases: []runner.Case{{Target: targets.POSIX{}}, newCase(t, drivers.Sec2{})}}.subjects(rec)[0]
+		sub.trials = [][]setting{{sieve(hdf5io.Off)}, {sieve(largeSieve)}}
+		measured := steady(0.01, 1.2, 1.5)
+		if got := sub.winner(measured, 0); got != want {
+			t.Errorf("at %v MiB/s, trial %d wins", mibPerSecond, got)
+		}
+		if got := sub.promising(measured); got[0][0].enlargesSieve() != (want == 1) {
+			t.Errorf("at %v MiB/s, the wrong setting goes on", mibPerSecond)
+		}
+	}
+}
+
 func TestTheFirstDriversLossesAreTriedFirst(t *testing.T) {
 	write := func(rate float64) record.Phase { return presenttest.Phase(record.Write, "1", rate) }
 	rec := presenttest.Run(presenttest.Plain("posix", write(100)))
