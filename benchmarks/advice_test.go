@@ -25,20 +25,22 @@ layout.set_fill_time(h5py.h5d.FILL_TIME_NEVER)
 with h5py.File('big.h5', 'w') as f:
     h5py.h5d.create(f.id, b'data', h5py.h5t.IEEE_F32LE, h5py.h5s.create_simple((75000, 1000, 1000)), layout)`)
 	const shape = "--shape 75000,1000,1000 "
-	var seconds, peak float64
-	for _, flags := range []string{
+	var peak float64
+	for i, flags := range []string{
 		"big.h5 --read 1,:,: --read :,1,1",
 		shape + "--chunk 100,50,50 --read 1,1,1",
 		shape + "--read :,1,1",
 		shape + "--chunk 75000,4,4 --filter gzip --write 1,:,:",
 		shape + "--chunk 1,10,10 --read :,1,1 --chunk-cache 256M --chunk-slots 1000003",
 	} {
-		e := execute(b, dir, h5gauge("explain --no-save "+flags)...)
-		b.Logf("%.2f s, %.0f MiB: %s", e.elapsed.Seconds(), e.peakMiB, flags)
-		seconds = max(seconds, e.elapsed.Seconds())
-		peak = max(peak, e.peakMiB)
+		b.Logf("question %d: %s", i+1, flags)
+		seconds := timeInRounds(fewPairs, func() float64 {
+			e := execute(b, dir, h5gauge("explain --no-save "+flags)...)
+			peak = max(peak, e.peakMiB)
+			return e.elapsed.Seconds()
+		})
+		absolute(b, seconds[0]).hold(b, fmt.Sprintf("question-%d-s", i+1), noMoreThan(2))
 	}
-	atMost(b, seconds, 2, "s")
 	atMost(b, peak, 256, "peak-MiB")
 }
 
@@ -97,12 +99,12 @@ func (w workload) tune(b *testing.B, dir string) (advised, h5py string) {
 }
 
 // seconds writes the dataset in a layout, and returns the time of all the reads.
-func (w workload) seconds(b *testing.B, dir, layout string, repeats int) (total float64) {
+func (w workload) seconds(b *testing.B, dir, layout string) (total float64) {
 	whole := strings.Repeat(":,", strings.Count(w.current, ",")) + ":"
-	line := fmt.Sprintf("run --backend sec2 --no-verify --write %s --repeat %d %s", whole, repeats, layout)
+	line := fmt.Sprintf("run --backend sec2 --no-verify --write %s --repeat 1 %s", whole, layout)
 	phases := decode[runResult](b, w.execute(b, dir, line)).Cases[0].Phases
 	for _, read := range phases[1:] {
-		total += record.Estimated(read.Seconds).Median
+		total += read.Seconds[0]
 	}
 	return total
 }
@@ -119,7 +121,7 @@ func (w workload) screen(b *testing.B, dir string) (grid []string) {
 			for _, cache := range caches {
 				layout := "--chunk " + first + "," + rest + " --chunk-cache " + cache
 				grid = append(grid, layout)
-				seconds[layout] = w.seconds(b, dir, layout, 1)
+				seconds[layout] = w.seconds(b, dir, layout)
 			}
 		}
 	}
@@ -135,19 +137,17 @@ func BenchmarkTuneAgainstAGrid(b *testing.B) {
 			dir := b.TempDir()
 			advised, h5py := w.tune(b, dir)
 			finalists := append([]string{advised, h5py}, w.screen(b, dir)[:4]...)
-			times := make([][]float64, len(finalists))
-			for range 5 {
-				for i, layout := range finalists {
-					times[i] = append(times[i], w.seconds(b, dir, layout, 2))
-				}
+			var timers []func() float64
+			for _, layout := range finalists {
+				timers = append(timers, func() float64 { return w.seconds(b, dir, layout) })
 			}
-			var medians []float64
+			times := timeInRounds(fewPairs, timers...)
 			for i, layout := range finalists {
-				medians = append(medians, record.Estimated(times[i]).Median)
-				b.Logf("%.1f ms: %s", 1000*medians[i], layout)
+				b.Logf("%.1f ms: %s", 1000*record.Median(times[i]), layout)
 			}
-			atMost(b, ratio(b, medians[0], slices.Min(medians[2:])), 1.15, "times-the-best")
-			atMost(b, ratio(b, medians[0], medians[1]), 1, "times-h5py")
+			best := slices.MinFunc(times[2:], func(x, y series) int { return cmp.Compare(record.Median(x), record.Median(y)) })
+			relative(b, times[0], best).hold(b, "times-the-best", noMoreThan(1.15))
+			relative(b, times[0], times[1]).hold(b, "times-h5py", noMoreThan(1))
 		})
 	}
 }

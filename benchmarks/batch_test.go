@@ -2,12 +2,10 @@ package benchmarks
 
 import (
 	"fmt"
-	"math"
 	"os"
 	"path/filepath"
 	"testing"
 
-	"github.com/h5gauge/h5gauge/internal/record"
 	"github.com/h5gauge/h5gauge/internal/rewrite"
 )
 
@@ -74,28 +72,22 @@ func (a archive) nccopy(files []string) float64 {
 	return a.rewrite(len(files), append([]string{"sh", "-c", loop, "-"}, files...)...).elapsed.Seconds()
 }
 
-// A loop costs the same for each file, so in each round it gets only another tenth of them. Ours gets them all.
+// A loop costs the same for each file, so in each round it gets only another tenth of them. Ours gets them all, and
+// a tenth too, which shows how its time grows.
 func BenchmarkBatchAgainstNccopy(b *testing.B) {
 	const parts = 10
+	const count = smallFiles / parts
 	a := newArchive(b)
 	turn := 0
-	loop := func() []float64 {
-		const count = smallFiles / parts
+	loop := func() float64 {
 		first := turn % parts * count
 		turn++
-		return []float64{count / a.nccopy(a.files[first:first+count])}
+		return parts * a.nccopy(a.files[first:first+count])
 	}
-	ours := func() []float64 { return []float64{smallFiles / a.ours(a.files)} }
-	race{figures: []string{"files/s"}, peer: loop, ours: []entrant{{"", ours}}}.
-		runRounds(b, pairsOr(record.MinRepeats)).hold(b, "", "files/s", 1, math.Inf(1))
-}
-
-func BenchmarkBatchOfTenTimesTheFiles(b *testing.B) {
-	a := newArchive(b)
-	tenth, whole := math.Inf(1), math.Inf(1)
-	for range 3 {
-		tenth = min(tenth, a.ours(a.files[:smallFiles/10]))
-		whole = min(whole, a.ours(a.files))
-	}
-	atMost(b, ratio(b, whole, tenth), 12, "time/tenth")
+	seconds := timeInRounds(fewPairs, loop,
+		func() float64 { return a.ours(a.files) },
+		func() float64 { return a.ours(a.files[:count]) })
+	nccopy, whole, tenth := seconds[0], seconds[1], seconds[2]
+	relative(b, nccopy, whole).hold(b, "x-nccopy", noLessThan(1))
+	relative(b, whole, tenth).hold(b, "time/tenth", noMoreThan(12))
 }

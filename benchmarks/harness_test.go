@@ -1,11 +1,16 @@
 // Package benchmarks holds h5gauge's speed and memory targets; `make bench` runs them.
 // Each benchmark runs built programs, reports its figures, and fails if it misses its target.
+//
+// A figure that noise moves is a measurement: it has a 95% interval and a control, and fails when the whole interval
+// misses. Counts, sizes and memory are held to their limits as they are. So is the time of a command that has a
+// budget, since it watches the clock itself.
 package benchmarks
 
 import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"math"
 	"os"
 	"os/exec"
@@ -22,6 +27,9 @@ import (
 // pairs is how many rounds a comparison has. PAIRS sets it. Nine is the fewest whose interval leaves out the extremes.
 var pairs = pairsOr(9)
 
+// fewPairs is how many rounds slow work has. Its interval reaches from the least value to the greatest.
+var fewPairs = pairsOr(record.MinRepeats)
+
 // pairsOr returns the value of PAIRS, or fallback if it is not set.
 func pairsOr(fallback int) int {
 	n, _ := strconv.Atoi(os.Getenv("PAIRS"))
@@ -37,6 +45,29 @@ func program(name string) string {
 // h5gauge returns a command line of the serial build: the words of line, and then more arguments.
 func h5gauge(line string, more ...string) []string {
 	return slices.Concat([]string{program("h5gauge")}, strings.Fields(line), more)
+}
+
+// sharedDirs are the folders that several benchmarks use, by name.
+var sharedDirs = map[string]string{}
+
+// sharedDir returns a folder that lasts until all benchmarks have ended. The first to ask for it fills it.
+func sharedDir(b *testing.B, name string, fill func(dir string)) string {
+	if dir, filled := sharedDirs[name]; filled {
+		return dir
+	}
+	dir := b.TempDir()
+	fill(dir)
+	kept := filepath.Join(filepath.Dir(filepath.Dir(dir)), fmt.Sprintf("h5gauge-bench-%s-%d", name, os.Getpid()))
+	must(b, os.Rename(dir, kept))
+	sharedDirs[name] = kept
+	return kept
+}
+
+func TestMain(m *testing.M) {
+	m.Run()
+	for _, dir := range sharedDirs {
+		_ = os.RemoveAll(dir) // it is temporary
+	}
 }
 
 type execution struct {
@@ -64,6 +95,11 @@ func execute(b *testing.B, dir string, command ...string) execution {
 	peakKiB, err := strconv.Atoi(strings.TrimSpace(string(peak)))
 	must(b, err)
 	return execution{output: output, elapsed: elapsed, peakMiB: float64(peakKiB) / 1024}
+}
+
+// timer returns a function that runs a command and returns its seconds.
+func timer(b *testing.B, dir string, command ...string) func() float64 {
+	return func() float64 { return execute(b, dir, command...).elapsed.Seconds() }
 }
 
 func decode[T any](b *testing.B, e execution) (value T) {
@@ -117,24 +153,32 @@ type reporter interface {
 	ReportMetric(value float64, unit string)
 }
 
-// atMost reports a figure, and fails if it is over its limit or not finite.
-func atMost(b reporter, value, limit float64, unit string) {
+// conclude reports a figure and logs its line, as a failure unless it has met its target.
+func conclude(b reporter, name string, value float64, line string, met bool) {
 	b.Helper()
 	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(value, unit)
-	if !finite(value) || !finite(limit) || value > limit {
-		b.Errorf("%.3g %s, and the limit is %.3g", value, unit, limit)
+	b.ReportMetric(value, name)
+	if met {
+		b.Logf("%s", line)
+	} else {
+		b.Errorf("%s: MISSED", line)
 	}
 }
 
-// atLeast reports a figure, and fails if it is under its target or not finite.
-func atLeast(b reporter, value, target float64, unit string) {
+// exactly logs a figure that needs no interval, and fails if it misses the target or is not finite.
+func exactly(b reporter, value float64, name string, t target) {
 	b.Helper()
-	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(value, unit)
-	if !finite(value) || value < target {
-		b.Errorf("%.3f %s, and the target is %.2f", value, unit, target)
+	line := fmt.Sprintf("%s: %.4g; target %s", name, value, t)
+	conclude(b, name, value, line, finite(value) && t.lowest <= value && value <= t.highest)
+}
+
+// atMost is exactly for an upper limit, which may itself have been measured.
+func atMost(b reporter, value, limit float64, name string) {
+	b.Helper()
+	if !finite(limit) {
+		b.Errorf("the limit of %s is %v", name, limit)
 	}
+	exactly(b, value, name, noMoreThan(limit))
 }
 
 // A failureCount is a reporter that only counts failures.
@@ -144,6 +188,7 @@ type failureCount struct {
 }
 
 func (f *failureCount) Errorf(string, ...any)      { f.n++ }
+func (*failureCount) Logf(string, ...any)          {}
 func (*failureCount) ReportMetric(float64, string) {}
 
 func TestOnlyFiniteFiguresMeetTargets(t *testing.T) {
@@ -153,7 +198,7 @@ func TestOnlyFiniteFiguresMeetTargets(t *testing.T) {
 	}{{1, 0}, {0.5, 1}, {2, 1}, {0, 3}, {math.NaN(), 4}, {math.Inf(1), 4}, {math.Inf(-1), 4}} {
 		f := &failureCount{TB: t}
 		atMost(f, c.value, 1, "x")
-		atLeast(f, c.value, 1, "x")
+		exactly(f, c.value, "x", noLessThan(1))
 		ratio(f, c.value, 1)
 		ratio(f, 1, c.value)
 		if f.n != c.failures {

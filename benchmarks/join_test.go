@@ -31,14 +31,16 @@ func BenchmarkJoinAgainstPeers(b *testing.B) {
 		chunks = "--cnk_csh 536870912 --cnk_plc g3d --cnk_map dmn --cnk_dmn time,365 --cnk_dmn lat,8 --cnk_dmn lon,8 "
 	)
 	r := newDays(b, 365, 180, 360)
-	ours := r.best(3, inShell(joinDays("--chunk time=365,lat=8,lon=8"))...)
-	direct := r.best(1, inShell(ncrcat+chunks+"days/*.nc out")...)
-	inTwoSteps := r.best(1, inShell(
-		ncrcat+"-L 0 days/*.nc plain.nc",
-		"nccopy -s -d 4 -m 256M -h 512M -e 100003 -c time/365,lat/8,lon/8 plain.nc out",
-		"rm plain.nc")...)
-	atLeast(b, ratio(b, min(direct.seconds, inTwoSteps.seconds), ours.seconds), 5, "x-fastest-other")
-	atMost(b, ratio(b, ours.bytes, min(direct.bytes, inTwoSteps.bytes)), 1.02, "size/theirs")
+	peer, peerBytes := r.fastest(
+		inShell(ncrcat+chunks+"days/*.nc out"),
+		inShell(
+			ncrcat+"-L 0 days/*.nc plain.nc",
+			"nccopy -s -d 4 -m 256M -h 512M -e 100003 -c time/365,lat/8,lon/8 plain.nc out",
+			"rm plain.nc"))
+	ours := r.repeated(inShell(joinDays("--chunk time=365,lat=8,lon=8"))...)
+	seconds := timeInRounds(fewPairs, r.repeated(peer...).seconds, ours.seconds)
+	relative(b, seconds[0], seconds[1]).hold(b, "x-fastest-other", noLessThan(5))
+	atMost(b, ratio(b, ours.last.bytes, peerBytes), 1.02, "size/theirs")
 }
 
 // The limit on descriptors is a hard one, so a join that needs more fails.
@@ -47,10 +49,11 @@ func BenchmarkJoinOfManyInputs(b *testing.B) {
 	command := inShell(
 		fmt.Sprint("ulimit -n ", descriptors),
 		joinDays(fmt.Sprintf("--max-memory %dM --chunk time=500,lat=4,lon=4", memoryMiB)))
-	tenth := newDays(b, 500, 18, 36).best(1, command...)
-	whole := newDays(b, 5000, 18, 36).best(1, command...)
+	tenth := newDays(b, 500, 18, 36).repeated(command...)
+	whole := newDays(b, 5000, 18, 36).repeated(command...)
+	seconds := timeInRounds(fewPairs, whole.seconds, tenth.seconds)
 	const inputsMiB = 5000 * 4.0 / 1024 // Each input may take 4 KiB beyond the limit.
 	atMost(b, whole.peakMiB, memoryMiB+100+inputsMiB, "peak-MiB")
-	atMost(b, ratio(b, whole.seconds, tenth.seconds), 12, "time/tenth")
-	b.ReportMetric((whole.peakMiB-tenth.peakMiB)*1024/4500, "KiB/input")
+	relative(b, seconds[0], seconds[1]).hold(b, "time/tenth", noMoreThan(12))
+	b.Logf("each input takes %.1f KiB", (whole.peakMiB-tenth.peakMiB)*1024/4500)
 }

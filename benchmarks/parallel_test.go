@@ -33,7 +33,7 @@ func BenchmarkRanksAgainstIOR(b *testing.B) {
 				b.ReportMetric(float64(rankBytes>>20), "MiB/rank")
 				flags := fmt.Sprintf("--backend %s --shared --type int64 --shape %d --transfer %d", api.backend, 2*rankBytes/8, transfer/8)
 				ours := func() []float64 { return warmRun(b, dir, onRanks(), strings.Fields(flags)...) }
-				race{writeAndRead, peer, []entrant{{"", ours}}}.atLeast(b, 0.97)
+				comparison{writeAndRead, peer, []namedTool{{"", ours}}}.atLeast(b, 0.97)
 			})
 		}
 	}

@@ -118,35 +118,34 @@ func (r *programRunner) screen() (variants []variant) {
 	return variants
 }
 
-// The figure of a race between variants. Its ratio to the old files' is a gain.
+// The figure of a comparison between variants. Its ratio to the old files' is a gain.
 const runRate = "runs/s"
 
 // measuredGains holds how many times as fast as the old files each variant was, in each round.
 type measuredGains struct {
-	byIdentity map[[3]string][]float64
-	control    []float64 // the old files against themselves
+	byIdentity map[[3]string]series
+	control    series // the old files against themselves
 }
 
-func (g measuredGains) of(v variant) []float64 { return g.byIdentity[v.identity()] }
+func (g measuredGains) of(v variant) series { return g.byIdentity[v.identity()] }
 
-// measure races the variants against the old files. Identical variants share their runs, and one that is identical
+// measure compares the variants with the old files. Identical variants share their runs, and one that is identical
 // to the old files gains exactly 1.
 func (r *programRunner) measure(variants ...variant) measuredGains {
 	rate := func(v variant) tool {
 		return func() []float64 { return []float64{1 / r.seconds(v)} }
 	}
-	contest := race{figures: []string{runRate}, peer: rate(r.old)}
+	c := comparison{figures: []string{runRate}, peer: rate(r.old)}
 	prefixes := map[[3]string]string{}
 	for _, v := range variants {
 		if _, entered := prefixes[v.identity()]; !entered && v.identity() != r.old.identity() {
 			prefixes[v.identity()] = v.dir + v.String()
-			contest.ours = append(contest.ours, entrant{prefixes[v.identity()], rate(v)})
+			c.ours = append(c.ours, namedTool{prefixes[v.identity()], rate(v)})
 		}
 	}
-	rounds := pairsOr(record.MinRepeats)
-	ratios := contest.runRounds(r.b, rounds)
+	ratios := c.run(r.b, fewPairs)
 	g := measuredGains{
-		byIdentity: map[[3]string][]float64{r.old.identity(): slices.Repeat([]float64{1}, rounds)},
+		byIdentity: map[[3]string]series{r.old.identity(): ratios[control+runRate].constant(1)},
 		control:    ratios[control+runRate],
 	}
 	for identity, prefix := range prefixes {
@@ -156,19 +155,13 @@ func (r *programRunner) measure(variants ...variant) measuredGains {
 }
 
 // hold holds the ratio of two gains in each round against a target, beside the control.
-func (g measuredGains) hold(b reporter, name string, gains, bases []float64, lowest, highest float64) {
+func (g measuredGains) hold(b reporter, name string, gains, bases series, t target) {
 	b.Helper()
-	ratios := make([]float64, len(gains))
-	for round := range gains {
-		ratios[round] = ratio(b, gains[round], bases[round])
-	}
-	course{name: ratios, control + name: g.control}.hold(b, "", name, lowest, highest)
+	controlled(gains.over(b, bases), g.control).hold(b, name, t)
 }
 
 // stated returns a figure of a report as a gain in each round.
-func (g measuredGains) stated(gain float64) []float64 {
-	return slices.Repeat([]float64{gain}, len(g.control))
-}
+func (g measuredGains) stated(gain float64) series { return g.control.constant(gain) }
 
 // noise returns the largest factor, either way, within the control's interval. It is 1 if there is no interval.
 func (g measuredGains) noise() float64 {

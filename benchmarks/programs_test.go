@@ -3,7 +3,6 @@ package benchmarks
 import (
 	"encoding/json"
 	"fmt"
-	"math"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -53,7 +52,7 @@ func BenchmarkUneditedPrograms(b *testing.B) {
 			holdModelled(b, g, modelled)
 			holdCeilings(b, g, ceilings, variants)
 			if found.cause != "" || !found.followsChunks {
-				g.hold(b, "first-cause/best-fix", g.of(causeFix), g.of(bestFix), 1/g.noise(), math.Inf(1))
+				g.hold(b, "first-cause/best-fix", g.of(causeFix), g.of(bestFix), noLessThan(1/g.noise()))
 			}
 		})
 	}
@@ -66,21 +65,21 @@ func holdRerun(b *testing.B, g measuredGains, rerun tunedProgram, bestOfGrid var
 		}
 	}
 	gains := g.of(rerun.variant)
-	g.hold(b, "rerun-promise/gain", g.stated(rerun.promise()), gains, 1/promiseTolerance, promiseTolerance)
-	g.hold(b, "rerun-gain/grid", gains, g.of(bestOfGrid), 1/choiceTolerance, math.Inf(1))
+	g.hold(b, "rerun-promise/gain", g.stated(rerun.promise()), gains, withinFactor(promiseTolerance))
+	g.hold(b, "rerun-gain/grid", gains, g.of(bestOfGrid), noLessThan(1/choiceTolerance))
 }
 
 // holdModelled checks that the advice from one trace does no harm, and that it gains within the range that it
 // states, if any. That range is about this advice alone, and says nothing of other fixes.
 func holdModelled(b *testing.B, g measuredGains, modelled tunedProgram) {
 	gains := g.of(modelled.variant)
-	g.hold(b, "modelled-gain", gains, g.stated(1), 1, math.Inf(1))
+	g.hold(b, "modelled-gain", gains, g.stated(1), noLessThan(1))
 	for _, c := range modelled.advice {
 		if c.ProgramLow > 0 {
-			g.hold(b, "modelled-gain/low", gains, g.stated(c.ProgramLow), 1, math.Inf(1))
+			g.hold(b, "modelled-gain/low", gains, g.stated(c.ProgramLow), noLessThan(1))
 		}
 		if c.ProgramHigh > 0 {
-			g.hold(b, "modelled-gain/high", gains, g.stated(c.ProgramHigh), 0, 1)
+			g.hold(b, "modelled-gain/high", gains, g.stated(c.ProgramHigh), noMoreThan(1))
 		}
 	}
 }
@@ -97,7 +96,7 @@ func holdCeilings(b *testing.B, g measuredGains, ceilings []float64, variants []
 			surest = g.of(v)
 		}
 	}
-	g.hold(b, "gain/ceiling", surest, g.stated(slices.Min(ceilings)), 0, 1)
+	g.hold(b, "gain/ceiling", surest, g.stated(slices.Min(ceilings)), noMoreThan(1))
 }
 
 // lowEnd returns the start of a sample's interval, or 0 if it has none.

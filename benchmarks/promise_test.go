@@ -32,11 +32,11 @@ type userFile struct {
 	reads               []string
 }
 
-const series = ":,1,1 walk=random count=20"
+const twentySeries = ":,1,1 walk=random count=20"
 
 var userFiles = []userFile{
 	{name: "series-from-maps", file: "a.h5", dataset: "d", budget: "15s",
-		shape: []int64{200, 90, 180}, chunk: []int64{1, 90, 180}, reads: []string{series}},
+		shape: []int64{200, 90, 180}, chunk: []int64{1, 90, 180}, reads: []string{twentySeries}},
 	{name: "maps-from-series", file: "a.nc", dataset: "tas", budget: "15s",
 		shape: []int64{400, 180, 360}, chunk: []int64{400, 10, 10}, reads: []string{"1,:,: walk=random count=4"}},
 	{name: "mix", file: "a.nc", dataset: "tas", budget: "20s",
@@ -45,7 +45,7 @@ var userFiles = []userFile{
 	{name: "nested", file: "a.h5", dataset: "run/detector/d", budget: "15s",
 		shape: []int64{2048, 2048}, chunk: []int64{1, 2048}, reads: []string{"200,200 walk=random count=50"}},
 	{name: "sparse", file: "a.h5", dataset: "d", budget: "15s", written: 200,
-		shape: []int64{2000, 90, 180}, chunk: []int64{1, 90, 180}, reads: []string{series}},
+		shape: []int64{2000, 90, 180}, chunk: []int64{1, 90, 180}, reads: []string{twentySeries}},
 	{name: "tiny-chunks", file: "a.h5", dataset: "d", budget: "15s",
 		shape: []int64{100000, 6}, chunk: []int64{1, 6}, reads: []string{"2000,:"}},
 	{name: "large", file: "a.nc", dataset: "tas", budget: "30s",
@@ -84,22 +84,13 @@ func (r tuneResult) current(b *testing.B) promise {
 	return r.Candidates[i]
 }
 
-// within reports tune's figure over the real one, and fails if either is too far over the other.
-func within(b *testing.B, promised, actual, tolerance float64, unit string) {
+// hold holds the promised time against the real ones. An extrapolated time's interval must cover them too.
+func (p promise) hold(b *testing.B, name string, actual series) {
 	b.Helper()
-	value := ratio(b, promised, actual)
-	atMost(b, value, tolerance, unit)
-	atLeast(b, value, 1/tolerance, unit)
-}
-
-// mustCover fails if the real time is outside the interval of an extrapolated one.
-func (p promise) mustCover(b *testing.B, actual float64, name string) {
-	b.Helper()
-	if p.Measured || p.High == 0 {
-		return
+	relative(b, actual.constant(p.Seconds), actual).hold(b, "promised/"+name, withinFactor(timeTolerance))
+	if !p.Measured && p.High > 0 {
+		absolute(b, actual).hold(b, name+"-s", target{p.Low, p.High})
 	}
-	atLeast(b, ratio(b, actual, p.Low), 1, name+"/low")
-	atMost(b, ratio(b, actual, p.High), 1, name+"/high")
 }
 
 const patternSeed = 7
@@ -138,19 +129,19 @@ func (u userFile) writeBoxes(b *testing.B, path string) {
 	must(b, os.WriteFile(path, text, 0o600))
 }
 
-// userSeconds are the time of the user's program, and the part of it inside libhdf5.
-type userSeconds struct{ Program, Library float64 }
-
-// read runs the user's program on a file so many times, and returns the medians.
-func (u userFile) read(b *testing.B, dir, file string, repeats int) userSeconds {
+// reader returns a tool that runs the user's program on a file, with some repeats in one process. Its figures are the
+// medians of the program's time, and of the part of it inside libhdf5.
+func (u userFile) reader(b *testing.B, dir, file string, repeats int) tool {
 	preload := []string{"env", "LD_PRELOAD=" + filepath.Join(dir, "stopwatch.so")}
-	command := user("read", u.dataset, "boxes.json", strconv.Itoa(repeats), file)
-	var program, library []float64
-	for _, seconds := range decode[[]userSeconds](b, execute(b, dir, append(preload, command...)...)) {
-		program = append(program, seconds.Program)
-		library = append(library, seconds.Library)
+	command := slices.Concat(preload, user("read", u.dataset, "boxes.json", strconv.Itoa(repeats), file))
+	return func() []float64 {
+		var program, library []float64
+		for _, seconds := range decode[[]struct{ Program, Library float64 }](b, execute(b, dir, command...)) {
+			program = append(program, seconds.Program)
+			library = append(library, seconds.Library)
+		}
+		return []float64{record.Median(program), record.Median(library)}
 	}
-	return userSeconds{Program: record.Estimated(program).Median, Library: record.Estimated(library).Median}
 }
 
 // Each file is tuned and rewritten in the advised chunk, and the same h5py or netCDF4 program reads
@@ -175,18 +166,13 @@ func BenchmarkFollowTheAdvice(b *testing.B) {
 			info, err := os.Stat(filepath.Join(dir, rewritten))
 			must(b, err)
 
-			before := u.read(b, dir, u.file, 3)
-			after := u.read(b, dir, rewritten, 15)
-			b.Logf("chunk %s (%s): promised %s to %s; in libhdf5 %s to %s; the program %s to %s",
-				advice.Chunk, advice.Basis, units.Seconds(current.Seconds), units.Seconds(advice.Seconds),
-				units.Seconds(before.Library), units.Seconds(after.Library),
-				units.Seconds(before.Program), units.Seconds(after.Program))
-			atLeast(b, ratio(b, before.Program, after.Program), 1, "program-speedup")
-			within(b, current.Seconds, before.Library, timeTolerance, "promised/real-before")
-			within(b, advice.Seconds, after.Library, timeTolerance, "promised/real-after")
-			current.mustCover(b, before.Library, "before")
-			advice.mustCover(b, after.Library, "after")
-			within(b, advice.FileBytes, float64(info.Size()), sizeTolerance, "promised/real-size")
+			seconds := inRounds(fewPairs, u.reader(b, dir, u.file, 1), u.reader(b, dir, rewritten, 5))
+			before, after := seconds[0], seconds[1]
+			b.Logf("chunk %s (%s)", advice.Chunk, advice.Basis)
+			relative(b, before[0], after[0]).hold(b, "program-speedup", noLessThan(1))
+			current.hold(b, "real-before", before[1])
+			advice.hold(b, "real-after", after[1])
+			exactly(b, ratio(b, advice.FileBytes, float64(info.Size())), "promised/real-size", withinFactor(sizeTolerance))
 		})
 	}
 }
@@ -203,17 +189,14 @@ func BenchmarkExtrapolation(b *testing.B) {
 			dir := b.TempDir()
 			tune := h5gauge("tune --json --no-save --budget 10s "+c.dataset, c.flag, c.pattern)
 			tuned := decode[tuneResult](b, execute(b, dir, tune...))
-			run := h5gauge("run --json --no-save --no-verify --backend sec2 --repeat 1 "+c.dataset, c.flag, c.pattern)
+			run := h5gauge("run --json --no-save --no-verify --backend sec2 "+c.dataset, "--repeat", strconv.Itoa(fewPairs), c.flag, c.pattern)
 			if c.flag == "--write" {
 				run = append(run, "--read", "none")
 			}
 			phases := decode[runResult](b, execute(b, dir, run...)).Cases[0].Phases
-			whole := phases[len(phases)-1].Seconds[0]
 			current := tuned.current(b)
-			b.Logf("%s (%s), and the whole run takes %s",
-				units.Seconds(current.Seconds), current.Basis, units.Seconds(whole))
-			within(b, current.Seconds, whole, timeTolerance, "promised/real")
-			current.mustCover(b, whole, "whole")
+			b.Logf("the time is %s", current.Basis)
+			current.hold(b, "real", phases[len(phases)-1].Seconds)
 		})
 	}
 }

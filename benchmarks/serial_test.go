@@ -2,7 +2,6 @@ package benchmarks
 
 import (
 	"fmt"
-	"math"
 	"os"
 	"regexp"
 	"strconv"
@@ -50,7 +49,7 @@ func (c cell) h5perf(b *testing.B, dir string, command ...string) (rates []float
 	return rates
 }
 
-func (c cell) race(b *testing.B) race {
+func (c cell) comparison(b *testing.B) comparison {
 	dir := b.TempDir()
 	peer := func() []float64 { return c.h5perf(b, dir, "h5perf_serial") }
 	for _, seconds := range []float64{leastPhase / 4, leastPhase} { // the first probe fits the processor's cache
@@ -61,21 +60,21 @@ func (c cell) race(b *testing.B) race {
 		flags = append(flags, "--chunk", c.chunk)
 	}
 	b.ReportMetric(float64(c.rows*rowBytes>>20), "MiB")
-	return race{writeAndRead, peer, []entrant{
+	return comparison{writeAndRead, peer, []namedTool{
 		{"run-", func() []float64 { return warmRun(b, dir, h5gauge(""), flags...) }},
 		{"h5perf-", func() []float64 { return c.h5perf(b, dir, program("h5gauge"), "h5perf") }},
 	}}
 }
 
 func BenchmarkAgainstH5perfSerial(b *testing.B) {
-	var all []course
+	var all []peerRatios
 	for _, c := range cells() {
 		b.Run(fmt.Sprintf("%s/box=%s/chunk=%s", c.api, c.box, c.chunk), func(b *testing.B) {
-			all = append(all, c.race(b).atLeast(b, 0.95))
+			all = append(all, c.comparison(b).atLeast(b, 0.95))
 		})
 	}
 	b.Run("mean", func(b *testing.B) {
-		means := course{}
+		means := peerRatios{}
 		for _, prefix := range []string{"run-", "h5perf-", control} {
 			for round := range pairs {
 				var ratios []float64
@@ -85,8 +84,8 @@ func BenchmarkAgainstH5perfSerial(b *testing.B) {
 				means[prefix+"mean"] = append(means[prefix+"mean"], record.GeometricMean(ratios))
 			}
 		}
-		means.hold(b, "run-", "mean", 1, math.Inf(1))
-		means.hold(b, "h5perf-", "mean", 1, math.Inf(1))
+		means.hold(b, "run-", "mean", noLessThan(1))
+		means.hold(b, "h5perf-", "mean", noLessThan(1))
 	})
 }
 
@@ -114,7 +113,7 @@ func fio(b *testing.B, dir string, jobs int, transfer string, jobBytes int) (bes
 	return best
 }
 
-func againstFio(b *testing.B, jobs int, target float64) {
+func againstFio(b *testing.B, jobs int, lowest float64) {
 	for _, transfer := range []string{"4K", "1M"} {
 		b.Run(transfer, func(b *testing.B) {
 			dir := b.TempDir()
@@ -123,7 +122,7 @@ func againstFio(b *testing.B, jobs int, target float64) {
 			bytes = lasting(leastPhase, peer(), jobs<<20)
 			flags := strings.Fields(fmt.Sprintf("--backend posix --type uint8 --shape %d --transfer %s --workers %d", bytes, transfer, jobs))
 			ours := func() []float64 { return warmRun(b, dir, h5gauge(""), flags...) }
-			race{writeAndRead, peer, []entrant{{"", ours}}}.atLeast(b, target)
+			comparison{writeAndRead, peer, []namedTool{{"", ours}}}.atLeast(b, lowest)
 		})
 	}
 }

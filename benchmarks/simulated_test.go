@@ -61,8 +61,9 @@ func simulate(b *testing.B, ranks int) float64 {
 }
 
 func BenchmarkTenThousandRanks(b *testing.B) {
-	few := simulate(b, 2500)
-	many := simulate(b, 10000)
-	atMost(b, many, 10, "s")
-	atMost(b, ratio(b, many, few), 5, "times-a-quarter")
+	seconds := timeInRounds(fewPairs,
+		func() float64 { return simulate(b, 10000) },
+		func() float64 { return simulate(b, 2500) })
+	absolute(b, seconds[0]).hold(b, "s", noMoreThan(10))
+	relative(b, seconds[0], seconds[1]).hold(b, "times-a-quarter", noMoreThan(5))
 }

@@ -2,7 +2,6 @@ package benchmarks
 
 import (
 	"fmt"
-	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -81,10 +80,10 @@ func BenchmarkSmallTransfersAgainstFio(b *testing.B) {
 				phases := decode[result](b, execute(b, dir, command...)).Cases[0].Phases
 				return []float64{phases[1].IOPS.Median, phases[2].IOPS.Median, phases[1].Latency.P99 * 1e6}
 			}
-			c := race{[]string{"read-IOPS", "mix-IOPS", "p99-us"}, peer, []entrant{{"", ours}}}.run(b)
-			c.hold(b, "", "read-IOPS", 0.97, math.Inf(1))
-			c.hold(b, "", "mix-IOPS", 0.97, math.Inf(1))
-			c.hold(b, "", "p99-us", 0.9, 1.1)
+			c := comparison{[]string{"read-IOPS", "mix-IOPS", "p99-us"}, peer, []namedTool{{"", ours}}}.run(b, pairs)
+			c.hold(b, "", "read-IOPS", noLessThan(0.97))
+			c.hold(b, "", "mix-IOPS", noLessThan(0.97))
+			c.hold(b, "", "p99-us", target{0.9, 1.1})
 		})
 	}
 }
@@ -125,7 +124,7 @@ func BenchmarkMetaAgainstMdtest(b *testing.B) {
 		p := decode[result](b, execute(b, dir, command...)).Cases[0].Phases
 		return []float64{p[0].Rate.Median, p[1].Rate.Median, p[2].Rate.Median, p[4].Rate.Median}
 	}
-	race{[]string{"create", "stat", "open", "remove"}, peer, []entrant{{"", ours}}}.atLeast(b, 0.95)
+	comparison{[]string{"create", "stat", "open", "remove"}, peer, []namedTool{{"", ours}}}.atLeast(b, 0.95)
 }
 
 func BenchmarkMemoryOverADuration(b *testing.B) {

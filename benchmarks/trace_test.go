@@ -22,48 +22,41 @@ func slow(name string) []string {
 
 // withPrograms returns a folder with the files of those programs, and ./calls of testdata/calls.c.
 func withPrograms(b *testing.B) string {
-	dir := b.TempDir()
 	source, _ := filepath.Abs("testdata/calls.c")
-	execute(b, dir, "gcc", "-O2", "-o", "calls", source, "-I/usr/include/hdf5/serial", "-lhdf5_serial")
-	execute(b, dir, slow("make")...)
-	execute(b, dir, "sync")
-	return dir
+	return sharedDir(b, "programs", func(dir string) {
+		execute(b, dir, "gcc", "-O2", "-o", "calls", source, "-I/usr/include/hdf5/serial", "-lhdf5_serial")
+		execute(b, dir, slow("make")...)
+		execute(b, dir, "sync")
+	})
 }
 
 func traced(flags string, program []string) []string {
 	return h5gauge("trace "+flags+" --", program...)
 }
 
-// ownSeconds returns, for each pair, the time that a program gives for its loop: alone, and traced.
-func ownSeconds(b *testing.B, dir string, program []string) (alone, watched []float64) {
-	for pair := range 2 * pairs {
-		for turn := range 2 {
-			if (pair+turn)%2 == 0 {
-				alone = append(alone, decode[[]float64](b, execute(b, dir, program...))[0])
-			} else {
-				watched = append(watched, decode[[]float64](b, execute(b, dir, traced("--no-save", program)...))[0])
-			}
-		}
+// ownSeconds returns, for each round, the time that a program gives for its loop: alone, and traced.
+func ownSeconds(b *testing.B, dir string, rounds int, program []string) (alone, watched series) {
+	own := func(command []string) func() float64 {
+		return func() float64 { return decode[[]float64](b, execute(b, dir, command...))[0] }
 	}
-	return alone, watched
+	seconds := timeInRounds(rounds, own(program), own(traced("--no-save", program)))
+	return seconds[0], seconds[1]
 }
 
 func BenchmarkTraceOverhead(b *testing.B) {
 	dir := withPrograms(b)
 	b.Run("call", func(b *testing.B) {
 		const calls = 100_000 // all of which are logged
-		alone, watched := ownSeconds(b, dir, []string{"./calls", "plain.h5", strconv.Itoa(calls), "1"})
-		for i := range watched {
-			watched[i] -= alone[i]
+		alone, watched := ownSeconds(b, dir, pairs, []string{"./calls", "plain.h5", strconv.Itoa(calls), "1"})
+		var added series
+		for round := range watched {
+			added = append(added, (watched[round]-alone[round])/calls*1e6)
 		}
-		atMost(b, record.Estimated(watched).Median/calls*1e6, 2, "added-us")
+		controlled(added, alone.overNext(b)).hold(b, "added-us", noMoreThan(2))
 	})
 	b.Run("h5py-64KiB", func(b *testing.B) {
-		alone, watched := ownSeconds(b, dir, slow("small_reads"))
-		for i := range watched {
-			watched[i] = ratio(b, watched[i], alone[i])
-		}
-		atMost(b, record.Estimated(watched).Median, 1.05, "time-ratio")
+		alone, watched := ownSeconds(b, dir, 4*pairs, slow("small_reads")) // one round varies by more than the target
+		relative(b, watched, alone).hold(b, "time-ratio", noMoreThan(1.05))
 	})
 }
 
@@ -118,7 +111,7 @@ func BenchmarkTracePrediction(b *testing.B) {
 				n, _ := strconv.ParseFloat(string(match[1]), 64)
 				seen += n
 			}
-			within(b, float64(f.ReadBytes+f.OpenBytes), seen, 1.05+64*1024/seen, "predicted/strace")
+			exactly(b, ratio(b, float64(f.ReadBytes+f.OpenBytes), seen), "predicted/strace", withinFactor(1.05+64*1024/seen))
 		})
 	}
 }
@@ -139,13 +132,10 @@ func BenchmarkProgramSpeedup(b *testing.B) {
 			if advice == nil {
 				b.Fatal("there is no advice")
 			}
-			var gains []float64
-			for range 5 {
-				gains = append(gains, ratio(b, execute(b, dir, program...).elapsed.Seconds(), execute(b, after, program...).elapsed.Seconds()))
-			}
-			gain := record.Estimated(gains).Median
-			atLeast(b, gain, 1, "real-gain")
-			within(b, advice.Program, gain, timeTolerance, "promised/real")
+			seconds := timeInRounds(fewPairs, timer(b, dir, program...), timer(b, after, program...))
+			relative(b, seconds[0], seconds[1]).hold(b, "real-gain", noLessThan(1))
+			gains := seconds[0].over(b, seconds[1])
+			relative(b, gains.constant(advice.Program), gains).hold(b, "promised/real", withinFactor(timeTolerance))
 		})
 	}
 }

@@ -47,15 +47,37 @@ func (a answer) versusPOSIX() (ratios []record.Contrast, names []string) {
 	return ratios, names
 }
 
+// A defaultRun is one `h5gauge run` with no flag that changes what it measures.
+type defaultRun struct {
+	execution
+	path string // of its result
+}
+
+var madeDefaultRuns []defaultRun
+
+// defaultRuns returns ten default runs, which the first benchmark to ask for them makes.
+func defaultRuns(b *testing.B) []defaultRun {
+	if madeDefaultRuns == nil {
+		dir := sharedDir(b, "runs", func(string) {})
+		var runs []defaultRun
+		for i := range 10 {
+			path := filepath.Join(dir, fmt.Sprint(i, ".h5"))
+			runs = append(runs, defaultRun{execute(b, dir, h5gauge("run --json --out", path)...), path})
+		}
+		madeDefaultRuns = runs
+	}
+	return madeDefaultRuns
+}
+
 // Ten default runs must settle their verdicts in time, and their median ratios must be those of a long run.
 func BenchmarkDefaultRun(b *testing.B) {
-	const runs = 10
-	dir := b.TempDir()
-	var decisive, longest float64
-	byName := map[string][]float64{}
-	for range runs {
-		e := execute(b, dir, h5gauge("run --json --no-save")...)
-		result := decode[answer](b, e)
+	runs := defaultRuns(b)
+	decisive := 0
+	var longest float64
+	var posixSeconds series
+	byName := map[string]series{}
+	for _, run := range runs {
+		result := decode[answer](b, run.execution)
 		ratios, names := result.versusPOSIX()
 		settled := 0
 		for i, c := range ratios {
@@ -64,26 +86,45 @@ func BenchmarkDefaultRun(b *testing.B) {
 				settled++
 			}
 		}
-		fmt.Printf("%d of %d settled in %.1f s, on %s\n", settled, len(ratios), e.elapsed.Seconds(), units.Bytes(result.Cases[0].Phases[0].Bytes))
+		posix := result.Cases[0].Phases[0]
+		b.Logf("%d of %d settled in %.1f s, with %d repeats on %s",
+			settled, len(ratios), run.elapsed.Seconds(), len(posix.Seconds), units.Bytes(posix.Bytes))
 		if settled >= 9 {
 			decisive++
 		}
-		longest = max(longest, e.elapsed.Seconds())
+		longest = max(longest, run.elapsed.Seconds())
+		posixSeconds = append(posixSeconds, record.Median(posix.Seconds))
 	}
-	atLeast(b, decisive, 8, "decisive-runs")
+	noise := withInterval(record.Estimated(posixSeconds.overNext(b))) + " for POSIX's writes"
+	share(decisive, len(runs), noise).hold(b, "decisive-runs", noLessThan(0.8))
 	atMost(b, longest, 30, "longest-s")
 
-	long, names := decode[answer](b, execute(b, dir, h5gauge("run --json --no-save --shape 128M --repeat 40")...)).versusPOSIX()
+	e := execute(b, b.TempDir(), h5gauge("run --json --no-save --shape 128M --repeat 40")...)
+	long, names := decode[answer](b, e).versusPOSIX()
 	for i, c := range long {
-		fmt.Printf("%s: %.3f in the long run, and %.2f\n", names[i], c.Ratio, byName[names[i]])
-		atMost(b, math.Abs(record.Median(byName[names[i]])-c.Ratio), 0.05, names[i]+"-distance")
+		distance(absolute(b, byName[names[i]]), c).hold(b, names[i]+"-distance", target{-0.05, 0.05})
 	}
 }
+
+// distance returns the default runs' ratio less the long run's. Their errors are independent, and so add as squares.
+func distance(m measurement, long record.Contrast) measurement {
+	difference := m.Median - long.Ratio
+	m.basis += fmt.Sprintf(" of %.3f less %.3f", m.Median, long.Ratio)
+	m.Estimate = record.Estimate{
+		Median: difference,
+		Low:    new(difference - math.Hypot(m.Median-*m.Low, *long.High-long.Ratio)),
+		High:   new(difference + math.Hypot(*m.High-m.Median, long.Ratio-*long.Low)),
+	}
+	return m
+}
+
+// isItsOwnControl stands for the control of a figure that sets some work against itself.
+const isItsOwnControl = "none, since it compares equal work"
 
 // Folders on one file system make one case five times over, and each is repeated until it is settled.
 func BenchmarkACaseAgainstItself(b *testing.B) {
 	const runs = 50
-	var ratios, covered, different float64
+	var ratios, covered, different int
 	for range runs {
 		command := h5gauge("run --json --no-save --no-verify --shape 4M --backend sec2 --budget 2s")
 		for range 5 {
@@ -101,8 +142,8 @@ func BenchmarkACaseAgainstItself(b *testing.B) {
 			}
 		}
 	}
-	atLeast(b, covered/ratios, 0.93, "covered")
-	atMost(b, different/ratios, 0.05, "different")
+	share(covered, ratios, isItsOwnControl).hold(b, "covered", noLessThan(0.93))
+	share(different, ratios, isItsOwnControl).hold(b, "different", noMoreThan(0.05))
 }
 
 // Each remedy must keep its gain in a separate run, and in a C program that has the printed line.
@@ -110,7 +151,6 @@ func BenchmarkRemedies(b *testing.B) {
 	const rounds = "20"
 	dir := b.TempDir()
 	e := execute(b, dir, h5gauge("run --json --transfer 4K..16M --why --out cost.html")...)
-	fmt.Printf("the command took %.0f s\n", e.elapsed.Seconds())
 	atMost(b, e.elapsed.Seconds(), 180, "s")
 	source, err := filepath.Abs("testdata/remedy.c")
 	must(b, err)
@@ -131,38 +171,38 @@ func BenchmarkRemedies(b *testing.B) {
 				}
 				execute(b, dir, "gcc", "-O2", "-o", "remedy", source, "-I/usr/include/hdf5/serial", "-lhdf5_serial", "-DSETTINGS="+remedy.C,
 					"-DCORE_INCREMENT="+size("core-increment"), "-DFAMILY_SIZE="+size("family-size"))
-				inC := medianOfColumn(b, execute(b, dir, "./remedy", c.Backend, bytes, box, rounds).output, phase)
+				inC := columns(b, execute(b, dir, "./remedy", c.Backend, bytes, box, rounds).output)
 
 				name := fmt.Sprintf("%s-%s-%s", c.Backend, units.Size(p.BoxBytes), p.Op)
-				fmt.Printf("%s %s: %.2f promised, %.2f again, %.2f in C\n", name, remedy.Setting, remedy.Gain.Ratio, again, inC)
-				atLeast(b, (again-1)/(remedy.Gain.Ratio-1), 0.8, name+"-again")
-				atLeast(b, (inC-1)/(remedy.Gain.Ratio-1), 0.8, name+"-in-C")
+				b.Logf("%s: %s is promised to gain %.2f", name, remedy.Setting, remedy.Gain.Ratio)
+				kept := func(gain float64) float64 { return (gain - 1) / (remedy.Gain.Ratio - 1) }
+				again.mapped(kept).hold(b, name+"-again", noLessThan(0.8))
+				relative(b, inC[2*phase], inC[2*phase+1]).mapped(kept).hold(b, name+"-in-C", noLessThan(0.8))
 			}
 		}
 	}
 }
 
 // gainOf runs a command with and without some flags in turn, and returns what they gain in a phase.
-func gainOf(b *testing.B, plain, flags []string, phase int) float64 {
-	const pairs = 8
+func gainOf(b *testing.B, plain, flags []string, phase int) measurement {
 	dir := b.TempDir()
-	seconds := func(command []string) []float64 {
-		return decode[answer](b, execute(b, dir, command...)).Cases[0].Phases[phase].Seconds
+	phaseTimer := func(command []string) func() float64 {
+		return func() float64 {
+			return record.Median(decode[answer](b, execute(b, dir, command...)).Cases[0].Phases[phase].Seconds)
+		}
 	}
-	var without, with []float64
-	for range pairs {
-		without = append(without, seconds(plain)...)
-		with = append(with, seconds(slices.Concat(plain, flags))...)
-	}
-	return new(record.Record).Contrast(without, with).Ratio
+	seconds := timeInRounds(pairs, phaseTimer(plain), phaseTimer(slices.Concat(plain, flags)))
+	return relative(b, seconds[0], seconds[1])
 }
 
-func medianOfColumn(b *testing.B, table []byte, column int) float64 {
-	var values []float64
+// columns parses the four times that testdata/remedy.c prints for each round.
+func columns(b *testing.B, table []byte) (all [4]series) {
 	for line := range strings.Lines(string(table)) {
-		value, err := strconv.ParseFloat(strings.Fields(line)[column], 64)
-		must(b, err)
-		values = append(values, value)
+		for i, field := range strings.Fields(line) {
+			value, err := strconv.ParseFloat(field, 64)
+			must(b, err)
+			all[i] = append(all[i], value)
+		}
 	}
-	return record.Median(values)
+	return all
 }

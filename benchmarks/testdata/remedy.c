@@ -1,6 +1,6 @@
 /* Usage: remedy DRIVER BYTES TRANSFER ROUNDS
  * Writes, syncs and reads cold a contiguous dataset in the current folder, without SETTINGS and with them. Each round
- * prints the gain in writing and in reading. */
+ * prints the seconds of writing without and with them, and then those of reading. */
 #include <fcntl.h>
 #include <glob.h>
 #include <hdf5.h>
@@ -101,7 +101,7 @@ int main(int argc, char **argv)
             reading[with] = phase(false, with);
             for_each_file(remove_file);
         }
-        printf("%g %g\n", writing[0] / writing[1], reading[0] / reading[1]);
+        printf("%g %g %g %g\n", writing[0], writing[1], reading[0], reading[1]);
     }
     return 0;
 }
