@@ -122,6 +122,7 @@ var AdviceRoles = []string{NoRewrite, Rechunk, RechunkAndCache}
 type Trial struct {
 	Case  int     `json:"case" doc:"The row in /cases"`
 	Scale float64 `json:"scale" doc:"The whole pattern's time over the trial's, by the model"`
+	Added float64 `json:"added_seconds" unit:"s" doc:"The estimated time of the seeks that a file of only some chunks lacks, added before scaling"`
 	Whole bool    `json:"whole" doc:"1 if the trial was the whole pattern on the whole dataset"`
 	Error float64 `json:"model_error" doc:"The share by which an extrapolated time may be off, either way"`
 }
@@ -161,7 +162,7 @@ func (r *Record) PatternSeconds(c *Candidate, pattern int) []float64 {
 	trial := c.Trials[pattern]
 	seconds := r.Cases[trial.Case].Phases[0].Summary().Seconds
 	for i := range seconds {
-		seconds[i] *= trial.Scale
+		seconds[i] = (seconds[i] + trial.Added) * trial.Scale
 	}
 	return seconds
 }

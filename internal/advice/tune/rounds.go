@@ -117,6 +117,7 @@ func (s *tuner) measure(
 			trials = append(trials, record.Trial{
 				Case:  len(rec.Cases) + len(cases),
 				Scale: c.trial.Scale(part, c.Each[part]),
+				Added: c.trial.Parts[part].MissingSeconds,
 				Whole: c.trial.Measures(part),
 				Error: c.trial.Error(part, s.prices.Of(c.Layout.Filters).Prices, c.Work[part]),
 			})

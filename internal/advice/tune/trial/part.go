@@ -16,6 +16,9 @@ type Part struct {
 	Seconds  float64 // by the model
 	Whole    bool    // it is all of the access, on the dataset's whole shape
 
+	// MissingSeconds is the modelled time of the seeks that a file of only some chunks spares it.
+	MissingSeconds float64
+
 	cost model.Cost
 }
 

@@ -74,6 +74,9 @@ func (p Planner) Plan(o price.Option, limits Limits) (Trial, error) {
 		tooSlow := room <= 0.25 || slices.ContainsFunc(t.Parts, Part.Writes) && t.runSeconds() > 4*limits.RunSeconds
 		affordable := unit.bytes <= limits.Bytes && (!tooSlow || unit.bytes <= linearBytes)
 		if filled && (fits || !sameChunk && affordable) || d.Elements() == 1 {
+			for i, part := range t.Parts {
+				t.Parts[i].MissingSeconds = p.missingSeekSeconds(t, part)
+			}
 			return t.finish()
 		}
 		d = smaller
