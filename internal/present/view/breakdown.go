@@ -34,7 +34,7 @@ func addBreakdown(d *doc.Document, rec *record.Record) {
 func addScopeTable(d *doc.Document, caption string, scopes []record.ScopeSummary, workers int) {
 	header := []string{"step", "operation", "calls", "bytes\nper call", "times\nentered"}
 	if workers > 1 {
-		header = append(header, "average\nworker", "slowest\nworker", "its\nrank")
+		header = append(header, "average\ntime", "longest\ntime", "slowest\nrank")
 	} else {
 		header = append(header, "time")
 	}

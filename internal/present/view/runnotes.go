@@ -69,7 +69,9 @@ func addNextRun(d *doc.Document, rec *record.Record) {
 	d.Addf(doc.Code, "%s %s", rec.CommandLine, added)
 }
 
-// hasFlag reports whether the record's command line seems to have any of the named flags.
+// hasFlag reports whether the record's command line seems to set any of the named flags, or its variable.
 func hasFlag(rec *record.Record, names ...string) bool {
-	return slices.ContainsFunc(names, func(name string) bool { return strings.Contains(rec.CommandLine, " --"+name) })
+	return slices.ContainsFunc(names, func(name string) bool {
+		return strings.Contains(rec.CommandLine, " --"+name) || strings.Contains(rec.CommandLine, "H5GAUGE_"+strings.ToUpper(name))
+	})
 }

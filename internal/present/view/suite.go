@@ -27,6 +27,7 @@ func Suite(rec *record.Record, reportOf func(*record.Record) doc.Document) doc.D
 			d = append(d, block)
 		}
 	}
+	d.Add(doc.Finding, acceptanceHeadline(s)) // By now the answer has scrolled out of a terminal.
 	return d
 }
 
