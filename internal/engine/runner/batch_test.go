@@ -77,18 +77,18 @@ func TestBaselinesComeFromTheTraits(t *testing.T) {
 
 func TestAdmissionRefusesBeforeAnyFileExists(t *testing.T) {
 	for want, spoil := range map[string]func(*Case, *Traits){
-		"cannot flush":                 func(_ *Case, traits *Traits) { traits.Can &^= Flush },
-		"cannot extend":                func(_ *Case, traits *Traits) { traits.Can &^= Extend },
-		"cannot reopen a dataset":      func(_ *Case, traits *Traits) { traits.Can &^= ReopenDataset },
-		"cannot read several selections":    func(_ *Case, traits *Traits) { traits.Can &^= ReadBatches },
-		"cannot read a file that":      func(_ *Case, traits *Traits) { traits.Can &^= ReadWhileWriting },
-		"--forget leaves no file":      func(_ *Case, traits *Traits) { traits.NoFile = "--forget" },
-		"most is for the chunk":        func(_ *Case, traits *Traits) { traits.CacheBytes = 1 << 60 },
-		"divided among workers":        func(c *Case, _ *Traits) { c.Workers = 2 },
-		"the group has 2":              func(c *Case, _ *Traits) { c.Workers = 3 },
-		"reads an existing one":        func(c *Case, _ *Traits) { c.Existing = "theirs.h5" },
-		"to read the file, and change": func(c *Case, _ *Traits) { c.Reads = []plan.Sequence{c.Write} },
-		"another shape":                func(c *Case, _ *Traits) { c.Dataset.Shape = []int64{8, 8} },
+		"cannot flush":                   func(_ *Case, traits *Traits) { traits.Can &^= Flush },
+		"cannot extend":                  func(_ *Case, traits *Traits) { traits.Can &^= Extend },
+		"cannot reopen a dataset":        func(_ *Case, traits *Traits) { traits.Can &^= ReopenDataset },
+		"cannot read several selections": func(_ *Case, traits *Traits) { traits.Can &^= ReadBatches },
+		"cannot read a file that":        func(_ *Case, traits *Traits) { traits.Can &^= ReadWhileWriting },
+		"--forget leaves no file":        func(_ *Case, traits *Traits) { traits.NoFile = "--forget" },
+		"most is for the chunk":          func(_ *Case, traits *Traits) { traits.CacheBytes = 1 << 60 },
+		"divided among workers":          func(c *Case, _ *Traits) { c.Workers = 2 },
+		"the group has 2":                func(c *Case, _ *Traits) { c.Workers = 3 },
+		"reads an existing one":          func(c *Case, _ *Traits) { c.Existing = "theirs.h5" },
+		"to read the file, and change":   func(c *Case, _ *Traits) { c.Reads = []plan.Sequence{c.Write} },
+		"another shape":                  func(c *Case, _ *Traits) { c.Dataset.Shape = []int64{8, 8} },
 		"most is for the map in --update 'unequal'; shrink it": func(_ *Case, traits *Traits) {
 			traits.TransferMemory = func(plan.Sequence, int) (Need, error) { return Need{1e18, "the map", "shrink it"}, nil }
 		},

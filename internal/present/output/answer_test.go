@@ -1,6 +1,7 @@
 package output
 
 import (
+	"bytes"
 	"compress/gzip"
 	"html"
 	"io"
@@ -104,12 +105,11 @@ func savedResults(t *testing.T) map[string]*record.Record {
 }
 
 func loadZipped(path, scratch string) (*record.Record, error) {
-	file, err := os.Open(path)
+	zipped, err := os.ReadFile(path)
 	if err != nil {
 		return nil, err
 	}
-	defer file.Close()
-	unzipped, err := gzip.NewReader(file)
+	unzipped, err := gzip.NewReader(bytes.NewReader(zipped))
 	if err != nil {
 		return nil, err
 	}

@@ -3,7 +3,6 @@ package view
 import (
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/h5gauge/h5gauge/internal/base/units"
@@ -90,17 +89,6 @@ func formatInterval(e record.Estimate) string {
 }
 
 func percent(share float64) string { return fmt.Sprintf("%.0f%%", 100*share) }
-
-// shortCount prints any count in at most six columns.
-func shortCount(n int64) string {
-	switch {
-	case n < 1e6:
-		return strconv.FormatInt(n, 10)
-	case n < 1e9:
-		return units.Figure(float64(n)/1e6) + "M"
-	}
-	return units.Figure(float64(n)/1e9) + "G"
-}
 
 // exactBytes prints a size in the largest unit that divides it.
 func exactBytes(n int64) string {
