@@ -39,7 +39,7 @@ func TestABatchHasOneSummaryAndGroupsWhatIsAlike(t *testing.T) {
 	w.withBadFiles()
 	w.withManyFiles(12)
 	out := w.run(2, "h5gauge rechunk x.h5 cycle.h5 in/*.h5 y.h5 link.h5:d z.h5 out/ --chunk 8 --threads 3").fitsTheTerminal().
-		says("/d contiguous 8 none 12", "Wrote 12 files", "Verified", "cycle.h5: ", "pipe", "2 more files failed as", "5 of 17 files failed")
+		says("/d contiguous 8 none 12", "Wrote 12 files", "Verified", "cycle.h5: ", "pipe", "2 more files failed for the same reason as", "5 of 17 files failed")
 	if strings.Count(out.stdout.String(), "Wrote") != 1 || strings.Count(out.stderr.String(), "no such file") != 1 {
 		t.Errorf("it said:\n%s%s", &out.stdout, &out.stderr)
 	}
@@ -63,8 +63,8 @@ func TestSkipExistingCarriesOnABatch(t *testing.T) {
 	const inodes = "stat -c %i,%y out/01.h5 out/04.h5"
 	before := w.run(0, inodes).stdout.String()
 
-	out := w.run(2, rechunk+"--skip-existing --json").says("out/02.h5 exists, but it is not this rewrite",
-		"out/05.h5 exists, but it is no HDF5 file", "out/07.h5 exists, but it cannot be opened")
+	out := w.run(2, rechunk+"--skip-existing --json").says("out/02.h5 exists, but it is not what this command would write",
+		"out/05.h5 exists, but it is not an HDF5 file", "out/07.h5 exists, but it cannot be opened")
 	batch := decode[rewrite.Batch](w, out.stdout.Bytes())
 	// 00.h5 and 03.h5 point to outputs that are skipped, and 06.h5 to one that is unusable.
 	if batch.Skipped != 2 || batch.Failed != 4 || batch.Verified || !batch.Files[1].Skipped || !batch.Files[0].Verified {

@@ -93,3 +93,13 @@ func TestWhatNetCDF4CannotHoldIsNotCalledVerified(t *testing.T) {
 	o.says("tas:NAME becomes NAME__", "netCDF-4 cannot hold", "5 B after the last value")
 	w.run(0, "ncdump -h out.nc").says(`tas:NAME__ = "mine"`, `tas:NAME_ = "taken"`)
 }
+
+func TestADryRunOfATinyNetCDF3FileCountsTheNewStructure(t *testing.T) {
+	w := newWorkplace(t)
+	w.run(0, `echo 'netcdf in {dimensions: x = 10; y = 15; variables: float y(x, y);}' | ncgen -k classic -o in.nc`)
+	const arguments = "in.nc out.nc --dataset y --chunk 5,5"
+	estimate := w.rechunk(arguments + " --dry-run").OutBytes
+	if size := w.rechunk(arguments).OutBytes; estimate < size*3/4 || estimate > size*5/4 {
+		w.Errorf("the estimate is %d bytes, and the file has %d", estimate, size)
+	}
+}

@@ -17,7 +17,7 @@ for year in 1, 2:
 	w.run(0, "h5gauge rechunk y1/* out/"+flags+"8; cp -r out plain").says("Wrote 2 files")
 	w.run(0, "h5gauge rechunk y1/* out/"+flags+"8").says("Skipped 2 files")
 	w.run(0, "h5gauge rechunk y1/* plain/"+flags+"8").says("Skipped 2 files") // The copies have no stamp.
-	w.run(2, "h5gauge rechunk y1/* out/"+flags+"4").says("is not this rewrite", "2 of 2 files failed")
+	w.run(2, "h5gauge rechunk y1/* out/"+flags+"4").says("is not what this command would write", "2 of 2 files failed")
 	w.run(2, "h5gauge rechunk y2/* out/"+flags+"8").says("values differ", "2 of 2 files failed")
 
 	// The input gets other values, and keeps its inode, size and time of modification.

@@ -20,7 +20,7 @@ for name, limit in ('in.h5', 1234), ('growing.h5', None):
 	// A dataset that does not change is first listed while it is copied, so its refusal comes later.
 	for dataset, refusal := range map[string]int{"d": 2, "other": 1} {
 		flags := " out.h5 --force --chunk 4 --dataset " + dataset
-		w.run(0, "h5gauge rechunk in.h5"+flags).says("Verified", "It leaves out what no reader can reach",
+		w.run(0, "h5gauge rechunk in.h5"+flags).says("Verified", "The output leaves out what no reader can reach",
 			"3 chunks outside the shape of /d", "1 reference that led to no object")
 		w.python("assert (h5py.File('out.h5')['d'][()] == np.arange(1000)).all()")
 		// The chunks would show if this dataset grew.

@@ -89,7 +89,7 @@ func TestTuneOnAProgramClosesTheLoop(t *testing.T) {
 	w := withSlowFiles(t)
 	program := w.slowScript("a.h5:d a.h5:e")
 	o := w.run(0, "h5gauge tune --budget 8s --apply fast.h5 -- "+program).
-		says("was inside HDF5", "The whole program", "Verified", "Saved the trace")
+		says("would make the program about", "The whole program", "Verified", "Saved the trace")
 	if runs := string(w.read("runs")); runs != "x" {
 		t.Errorf("the program ran %d times", len(runs))
 	}
@@ -162,4 +162,14 @@ func TestPrintedCommandsSuitTheProgram(t *testing.T) {
 	creator := w.script("create.py", `d = h5py.File('c.h5', 'w').create_dataset('d', (30, 60, 200), 'f4', chunks=(30, 60, 200), compression=1)
 for i in range(30): d[i] = np.random.random((60, 200))`)
 	w.run(0, tune+"--emit h5py --apply never.h5 -- "+creator).says("where `d` is created", "creates that dataset itself")
+}
+
+func TestTuneTellsHowToMakeAVirtualDatasetReal(t *testing.T) {
+	w := newWorkplace(t)
+	w.python(`layout = h5py.VirtualLayout((8, 64), 'i4')
+with h5py.File('part.h5', 'w') as f: layout[:] = h5py.VirtualSource(f.create_dataset('d', data=np.ones((8, 64), 'i4')))
+with h5py.File('view.h5', 'w') as f: f.create_virtual_dataset('d', layout)`)
+	program := w.script("a.py", "h5py.File('view.h5')['d'][:, 1]")
+	o := w.run(0, "h5gauge tune --rerun --no-save -- "+program).fitsTheTerminal().says("view.h5:/d is a virtual dataset")
+	w.run(0, regexp.MustCompile(`h5gauge rechunk.*`).FindString(o.stdout.String())).says("Verified", "/d virtual 8,64")
 }

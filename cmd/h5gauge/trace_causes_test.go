@@ -86,5 +86,5 @@ for i in range(20): d[:, i * 7 % 50, i * 13 % 90]`))
 	w.python("h5py.File('c.h5', 'w')['d'] = np.ones((100, 60, 90), 'f4')")
 	w.refuses("h5gauge explain --trace t.h5 c.h5", "c.h5 cannot stand for", "another shape, type or layout")
 	w.run(0, "h5gauge tune --trace t.h5 a.h5 --budget 2s --no-save --apply fast.h5 && h5diff a.h5 fast.h5").
-		says("a.h5 is taken for the file object", "Verified")
+		says("a.h5 is assumed to be the file that the program opened", "Verified")
 }

@@ -47,7 +47,7 @@ for i in range(40):
 			if !join.Advised() {
 				return
 			}
-			o.says("With its 40 files joined into one", "must then open that one file", "12 reads of its 480", c.flags)
+			o.says("With its 40 files joined into one", "edit the program to open that one file", "12 reads in place of 480", c.flags)
 			_, command, _ := strings.Cut(o.stdout.String(), "To join the files")
 			command, _, _ = strings.Cut(strings.TrimSpace(command), "\n\n")
 			w.run(0, command).says("Verified")

@@ -103,7 +103,7 @@ func TestRerunRefusals(t *testing.T) {
 	w.refuses("h5gauge tune --rerun in.h5", "--rerun", "needs the program")
 	for rest, want := range map[string]string{
 		"-- ./window in.h5 write":                  "opens its input in.h5 for writing",
-		"--budget 2s -- ./window in.h5 quick":      "the least that works with --rerun is",
+		"--budget 2s -- ./window in.h5 quick":      "--rerun needs a budget of at least",
 		"--max-scratch 3M -- ./window in.h5 quick": "for one copy of the program's files",
 	} {
 		w.run(2, "rm -f runs.log; h5gauge tune --rerun --apply fast.h5 --no-save "+rest).says(want)

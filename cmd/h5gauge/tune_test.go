@@ -51,7 +51,7 @@ func TestTuneKeepsItsLimits(t *testing.T) {
 	line := "h5gauge tune cases.h5:maps --read ':,1,1 walk=random count=5' --read '1,:,: count=5 weight=2' " +
 		"--filter gzip:1 --filter shuffle,gzip:1 --filter none " +
 		"--dir small --max-scratch 8M --max-cache 2M --max-growth 10% --budget 8s --out t.json" + oldCache
-	out := w.run(0, w.onSmallDisk("9M", line)).fitsTheTerminal().says("h5py's chunk", "Each pattern", "Each pipeline")
+	out := w.run(0, w.onSmallDisk("9M", line)).fitsTheTerminal().says("h5py's chunk", "Each pattern", "Each choice of filters")
 	got := decode[tuning](w, w.read("t.json"))
 
 	if got.Advice[record.Rechunk] == nil {
@@ -98,8 +98,8 @@ func TestTuneSaysWhatHelpsVariableLengthData(t *testing.T) {
 func TestTuneRefusesBadFlags(t *testing.T) {
 	w := newWorkplace(t)
 	for flags, want := range map[string]string{
-		"--budget 1ms": "least that works",
-		strings.Repeat("--read 1,1,1 ", 32) + "--budget 3s": "the least that works is 9s",
+		"--budget 1ms": "too short to measure anything; give at least",
+		strings.Repeat("--read 1,1,1 ", 32) + "--budget 3s": "give at least 9s",
 		"--budget soon":     "not a time",
 		"--max-growth lots": "percentage",
 		"--emit cobol":      "julia",

@@ -71,11 +71,11 @@ type Console interface {
 	Checkpoint(rec *record.Record)
 	// Deliver saves and prints a record, and then shows the warnings.
 	Deliver(rec *record.Record, program trace.Command, warnings []string) error
-	// Show prints a result that is no record: a rewrite, a batch of them, or the capabilities.
+	// Show prints a result that is no record: a rewrite, a batch of them, advice on a virtual dataset, or the capabilities.
 	Show(result any) error
 	// ShowPart prints what comes with the result: one of several rewrites, or a command to run next.
 	ShowPart(part any) error
-	// ShowTrace sums up the trace that tune is about to use, and SaveTrace saves it under a dated name.
+	// ShowTrace sums up a trace that tune cannot use, and SaveTrace saves it under a dated name.
 	ShowTrace(rec *record.Record)
 	SaveTrace(rec *record.Record)
 	// Headline returns a record's finding in one sentence.

@@ -56,7 +56,7 @@ func isFolder(path string) bool {
 // again if it has stayed empty.
 func newFolderBatch(order rewriteOrder, operands []string, folder string) (b *batch, cleanUp func(), err error) {
 	if !isFolder(folder) {
-		return nil, nil, fmt.Errorf("several inputs go to a folder, and %s is none; end a new one's name with /, "+
+		return nil, nil, fmt.Errorf("several inputs go to a folder, and %s is not one; end its name with / to create it, "+
 			"or make one file of them with --join or --stack", folder)
 	}
 	var outputs []string

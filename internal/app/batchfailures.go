@@ -52,6 +52,6 @@ func (l *failureLog) finish(summary *rewrite.Batch) {
 		if more := len(others) - mostNames; more > 0 {
 			names += ", and " + units.Count(int64(more)) + " more, which --json names"
 		}
-		l.console.Tell("h5gauge: %s failed as %s did: %s", units.Plural(len(others), "more file"), failure.Inputs[first], names)
+		l.console.Tell("h5gauge: %s failed for the same reason as %s: %s", units.Plural(len(others), "more file"), failure.Inputs[first], names)
 	}
 }

@@ -232,7 +232,7 @@ func checkExistingOutput(ctx context.Context, o rewriteOrder, skip bool, reply *
 // checkOpens says why an existing output cannot be opened.
 func checkOpens(path string) error {
 	if !h5.IsHDF5(path) {
-		return errors.New("it is no HDF5 file")
+		return errors.New("it is not an HDF5 file")
 	}
 	file, err := input.Open(path)
 	if err != nil {

@@ -30,7 +30,7 @@ func (b Budget) divide(least []time.Duration) ([]time.Duration, error) {
 		b.Total = max(cmp.Or(b.Total, usual), needed)
 	}
 	if b.Total < needed {
-		return nil, Blame("budget", b.Total.String(), fmt.Errorf("too short to measure anything; the least that works is %v", needed))
+		return nil, Blame("budget", b.Total.String(), fmt.Errorf("that is too short to measure anything; give at least %v", needed))
 	}
 	budgets := make([]time.Duration, len(least))
 	for i := range budgets {

@@ -147,7 +147,11 @@ func (q *Question) studies(ctx context.Context, j *job, wanted func(*record.Trac
 	if err != nil {
 		return nil, err
 	}
-	options := wanted(t)
+	return q.studiesOf(t, wanted(t))
+}
+
+// studiesOf is studies for a trace that is loaded.
+func (q *Question) studiesOf(t *record.Trace, options traced.Options) ([]*traced.Study, error) {
 	options.HDF5 = q.HDF5
 	options.Seed = q.Method.Seed
 	options.Library = q.Library

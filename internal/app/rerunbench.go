@@ -208,7 +208,7 @@ func (b *rerunBench) preparePageCache(files *rerun.Copy) error {
 		return nil // A copy has just been read back, and the program has just read its own files.
 	}
 	stillWarm, err := host.Evict(paths)
-	if warning := "the reruns may have read from a cache: " + stillWarm; stillWarm != "" && len(b.warnings) == 0 {
+	if warning := "when the program was run again, it may have read from a cache: " + stillWarm; stillWarm != "" && len(b.warnings) == 0 {
 		b.warnings = append(b.warnings, warning)
 	}
 	return err

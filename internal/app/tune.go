@@ -142,7 +142,16 @@ func (j *job) tune(ctx context.Context, request tune.Request, dir string) error 
 // checkTrace is Check for the datasets of a trace.
 func (r *Tune) checkTrace(ctx context.Context, j *job, request tune.Request, dir string) (Action, error) {
 	request.Method.Sync = false // A trace shows no fsync, and the time to be gained is in the calls.
-	studies, err := r.studies(ctx, j, traced.ForTuning)
+	t, err := j.loadTrace(ctx, r.Trace)
+	if err != nil {
+		return nil, err
+	}
+	if advice := traced.OnlyVirtual(t); advice != nil {
+		advice.Program = j.program.Completed(advice.Program)
+		j.showWarnings()
+		return func(context.Context) error { return j.Console.Show(advice) }, nil
+	}
+	studies, err := r.studiesOf(t, traced.ForTuning(t))
 	if err != nil {
 		return nil, err
 	}

@@ -6,10 +6,13 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/h5gauge/h5gauge/internal/advice/traced"
 	"github.com/h5gauge/h5gauge/internal/advice/tune"
 	"github.com/h5gauge/h5gauge/internal/base/exit"
+	"github.com/h5gauge/h5gauge/internal/base/units"
 	"github.com/h5gauge/h5gauge/internal/engine/publish"
 	"github.com/h5gauge/h5gauge/internal/isolate"
+	"github.com/h5gauge/h5gauge/internal/record"
 	"github.com/h5gauge/h5gauge/internal/trace"
 )
 
@@ -55,19 +58,38 @@ func (r *TuneProgram) watchAndTune(env Env) error {
 		return err
 	}
 	j.diagnose()
-	env.Console.ShowTrace(j.rec)
-	switch status := j.rec.Trace().ExitStatus; {
-	case status != 0:
-		err = exit.Failed(fmt.Errorf("the program failed with status %d, so nothing is tuned or applied", status))
-	case r.Rerun && len(j.rec.Trace().Datasets) > 0:
+	t := j.rec.Trace()
+	if t.ExitStatus != 0 || len(t.Datasets) == 0 { // The trace then tells why there is nothing to tune.
+		env.Console.ShowTrace(j.rec)
+	} else {
+		env.Console.Tell("The program has ended after %s. Looking for faster chunks and caches...", units.Seconds(t.Seconds))
+		env.Console.Warn(j.rec.Warnings...)
+	}
+	switch {
+	case t.ExitStatus != 0:
+		err = exit.Failed(fmt.Errorf("the program failed with status %d, so nothing is tuned or applied", t.ExitStatus))
+	case r.Rerun && len(t.Datasets) > 0 && traced.OnlyVirtual(t) == nil:
 		err = r.tuneByReruns(isolate.Signals(), j, watch, input)
 	default:
 		err = env.Apart(isolate.Signals(), new(r.forTrace(j)))
+	}
+	if err == nil {
+		tellProgramFindings(env.Console, t)
 	}
 	if r.Save && (err != nil || !r.SavesResult) { // With the trace, the program need not run again.
 		env.Console.SaveTrace(j.rec)
 	}
 	return err
+}
+
+// tellProgramFindings follows tune's report with the trace's causes that belong to no dataset, which tuning does not see.
+func tellProgramFindings(console Console, t *record.Trace) {
+	const leastShare = 0.05
+	for _, f := range t.Findings {
+		if f.Seconds >= leastShare*t.Seconds {
+			console.Tell("The trace also found this, which costs about %s: %s", units.Seconds(f.Seconds), f.Text)
+		}
+	}
 }
 
 // keepInput keeps the standard input for the reruns, if there are any.

@@ -55,7 +55,7 @@ func (r *TuneProgram) planReruns(t *record.Trace) (p rerunPlan, err error) {
 	}
 	if p.budget < least {
 		return p, Blame("budget", p.budget.String(), fmt.Errorf(
-			"the program takes %s, so the least that works with --rerun is %v", units.Seconds(t.Seconds), least))
+			"the program takes %s, so --rerun needs a budget of at least %v", units.Seconds(t.Seconds), least))
 	}
 	p.trials = max(min(usualTrialTime, p.budget/4, p.budget-runs), tune.MinBudget)
 	p.schedule = rerun.NewSchedule(p.budget, t.Seconds)
@@ -136,7 +136,7 @@ func (r *TuneProgram) tuneByReruns(ctx context.Context, first *job, watch trace.
 	}
 	order, err := request.newOrder(results)
 	if err != nil || !contest.HasWork() {
-		j.note("The program was not run again, since the trials left nothing that a run could try.")
+		j.note("The program was not run again, since the tests found no layout or cache to run it with.")
 		return r.deliverAndApply(ctx, j, order, err)
 	}
 

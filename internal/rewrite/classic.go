@@ -48,9 +48,9 @@ func (r *Request) convert(file *classic.File) (err error) {
 			r.Sources[v.Path] = classicSource(v)
 		}
 	}
-	model := "with the classic model"
+	model := "with the classic data model"
 	if !file.ClassicModel() {
-		model = "without the classic model, which lacks its types"
+		model = "without the classic data model, which lacks some of its types"
 	}
 	note := fmt.Sprintf("The input is netCDF-3 (%s), and becomes netCDF-4 %s.", file.Variant, model)
 	r.Notes = append(slices.Clip(r.Notes), note)

@@ -18,7 +18,7 @@ import (
 )
 
 // ErrOtherOutput is in the error of CheckEarlier if the existing output is not what the job would write.
-var ErrOtherOutput = errors.New("it is not this rewrite of its input")
+var ErrOtherOutput = errors.New("it is not what this command would write")
 
 // CheckEarlier returns nil if the file at Out is what the job would write, with a warning for each dataset that it
 // could not compare. Unless the file has the job's stamp, it reads all of both files. The job cannot Run afterwards.
@@ -37,7 +37,7 @@ func (j *Job) CheckEarlier(ctx context.Context) (warnings []string, err error) {
 			continue
 		}
 		if j.state.ModTime().After(out.ModTime()) {
-			return nil, fmt.Errorf("%w (it is older)", ErrOtherOutput)
+			return nil, fmt.Errorf("%w (it is older than the input)", ErrOtherOutput)
 		}
 		warnings = append(warnings, fmt.Sprintf("%s was skipped, but its lossy dataset %s was not compared with the input's",
 			r.Out, t.name))

@@ -33,12 +33,31 @@ const (
 	copiedBytesPerSecond = 1 * units.GiB
 )
 
+// These are HDF5's defaults: the room in a node of a chunk index, and the unit in which it sets space aside for metadata.
+const (
+	indexNodeEntries   = 64
+	metadataBlockBytes = 2 * units.KiB
+)
+
 // indexBytes estimates the size of a chunk index.
 func indexBytes(chunks int64, rank int) int64 { return chunks * int64(8*rank+24) }
 
+// unchangedBytes returns the output's size if no dataset changed. For a netCDF-3 input, the structure of netCDF-4 takes
+// the place of its much smaller header.
+func (j *Job) unchangedBytes() int64 {
+	if j.converted == nil {
+		return j.state.Size()
+	}
+	combined, err := j.structureWithSources()
+	if err != nil {
+		return j.state.Size()
+	}
+	return combined.Size() + metadataBlockBytes
+}
+
 // outputBytes returns the output's size, given the bytes that each converted dataset will store.
 func (j *Job) outputBytes(stored func(*task) int64) int64 {
-	size := j.state.Size()
+	size := j.unchangedBytes()
 	var added int64
 	for _, t := range j.ordered {
 		if !t.inPipeline() {
@@ -46,7 +65,11 @@ func (j *Job) outputBytes(stored func(*task) int64) int64 {
 		}
 		rank := len(t.old.Shape)
 		size -= t.stored.Bytes + indexBytes(t.stored.Chunks, rank)
-		added += stored(t) + indexBytes(t.plan.Targets.Len(), rank)
+		entries := t.plan.Targets.Len()
+		if j.converted != nil && t.target.Chunk != nil { // The input had no index, whose first node is written whole.
+			entries = max(entries, indexNodeEntries)
+		}
+		added += stored(t) + indexBytes(entries, rank)
 	}
 	return max(size, 0) + added
 }

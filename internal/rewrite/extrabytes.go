@@ -39,7 +39,7 @@ func compareExtraBytes(first, second string, extra h5.ExtraBytes) error {
 	}
 	got, err := digestExtraBytes(second, extra)
 	if err == nil && !bytes.Equal(want, got) {
-		return errors.New("the user block or the bytes after the end differ")
+		return errors.New("the user block or the bytes after the end of the HDF5 data differ")
 	}
 	return err
 }

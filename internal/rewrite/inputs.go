@@ -104,14 +104,22 @@ func (j *Job) combineInputs() error {
 	if len(j.request.Inputs) == 0 {
 		return nil
 	}
+	combined, err := j.structureWithSources()
+	if err == nil {
+		j.state = combined
+	}
+	return err
+}
+
+// structureWithSources returns the state of the structure, with the size of all Sources added.
+func (j *Job) structureWithSources() (os.FileInfo, error) {
 	structure, err := os.Stat(j.request.StructureName())
 	if err != nil {
-		return err
+		return nil, err
 	}
 	combined := combinedFile{structure, structure.Size()}
 	for _, source := range j.sources {
 		combined.bytes += source.StoredBytes
 	}
-	j.state = combined
-	return nil
+	return combined, nil
 }

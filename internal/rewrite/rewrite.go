@@ -226,13 +226,13 @@ func (j *Job) syncAndVerify(ctx context.Context, out *pendingOutput) (err error)
 		beforeVerifying(out.Name())
 		err = j.verify(ctx, out.Name())
 	}
-	j.meter.begin("syncing")
+	j.meter.begin("flushing to disk")
 	return cmp.Or(<-synced, err)
 }
 
 // fill creates the structure in an open file that has the given name, and copies the values and the extra bytes.
 func (j *Job) fill(ctx context.Context, name string, file *os.File) error {
-	j.meter.begin("structure")
+	j.meter.begin("copying groups and attributes")
 	j.releaseSources() // an estimate may have read them
 	clone, err := j.tree.Clone(ctx, name, j.changes())
 	if err != nil {

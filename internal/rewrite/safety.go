@@ -185,7 +185,7 @@ func (j *Job) checkSpace(outBytes int64) error {
 		return fmt.Errorf(tooLittle+"the output needs about %s",
 			j.outputDir(), units.Bytes(out.FreeBytes), units.Bytes(outBytes))
 	case spillBytes > spill.FreeBytes || spill.Mount == out.Mount && spillBytes+outBytes > out.FreeBytes:
-		return fmt.Errorf(tooLittle+"two passes need %s beside the output; choose another --dir, or raise --max-memory",
+		return fmt.Errorf(tooLittle+"the temporary file needs %s besides the output; choose another --dir, or raise --max-memory",
 			j.spillDir(), units.Bytes(spill.FreeBytes), units.Bytes(spillBytes))
 	}
 	return nil

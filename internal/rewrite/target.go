@@ -27,7 +27,7 @@ func (j *Job) resolve(t *task, change Change) (err error) {
 	case len(t.old.Shape) == 0:
 		return errors.New("it is a scalar, which has no layout")
 	case t.old.External:
-		return fmt.Errorf("its data lies in the raw file %s, which is not HDF5's to rewrite", t.old.ExternalFiles[0])
+		return fmt.Errorf("its data lies in the raw file %s, which rechunk does not rewrite", t.old.ExternalFiles[0])
 	case change.Contiguous:
 		t.target.Chunk = nil
 	case change.Chunk != nil:
@@ -107,12 +107,12 @@ func (j *Job) followConventions(t *task) error {
 // clip limits a chunk to the length of each axis that cannot grow, and notes any change.
 func (j *Job) clip(t *task, chunk []int64) ([]int64, error) {
 	if len(chunk) != len(t.old.Shape) {
-		return nil, fmt.Errorf("the chunk %s has %d extents, and its shape, %s, has %d; give one for each axis",
+		return nil, fmt.Errorf("the chunk %s has %d numbers, and its shape, %s, has %d; give one for each axis",
 			units.List(chunk), len(chunk), units.List(t.old.Shape), len(t.old.Shape))
 	}
 	fitted := clipped(chunk, t.old.Limit)
 	if !slices.Equal(fitted, chunk) {
-		j.note("%s: the chunk %s is clipped to %s, since those axes cannot grow.",
+		j.note("%s: the chunk %s is clipped to %s, since it is larger than the dataset can become.",
 			t.name, units.List(chunk), units.List(fitted))
 	}
 	return fitted, nil
@@ -168,14 +168,14 @@ func (t *task) checkTarget() error {
 	d := t.newDescription().Dataset
 	switch {
 	case d.Chunk == nil && d.Extendable:
-		return errors.New("it can grow, and HDF5 allows that only with chunks")
+		return errors.New("it can grow, and HDF5 allows that only with chunks; give a chunk")
 	case d.Chunk == nil && len(d.Filters) > 0 && t.old.Chunk == nil:
 		return errors.New("filters work on chunks, and it is contiguous; add --chunk")
 	case d.Chunk == nil && len(d.Filters) > 0:
 		return fmt.Errorf("contiguous storage can have no filter (%s); add --filter none",
 			storage.FormatFilters(d.Filters))
 	case t.loss != nil && !isMeasurable(d.Type):
-		return fmt.Errorf("the error of a lossy filter cannot be told for its type (%s)", t.old.TypeName)
+		return fmt.Errorf("the error of a lossy filter cannot be measured for its type (%s); choose a lossless filter", t.old.TypeName)
 	}
 	d.Extendable = d.Chunk != nil // the chunk is clipped already
 	d.Shape = slices.Clone(d.Shape)
@@ -186,7 +186,7 @@ func (t *task) checkTarget() error {
 		return err
 	}
 	if d.ChunkBytes() > maxChunkBytes {
-		return fmt.Errorf("a chunk of %s has %s, and HDF5's limit is 4 GiB; give smaller extents",
+		return fmt.Errorf("a chunk of %s has %s, and HDF5's limit is 4 GiB; give a smaller chunk",
 			units.List(d.Chunk), units.Bytes(d.ChunkBytes()))
 	}
 	if err := checkReadable(t.old.Filters); err != nil {

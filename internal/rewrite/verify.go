@@ -124,7 +124,7 @@ func (v *verification) compareParts(ctx context.Context, t *task, original, copi
 		case !read:
 			return asInputError(unreadable(false, part.Origin, err))
 		case err == nil && !same:
-			return fmt.Errorf("the values differ in the box at %s", units.List(part.Origin))
+			return fmt.Errorf("the values differ in the block that starts at %s", units.List(part.Origin))
 		}
 		return err
 	}

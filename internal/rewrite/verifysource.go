@@ -117,6 +117,6 @@ func (v *verification) compareSourceSample(ctx context.Context, t *task, target 
 		if t.loss != nil && compareNumbers(t.old.Type, before, after).MaxError <= t.loss.MaxError {
 			return nil
 		}
-		return fmt.Errorf("libhdf5 reads other values in the box at %s", units.List(w.part.Start))
+		return fmt.Errorf("libhdf5 reads other values in the block that starts at %s", units.List(w.part.Start))
 	})
 }

@@ -205,6 +205,6 @@ func (v *verification) compareSample(ctx context.Context, t *task, source, targe
 		if t.loss != nil && compareNumbers(source.element, before, after).MaxError <= t.loss.MaxError {
 			return nil
 		}
-		return fmt.Errorf("libhdf5 reads other values in the box at %s", units.List(w.part.Start))
+		return fmt.Errorf("libhdf5 reads other values in the block that starts at %s", units.List(w.part.Start))
 	})
 }

@@ -112,7 +112,7 @@ func blame(entry *source.Entry, err error) error {
 // chooseNamed takes a name as a glob only if no dataset has it.
 func (c *chooser) chooseNamed() error {
 	for _, name := range c.Datasets {
-		entry, err := source.Named(c.filename, name)
+		entry, err := c.named(name)
 		switch {
 		case err == nil:
 			err = c.addChosen(entry)
@@ -127,6 +127,16 @@ func (c *chooser) chooseNamed() error {
 	return nil
 }
 
+// named finds a dataset. Where a netCDF variable has the name of a dimension, that is the variable.
+func (c *chooser) named(name string) (*source.Entry, error) {
+	group, base := path.Split(name)
+	entry, err := source.Named(c.filename, group+h5.NonCoordinatePrefix+base)
+	if err == nil || h5.IsReadFailure(err) {
+		return entry, err
+	}
+	return source.Named(c.filename, name)
+}
+
 // chooseMatching passes over the matches that the spec does not suit, unless it suits none.
 func (c *chooser) chooseMatching(glob string) error {
 	entries, err := c.datasets()
@@ -135,7 +145,7 @@ func (c *chooser) chooseMatching(glob string) error {
 	}
 	pattern := path.Join("/", glob)
 	if !doublestar.ValidatePattern(pattern) {
-		return fmt.Errorf("--dataset %s is neither a dataset nor a valid glob", quote.Word(glob))
+		return fmt.Errorf("--dataset %s is neither a dataset nor a valid wildcard pattern", quote.Word(glob))
 	}
 	entries = slices.DeleteFunc(entries, func(e *source.Entry) bool {
 		return !doublestar.MatchUnvalidated(pattern, e.Path)
@@ -212,7 +222,7 @@ func noSuchAxes(wanted, known []string) error {
 	slices.Sort(known)
 	known = slices.DeleteFunc(slices.Compact(known), func(axis string) bool { return axis == "" })
 	if len(known) == 0 {
-		return errors.New("the file does not name its axes; give the chunk as extents, as in --chunk 64,64")
+		return errors.New("the file does not name its axes; give the chunk as one number for each axis, as in --chunk 64,64")
 	}
 	return fmt.Errorf("no variable has all of the axes %s; the file's axes are %s",
 		strings.Join(wanted, ", "), firstNames(known))

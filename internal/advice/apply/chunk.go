@@ -59,7 +59,7 @@ func (c Chunk) extentsFor(d storage.Dataset, limits []int64) (chunk []int64, err
 	}
 	if err == nil && chunk != nil && len(chunk) != len(d.Shape) {
 		err = fmt.Errorf("it has %s, and the shape %s has %d; give one for each axis",
-			units.Plural(len(chunk), "extent"), units.List(d.Shape), len(d.Shape))
+			units.Plural(len(chunk), "number"), units.List(d.Shape), len(d.Shape))
 	}
 	return chunk, err
 }

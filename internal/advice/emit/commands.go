@@ -41,10 +41,11 @@ func TracedRewrite(rec *record.Record, result string) (rewrite, check string) {
 	case slices.ContainsFunc(uses, func(use record.Use) bool { return !use.OnDisk }):
 		return "# A file is gone, has changed, or was not opened by its name; give the chunk to h5gauge rechunk.\n", ""
 	case namesClash(outputs):
-		return "# Some files have the same name; give each folder's to h5gauge rechunk --advice apart.\n", ""
+		return "# Some files have the same name, so run h5gauge rechunk --advice once for each folder.\n", ""
 	case len(flags) > 0:
 	case result == "":
-		return "# Give tune --apply, or --out with a .h5 file for h5gauge rechunk --advice.\n", ""
+		return "# To rewrite the files, run tune again with --apply, or save its result with --out advice.h5\n" +
+			"# and give that to h5gauge rechunk --advice.\n", ""
 	default:
 		flags = []string{"--advice", result}
 	}
@@ -77,7 +78,19 @@ func RealGain(rec *record.Record, outputs []string) string {
 	if len(outputs) > fewFiles {
 		files = folders
 	}
-	return "# This shows the real gain, before you replace anything:\n" + retrace(rec, files...)
+	return "# This runs the program on the copy, to show the real gain before you replace anything:\n" + retrace(rec, files...)
+}
+
+// MakeReal returns the commands that give a virtual dataset its own values, and tune the program on that copy.
+func MakeReal(v *record.VirtualAdvice) string {
+	const saved = "real-trace.h5"
+	output := OutputName(v.File)
+	return fmt.Sprintf("# This writes a verified copy of the file; add --dry-run to see its size first:\n"+
+		"h5gauge rechunk %s %s %s\n"+
+		"# These run the program on that copy, and find the best chunk for it:\n"+
+		"h5gauge trace %s -- %s\nh5gauge tune --trace %s\n",
+		operand(v.File), operand(output), quote.Command([]string{"--dataset", v.Name, "--chunk", v.Chunk.String()}),
+		quote.Command([]string{"--swap", v.Opened + "=" + output, "--out", saved}), v.Program, saved)
 }
 
 // retrace returns the command that traces the program again with the flags.
@@ -104,7 +117,7 @@ func TracedCache(rec *record.Record) string {
 		bytes = max(bytes, c.CacheBytes)
 		slots = max(slots, c.CacheSlots)
 	}
-	return "# With no rewrite and no edit; each dataset that the program opens then gets this cache:\n" +
+	return "# With no rewrite and no edit, this runs the program with the advised cache for every dataset:\n" +
 		retrace(rec, "--chunk-cache", units.Size(bytes), "--chunk-slots", fmt.Sprint(max(slots, 1)))
 }
 

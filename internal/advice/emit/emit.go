@@ -46,7 +46,7 @@ const hdf5, netCDF = "hdf5", "netcdf"
 // pyTables stands for the library of PyTables and pandas, which has a default cache of its own.
 const pyTables = "pytables"
 
-const nothingToChange = "Nothing clearly helps, so there is nothing to change."
+const nothingToChange = "Nothing that was tested is clearly faster, so there is nothing to change."
 
 var forms = []form{
 	{OwnCommand, "#", "", nil, rechunk, nil, nil},

@@ -100,7 +100,7 @@ func TestNamesStayText(t *testing.T) {
 func TestWithoutAdvice(t *testing.T) {
 	rec := advised("data.nc4", "/v")
 	rec.Tuning().Subject.Library = netCDF
-	says(t, rec, "c", "// Nothing clearly helps")
+	says(t, rec, "c", "// Nothing that was tested is clearly faster")
 	if got := languageOf(rec); got != "netcdf4" {
 		t.Errorf("a netCDF file's form is %s", got)
 	}

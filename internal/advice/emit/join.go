@@ -17,7 +17,7 @@ const mostArgumentBytes = units.MiB
 func JoinCommand(j *record.Join) string {
 	rest := operand(j.Output) + " " + quote.Command(j.Flags) + "\n"
 	if len(j.Patterns) == 0 {
-		return fmt.Sprintf("# No short glob matches just these %s files. List them in files.txt, one a line;\n"+
+		return fmt.Sprintf("# No short wildcard pattern matches just these %s files. List them in files.txt, one a line;\n"+
 			"# the result's JSON has them in join.files.\nh5gauge rechunk --files-from files.txt %s",
 			units.Count(int64(len(j.Files))), rest)
 	}

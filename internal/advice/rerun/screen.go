@@ -41,12 +41,12 @@ func (c *contest) screenLayouts(ctx context.Context) error {
 			return nil
 		}
 		if tried > 0 && !c.affords(writeSeconds+c.current.screened(), c.finalSeconds()) {
-			c.note("The budget ended the search after %s; a larger --budget tries more.", units.Plural(tried, "layout"))
+			c.note("The time budget ran out after %s; a larger --budget tries more.", units.Plural(tried, "layout"))
 			return nil
 		}
 		files, err := c.bench.Write(ctx, layouts)
 		if errors.Is(err, ErrNoRoom) && c.leader != nil {
-			c.note("The scratch space ended the search after %s; a larger --max-scratch tries more.", units.Plural(tried, "layout"))
+			c.note("The scratch space ran out after %s; a larger --max-scratch tries more.", units.Plural(tried, "layout"))
 			return nil
 		}
 		one := c.enter(record.RunnerUp, layouts, Cache{})
@@ -78,7 +78,7 @@ func (c *contest) tryLayout(ctx context.Context, one *candidate, files *Copy, pr
 		}
 	}()
 	if growth := float64(files.NewBytes)/float64(files.OldBytes) - 1; growth > c.Growth {
-		one.Excluded = fmt.Sprintf("the file grows by %.0f%%, which is over --max-growth", math.Ceil(100*growth))
+		one.Excluded = fmt.Sprintf("the file grows by %.0f%%, which is more than --max-growth allows", math.Ceil(100*growth))
 		return nil
 	}
 	t, err := c.screen(ctx, one)
@@ -146,7 +146,7 @@ func (c *contest) screenCache(ctx context.Context) (*candidate, error) {
 		return nil, nil
 	}
 	if c.leader != nil && !c.affords(2*c.current.screened(), c.finalSeconds()) {
-		c.note("The budget left no time to run the program with the advised cache.")
+		c.note("The time budget left no time to run the program with the advised cache.")
 		return nil, nil
 	}
 	one := c.enter(record.RunnerUp, nil, c.Cache)

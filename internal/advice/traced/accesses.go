@@ -62,7 +62,7 @@ func (s *Study) setAccesses(limit int) error {
 	d := s.Traced()
 	others := float64(s.group.Bytes()) / float64(d.Bytes())
 	if len(s.group) > 1 {
-		s.note("It stands for %s with the same layout and use.", units.Plural(len(s.group), "traced dataset"))
+		s.note("This is one of %s with the same layout and use, and the figures cover them all.", units.Plural(len(s.group), "traced dataset"))
 	}
 	all := groupSequences(d, limit)
 	for _, c := range all {
@@ -123,11 +123,11 @@ func partOfTime(d *record.TracedDataset, list plan.Sequence, lists int) float64 
 // noteWeight tells the user what a sequence stands for besides its own logged calls.
 func (s *Study) noteWeight(c sequenceGroup, loggedBytes int64) {
 	if c.Partial && !s.Traced().Virtual {
-		s.note("The sequence '%s' is partial: it has the first %s of %s, and the rest is taken to be like that. %s.",
+		s.note("The trace of '%s' is partial: it has the first %s of %s, and the rest is assumed to be alike. %s.",
 			c.Pattern, units.Bytes(loggedBytes), units.Bytes(c.Bytes), trace.LimitText)
 	}
 	if c.members > 1 {
-		s.note("The sequence '%s' stands for those of %s.", c.Pattern, units.Plural(c.members, "process"))
+		s.note("The calls '%s' are those of one process, and stand for those of %s.", c.Pattern, units.Plural(c.members, "process"))
 	}
 }
 
@@ -151,13 +151,13 @@ func (s *Study) sequences(traced *record.Sequence, name string) ([]plan.Sequence
 	switch {
 	case write < 0:
 	case d.Created && reads:
-		s.note("The program reads what it has written, which is taken as two passes: the writes, and then the reads.")
+		s.note("The program reads what it has written, which is treated as all the writes first, and then all the reads.")
 		reading := slices.DeleteFunc(slices.Clone(ops), func(op plan.Op) bool {
 			return op.Kind == plan.Write || op.Kind == plan.Extend || op.Kind == plan.Flush
 		})
 		parts = [][]plan.Op{slices.DeleteFunc(ops, isRead), reading[slices.IndexFunc(reading, isRead):]}
 	case !d.Created && !reads && d.Extends == 0:
-		s.note("The program overwrites stored values, which is taken as an update that begins by reading one.")
+		s.note("The program overwrites stored values, which is treated as an update that first reads a stored value.")
 		corner := ops[write].Boxes[0].Start
 		element := storage.Box(corner, slices.Repeat([]int64{1}, len(corner)))
 		parts[0] = slices.Insert(ops, 0, plan.Op{Kind: plan.Read, Boxes: []storage.Selection{element}})

@@ -25,7 +25,7 @@ func Unusable(d *record.TracedDataset) string {
 		return "it is virtual, and its mapping is the cause, which no layout or cache removes; " +
 			"`h5gauge explain --trace` gives the fix"
 	}
-	return "it is virtual; tune its source files instead"
+	return "it is virtual; tune its source files, or make it a real dataset with `h5gauge rechunk --dataset NAME --chunk CHUNK`"
 }
 
 // Unexplainable says why a dataset's calls cannot be simulated, or is "".
@@ -35,7 +35,7 @@ func Unexplainable(d *record.TracedDataset) string {
 	case len(d.Shape) == 0:
 		return "it is a scalar, which has no layout"
 	case d.RawChunks > 0:
-		return "the program takes its chunks as they are stored, and so depends on them"
+		return "the program reads or writes its raw chunks directly, and so depends on them"
 	case len(d.Patterns) == 0 || !slices.ContainsFunc(d.Sequences, hasScript):
 		return "the trace has none of its reads or writes"
 	}
@@ -93,8 +93,8 @@ func (o Options) choose(t *record.Trace) (chosen []group, notes []string) {
 		}
 	}
 	if rest := slices.Concat(groups[len(chosen):]...); len(rest) > 0 {
-		notes = append(notes, fmt.Sprintf("Left out: %s, with %s of the program's time; --file and --dataset choose.",
-			units.Plural(len(rest), "lesser dataset"), units.Seconds(rest.Seconds())))
+		notes = append(notes, fmt.Sprintf("Left out: %s that took only %s in all. Name one with --file and --dataset to include it.",
+			units.Plural(len(rest), "other dataset"), units.Seconds(rest.Seconds())))
 	}
 	return chosen, notes
 }

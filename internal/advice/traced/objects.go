@@ -23,7 +23,7 @@ func StandIn(t *record.Trace, filenames []string) (notes []string, err error) {
 			return err == nil
 		}
 		if trace.StandIn(t, filename, holds) {
-			notes = append(notes, fmt.Sprintf("%s is taken for the file object that the program opened, "+
+			notes = append(notes, fmt.Sprintf("%s is assumed to be the file that the program opened as a file object, "+
 				"since it has the same datasets.", filename))
 		}
 	}

@@ -72,7 +72,7 @@ func Studies(t *record.Trace, o Options) ([]*Study, error) {
 		studies = append(studies, s)
 	}
 	if len(studies) == 0 {
-		return nil, errors.New(strings.TrimSpace("no traced dataset can be taken. " + strings.Join(notes, " ")))
+		return nil, errors.New(strings.TrimSpace("none of the traced datasets can be examined. " + strings.Join(notes, " ")))
 	}
 	studies[0].Notes = append(studies[0].Notes, notes...)
 	return studies, nil
@@ -130,8 +130,8 @@ func (s *Study) layout() (storage.Dataset, error) {
 			why = fmt.Sprintf("cannot be used (%v)", err)
 		}
 	}
-	s.note("%s %s. Without the file, this is about a dataset of the traced layout with synthetic values, "+
-		"which may compress otherwise.", trace.PathFromProgram(s.trace, d.File), why)
+	s.note("%s %s. The figures are therefore for the traced layout with synthetic values, "+
+		"which may compress differently.", trace.PathFromProgram(s.trace, d.File), why)
 	layout := d.Dataset()
 	layout.Filters = slices.Clone(d.Filters)
 	for i, f := range layout.Filters {
@@ -155,7 +155,7 @@ func (s *Study) setReader(o Options) {
 	if err != nil {
 		name, _, _ := strings.Cut(d.Library, ":")
 		library = reader.Library{Name: name}
-		s.note("%s is a version whose defaults are not known here.", d.Library)
+		s.note("The program uses %s, whose default chunk cache h5gauge does not know.", d.Library)
 	}
 	s.Library = library
 	bytes, slots := library.Cache(s.Dataset)
@@ -171,7 +171,7 @@ func (s *Study) setReader(o Options) {
 		return q.Seconds >= d.Seconds/10 && (q.CacheBytes != d.CacheBytes || q.CacheSlots != d.CacheSlots)
 	}
 	if slices.ContainsFunc(d.Sequences, otherCache) {
-		s.note("The program uses the dataset with several caches, and all of it is taken to have that of %s.",
+		s.note("The program uses the dataset with several chunk caches; the figures assume the one of %s throughout.",
 			units.Bytes(d.CacheBytes))
 	}
 }

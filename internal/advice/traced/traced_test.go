@@ -56,7 +56,7 @@ func TestLikeDatasetsShareAStudyAndLesserOnesAreLeftOut(t *testing.T) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 	notes := strings.Join(studies[0].Notes, " ")
-	for _, want := range []string{"synthetic values", "it is virtual", "1 lesser dataset"} {
+	for _, want := range []string{"synthetic values", "it is virtual", "1 other dataset"} {
 		if !strings.Contains(notes, want) {
 			t.Errorf("%q lacks %q", notes, want)
 		}

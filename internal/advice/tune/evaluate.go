@@ -83,7 +83,7 @@ func (t evaluation) screen(ctx context.Context, candidates []proposal) ([]trialC
 		}
 	}
 	began := time.Now()
-	built, err := t.measureOrReject(ctx, t.rec, built, "screening", screenRepeats)
+	built, err := t.measureOrReject(ctx, t.rec, built, "brief test", screenRepeats)
 	return built, time.Since(began).Seconds() / screenRepeats / float64(len(built)), err
 }
 
@@ -174,10 +174,10 @@ func (t evaluation) final(ctx context.Context, candidates []trialCandidate, roun
 	repeats := t.budget.repeats(roundSeconds)
 	t.rec.Method.Repeats = repeats
 	if repeats < record.MinRepeats {
-		t.rec.Warn(fmt.Sprintf("the budget allowed only %s of the finalists, which gives no intervals; raise --budget",
+		t.rec.Warn(fmt.Sprintf("the time budget allowed only %s, too few to say how sure the gains are; raise --budget",
 			units.Plural(repeats, "repeat")))
 	}
-	return t.measureOrReject(ctx, t.rec, candidates, "final", repeats)
+	return t.measureOrReject(ctx, t.rec, candidates, "final test", repeats)
 }
 
 // withLargerTrials gives the finalists the largest trials that the rest of the budget allows.

@@ -55,8 +55,8 @@ func (p *pipelines) substitute(stored storage.Filter) storage.Filter {
 			return f
 		}
 	}
-	p.warnings = append(p.warnings, fmt.Sprintf("the values that filter %s was created with are unknown, "+
-		"so trials of the current layout use its stored ones and may differ from the file", stored.Name()))
+	p.warnings = append(p.warnings, fmt.Sprintf("the parameters that filter %s was created with are unknown, "+
+		"so the test files of the current layout use those in the file, and may behave differently", stored.Name()))
 	return storage.Filter{ID: stored.ID, Params: stored.Params}
 }
 

@@ -222,7 +222,7 @@ func (d *proposer) rank(ctx context.Context, goal search.Goal, share float64) (s
 	began, reported := d.budget.spent(), 0.0
 	return search.Rank(d.problem(), goal, func(done float64) bool {
 		if done > reported {
-			d.budget.report("searching")
+			d.budget.report("choosing chunks to test")
 			reported = done
 		}
 		return d.budget.spent() > began+share*done || ctx.Err() != nil

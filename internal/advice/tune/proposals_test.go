@@ -264,7 +264,7 @@ func TestChoosePipelines(t *testing.T) {
 		"lossy":             {must(lossyAsStored()), "", "scaleoffset:0:2", "shuffle,gzip:4", "lossy"},
 		"lossy, as named":   {must(lossyAsStored()), "scaleoffset:0:2", "scaleoffset:0:2", "scaleoffset:0:2", "scaleoffset"},
 		"unknown, as named": {stored(40000, 7, 7, 1), "40000:1", "40000:1", "40000:1", ""},
-		"unknown, replaced": {stored(40000, 7, 7, 1), "gzip:1", "40000:7:7:1", "gzip:1", "may differ from the file"},
+		"unknown, replaced": {stored(40000, 7, 7, 1), "gzip:1", "40000:7:7:1", "gzip:1", "may behave differently"},
 	} {
 		var named [][]storage.Filter
 		if c.named != "" {

@@ -51,7 +51,7 @@ func (r *rejections) byTrial(f contest.Refusal) {
 func (r *rejections) refused(breach search.Breach, rejection record.Rejection) {
 	rejection.Flag, rejection.Reason = r.reason(breach)
 	if breach.Limit == search.NeedsPlugin {
-		rejection.Reason += fmt.Sprintf("; --filter %s admits it", rejection.Filters)
+		rejection.Reason += fmt.Sprintf("; --filter %s allows it", rejection.Filters)
 	}
 	r.list = slices.DeleteFunc(r.list, func(known record.Rejection) bool {
 		return known.Flag == rejection.Flag && rejection.Tried && !known.Tried
@@ -71,19 +71,19 @@ func (r *rejections) reason(b search.Breach) (flag, text string) {
 		return "--max-growth", r.growthReason(b.Amount - 1)
 	case search.TrialSize:
 		needed := wholeMiB(b.Amount * scratchPerChunk)
-		return "--max-scratch", fmt.Sprintf("its trials do not fit in %s of scratch space; they need --max-scratch %s",
+		return "--max-scratch", fmt.Sprintf("its test files do not fit in %s of scratch space; they need --max-scratch %s",
 			units.Bytes(r.limits.ScratchBytes), units.Size(needed))
 	case search.CacheSize:
-		return record.MaxCacheFlag, fmt.Sprintf("it needs a larger cache than the limit of %s; --max-cache %s admits it",
+		return record.MaxCacheFlag, fmt.Sprintf("it needs a larger cache than the limit of %s; --max-cache %s allows it",
 			units.Bytes(r.limits.CacheBytes), units.Size(wholeMiB(b.Amount)))
 	case search.NeedsPlugin:
-		return record.FilterFlag, "every reader of the file would need that plugin"
+		return record.FilterFlag, "every program that reads the file would need that plugin"
 	case search.HarmsUnedited:
-		return "--chunk-cache", fmt.Sprintf("that takes another cache, and a program that does not set it would take "+
-			"%s as long as now; if every reader will set one, give it as --chunk-cache", units.Times(b.Amount))
+		return "--chunk-cache", fmt.Sprintf("it needs another chunk cache, and a program that does not set one would take "+
+			"%s as long as now; if every program that reads the file will, give that cache as --chunk-cache", units.Times(b.Amount))
 	default:
 		return "--library", fmt.Sprintf("with the default cache of %s it would take %s as long as now; "+
-			"if no reader uses that, give your version with --library", b.Reader, units.Times(b.Amount))
+			"if nobody reads the file with that, give your version with --library", b.Reader, units.Times(b.Amount))
 	}
 }
 
@@ -91,7 +91,7 @@ func (r *rejections) reason(b search.Breach) (flag, text string) {
 func (r *rejections) growthReason(growth float64) string {
 	const spare = 1.05 // sizes are estimates
 	admitted := math.Ceil(((1+growth)*spare-1)*20) * 5
-	text := fmt.Sprintf("the file would grow by %.0f%%, and the limit is %.4g%%; --max-growth %.0f%% admits it",
+	text := fmt.Sprintf("the file would grow by %.0f%%, and the limit is %.4g%%; --max-growth %.0f%% allows it",
 		math.Ceil(100*growth), 100*r.limits.Growth, admitted)
 	if r.lossy != nil {
 		text += fmt.Sprintf(". It grows because it is lossless and the present filters are not; "+

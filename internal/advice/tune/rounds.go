@@ -31,7 +31,7 @@ func (c trialCandidate) fileKey() string { return fileKey(c.trial.Dataset, c.tri
 func (s *tuner) prepare(
 	ctx context.Context, files *trialFiles, e proposal, limits trial.Limits, others []trialCandidate,
 ) (trialCandidate, error) {
-	s.budget.report("writing a trial, chunk " + e.row.Chunk.String())
+	s.budget.report("writing a test file with chunk " + e.row.Chunk.String())
 	limits.BuildSeconds /= e.buildBias
 	limits.RunSeconds /= e.runBias
 	if e.row.FileMeasured { // it has a whole copy already
@@ -145,7 +145,7 @@ func (s *tuner) caseOf(c trialCandidate, index int, stage string) runner.Case {
 	part := c.trial.Parts[index]
 	label := fmt.Sprintf("%s, %s, cache %s", stage, c.row.Filters, units.Size(c.Cache.Bytes))
 	if c.KeepOpen {
-		label += ", kept open"
+		label += ", file kept open"
 	}
 	one := runner.Case{
 		Target:  withCache(s.OptionsFor(c.Layout), part.Cache),

@@ -44,15 +44,15 @@ func takeSample(
 	}
 	switch {
 	case written.Sparse():
-		rec.Notes = append(rec.Notes, fmt.Sprintf("%s of %s were written. A new layout is taken to hold only "+
+		rec.Notes = append(rec.Notes, fmt.Sprintf("%s of %s were written. The sizes assume that a new layout stores only "+
 			"the chunks that overlap them; a tool that copies everything fills in the rest.",
 			units.Bytes(written.Elements()*d.Type.Size), units.Bytes(d.Bytes())))
 	case q.File != nil && !file.Stored.Counted && survey.Written < 0.99:
 		rec.Warn(survey.Unwritten() + " of the dataset was never written, and its index is too large to list; " +
-			"trials store fill value there, so the times and sizes are rough")
+			"the test files hold the fill value there, so the times and sizes are rough")
 	}
 	if !taken.Whole {
-		rec.Notes = append(rec.Notes, fmt.Sprintf("Trials use %s of the file's data, from %s spread over it.",
+		rec.Notes = append(rec.Notes, fmt.Sprintf("The test files hold %s of the dataset's own values, from %s spread over it.",
 			units.Bytes(taken.Bytes()), units.Plural(taken.Places(), "place")))
 	}
 	return taken, nil
@@ -103,10 +103,10 @@ func (s *tuner) correctSizes(rec *record.Record, candidates []record.Candidate) 
 		factor, err := s.fileOverSample()
 		switch {
 		case err != nil:
-			rec.Warn("the sizes are those of the sample, which could not be held against the file: " + err.Error())
+			rec.Warn("the sizes on disk come from a sample, and could not be checked against the whole dataset: " + err.Error())
 			factor = 1
 		case factor > tolerated || factor < 1/tolerated:
-			rec.Warn(fmt.Sprintf("the file as a whole takes %s the space that the trials' data would, so its parts "+
+			rec.Warn(fmt.Sprintf("the whole dataset takes %s the space that the tested sample suggests, so its parts "+
 				"differ and the times may be outside their intervals; raise --budget for a larger sample",
 				units.Times(factor)))
 		}

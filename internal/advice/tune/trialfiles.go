@@ -54,7 +54,7 @@ func (s *trialFiles) file(ctx context.Context, b runner.Build) (trialFile, error
 	}
 	if err != nil {
 		_ = os.Remove(built.Path) // it may not exist, and the first error is the cause
-		return trialFile{}, fmt.Errorf("write a trial file: %w", err)
+		return trialFile{}, fmt.Errorf("cannot write a test file: %w", err)
 	}
 	s.files[key] = file
 	return file, nil
@@ -85,7 +85,7 @@ type trialError struct {
 	reason string
 }
 
-func (e *trialError) Error() string { return "a trial failed: " + e.reason }
+func (e *trialError) Error() string { return "its test failed: " + e.reason }
 
 // runCases appends the measured cases to the record. It is a trialError if one fails.
 func runCases(

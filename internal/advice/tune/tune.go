@@ -98,7 +98,7 @@ func Run(ctx context.Context, r *runner.Runner, q Request, rec *record.Record, p
 	tuning.ChunkFixed = q.ChunkRule().Fixed != ""
 	rec.Section = tuning
 
-	b.report("reading a sample")
+	b.report("reading a sample of the dataset")
 	setup, survey, err := q.Setup()
 	if err != nil {
 		return err
@@ -130,7 +130,7 @@ func Run(ctx context.Context, r *runner.Runner, q Request, rec *record.Record, p
 		rejected.lossy = chosen.current
 	}
 
-	b.report("calibrating")
+	b.report("timing the storage and the filters")
 	s := &tuner{Request: q, budget: b, setup: setup, sample: sample}
 	s.prices, err = calibrator{s, newTrialFiles(r)}.measurePrices(ctx)
 	if err != nil {
@@ -140,7 +140,7 @@ func Run(ctx context.Context, r *runner.Runner, q Request, rec *record.Record, p
 	if q.Joined != nil {
 		tuning.Join, err = s.priceJoin(ctx)
 		if err != nil {
-			return fmt.Errorf("price the joined file: %w", err)
+			return fmt.Errorf("cannot estimate the gain of joining the files: %w", err)
 		}
 	}
 	proposed, err := s.proposals(ctx, rejected)
@@ -148,7 +148,7 @@ func Run(ctx context.Context, r *runner.Runner, q Request, rec *record.Record, p
 		return err
 	}
 	if mayChangeFilters {
-		b.report("calibrating other filters")
+		b.report("timing other filters")
 		s, proposed, err = s.withOtherPipelines(ctx, newTrialFiles(r), proposed)
 		if err != nil {
 			return err
@@ -162,7 +162,7 @@ func Run(ctx context.Context, r *runner.Runner, q Request, rec *record.Record, p
 	tuning.Rejections = rejected.list
 	tuning.Pipelines = s.comparedPipelines(candidates)
 	if b.spent() > overrunShare {
-		rec.Warn(fmt.Sprintf("the least that gives an answer took %s here, which is over the budget; raise --budget",
+		rec.Warn(fmt.Sprintf("even the shortest search took %s here, which is more than --budget; raise that",
 			units.Seconds(b.spent()*b.seconds)))
 	}
 	return nil

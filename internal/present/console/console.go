@@ -95,6 +95,8 @@ func documentOf(result any) (doc.Document, []string) {
 		return view.Rewrite(r), r.Warnings
 	case *rewrite.Batch:
 		return view.Rewrites(r), view.RewritesWarnings(r)
+	case *record.VirtualAdvice:
+		return view.OnlyVirtual(r), nil
 	case targets.Capabilities:
 		return view.Capabilities(r), nil
 	}
@@ -107,6 +109,10 @@ func (c *Console) Show(result any) error {
 	defer c.Warn(warnings...)
 	if c.options.JSON {
 		return Printed(output.EncodeJSON(os.Stdout, result))
+	}
+	if len(c.options.View.Emit) > 0 { // Standard output is for code in the form that was asked for, and this has none.
+		c.printAside(d)
+		return nil
 	}
 	return c.print(d)
 }

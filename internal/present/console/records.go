@@ -155,5 +155,5 @@ func (c *Console) SaveTrace(rec *record.Record) {
 		c.Warn("the trace is not saved: " + err.Error())
 		return
 	}
-	c.Tell("Saved the trace; `--trace %s` takes it, without running the program.", quote.Word(dated.Paths[0]))
+	c.Tell("Saved the trace. To tune again without running the program, give `--trace %s`.", quote.Word(dated.Paths[0]))
 }

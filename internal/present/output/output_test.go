@@ -93,7 +93,7 @@ func TestEachCommandIsShownItsOwnWay(t *testing.T) {
 		"run":     {"50% slower than POSIX", "HDF5 writes", "Throughput"},
 		"h5perf":  {"IO API=posix hdf5 \n", "HDF5 writes", "Throughput"},
 		"explain": {"chunks loaded", "Reading '1,:' moves", "The box on the chunk grid"},
-		"tune":    {"With a rewrite", "Rewriting with chunk", "The candidates"},
+		"tune":    {"With a rewrite", "Rewriting with chunk", "The layouts and caches tested"},
 		"beff":    {"b_eff = ", "The effective storage", "Bandwidth against size"},
 	} {
 		rec := samples[name]()
@@ -197,7 +197,7 @@ func TestEmitPrintsOnlyTheFix(t *testing.T) {
 	if got, want := out.Terminal(false), emit.Snippet(rec, "c"); got != want {
 		t.Errorf("the output is\n%s\nwant\n%s", got, want)
 	}
-	if got := aside.Terminal(false); !strings.Contains(got, "The workload") || strings.Contains(got, "//") {
+	if got := aside.Terminal(false); !strings.Contains(got, "Time for these reads") || strings.Contains(got, "//") {
 		t.Errorf("standard error is\n%s", got)
 	}
 	err := CheckEmit(presenttest.Pair())

@@ -105,7 +105,7 @@ func TestTheBoxIsDrawnOnlyForAPattern(t *testing.T) {
 
 func TestTunePage(t *testing.T) {
 	p := laidOut(presenttest.Tune(), view.Tune, Tune)
-	hasTitles(t, p, "The candidates", "The fix to paste", "Why", "The figures")
+	hasTitles(t, p, "The layouts and caches tested", "The fix to paste", "Why", "The figures")
 	isCode := func(b doc.Block) bool { return b.Kind == doc.Code }
 	if !slices.ContainsFunc(p.Sections[1].Body, isCode) || slices.ContainsFunc(p.Sections[3].Body, isCode) {
 		t.Error("the fix is not in its own section alone")

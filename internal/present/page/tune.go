@@ -82,10 +82,10 @@ func tunePart(d *Draft, rec *record.Record) {
 
 func (t tuningCharts) candidatesSection() section {
 	s := section{
-		Title: "The candidates",
-		Note: strings.TrimSpace("Longer bars are faster. On the trade-off, down and to the left is better, " +
-			"and each point has its chunk beside it. " + axisOrder(t.subject)),
-		Figures: []figure{{"The whole workload", t.speedups()}},
+		Title: "The layouts and caches tested",
+		Note: strings.TrimSpace("Longer bars are faster. In the trade-off, down and to the left is better, " +
+			"and each point is labelled with its chunk. " + axisOrder(t.subject)),
+		Figures: []figure{{"Speed-up of all patterns together", t.speedups()}},
 	}
 	// The first pattern is set against each other one or, if there is none, against the file's size.
 	patterns := len(atMost(t.rec.Tuning().Patterns, mostCharts))
@@ -136,7 +136,7 @@ func (t tuningCharts) describe(c *record.Candidate) string {
 		words = append(words, "cache "+noZeros.Replace(units.Bytes(c.CacheBytes)))
 	}
 	if c.KeepOpen {
-		words = append(words, "kept open")
+		words = append(words, "file kept open")
 	}
 	return strings.Join(words, "; ")
 }
@@ -165,13 +165,13 @@ func (t tuningCharts) fileSize() cost {
 	u := unitFor(byteUnits, sizes)
 	const roomForLabels = 1.3 // sizes are often alike, and would all lie at the top
 	return cost{
-		axis: chart.Axis{Title: "size on disk in " + u.name, Reach: roomForLabels * slices.Max(sizes) / u.size},
+		axis: chart.Axis{Title: "dataset on disk in " + u.name, Reach: roomForLabels * slices.Max(sizes) / u.size},
 		of:   func(c *record.Candidate) float64 { return float64(c.FileBytes) / u.size },
 	}
 }
 
 func (t tuningCharts) workloadTime() cost {
-	return cost{axis: timeAxis("time of the workload"), of: t.workloadSeconds}
+	return cost{axis: timeAxis("time of all patterns"), of: t.workloadSeconds}
 }
 
 // timeOf returns the cost that is a candidate's time for one pattern.
@@ -192,7 +192,7 @@ const mostPoints = 10
 // tradeOff places the candidates by two of their costs. One that was tried in two roles appears once.
 func (t tuningCharts) tradeOff(x, y cost) chart.Lines {
 	lines := chart.Lines{X: x.axis, Y: y.axis}
-	rest := chart.Series{Name: "others tried", Color: chart.Neutral, NoLine: true}
+	rest := chart.Series{Name: "also tested", Color: chart.Neutral, NoLine: true}
 	shown := map[string]bool{}
 	for _, c := range slices.Concat(t.main, t.others) {
 		point := chart.Point{X: x.of(c), Y: y.of(c), Label: t.describe(c)}
@@ -221,7 +221,7 @@ func (t tuningCharts) seriesOf(c *record.Candidate, point chart.Point) chart.Ser
 func (t tuningCharts) pipelinesSection() section {
 	size := t.fileSize()
 	lines := chart.Lines{X: t.workloadTime().axis, Y: size.axis}
-	rest := chart.Series{Name: "others tried", Color: chart.Neutral, NoLine: true}
+	rest := chart.Series{Name: "also tested", Color: chart.Neutral, NoLine: true}
 	chosen := t.pipelineCandidates()
 	for _, c := range atMost(chosen, mostPoints) {
 		point := chart.Point{X: t.workloadSeconds(c), Y: size.of(c), Label: filtersName(c)}
@@ -239,7 +239,7 @@ func (t tuningCharts) pipelinesSection() section {
 	}
 	return section{
 		Title:   "Compression",
-		Note:    "Each pipeline has its advised chunk, or else its fastest. Down and to the left is better.",
+		Note:    "Each choice of filters is shown with its advised chunk, or else its fastest. Down and to the left is better.",
 		Figures: []figure{{"Time against size", lines}},
 	}
 }
@@ -296,15 +296,15 @@ func priceSection(rec *record.Record) section {
 		bars.Rows = append(bars.Rows, chart.Bar{Label: view.OtherReadName(subject, r)}, bar)
 	}
 	return section{
-		Title:   "What other reads pay",
-		Note:    cmp.Or(view.WorstPrice(subject, c), "By the model, none of these gets clearly slower."),
-		Figures: []figure{{"One read, with nothing in the chunk cache", bars}},
+		Title:   "What happens to other reads",
+		Note:    cmp.Or(view.WorstPrice(subject, c), "By estimate, none of these gets clearly slower."),
+		Figures: []figure{{"Estimated time of one read, with nothing in the chunk cache", bars}},
 	}
 }
 
 // trialsSection compares the candidates on each whole pattern, since their trials differ in size.
 func (t tuningCharts) trialsSection() section {
-	s := section{Title: "Why", Note: "For each whole pattern. Where a trial was a part of it, the model scales it up."}
+	s := section{Title: "Why", Note: "The bytes and the time of each pattern. They are extrapolated where only a part of it was tested."}
 	for i, p := range atMost(t.rec.Tuning().Patterns, mostCharts/2) {
 		var moved []chart.Bar
 		var seconds []float64

@@ -37,7 +37,7 @@ func pricedTuning() *record.Record {
 
 func TestTunePageHasThePriceThePipelinesAndEveryLabel(t *testing.T) {
 	p := laidOut(pricedTuning(), view.Tune, Tune)
-	hasTitles(t, p, "The candidates", "The fix to paste", "What other reads pay", "Compression", "Why", "The figures")
+	hasTitles(t, p, "The layouts and caches tested", "The fix to paste", "What happens to other reads", "Compression", "Why", "The figures")
 	want := []string{"64,16", "64,16; cache 1 MiB", "1,1024; shuffle,gzip:1", "8,8"}
 	if got := labelsOf(p.Sections[0].Figures[1]); !slices.Equal(got, want) {
 		t.Errorf("the trade-off's labels are %q", got)
@@ -60,7 +60,7 @@ func TestAdviceWithoutTrialsHasOnlyItsPrice(t *testing.T) {
 	rec.Candidate(record.Rechunk).Trials = nil
 	rec.Candidate(record.Screened).Trials = nil
 	p := compose(rec, "headline", nil, Tune)
-	hasTitles(t, p, "The candidates", "What other reads pay", "Why")
+	hasTitles(t, p, "The layouts and caches tested", "What happens to other reads", "Why")
 	if got := labelsOf(p.Sections[0].Figures[1]); len(got) != 2 {
 		t.Errorf("the points are %q", got)
 	}
@@ -78,7 +78,7 @@ func TestAFindingNamesItsDataset(t *testing.T) {
 	rec, other := presenttest.Tune(), presenttest.Tune()
 	rec.Title, other.Title = "a.h5:/d", "a.h5:/e"
 	rec.Parts = append(rec.Parts, other)
-	findings := laidOut(rec, view.Tune, Tune).Answer
+	findings := laidOut(rec, view.Tune, Tune).Answer[1:] // The answer for all datasets comes first.
 	if !strings.HasPrefix(findings[0].Text, "a.h5:/d. ") || !strings.HasPrefix(findings[len(findings)-1].Text, "a.h5:/e. ") {
 		t.Errorf("the findings are %v", findings)
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/h5gauge/h5gauge/internal/base/units"
 	"github.com/h5gauge/h5gauge/internal/present/doc"
@@ -11,57 +12,7 @@ import (
 	"github.com/h5gauge/h5gauge/storage"
 )
 
-const fixInProgram = "The fix is in the program that reads or writes the file, and not in its chunks."
-
-// TuneHeadline returns tune's advice in one sentence, and its worst price in another.
-// The gain of joining the program's files follows, if that is advised.
-func TuneHeadline(rec *record.Record) string { return sentences(adviceHeadline(rec), joinGain(rec)) }
-
-func adviceHeadline(rec *record.Record) string {
-	if WasRerun(rec) {
-		return rerunHeadline(rec)
-	}
-	if gains := programGains(rec); gains != "" {
-		return sentences(gains, worstPriceOfAll(rec), followerSentence(rec))
-	}
-	current := rec.Candidate(record.Current)
-	if current == nil {
-		return "The search was cut short, so there is no advice."
-	}
-	if rec.Tuning().Design {
-		return designHeadline(rec)
-	}
-	gain := func(c *record.Candidate) string {
-		text := units.Times(rec.Speedup(c, current).Median) + " as fast"
-		if basis := rec.Basis(c); basis != "measured" {
-			text += " (" + basis + ")"
-		}
-		return text
-	}
-	quick := rec.Candidate(record.NoRewrite)
-	rechunk := cmp.Or(rec.Candidate(record.Rechunk), rec.Candidate(record.RechunkAndCache))
-	switch {
-	case rechunk == nil && quick == nil:
-		return cmp.Or(followerSentence(rec), whyNoAdvice(rec))
-	case rechunk == nil:
-		return fmt.Sprintf("With no rewrite, %s makes this workload %s.", cacheChange(quick), gain(quick))
-	}
-	layout := "as contiguous"
-	if rechunk.Chunk != nil {
-		layout = "with chunk " + rechunk.Chunk.String()
-		if !rechunk.Filters.Equal(current.Filters) {
-			layout = "with " + describeNewLayout(rechunk.Layout, current)
-		}
-	}
-	if rechunk.Role == record.RechunkAndCache {
-		layout += ", and " + cacheChange(rechunk) + ","
-	}
-	text := fmt.Sprintf("Rewriting %s makes this workload %s", layout, gain(rechunk))
-	if quick != nil {
-		text += fmt.Sprintf("; with no rewrite, %s makes it %s", cacheChange(quick), gain(quick))
-	}
-	return sentences(text+".", worstPriceOfAll(rec))
-}
+const fixInProgram = "No other chunk clearly helps: the fix is in the program that reads or writes the file."
 
 // cacheChange names what a program must do to get a candidate's cache.
 func cacheChange(c *record.Candidate) string {
@@ -84,35 +35,30 @@ func whyNoAdvice(rec *record.Record) string {
 	case rec.Tuning().InProgram:
 		return fixInProgram
 	case rec.Tuning().SmallGain > 0:
-		return "No new layout is advised: " + describeSmallGain(rec)
+		return describeSmallGain(rec)
 	case len(flags) > 0:
-		return "What would help is ruled out by " + describeLimits(flags) + "."
+		return describeRuledOut(rec, func(r record.Rejection) bool { return r.Flag != "" })
 	case len(rec.Tuning().Rejections) > 0:
-		return "Some layouts could not be tried, and of the rest none clearly helps."
+		return "Some layouts could not be tested, and none of the others is clearly faster."
 	}
-	return "No other cache or layout clearly helps."
+	return "Keep the current layout and chunk cache: nothing that was tested is clearly faster."
 }
 
 // describeSmallGain says how little the best layout would gain the whole program.
 func describeSmallGain(rec *record.Record) string {
-	return fmt.Sprintf("the best one that was tried would make the whole program only about %s as fast.", units.Times(rec.Tuning().SmallGain))
+	return fmt.Sprintf("Keep the layout: the best other one would make the program only about %s as fast.",
+		units.Times(rec.Tuning().SmallGain))
 }
-
-// onlyInProgram reports whether it is known that no layout helps, and that the fix is in the program.
-func onlyInProgram(rec *record.Record) bool { return rec.Tuning().InProgram && !followsChunks(rec) }
 
 func hasAdvice(rec *record.Record) bool {
 	return slices.ContainsFunc(record.AdviceRoles, func(role string) bool { return rec.Candidate(role) != nil })
 }
 
-// addAdvice adds tune's answers, each with its caveats and rejected candidates, and what they assume.
+// addAdvice adds the figures of each piece of advice, with its caveats and the rejected candidates, and what they assume.
 func addAdvice(d *doc.Document, rec *record.Record, current *record.Candidate) {
-	if onlyInProgram(rec) {
-		d.Add(doc.Finding, fixInProgram+" No other layout clearly helps.")
-		addProgramCauses(d, rec)
-	}
 	for _, part := range adviceParts(rec, current) {
-		d.Add(doc.Finding, part.text)
+		d.Add(doc.Heading, part.title)
+		d.Add(doc.Item, part.text)
 		for _, caveat := range caveats(rec, part.candidate, current) {
 			d.Add(doc.Item, caveat)
 		}
@@ -120,31 +66,48 @@ func addAdvice(d *doc.Document, rec *record.Record, current *record.Candidate) {
 			d.Add(doc.Item, describeRejection(r, current))
 		}
 	}
-	for _, remark := range readerCaveats(rec) {
-		d.Add(doc.Item, remark)
-	}
-	if !onlyInProgram(rec) {
-		addProgramCauses(d, rec)
-	}
+	addProgramCauses(d, rec)
+	addAssumptions(d, rec)
+}
+
+// addAssumptions adds for which program the figures hold, and what they leave out.
+func addAssumptions(d *doc.Document, rec *record.Record) {
+	remarks := readerCaveats(rec)
 	if !isTraced(rec) {
-		d.Add(doc.Text, assumptions(rec))
+		remarks = append(assumptions(rec), remarks...)
+	}
+	if len(remarks) > 0 {
+		d.Add(doc.Heading, "What this assumes")
+	}
+	for _, remark := range remarks {
+		d.Add(doc.Item, remark)
 	}
 }
 
-// addProgramCauses lists the causes that no change to this dataset's layout or cache removes.
+// addProgramCauses adds the programCauses under their heading, if there are any.
 func addProgramCauses(d *doc.Document, rec *record.Record) {
-	addFileFindings(d, rec.Explanation())
+	if causes := programCauses(rec); len(causes) > 0 {
+		d.Add(doc.Heading, "What no chunk or cache can fix")
+		*d = append(*d, causes...)
+	}
+}
+
+// programCauses lists the causes that no change to this dataset's layout or cache removes.
+func programCauses(rec *record.Record) (causes doc.Document) {
+	addFileFindings(&causes, rec.Explanation())
 	for _, p := range rec.Tuning().Patterns {
 		for _, f := range p.Findings {
 			if f.InProgram() {
-				d.Addf(doc.Item, "In the program, for '%s': %s", p.Pattern, f.Text)
+				causes.Addf(doc.Item, "In the program, when %s: %s", accessName(rec, p), f.Text)
 			}
 		}
 	}
+	return causes
 }
 
 // An advicePart is one answer. Its candidate is nil if the answer is that nothing helps.
 type advicePart struct {
+	title      string
 	text       string
 	candidate  *record.Candidate
 	rejections []record.Rejection
@@ -157,12 +120,8 @@ const worthRewriting = 1.1
 // changes both layout and cache.
 func adviceParts(rec *record.Record, current *record.Candidate) []advicePart {
 	rejections := rec.Tuning().Rejections
-	switch {
-	case hasAdvice(rec):
-	case onlyInProgram(rec):
+	if !hasAdvice(rec) {
 		return []advicePart{{rejections: rejections}}
-	default:
-		return []advicePart{{text: whyNoAdvice(rec), rejections: rejections}}
 	}
 	var caches, layouts []record.Rejection
 	for _, r := range rejections {
@@ -179,16 +138,15 @@ func adviceParts(rec *record.Record, current *record.Candidate) []advicePart {
 		change = "With a new layout in the program"
 	}
 	parts := []advicePart{
-		{change + ": " + layoutAdvice(rec, rechunk, current), rechunk, layouts},
-		{"With no rewrite: " + cacheAdvice(rec, quick, current), quick, caches},
+		{change, layoutAdvice(rec, rechunk, current), rechunk, layouts},
+		{"With no rewrite", cacheAdvice(rec, quick, current), quick, caches},
 	}
 	if rechunk == nil || quick != nil && rec.Speedup(rechunk, quick).Median < worthRewriting {
 		slices.Reverse(parts)
 	}
 	both := rec.Candidate(record.RechunkAndCache)
 	if both != nil {
-		text := change + " and a new cache: " + layoutAdvice(rec, both, current)
-		parts = append(parts, advicePart{text: text, candidate: both})
+		parts = append(parts, advicePart{change + " and a new cache", layoutAdvice(rec, both, current), both, nil})
 	}
 	return parts
 }
@@ -198,44 +156,47 @@ func layoutAdvice(rec *record.Record, c, current *record.Candidate) string {
 	if c == nil {
 		return whyNoLayout(rec)
 	}
-	layout := describeNewLayout(c.Layout, current)
+	layout := capitalized(describeNewLayout(c.Layout, current))
 	switch {
 	case c.DefaultCache:
 		layout += ", with the program's cache as it is,"
 	case c.Chunk != nil:
-		layout += " and " + describeCache(c)
+		layout += ", with " + describeCache(c) + ","
 	}
-	basis := "extrapolated"
-	if c.FileMeasured {
-		basis = "measured"
-	}
-	return fmt.Sprintf("%s makes the workload %s. The file goes from %s to %s (%s). "+
-		"By estimate, the library uses up to %s of memory%s.",
-		layout, describeGain(rec, c, current), units.Bytes(current.FileBytes), units.Bytes(c.FileBytes), basis,
+	return fmt.Sprintf("%s makes %s %s. On disk, the dataset goes from %s to %s. HDF5 needs up to about %s of memory.%s",
+		layout, theseAccesses(rec), describeGain(rec, c, current), sizeOnDisk(current, "about "), sizeOnDisk(c, "about "),
 		units.Bytes(c.MemoryBytes), rewriteTime(rec, c))
 }
 
-// rewriteTime returns the end of a sentence, with the time that rechunk takes, or "" if that is not known.
+// sizeOnDisk returns the size of a candidate's dataset, after the mark if that is extrapolated.
+func sizeOnDisk(c *record.Candidate, mark string) string {
+	if c.FileMeasured {
+		return units.Bytes(c.FileBytes)
+	}
+	return mark + units.Bytes(c.FileBytes)
+}
+
+// rewriteTime returns a further sentence, with the time that rechunk takes, or "" if that is not known.
 func rewriteTime(rec *record.Record, c *record.Candidate) string {
 	if rec.Explanation().Created() || !c.RechunkTimed {
 		return ""
 	}
-	return ", and `h5gauge rechunk` takes " + units.Seconds(c.RewriteSeconds)
+	return " `h5gauge rechunk` takes about " + units.Seconds(c.RewriteSeconds) + "."
 }
 
 func whyNoLayout(rec *record.Record) string {
 	flags := slices.DeleteFunc(limitFlags(rec), func(flag string) bool { return flag == record.MaxCacheFlag })
 	switch {
 	case followsChunks(rec):
-		return "the gain is not known, since the program's reads depend on the chunks."
+		return "The gain is not known, since the program's reads depend on the chunks."
 	case rec.Tuning().SmallGain > 0:
-		return "no layout is advised, since " + describeSmallGain(rec)
+		return describeSmallGain(rec)
 	case len(flags) > 0:
-		return "the layouts that would help are ruled out by " + describeLimits(flags) + "."
+		return describeRuledOut(rec, func(r record.Rejection) bool { return slices.Contains(flags, r.Flag) })
 	case rec.Candidate(record.RechunkAndCache) != nil:
-		return "no layout clearly helps by itself."
+		return "No layout is clearly faster without a new cache."
 	}
-	return "no other layout clearly helps."
+	return "No other layout is clearly faster."
 }
 
 // describeNewLayout names a layout, with its filters only where they differ from the current ones.
@@ -253,49 +214,70 @@ func describeNewLayout(l storage.Layout, current *record.Candidate) string {
 	return fmt.Sprintf("chunk %s with filters %s", l.Chunk, l.Filters)
 }
 
+// namedLayout is describeNewLayout to follow "with". The names of the axes follow the chunk, if all have one.
+func namedLayout(rec *record.Record, l storage.Layout) string {
+	text := strings.Replace(describeNewLayout(l, rec.Candidate(record.Current)), " with ", " and ", 1)
+	if axes := axisNames(rec.Tuning().Subject); axes != "" && l.Chunk != nil {
+		return strings.Replace(text, l.Chunk.String(), l.Chunk.String()+" "+axes, 1)
+	}
+	return text
+}
+
+// axisNames returns "(time, lat, lon)", or "" unless every axis has a name.
+func axisNames(s record.Subject) string {
+	if len(s.Axes) != len(s.Shape) || slices.Contains(s.Axes, "") {
+		return ""
+	}
+	return "(" + strings.Join(s.Axes, ", ") + ")"
+}
+
 // cacheAdvice describes a new cache and its gain or, if c is nil, says why there is none.
 func cacheAdvice(rec *record.Record, c, current *record.Candidate) string {
 	if c == nil && slices.Contains(limitFlags(rec), record.MaxCacheFlag) {
-		return "the cache that would help is ruled out by " + record.MaxCacheFlag + "."
+		return describeRuledOut(rec, func(r record.Rejection) bool { return r.Flag == record.MaxCacheFlag })
 	}
 	if c == nil {
-		return "no other cache clearly helps."
+		return "No other chunk cache is clearly faster."
 	}
 	remedy := describeCache(c)
 	if c.KeepOpen {
 		remedy = "keeping the file open, with " + remedy + ","
 	}
-	return fmt.Sprintf("%s makes the workload %s. By estimate, the library uses up to %s of memory.",
-		remedy, describeGain(rec, c, current), units.Bytes(c.MemoryBytes))
+	return fmt.Sprintf("%s makes %s %s. HDF5 needs up to about %s of memory.",
+		capitalized(remedy), theseAccesses(rec), describeGain(rec, c, current), units.Bytes(c.MemoryBytes))
 }
 
 func describeCache(c *record.Candidate) string {
 	if c.CacheBytes == 0 {
 		return "the chunk cache switched off"
 	}
-	return fmt.Sprintf("a cache of %s with %d slots", units.Bytes(c.CacheBytes), c.CacheSlots)
+	return fmt.Sprintf("a chunk cache of %s (%s)", units.Bytes(c.CacheBytes), units.Plural(c.CacheSlots, "hash slot"))
 }
 
 func describeGain(rec *record.Record, c, current *record.Candidate) string {
 	speedup := rec.Speedup(c, current)
 	spread := "too few repeats for an interval"
 	if speedup.Low != nil {
-		spread = "interval " + formatInterval(speedup)
+		spread = "95% interval " + units.Figure(*speedup.Low) + "x to " + units.Figure(*speedup.High) + "x"
 	}
 	return fmt.Sprintf("%s as fast (%s; %s)", units.Times(speedup.Median), rec.Basis(c), spread)
 }
 
-// describeLimits names the limits that the flags lift. Some of the flags set no limit, so those
-// are given in words.
-func describeLimits(flags []string) string {
-	words := map[string]string{
-		"--chunk-cache":   "the reader's cache",
-		"--library":       "other versions of the reader",
-		record.FilterFlag: "its need for a plugin",
+// describeRuledOut says why the fastest of the chosen rejections is no advice. There must be one.
+func describeRuledOut(rec *record.Record, chosen func(record.Rejection) bool) string {
+	rejections := slices.DeleteFunc(slices.Clone(rec.Tuning().Rejections), func(r record.Rejection) bool { return !chosen(r) })
+	best := slices.MaxFunc(rejections, func(a, b record.Rejection) int { return cmp.Compare(a.Speedup, b.Speedup) })
+	switch best.Flag {
+	case record.MaxCacheFlag:
+		return "A larger chunk cache would be faster, but --max-cache does not allow it."
+	case "--chunk-cache":
+		return "Another layout would be faster, but only if every program that reads the file sets a chunk cache."
+	case "--library":
+		return "Another layout would be faster here, but slower with other versions of HDF5 or netCDF."
+	case record.FilterFlag:
+		return "Another filter would be faster, but every program that reads the file would need its plugin."
+	case "--max-growth":
+		return "Another layout would be faster, but the file would grow by more than --max-growth allows."
 	}
-	var names []string
-	for _, flag := range flags {
-		names = append(names, cmp.Or(words[flag], flag))
-	}
-	return doc.List(names)
+	return "Another layout may be faster, but " + best.Flag + " rules it out."
 }

@@ -64,22 +64,32 @@ func TestExplainHeadlineNamesTheWorstPatternThatHasACause(t *testing.T) {
 }
 
 const (
-	withRewrite = "With a rewrite: chunk 1,1024, with the program's cache as it is, makes the workload 10x as fast " +
-		"(measured; interval 10.0-10.0). The file goes from 1.0 MiB to 1.0 MiB (measured). " +
-		"By estimate, the library uses up to 2.0 KiB of memory."
-	withCache = "With no rewrite: a cache of 1.0 MiB with 521 slots makes the workload 2.00x as fast " +
-		"(measured; interval 2.00-2.00). By estimate, the library uses up to 2.0 MiB of memory."
+	withRewrite = "Chunk 1,1024, with the program's cache as it is, makes these reads 10x as fast " +
+		"(measured; 95% interval 10.0x to 10.0x). On disk, the dataset goes from 1.0 MiB to 1.0 MiB. " +
+		"HDF5 needs up to about 2.0 KiB of memory."
+	withCache = "A chunk cache of 1.0 MiB (521 hash slots) makes these reads 2.00x as fast " +
+		"(measured; 95% interval 2.00x to 2.00x). HDF5 needs up to about 2.0 MiB of memory."
 )
 
 func TestTune(t *testing.T) {
 	rec := presenttest.Tune()
 	report := Tune(rec, Options{})
-	says(t, report, "The workload, median of 6 repeats with cold reads",
-		"current|64,16|1.0 KiB|100 ms m|||1.0 MiB m", "new layout|1,1024|1.0 KiB|10.0 ms m|10x|10.0-10.0|1.0 MiB m",
-		"Each pattern", "read '1,:'|current|100 ms m|", "|no rewrite|50.0 ms m|2.00x", withRewrite, withCache)
-	omits(t, report, "|screened")
-	equal(t, TuneHeadline(rec), "Rewriting with chunk 1,1024 makes this workload 10x as fast; "+
-		"with no rewrite, a chunk cache of 1.0 MiB makes it 2.00x as fast.")
+	says(t, report, "Tested: 1,024 reads, each covering one whole row ('1,:')",
+		"Time for these reads, median of 6 repeats, read from storage (cold)",
+		"current|64,16|1.0 KiB|100 ms|||1.0 MiB", "new layout|1,1024|1.0 KiB|10.0 ms|10x|10.0-10.0|1.0 MiB",
+		"With a rewrite", withRewrite, "With no rewrite", withCache)
+	equal(t, report[0].Text, "Rewriting with chunk 1,1024 makes these reads 10x as fast. "+
+		"With no rewrite, a chunk cache of 1.0 MiB makes these reads 2.00x as fast.")
+
+	tuning := rec.Tuning()
+	tuning.Patterns = append(tuning.Patterns, tuning.Patterns[0])
+	for i := range tuning.Candidates {
+		c := &tuning.Candidates[i]
+		c.Trials = append(c.Trials, c.Trials[0])
+	}
+	report = Tune(rec, Options{})
+	says(t, report, "Each pattern", "read '1,:'|current|100 ms|", "|no rewrite|50.0 ms|2.00x")
+	omits(t, report, "|brief test")
 }
 
 func TestTheCacheComesFirstUnlessARewriteAddsMuch(t *testing.T) {
@@ -97,14 +107,14 @@ func TestTuneWithLessAdvice(t *testing.T) {
 	quick.KeepOpen = true
 	quick.Trials[0].Whole = false
 	equal(t, TuneHeadline(rec), "With no rewrite, switching the chunk cache off with the file kept open "+
-		"makes this workload 2.00x as fast (extrapolated).")
-	says(t, Tune(rec, Options{}), "no rewrite|64,16|0 B open|50.0 ms e|2.00x|2.00-2.00|1.0 MiB m",
-		"With no rewrite: keeping the file open, with the chunk cache switched off, makes the workload 2.00x as fast "+
-			"(extrapolated; interval 2.00-2.00). By estimate, the library uses up to 2.0 MiB of memory.",
-		"With a rewrite: no other layout clearly helps.")
+		"makes these reads about 2.00x as fast.")
+	says(t, Tune(rec, Options{}), "no rewrite|64,16|0 B*|~50.0 ms|2.00x|2.00-2.00|1.0 MiB", "With no rewrite",
+		"Keeping the file open, with the chunk cache switched off, makes these reads 2.00x as fast "+
+			"(extrapolated; 95% interval 2.00x to 2.00x). HDF5 needs up to about 2.0 MiB of memory.",
+		"With a rewrite", "No other layout is clearly faster.")
 
 	quick.Role = record.RunnerUp
-	equal(t, TuneHeadline(rec), "No other cache or layout clearly helps.")
+	equal(t, TuneHeadline(rec), "Keep the current layout and chunk cache: nothing that was tested is clearly faster.")
 	omits(t, Tune(rec, Options{}), "The fix to paste")
 
 	rec.Tuning().Candidates = nil

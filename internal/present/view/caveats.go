@@ -3,6 +3,7 @@ package view
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/h5gauge/h5gauge/internal/advice/reader"
 	"github.com/h5gauge/h5gauge/internal/base/units"
@@ -24,7 +25,7 @@ func caveats(rec *record.Record, c, current *record.Candidate) []string {
 	}
 	lines := slowerPatterns(rec, c, current)
 	if !slices.Equal(c.Chunk, current.Chunk) && ignoresAppends(rec.Tuning()) {
-		text := "The dataset can grow, and appending was not weighed: it may be far slower with this chunk."
+		text := "The dataset can grow, and appending was not tested: it may be far slower with this chunk."
 		if !isTraced(rec) {
 			text += " If the file is still being written, describe that with --write."
 		}
@@ -38,8 +39,7 @@ func caveats(rec *record.Record, c, current *record.Candidate) []string {
 		return lines
 	}
 	if !c.DefaultCache {
-		lines = append(lines, "A program that does not set that cache is, by the model, "+asFast(c.FileAlone)+
-			" on the new file.")
+		lines = append(lines, "A program that does not set that cache would be about "+asFast(c.FileAlone)+" on the new file.")
 	}
 	var others []string
 	for _, other := range c.OtherReaders {
@@ -48,12 +48,12 @@ func caveats(rec *record.Record, c, current *record.Candidate) []string {
 		}
 	}
 	if len(others) > 0 {
-		lines = append(lines, fmt.Sprintf("Other versions have other default caches. By the model, "+
-			"the new file alone gains %s with the assumed one, but %s.", units.Times(c.FileAlone), doc.List(others)))
+		lines = append(lines, fmt.Sprintf("The gain depends on the library's version, whose default chunk cache differs. "+
+			"It is an estimated %s with the assumed version, but %s.", units.Times(c.FileAlone), doc.List(others)))
 	}
 	if c.IfReopened > 0 && c.IfReopened*clearlySlower < 1 && !isTraced(rec) {
-		lines = append(lines, "This needs the file to stay open. A program that opens it for each box is, "+
-			"by the model, "+asFast(c.IfReopened)+" on the new file; if yours does, add `reopen` to its patterns.")
+		lines = append(lines, "This needs the file to stay open. A program that opens it for each read or write "+
+			"would be about "+asFast(c.IfReopened)+" on the new file; if yours does, add `reopen` to its patterns.")
 	}
 	return lines
 }
@@ -84,16 +84,16 @@ func slowerPatterns(rec *record.Record, c, current *record.Candidate) []string {
 		before := record.Median(rec.PatternSeconds(current, i))
 		after := record.Median(rec.PatternSeconds(c, i))
 		if after >= clearlySlower*before {
-			slower = append(slower, fmt.Sprintf("%s (from %s to %s)",
-				PatternName(p), units.Seconds(before), units.Seconds(after)))
+			slower = append(slower, fmt.Sprintf("%s, from %s to %s",
+				accessName(rec, p), units.Seconds(before), units.Seconds(after)))
 		}
 	}
 	if len(slower) == 0 {
 		return nil
 	}
-	text := "Slower with this: " + doc.List(slower) + "."
+	text := "Slower with this: " + strings.Join(slower, "; ") + "."
 	if !isTraced(rec) {
-		text += " `weight=N` makes a pattern count for more."
+		text += " If that matters more to you, add `weight=N` to its pattern."
 	}
 	return []string{text}
 }
@@ -107,7 +107,7 @@ func readerCaveats(rec *record.Record) []string {
 			p.OtherVersions = nil
 		}
 		for _, remark := range ReaderRemarks(p) {
-			lines = append(lines, fmt.Sprintf("Not in these times, for '%s': %s", p.Pattern, remark))
+			lines = append(lines, fmt.Sprintf("When %s: %s", accessName(rec, p), remark))
 		}
 	}
 	return lines
@@ -141,27 +141,29 @@ func describeRejection(r record.Rejection, current *record.Candidate) string {
 		if r.Alike > 0 {
 			layout += " and " + units.Plural(r.Alike, "other layout")
 		}
-		return fmt.Sprintf("Could not try %s: %s.", layout, r.Reason)
+		return fmt.Sprintf("Could not test %s: %s.", layout, r.Reason)
 	}
-	basis := "by the model"
+	basis := "estimated"
 	if r.Tried {
-		basis = "in trials"
+		basis = "on a test file"
 	}
 	return fmt.Sprintf("Ruled out: %s could be %s as fast (%s), but %s.",
 		layout, units.Times(r.Speedup), basis, r.Reason)
 }
 
-// assumptions returns a sentence on the program and the cache for which the advice holds.
-func assumptions(rec *record.Record) string {
+// assumptions returns sentences on the program and the cache for which the advice holds.
+func assumptions(rec *record.Record) []string {
 	s := rec.Tuning().Subject
-	program := "a program"
+	library := ""
 	switch s.Library {
 	case reader.NetCDF:
-		program += " on netCDF " + s.LibraryVersions
+		library = "uses netCDF " + s.LibraryVersions + ", and "
 	case reader.HDF5:
-		program += " on HDF5 " + s.LibraryVersions
+		library = "uses HDF5 " + s.LibraryVersions + ", and "
 	}
-	return fmt.Sprintf("This assumes %s, whose chunk cache is now %s with %d slots; "+
-		"if yours differs, give --library or --chunk-cache. Times are those inside the HDF5 library: "+
-		"your program's own time comes on top, so it gains less.", program, units.Bytes(s.CacheBytes), s.CacheSlots)
+	return []string{
+		fmt.Sprintf("Your program %shas a chunk cache of %s (%s). If not, give --library or --chunk-cache.",
+			library, units.Bytes(s.CacheBytes), units.Plural(s.CacheSlots, "hash slot")),
+		"The times are those inside HDF5. Your program's own time comes on top, so the whole program gains less.",
+	}
 }

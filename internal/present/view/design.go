@@ -2,45 +2,39 @@ package view
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/h5gauge/h5gauge/internal/base/units"
 	"github.com/h5gauge/h5gauge/internal/present/doc"
 	"github.com/h5gauge/h5gauge/internal/record"
+	"github.com/h5gauge/h5gauge/internal/record/describe"
 )
 
-// designReport returns tune's report on a dataset that does not exist yet.
+// designReport returns the evidence for the design of a dataset that does not exist yet.
 func designReport(rec *record.Record) doc.Document {
 	var d doc.Document
 	s := rec.Tuning().Subject
-	d.Addf(doc.Text, "A new dataset: %s %s (%s); HDF5 %s", s.Shape, s.TypeName, units.Bytes(s.Dataset().Bytes()), rec.Environment.HDF5)
-	d.Add(doc.Text, describeNames(s))
+	d.Addf(doc.Text, "A new dataset: %s, tested with h5gauge's HDF5 %s", describe.Array(s.Dataset(), s.TypeName), rec.Environment.HDF5)
 	addNotes(&d, rec)
 	baseline := rec.Candidate(record.Current)
-	addWorkloadTimes(&d, rec, baseline)
-	if len(rec.Tuning().Patterns) > 1 {
-		addPatternTimes(&d, rec)
+	addTimes(&d, rec, baseline)
+	if baseline.Chunk == nil {
+		d.Add(doc.Text, "The baseline is contiguous storage.")
+	} else {
+		d.Add(doc.Text, "The baseline is the chunk that h5py would choose.")
 	}
-	addPipelineTimes(&d, rec, baseline)
-	legend := "The baseline is contiguous storage."
-	if baseline.Chunk != nil {
-		legend = "The baseline is the chunk that h5py would choose."
-	}
-	d.Add(doc.Text, sentences(tuneLegend(rec), legend))
-
-	d.Add(doc.Finding, designHeadline(rec))
-	for _, c := range designs(rec) {
-		d.Addf(doc.Item, "%s, the workload takes %s (%s), and the file has %s.", compressionName(c),
-			units.Seconds(rec.WorkloadTime(c).Median), rec.Basis(c), units.Bytes(c.FileBytes))
-	}
-	d.Add(doc.Item, "The values are synthetic, so yours may compress to another size, and at another speed.")
+	d.Add(doc.Item, "The test values are synthetic, so yours may compress to another size, and at another speed.")
 	if other := rec.Candidate(record.Alternative); other != nil {
-		d.Addf(doc.Item, "The code is for the first; --filter %s gives the code for the second.", other.Filters)
+		d.Addf(doc.Item, "For the code %s, add --filter %s.", strings.ToLower(compressionName(other)), other.Filters)
 	}
 	for _, r := range rec.Tuning().Rejections {
 		d.Add(doc.Item, describeRejection(r, baseline))
 	}
 	addProgramCauses(&d, rec)
-	d.Add(doc.Text, assumptions(rec))
+	d.Add(doc.Heading, "What this assumes")
+	for _, text := range assumptions(rec) {
+		d.Add(doc.Item, text)
+	}
 	return d
 }
 
@@ -54,20 +48,28 @@ func designs(rec *record.Record) (found []*record.Candidate) {
 	return found
 }
 
-// designHeadline names the chunk of each design.
-func designHeadline(rec *record.Record) string {
-	var texts []string
+// designSentences names the chunk of each design, with its time and its size.
+func designSentences(rec *record.Record) (texts []string) {
 	for _, c := range designs(rec) {
 		text := fmt.Sprintf("%s, use chunk %s", compressionName(c), c.Chunk)
 		if len(c.Filters) > 0 {
 			text += " and filters " + c.Filters.String()
 		}
+		seconds := units.Seconds(rec.WorkloadTime(c).Median)
+		if !c.Measured() {
+			seconds = "about " + seconds
+		}
+		if len(texts) > 0 { // The first sentence is a page's headline, and has no room for figures.
+			first := designs(rec)[0]
+			text += fmt.Sprintf("; that takes %s in place of %s, and %s on disk in place of %s", seconds,
+				units.Seconds(rec.WorkloadTime(first).Median), sizeOnDisk(c, "about "), units.Bytes(first.FileBytes))
+		}
 		texts = append(texts, text+".")
 	}
 	if len(texts) == 0 {
-		return "No chunk could be tried."
+		return []string{"No chunk could be tested."}
 	}
-	return sentences(texts...)
+	return texts
 }
 
 func compressionName(c *record.Candidate) string {

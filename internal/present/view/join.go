@@ -7,17 +7,28 @@ import (
 	"github.com/h5gauge/h5gauge/internal/base/units"
 	"github.com/h5gauge/h5gauge/internal/present/doc"
 	"github.com/h5gauge/h5gauge/internal/record"
+	"github.com/h5gauge/h5gauge/internal/record/describe"
 )
 
 // joinGain returns a sentence on what joining the program's files would gain, or "" if that is not advised.
 func joinGain(rec *record.Record) string {
-	t := rec.Tuning()
-	if !t.Join.Advised() {
+	j := &rec.Tuning().Join
+	if !j.Advised() {
 		return ""
 	}
-	return fmt.Sprintf("With its %s joined into one, the program would be about %s as fast: %s in place of %s (modelled).",
-		units.Plural(len(t.Join.Files), "file"), units.Times(t.Join.Program),
-		units.Seconds(t.ProgramSeconds/t.Join.Program), units.Seconds(t.ProgramSeconds))
+	bound := "about"
+	if mayGainMore(j) {
+		bound = "at least"
+	}
+	return fmt.Sprintf("With its %s joined into one, the program should be %s %s as fast (estimated).",
+		units.Plural(len(j.Files), "file"), bound, units.Times(j.Program))
+}
+
+// mayGainMore reports whether the program spends much time between its calls. The estimate keeps that time, though
+// joining may remove it, and so is then the low end of what to expect.
+func mayGainMore(j *record.Join) bool {
+	const worthTelling = 1.25
+	return j.ProgramHigh > worthTelling*j.Program
 }
 
 // addJoin adds the advice to join the program's files, if there is any.
@@ -27,24 +38,26 @@ func addJoin(d *doc.Document, rec *record.Record, o Options) {
 		return
 	}
 	d.Add(doc.Heading, "With one file in place of many")
-	d.Add(doc.Finding, joinGain(rec))
-	edit := fmt.Sprintf("The program must then open that one file, once; it now opens a file %s times.", units.Count(j.Opens))
+	seconds := rec.Tuning().ProgramSeconds
+	estimate := fmt.Sprintf("The program would take about %s in place of %s.", units.Seconds(seconds/j.Program), units.Seconds(seconds))
+	if mayGainMore(j) {
+		estimate += fmt.Sprintf(" That counts only the time saved in opening and reading the files. If the program's other work "+
+			"between its HDF5 calls is also done for each file, it becomes about %s as fast.", units.Times(j.ProgramHigh))
+	}
+	d.Add(doc.Item, estimate)
+	edit := fmt.Sprintf("You must edit the program to open that one file, once; it now opens a file %s times.", units.Count(j.Opens))
 	if j.JoinedReads < j.Reads {
-		edit += fmt.Sprintf(" It must also read each series in one call, which makes %s of its %s.",
+		edit += fmt.Sprintf(" It must also read each series in one call, which makes %s in place of %s.",
 			units.Plural(int(j.JoinedReads), "read"), units.Count(j.Reads))
 	}
 	d.Add(doc.Item, edit)
-	const worthTelling = 1.25
-	if j.ProgramHigh > worthTelling*j.Program {
-		d.Add(doc.Item, fmt.Sprintf("If its time between calls also goes to handling the files, it gains about %s.",
-			units.Times(j.ProgramHigh)))
-	}
+	subject := record.Subject{Shape: j.Shape, Axes: j.Axes}
 	layout := "contiguous storage"
 	if len(j.Chunk) > 0 {
-		layout = "chunk " + j.Chunk.String()
+		layout = sentences("chunk "+j.Chunk.String(), axisNames(subject))
 	}
-	price := WorstPrice(record.Subject{Shape: j.Shape, Axes: j.Axes}, &record.Candidate{OtherReads: j.OtherReads})
-	d.Add(doc.Item, sentences(fmt.Sprintf("%s gets the shape %s, with %s.", j.Name, j.Shape, layout), price))
+	price := WorstPrice(subject, &record.Candidate{OtherReads: j.OtherReads})
+	d.Add(doc.Item, sentences(fmt.Sprintf("%s gets the shape %s, with %s.", j.Name, describe.Shape(j.Shape), layout), price))
 	if j.ByName {
 		d.Add(doc.Item, "No coordinate orders the files, so they are joined in the order of the arguments.")
 	}

@@ -15,8 +15,8 @@ func WorstPrice(s record.Subject, c *record.Candidate) string {
 	if !found {
 		return ""
 	}
-	return fmt.Sprintf("Reading %s becomes %s as slow (from %s to %s, by the model).", OtherReadName(s, worst),
-		units.Times(worst.Slowdown()), units.Seconds(worst.BeforeSeconds), units.Seconds(worst.AfterSeconds))
+	return fmt.Sprintf("With the new layout, reading %s becomes %s as slow (estimated: from %s to %s).",
+		OtherReadName(s, worst), units.Times(worst.Slowdown()), units.Seconds(worst.BeforeSeconds), units.Seconds(worst.AfterSeconds))
 }
 
 // worstPriceOfAll is WorstPrice for the worst of the layouts that a record and its parts advise.
@@ -35,7 +35,7 @@ func worstPriceOfAll(rec *record.Record) string {
 		most = worst.Slowdown()
 		text = WorstPrice(part.Tuning().Subject, c)
 		if len(rec.Parts) > 0 {
-			text = "In " + part.Tuning().Subject.Name + ", r" + strings.TrimPrefix(text, "R")
+			text = strings.Replace(text, "layout", "layout of "+part.Tuning().Subject.Name, 1)
 		}
 	}
 	return text
@@ -46,13 +46,13 @@ func worstPriceOfAll(rec *record.Record) string {
 func otherReadCaveats(rec *record.Record, c *record.Candidate) []string {
 	if len(c.OtherReads) == 0 {
 		if isTraced(rec) {
-			return []string{"Only this program's use was weighed; one that reads the file in another way may be slower."}
+			return []string{"Only this program was considered; one that reads the file in another way may be slower."}
 		}
 		return nil
 	}
 	subject := rec.Tuning().Subject
 	lines := []string{cmp.Or(WorstPrice(subject, c),
-		"By the model, no slice or line along an axis gets clearly slower to read, nor does the whole.")}
+		"By estimate, reading a slice, a line along an axis or the whole dataset does not get clearly slower.")}
 	least := 1.0
 	if own, found := record.WorstRead(c.OtherReads); found {
 		least = own.Slowdown()
@@ -64,7 +64,7 @@ func otherReadCaveats(rec *record.Record, c *record.Candidate) []string {
 		worst, found := record.WorstRead(other.OtherReads)
 		rival := other.Role == record.RunnerUp && other.DefaultCache == c.DefaultCache && other.Filters.Equal(c.Filters)
 		if rival && other.Chunk != nil && found && worst.Slowdown() > anotherGain*least {
-			return append(lines, fmt.Sprintf("Chunk %s was faster in the trials, but would make reading %s %s as slow.",
+			return append(lines, fmt.Sprintf("Chunk %s was faster on the test files, but would make reading %s %s as slow.",
 				other.Chunk, OtherReadName(subject, worst), units.Times(worst.Slowdown())))
 		}
 	}
@@ -82,7 +82,7 @@ func OtherReadName(s record.Subject, r record.OtherRead) string {
 	}
 	switch {
 	case r.Kind == record.LineRead && name != "":
-		return "one point along all of " + name
+		return "all of " + name + " at one point"
 	case r.Kind == record.LineRead:
 		return "one line " + indexText(len(s.Shape), r.Axis, ":", "i")
 	case len(s.Shape) == 1:

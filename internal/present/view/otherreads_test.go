@@ -17,8 +17,8 @@ func tracedTune() *record.Record {
 	return rec
 }
 
-func TestTheWorstPriceIsInTheHeadlineAndTheSummary(t *testing.T) {
-	const want = "Reading one time step becomes 49x as slow (from 10.0 ms to 490 ms, by the model)."
+func TestTheWorstPriceIsInTheHeadlineThatLeadsTheReport(t *testing.T) {
+	const want = "With the new layout, reading one time step becomes 49x as slow (estimated: from 10.0 ms to 490 ms)."
 	for _, rec := range []*record.Record{presenttest.Tune(), tracedTune()} {
 		rec.Tuning().Subject.Axes = []string{"time", "channel"}
 		c := rec.Candidate(record.Rechunk)
@@ -32,7 +32,7 @@ func TestTheWorstPriceIsInTheHeadlineAndTheSummary(t *testing.T) {
 		if got := TuneHeadline(rec); !strings.HasSuffix(got, want) {
 			t.Errorf("the headline is %q", got)
 		}
-		says(t, Tune(rec, Options{}), want)
+		equal(t, Tune(rec, Options{})[0].Text, TuneHeadline(rec))
 	}
 }
 
@@ -43,7 +43,7 @@ func TestAReaderThatFollowsTheChunksIsSentToRerun(t *testing.T) {
 	tuning.Candidates = tuning.Candidates[:1]
 	report := Tune(rec, Options{})
 	says(t, report, readsDependOnChunks, "h5gauge tune --rerun --apply data.rechunked.h5 -- python a.py")
-	omits(t, report, "helps")
+	omits(t, report, "clearly")
 	equal(t, TuneHeadline(rec), readsDependOnChunks)
 
 	tuning.ChunkFixed = true

@@ -26,52 +26,50 @@ func eachPart(rec *record.Record, report func(*record.Record) doc.Document) doc.
 	return d
 }
 
-// programGains returns a sentence on what each kind of advice gains for the whole traced program, or "" if there is
-// none.
-func programGains(rec *record.Record) string {
+// programGains returns a sentence for each kind of advice, on what it gains for the whole traced program.
+func programGains(rec *record.Record) (gains []string) {
 	kinds := []struct {
 		role    string
 		created bool
-		words   string
+		several string // the advice, if it is for several datasets
 	}{
-		{record.Rechunk, false, "with a rewrite"},
-		{record.Rechunk, true, "if it creates its datasets in the new layout"},
-		{record.RechunkAndCache, false, "with a rewrite and a new cache"},
-		{record.RechunkAndCache, true, "with the new layout and cache for what it creates"},
-		{record.NoRewrite, false, "with no rewrite"},
-		{record.NoRewrite, true, "with the new cache for what it creates"},
+		{record.Rechunk, false, "Rewriting its datasets with new chunks"},
+		{record.Rechunk, true, "Creating its datasets with new chunks"},
+		{record.NoRewrite, false, "With no rewrite, new chunk caches"},
+		{record.NoRewrite, true, "New chunk caches for the datasets that it creates"},
+		{record.RechunkAndCache, false, "Rewriting its datasets with new chunks, and new chunk caches,"},
+		{record.RechunkAndCache, true, "Creating its datasets with new chunks, and new chunk caches,"},
 	}
-	var gains []string
 	for _, kind := range kinds {
-		parts := rec.WithParts()
-		i := slices.IndexFunc(parts, func(part *record.Record) bool {
+		parts := slices.DeleteFunc(slices.Clone(rec.WithParts()), func(part *record.Record) bool {
 			c := part.Candidate(kind.role)
-			return c != nil && c.Program > 0 && part.Explanation().Created() == kind.created
+			return c == nil || c.Program <= 0 || part.Explanation().Created() != kind.created
 		})
-		if i >= 0 {
-			gains = append(gains, describeProgramGain(parts[i].Candidate(kind.role))+" "+kind.words)
+		if len(parts) == 0 {
+			continue
 		}
+		c := parts[0].Candidate(kind.role)
+		change := kind.several
+		if len(parts) == 1 {
+			change = describeChange(parts[0], c)
+		}
+		gains = append(gains, fmt.Sprintf("%s would make the program about %s as fast.", change, units.Times(c.Program)))
 	}
-	if len(gains) == 0 {
-		return ""
-	}
-	return fmt.Sprintf("The whole program, which took %s, becomes %s.",
-		units.Seconds(rec.Explanation().ProgramSeconds), strings.Join(gains, "; "))
+	return gains
 }
 
-func describeProgramGain(c *record.Candidate) string {
-	return "about " + units.Times(c.Program) + " as fast"
-}
-
-// addProgramGains adds those gains, the worst price of the rewrite, and what the gains rest on.
+// addProgramGains adds those gains, and what they rest on.
 func addProgramGains(d *doc.Document, rec *record.Record) {
 	gains := programGains(rec)
-	if gains == "" {
+	if len(gains) == 0 {
 		return
 	}
-	d.Add(doc.Heading, "In all")
-	d.Add(doc.Finding, sentences(gains, worstPriceOfAll(rec), followerSentence(rec)))
-	d.Add(doc.Item, "That scales the traced time of these datasets by the trials, and leaves all other time as it is.")
+	d.Add(doc.Heading, "The whole program")
+	for _, gain := range gains {
+		d.Add(doc.Item, gain)
+	}
+	d.Addf(doc.Item, "The program took %s. Its gain is an estimate: the time of its reads and writes shrinks as it did on "+
+		"the test files, and all its other time stays.", units.Seconds(rec.Explanation().ProgramSeconds))
 	if mayWait(rec) {
 		d.Add(doc.Item, "The program is parallel, and spends time between its calls. It gains less if it is then "+
 			"waiting for other work; `h5gauge tune --rerun` measures the gain.")
@@ -92,8 +90,7 @@ func sentences(texts ...string) string {
 	return strings.Join(slices.DeleteFunc(texts, func(text string) bool { return text == "" }), " ")
 }
 
-const readsDependOnChunks = "The program's reads depend on the chunks, so one trace cannot tell what another chunk " +
-	"would gain. `h5gauge tune --rerun` measures that."
+const readsDependOnChunks = "The program's reads depend on the chunks, so only `h5gauge tune --rerun` can judge another chunk."
 
 // followerSentence says that the reads of some dataset depend on its chunks, or is "" if none do.
 func followerSentence(rec *record.Record) string {

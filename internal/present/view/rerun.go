@@ -3,9 +3,7 @@ package view
 import (
 	"fmt"
 	"slices"
-	"strings"
 
-	"github.com/h5gauge/h5gauge/internal/advice/emit"
 	"github.com/h5gauge/h5gauge/internal/base/units"
 	"github.com/h5gauge/h5gauge/internal/present/doc"
 	"github.com/h5gauge/h5gauge/internal/record"
@@ -14,18 +12,17 @@ import (
 // WasRerun reports whether a tuning's advice comes from running the program again.
 func WasRerun(rec *record.Record) bool { return len(rec.Tuning().Reruns) > 0 }
 
-// rerunReport is tune's report where the program's own times decide. It leaves out the trials, which only suggested
+// rerunReport follows tune's answer where the program's own times decide. It leaves out the trials, which only suggested
 // what to run.
 func rerunReport(rec *record.Record, o Options) doc.Document {
 	var d doc.Document
-	d.Add(doc.Finding, rerunHeadline(rec))
 	addRerunAdvice(&d, rec)
 	addRerunTimes(&d, rec)
 	var notes []string
 	for _, part := range rec.WithParts() {
 		var advice doc.Document
 		addUntriedAdvice(&advice, part)
-		addProgramCauses(&advice, part)
+		advice = append(advice, programCauses(part)...)
 		if len(advice) > 0 {
 			d.Add(doc.Heading, part.Title)
 			d = append(d, advice...)
@@ -37,26 +34,32 @@ func rerunReport(rec *record.Record, o Options) doc.Document {
 	for _, note := range notes {
 		d.Add(doc.Text, note)
 	}
-	if fix := TuneFix(rec, o); len(fix) > 0 {
-		d.Add(doc.Heading, "The fix to paste; --emit gives it for "+doc.List(emit.Forms()))
-		d = append(d, fix...)
-	}
+	addFix(&d, TuneFix(rec, o))
 	addJoin(&d, rec, o)
 	return d
 }
 
-// rerunHeadline gives the best measured gain.
-func rerunHeadline(rec *record.Record) string {
+// rerunSentences gives the measured gains, the best first.
+func rerunSentences(rec *record.Record) (texts []string) {
 	t := rec.Tuning()
 	if i := slices.IndexFunc(t.Reruns, func(r record.Rerun) bool { return r.ChangesOutput }); i >= 0 {
-		return fmt.Sprintf("The program's output changes with %s, so there is no advice.", RerunName(rec, &t.Reruns[i]))
+		return []string{fmt.Sprintf("The program's output changes with %s, so there is no advice.", RerunName(rec, &t.Reruns[i]))}
 	}
-	advice := rerunAdvice(t)
-	if len(advice) == 0 {
-		return fmt.Sprintf("Nothing that was tried makes the program clearly faster than its %s (measured).",
-			units.Seconds(record.Median(t.Reruns[0].Times())))
+	for _, r := range rerunAdvice(t) {
+		change := RerunName(rec, r)
+		if changed := len(changedLayouts(rec, r)); changed > 1 {
+			change = "new layouts for " + units.Plural(changed, "dataset")
+		}
+		if r.Role == record.NoRewrite {
+			change += " and no rewrite"
+		}
+		texts = append(texts, fmt.Sprintf("With %s, the program is %s as fast.", change, units.Times(r.Gain(&t.Reruns[0]).Median)))
 	}
-	return describeRerunGain(rec, advice[0])
+	if len(texts) == 0 {
+		return []string{fmt.Sprintf("Nothing that was tested makes the program clearly faster than its %s (measured).",
+			units.Seconds(record.Median(t.Reruns[0].Times())))}
+	}
+	return texts
 }
 
 // rerunAdvice returns the reruns that are advice, the fastest first.
@@ -79,20 +82,20 @@ func describeRerunGain(rec *record.Record, r *record.Rerun) string {
 	if !r.HasInterval() {
 		spread = "the few runs range from"
 	}
-	change := RerunName(rec, r)
+	change := "After the rewrite"
 	if r.Role == record.NoRewrite {
-		change += " and no rewrite"
+		change = "With " + RerunName(rec, r)
 	}
-	return fmt.Sprintf("With %s, the program is %s as fast: %s in place of %s (measured; %s %s to %s).",
-		change, units.Times(gain.Median), units.Seconds(record.Median(r.Times())),
+	return fmt.Sprintf("%s, the program takes %s in place of %s (measured; %s %s to %s as fast).",
+		change, units.Seconds(record.Median(r.Times())),
 		units.Seconds(record.Median(current.Times())), spread, units.Times(*gain.Low), units.Times(*gain.High))
 }
 
-// addRerunAdvice adds the second piece of advice, if there is one, and what a new layout costs.
+// addRerunAdvice adds the times of each piece of advice, and what a new layout costs.
 func addRerunAdvice(d *doc.Document, rec *record.Record) {
 	t := rec.Tuning()
-	if advice := rerunAdvice(t); len(advice) > 1 {
-		d.Add(doc.Item, describeRerunGain(rec, advice[1]))
+	for _, r := range rerunAdvice(t) {
+		d.Add(doc.Item, describeRerunGain(rec, r))
 	}
 	won := t.Rerun(record.Rechunk)
 	if won == nil {
@@ -138,10 +141,7 @@ func changedLayouts(rec *record.Record, r *record.Rerun) (names []string) {
 		if current == nil || layout.SameLayout(current.Layout) {
 			continue
 		}
-		name := describeNewLayout(layout, current)
-		if axes := subject.Axes; len(axes) == len(layout.Chunk) && len(axes) > 0 && !slices.Contains(axes, "") {
-			name += " (" + strings.Join(axes, ", ") + ")"
-		}
+		name := namedLayout(part, layout)
 		if slices.ContainsFunc(rec.Parts, func(other *record.Record) bool { return !other.Tuning().Created() }) {
 			name += " for " + subject.Name
 		}
@@ -153,7 +153,7 @@ func changedLayouts(rec *record.Record, r *record.Rerun) (names []string) {
 func addRerunTimes(d *doc.Document, rec *record.Record) {
 	t := rec.Tuning()
 	current := &t.Reruns[0]
-	table := d.AddTable("The program's wall time", 1, "with", "runs", "time", "speed-up", "files")
+	table := d.AddTable("The program's wall time", 1, "with", "runs", "median\ntime", "speed-up", "file\nsize")
 	var excluded []string
 	for i := range t.Reruns {
 		r := &t.Reruns[i]
@@ -198,7 +198,8 @@ func addUntriedAdvice(d *doc.Document, part *record.Record) {
 		case record.RechunkAndCache:
 			change += " and " + cacheChange(c)
 		}
-		d.Addf(doc.Item, "Not run: with %s for %s, the program would be about %s as fast (modelled).",
+		d.Addf(doc.Item, "With %s for %s, the program would be about %s as fast. "+
+			"That is an estimate, since it needs an edit of the program.",
 			change, part.Tuning().Subject.Name, units.Times(c.Program))
 	}
 }

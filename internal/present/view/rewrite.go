@@ -10,16 +10,32 @@ import (
 	"github.com/h5gauge/h5gauge/internal/base/units"
 	"github.com/h5gauge/h5gauge/internal/present/doc"
 	"github.com/h5gauge/h5gauge/internal/record"
+	"github.com/h5gauge/h5gauge/internal/record/describe"
 	"github.com/h5gauge/h5gauge/internal/rewrite"
 )
 
 // shownRewrites is how many datasets, and how many notes, the report of a rewrite lists.
 const shownRewrites = 40
 
-// Rewrite returns the report of rechunk on one file.
+// Rewrite returns the report of rechunk on one file: what was written, and then the datasets and the notes.
 func Rewrite(r rewrite.Result) doc.Document {
 	var d doc.Document
-	addRewrittenDatasets(&d, r)
+	if r.DryRun {
+		d.Addf(doc.Finding, "Nothing was written (--dry-run). Writing %s would take about %s. The file would have about %s; %s.",
+			r.Out, units.Seconds(r.Seconds), units.Bytes(r.OutBytes), inputSize(r))
+		d.Add(doc.Item, rewriteNeeds(r))
+	} else {
+		d.Addf(doc.Finding, "Wrote %s in %s. %s The file has %s; %s.",
+			r.Out, units.Seconds(r.Seconds), verificationVerdict(r), units.Bytes(r.OutBytes), inputSize(r))
+		d.Add(doc.Item, describeLeftOut(r.LeftOut))
+	}
+	d.Add(doc.Item, describeJoined(r.Joined))
+	var rows []*datasetSum
+	for _, o := range r.Datasets {
+		rows = append(rows, &datasetSum{Outcome: o})
+	}
+	addLargestErrors(&d, rows)
+	addDatasetSums(&d, rows, r.DryRun)
 	for i, note := range r.Notes {
 		if i == shownRewrites {
 			d.Addf(doc.Item, "--json has %s.", units.Plural(len(r.Notes)-i, "more note"))
@@ -27,50 +43,28 @@ func Rewrite(r rewrite.Result) doc.Document {
 		}
 		d.Add(doc.Item, note)
 	}
-	if r.DryRun {
-		d.Add(doc.Finding, rewritePlan(r))
-		return d
-	}
-	d.Addf(doc.Finding, "Wrote %s in %s: %s, from %s. %s",
-		r.Out, units.Seconds(r.Seconds), units.Bytes(r.OutBytes), units.Bytes(r.InBytes), describeVerification(r))
-	for _, o := range r.Datasets {
-		if o.Loss != nil {
-			d.Addf(doc.Item, "%s: the largest error is %.4g.", o.Name, o.MaxError)
-		}
-	}
-	return d
+	return withNetCDFNames(d)
 }
 
-func addRewrittenDatasets(d *doc.Document, r rewrite.Result) {
-	after := "after"
-	if r.DryRun {
-		after = "after\n(estimate)"
+// inputSize returns a clause on the size of the file or files that were read.
+func inputSize(r rewrite.Result) string {
+	if r.Joined != nil || slices.ContainsFunc(r.Datasets, func(o rewrite.Outcome) bool { return o.Virtual }) {
+		return "the input files have " + units.Bytes(r.InBytes) + " together"
 	}
-	table := d.AddTable(rewriteTitle(r), 4, "dataset", "old chunk", "new chunk", "filters", "before", after, "passes")
-	for i, o := range r.Datasets {
-		if i == shownRewrites {
-			table.Add(fmt.Sprintf("and %s more", units.Count(int64(len(r.Datasets)-i))))
-			break
-		}
-		oldChunk := chunkOrContiguous(o.OldChunk)
-		if o.Virtual {
-			oldChunk = "virtual"
-		}
-		table.Add(o.Name, oldChunk, chunkOrContiguous(o.Chunk), o.Filters.String(),
-			units.Bytes(o.InBytes), units.Bytes(o.OutBytes), fmt.Sprint(o.Passes))
-	}
+	return r.In + " has " + units.Bytes(r.InBytes)
 }
 
-func rewriteTitle(r rewrite.Result) string {
-	if r.Joined == nil {
-		return r.In
+// describeJoined returns a sentence on how the inputs of a join lie in its output, or "" if j is nil.
+func describeJoined(j *rewrite.Joined) string {
+	if j == nil {
+		return ""
 	}
-	verb := "joined"
-	if r.Joined.Stacked {
-		verb = "stacked"
+	how := "joined along axis"
+	if j.Stacked {
+		how = "stacked along the new axis"
 	}
-	return fmt.Sprintf("%s %s along axis %s, which has the length %s",
-		units.Plural(len(r.Joined.Inputs), "file"), verb, r.Joined.Axis, units.Count(r.Joined.Length))
+	return fmt.Sprintf("The output is %s %s %s, whose length is then %s.",
+		units.Plural(len(j.Inputs), "file"), how, j.Axis, units.Count(j.Length))
 }
 
 func chunkOrContiguous(chunk []int64) string {
@@ -80,34 +74,33 @@ func chunkOrContiguous(chunk []int64) string {
 	return units.List(chunk)
 }
 
-// rewritePlan returns the finding of a dry run.
-func rewritePlan(r rewrite.Result) string {
-	text := fmt.Sprintf("Nothing was written. %s would take about %s and have about %s, from %s.",
-		r.Out, units.Seconds(r.Seconds), units.Bytes(r.OutBytes), units.Bytes(r.InBytes))
+// rewriteNeeds returns sentences on the memory and the temporary file of a dry run, or "" if it changes no dataset.
+func rewriteNeeds(r rewrite.Result) string {
 	if len(r.Datasets) == 0 {
-		return text
+		return ""
+	}
+	text := "It needs no temporary file."
+	if r.TemporaryBytes > 0 {
+		text = fmt.Sprintf("It needs a temporary file of %s.", units.Bytes(r.TemporaryBytes))
 	}
 	largest := slices.MaxFunc(r.Datasets, func(a, b rewrite.Outcome) int { return cmp.Compare(a.InBytes, b.InBytes) })
 	if largest.Block != nil {
-		text += fmt.Sprintf(" %s goes in blocks of %s on %s. The buffers take up to %s of memory.",
-			largest.Name, units.List(largest.Block), units.Plural(largest.Threads, "thread"),
-			units.Bytes(r.MemoryBytes))
+		text += fmt.Sprintf(" Its buffers take up to %s of memory: %s is copied %s elements at a time, on %s.",
+			units.Bytes(r.MemoryBytes), largest.Name, describe.Shape(largest.Block), units.Plural(largest.Threads, "thread"))
 	}
-	if r.TemporaryBytes > 0 {
-		return text + fmt.Sprintf(" Two passes need a temporary file of %s.", units.Bytes(r.TemporaryBytes))
-	}
-	return text + " It needs no temporary file."
+	return text
 }
 
-func describeVerification(r rewrite.Result) string {
-	if len(r.LeftOut) == 0 {
-		return verificationVerdict(r)
+// describeLeftOut returns a sentence on what the output lacks, or "" if that is nothing.
+func describeLeftOut(leftOut []string) string {
+	if len(leftOut) == 0 {
+		return ""
 	}
-	shown := strings.Join(r.LeftOut[:min(len(r.LeftOut), shownLeftOut)], "; ")
-	if more := len(r.LeftOut) - shownLeftOut; more > 0 {
+	shown := strings.Join(leftOut[:min(len(leftOut), shownLeftOut)], "; ")
+	if more := len(leftOut) - shownLeftOut; more > 0 {
 		shown += fmt.Sprintf("; and %d more, which --json names", more)
 	}
-	return fmt.Sprintf("%s It leaves out what no reader can reach: %s.", verificationVerdict(r), shown)
+	return "The output leaves out what no reader can reach: " + shown + "."
 }
 
 const shownLeftOut = 3
@@ -123,9 +116,9 @@ func verificationVerdict(r rewrite.Result) string {
 	case r.ReadBack && r.Altered > 0:
 		return "It was read back, but netCDF-4 cannot hold all of the input as it is; see the warnings."
 	case r.ReadBack:
-		return "A lossy filter changed these values; all else equals the input."
+		return "It was read back: a lossy filter changed values, and all else equals the input."
 	}
-	return "It was not verified."
+	return "It was not verified (--no-verify)."
 }
 
 // CheckRechunkAdvice says why a result has no layout that rechunk could apply.

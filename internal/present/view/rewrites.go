@@ -18,20 +18,33 @@ func Rewrites(b *rewrite.Batch) doc.Document {
 	var d doc.Document
 	if written := slices.DeleteFunc(slices.Clone(b.Files), func(a rewrite.Attempt) bool { return !a.Written() }); len(written) > 0 {
 		datasets := sumDatasets(written)
+		d.Add(doc.Finding, batchFinding(b, written))
+		d.Add(doc.Item, batchNeeds(b, written))
+		d.Add(doc.Item, describeSkipped(b))
+		addLargestErrors(&d, datasets)
 		addDatasetSums(&d, datasets, b.DryRun)
 		addRemarks(&d, b.Remarks(func(a rewrite.Attempt) []string { return a.Notes }))
 		addRemarks(&d, b.Remarks(leftOutOf))
-		d.Add(doc.Finding, batchFinding(b, written))
-		for _, sum := range datasets {
-			if sum.Loss != nil {
-				d.Addf(doc.Item, "%s: the largest error is %.4g.", sum.Name, sum.MaxError)
-			}
+	} else {
+		d.Add(doc.Finding, describeSkipped(b))
+	}
+	return withNetCDFNames(d)
+}
+
+func describeSkipped(b *rewrite.Batch) string {
+	if b.Skipped == 0 {
+		return ""
+	}
+	return fmt.Sprintf("Skipped %s whose output was there already.", units.Plural(b.Skipped, "file"))
+}
+
+// addLargestErrors says by how much a lossy filter changed each dataset.
+func addLargestErrors(d *doc.Document, sums []*datasetSum) {
+	for _, sum := range sums {
+		if sum.Loss != nil {
+			d.Addf(doc.Item, "In the values of %s, the largest error is %.4g.", sum.Name, sum.MaxError)
 		}
 	}
-	if b.Skipped > 0 {
-		d.Addf(doc.Finding, "Skipped %s whose output was there already.", units.Plural(b.Skipped, "file"))
-	}
-	return d
 }
 
 // RewritesWarnings returns the warnings of all files, with like ones joined.
@@ -48,7 +61,7 @@ func RewritesWarnings(b *rewrite.Batch) (warnings []string) {
 
 func leftOutOf(a rewrite.Attempt) (sentences []string) {
 	for _, what := range a.LeftOut {
-		sentences = append(sentences, "The output leaves out what no reader can reach: "+what+".")
+		sentences = append(sentences, describeLeftOut([]string{what}))
 	}
 	return sentences
 }
@@ -75,7 +88,7 @@ func addRemarks(d *doc.Document, remarks []rewrite.Remark) {
 // the largest error.
 type datasetSum struct {
 	rewrite.Outcome
-	files int64
+	files int64 // 0 in the report of one file
 }
 
 func sumDatasets(files []rewrite.Attempt) (sums []*datasetSum) {
@@ -101,37 +114,68 @@ func sumDatasets(files []rewrite.Attempt) (sums []*datasetSum) {
 	return sums
 }
 
+// addDatasetSums adds the table of the rewritten datasets, if there are any.
 func addDatasetSums(d *doc.Document, sums []*datasetSum, dryRun bool) {
-	after := "after"
-	if dryRun {
-		after = "after\n(estimate)"
+	if len(sums) == 0 {
+		return
 	}
-	table := d.AddTable("", 4, "dataset", "old chunk", "new chunk", "filters", "files", "before", after, "passes")
+	caption := "The rewritten datasets, each with its own size on disk"
+	newSize := "new size"
+	if dryRun {
+		newSize += "\n(estimate)"
+		caption = "The datasets to rewrite, each with its own size on disk"
+	}
+	header := []string{"dataset", "old chunk\n(elements)", "new chunk\n(elements)", "filters"}
+	if sums[0].files > 0 {
+		caption += ", summed over its files"
+		header = append(header, "files")
+	}
+	header = append(header, "old size", newSize)
+	table := d.AddTable(caption, 4, header...)
 	for i, sum := range sums {
 		if i == shownRewrites {
 			table.Add(fmt.Sprintf("and %s more", units.Count(int64(len(sums)-i))))
-			return
+			break
 		}
-		table.Add(sum.Name, chunkOrContiguous(sum.OldChunk), chunkOrContiguous(sum.Chunk), sum.Filters.String(),
-			units.Count(sum.files), units.Bytes(sum.InBytes), units.Bytes(sum.OutBytes), fmt.Sprint(sum.Passes))
+		oldChunk := chunkOrContiguous(sum.OldChunk)
+		if sum.Virtual {
+			oldChunk = "virtual"
+		}
+		cells := []string{sum.Name, oldChunk, chunkOrContiguous(sum.Chunk), sum.Filters.String()}
+		if sum.files > 0 {
+			cells = append(cells, units.Count(sum.files))
+		}
+		table.Add(append(cells, units.Bytes(sum.InBytes), units.Bytes(sum.OutBytes))...)
+	}
+	if i := slices.IndexFunc(sums, func(sum *datasetSum) bool { return sum.Passes > 1 }); i >= 0 {
+		d.Addf(doc.Item, "%s takes two passes, through a temporary file. A larger --max-memory may allow one.", sums[i].Name)
 	}
 }
 
 func batchFinding(b *rewrite.Batch, written []rewrite.Attempt) string {
 	files := units.Plural(len(written), "file")
-	sizes := fmt.Sprintf("%s, from %s", units.Bytes(b.OutBytes), units.Bytes(b.InBytes))
+	if b.DryRun {
+		return fmt.Sprintf("Nothing was written (--dry-run). Writing %s would take about %s. "+
+			"Together they would have about %s; their inputs have %s.",
+			files, units.Seconds(b.Seconds), units.Bytes(b.OutBytes), units.Bytes(b.InBytes))
+	}
+	return fmt.Sprintf("Wrote %s in %s. %s Together the files have %s; their inputs have %s.",
+		files, units.Seconds(b.Seconds), batchVerdict(written), units.Bytes(b.OutBytes), units.Bytes(b.InBytes))
+}
+
+// batchNeeds returns sentences on the memory and the temporary file of a dry run, and "" for any other.
+func batchNeeds(b *rewrite.Batch, written []rewrite.Attempt) string {
 	if !b.DryRun {
-		return fmt.Sprintf("Wrote %s in %s: %s. %s", files, units.Seconds(b.Seconds), sizes, batchVerdict(written))
+		return ""
 	}
 	var memoryBytes, temporaryBytes int64
 	for _, file := range written {
 		memoryBytes = max(memoryBytes, file.MemoryBytes)
 		temporaryBytes = max(temporaryBytes, file.TemporaryBytes)
 	}
-	text := fmt.Sprintf("Nothing was written. %s would take about %s and have about %s. "+
-		"The buffers of a file take up to %s of memory.", files, units.Seconds(b.Seconds), sizes, units.Bytes(memoryBytes))
+	text := fmt.Sprintf("The buffers for one file take up to %s of memory.", units.Bytes(memoryBytes))
 	if temporaryBytes > 0 {
-		text += fmt.Sprintf(" Two passes need a temporary file of up to %s.", units.Bytes(temporaryBytes))
+		text += fmt.Sprintf(" It needs a temporary file of up to %s.", units.Bytes(temporaryBytes))
 	}
 	return text
 }
@@ -163,9 +207,9 @@ func batchVerdict(written []rewrite.Attempt) string {
 		}
 	}
 	add(verified, "Nothing differs from the input in %s.")
-	add(lossy, "In %s, a lossy filter changed these values; all else equals the input.")
+	add(lossy, "In %s, a lossy filter changed values; all else equals the input.")
 	add(changedLinks, "In %s, the links to other files do not lead where the input's do; the rest was read back.")
 	add(altered, "In %s, netCDF-4 cannot hold all of the input as it is; see the warnings.")
-	add(unread, "Verification was left out for %s.")
+	add(unread, "Verification was left out for %s (--no-verify).")
 	return strings.Join(sentences, " ")
 }

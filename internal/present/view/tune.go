@@ -1,6 +1,8 @@
 package view
 
 import (
+	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -8,23 +10,85 @@ import (
 	"github.com/h5gauge/h5gauge/internal/base/units"
 	"github.com/h5gauge/h5gauge/internal/present/doc"
 	"github.com/h5gauge/h5gauge/internal/record"
+	"github.com/h5gauge/h5gauge/internal/record/describe"
 	"github.com/h5gauge/h5gauge/storage"
 )
 
-// Tune returns the report of the tune command.
+// Tune returns the report of the tune command: the answer, the evidence, and the fix.
 func Tune(rec *record.Record, o Options) doc.Document {
+	var d doc.Document
+	answer := TuneHeadline(rec)
+	d.Add(doc.Finding, answer)
 	if WasRerun(rec) {
-		return rerunReport(rec, o)
+		d = append(d, rerunReport(rec, o)...)
+	} else {
+		d = append(d, trialsReport(rec, o)...)
 	}
-	d := eachPart(rec, tunePart)
+	saidAbove := func(b doc.Block) bool { return b.Kind == doc.Item && strings.Contains(answer, b.Text) }
+	return withNetCDFNames(withoutEmptyHeadings(slices.DeleteFunc(d, saidAbove)))
+}
+
+// withoutEmptyHeadings drops the headings that have nothing under them.
+func withoutEmptyHeadings(d doc.Document) (kept doc.Document) {
+	for i, b := range d {
+		if b.Kind != doc.Heading || i+1 < len(d) && d[i+1].Kind != doc.Heading {
+			kept = append(kept, b)
+		}
+	}
+	return kept
+}
+
+// trialsReport follows tune's answer where the trials decide.
+func trialsReport(rec *record.Record, o Options) doc.Document {
+	d := eachPart(rec, func(part *record.Record) (d doc.Document) {
+		if len(rec.Parts) > 0 || rec.Tuning().Join.Advised() && !hasAdvice(rec) {
+			d.Add(doc.Finding, sentences(datasetSentences(part)...))
+		}
+		return append(d, tunePart(part)...)
+	})
 	addProgramGains(&d, rec)
-	if fix := TuneFix(rec, o); len(fix) > 0 && slices.ContainsFunc(rec.WithParts(), hasAdvice) {
-		d.Add(doc.Heading, "The fix to paste; --emit gives it for "+doc.List(emit.Forms()))
-		d = append(d, fix...)
+	if slices.ContainsFunc(rec.WithParts(), hasAdvice) {
+		addFix(&d, TuneFix(rec, o))
 	}
 	addRerunCommand(&d, rec)
 	addJoin(&d, rec, o)
 	return d
+}
+
+// addFix adds the code of a fix, if there is any, under its heading.
+func addFix(d *doc.Document, fix doc.Document) {
+	if len(fix) > 0 {
+		d.Add(doc.Heading, "The fix to paste (--emit gives it for other libraries and languages)")
+		*d = append(*d, fix...)
+	}
+}
+
+// addTimes adds what was tested, the tables of its times, and their legend.
+func addTimes(d *doc.Document, rec *record.Record, current *record.Candidate) {
+	t := rec.Tuning()
+	for _, p := range t.Patterns {
+		text := fmt.Sprintf("Tested: %s ('%s')", describe.Access(t.Subject.Dataset(), p.Pattern, p.Transfers, p.Op), p.Pattern)
+		if math.Abs(p.Weight-1) > 0.01 {
+			text += ", counted " + units.Times(p.Weight)
+		}
+		d.Add(doc.Text, text)
+	}
+	addWorkloadTimes(d, rec, current)
+	if len(t.Patterns) > 1 {
+		addPatternTimes(d, rec)
+	}
+	addPipelineTimes(d, rec, current)
+	d.Add(doc.Text, tuneLegend(rec))
+}
+
+// accessName returns a pattern in words, and then as it is typed: reading one whole row ('1,:').
+func accessName(rec *record.Record, p record.Pattern) string {
+	doing := strings.ToLower(verbs[p.Op].doing)
+	selection := describe.Selection(rec.Tuning().Subject.Dataset(), p.Pattern)
+	if selection == "" {
+		return fmt.Sprintf("%s '%s'", doing, p.Pattern)
+	}
+	return fmt.Sprintf("%s %s ('%s')", doing, selection, p.Pattern)
 }
 
 func tunePart(rec *record.Record) doc.Document {
@@ -38,12 +102,7 @@ func tunePart(rec *record.Record) doc.Document {
 		addProblems(&d, rec)
 		return d
 	}
-	addWorkloadTimes(&d, rec, current)
-	if !isTraced(rec) || len(rec.Tuning().Patterns) > 1 {
-		addPatternTimes(&d, rec)
-	}
-	addPipelineTimes(&d, rec, current)
-	d.Add(doc.Text, tuneLegend(rec))
+	addTimes(&d, rec, current)
 	addAdvice(&d, rec, current)
 	return d
 }
@@ -72,13 +131,13 @@ func TuneFix(rec *record.Record, o Options) doc.Document {
 	return d
 }
 
-// SplitFix splits tune's report into its code and the rest. It drops the headings.
+// SplitFix splits tune's report into its code and the rest. It drops the headings of the code.
 func SplitFix(report doc.Document) (fix, rest doc.Document) {
-	for _, b := range report {
-		switch b.Kind {
-		case doc.Code:
+	for i, b := range report {
+		switch {
+		case b.Kind == doc.Code:
 			fix = append(fix, b)
-		case doc.Heading:
+		case b.Kind == doc.Heading && i+1 < len(report) && report[i+1].Kind == doc.Code:
 		default:
 			rest = append(rest, b)
 		}
@@ -99,6 +158,10 @@ func RoleName(role string) string {
 		return "layout + cache"
 	case record.H5pyAndCache:
 		return "h5py's + cache"
+	case record.RunnerUp:
+		return "also tested"
+	case record.Screened:
+		return "brief test"
 	}
 	return role
 }
@@ -118,24 +181,32 @@ func CandidateName(rec *record.Record, c *record.Candidate) string {
 	return RoleName(c.Role)
 }
 
-// basisMark returns the letter that follows a figure, to say whether it was measured or extrapolated.
-func basisMark(measured bool) string {
+// extrapolatedMark stands before a figure in a table that was not measured whole.
+const extrapolatedMark = "~"
+
+func timeCell(seconds float64, measured bool) string {
 	if measured {
-		return " m"
+		return units.Seconds(seconds)
 	}
-	return " e"
+	return extrapolatedMark + units.Seconds(seconds)
 }
 
+// tuneLegend explains the marks and the names that the tables have.
 func tuneLegend(rec *record.Record) string {
-	text := "m: measured on the whole workload. e: extrapolated from a measured part of it."
-	if slices.ContainsFunc(rec.Tuning().Candidates, func(c record.Candidate) bool { return c.KeepOpen }) {
-		text += " open: with the file kept open."
+	t := rec.Tuning()
+	text := "The times were measured on temporary test files."
+	extrapolated := func(c record.Candidate) bool { return !c.Measured() || !c.FileMeasured }
+	if len(t.Pipelines) > 0 || slices.ContainsFunc(t.Candidates, extrapolated) {
+		text += " " + extrapolatedMark + " marks a figure that is extrapolated from a measured part."
 	}
-	if len(rec.Tuning().Pipelines) > 0 {
-		text += " Writing and reading all is in whole chunks, at the speeds measured on a sample."
+	if slices.ContainsFunc(t.Candidates, func(c record.Candidate) bool { return c.KeepOpen }) {
+		text += " * means that the program must keep the file open."
+	}
+	if len(t.Pipelines) > 0 {
+		text += " All of the dataset is written and read in whole chunks."
 	}
 	if rec.Candidate(record.Screened) != nil {
-		text += " Screened rows were only tried briefly, and are less sure."
+		text += " A brief test had fewer repeats, and is less sure."
 	}
 	return text
 }
@@ -145,11 +216,14 @@ func addWorkloadTimes(d *doc.Document, rec *record.Record, current *record.Candi
 	filtersVary := slices.ContainsFunc(candidates, func(c record.Candidate) bool {
 		return !c.Filters.Equal(current.Filters)
 	})
-	caption := "The workload, median of " + units.Plural(len(rec.WorkloadSeconds(current)), "repeat")
-	if state := trialPageCache(rec); state != "" {
-		caption += " with " + state + " reads"
+	caption := "Time for " + theseAccesses(rec) + ", median of " + units.Plural(len(rec.WorkloadSeconds(current)), "repeat")
+	switch trialPageCache(rec) {
+	case record.Cold:
+		caption += ", read from storage (cold)"
+	case record.Warm:
+		caption += ", read from the page cache (warm)"
 	}
-	table := d.AddTable(caption, 2, "", "chunk", "cache", "time", "speed-up", "95%\ninterval", "file")
+	table := d.AddTable(caption, 2, "", chunkHeader(rec), "chunk\ncache", "time", "speed-up", "95%\ninterval", "dataset\non disk")
 	for i := range candidates {
 		c := &candidates[i]
 		var gain, spread string
@@ -158,31 +232,44 @@ func addWorkloadTimes(d *doc.Document, rec *record.Record, current *record.Candi
 			gain = units.Times(speedup.Median)
 			spread = formatInterval(speedup)
 		}
-		seconds := units.Seconds(record.Median(rec.WorkloadSeconds(c))) + basisMark(c.Measured())
-		file := units.Bytes(c.FileBytes) + basisMark(c.FileMeasured)
-		table.Add(CandidateName(rec, c), chunkCell(c, filtersVary), cacheCell(c), seconds, gain, spread, file)
+		chunk := chunkOrContiguous(c.Chunk)
+		if filtersVary && c.Chunk != nil {
+			chunk += " " + briefFilters(c.Filters, candidates)
+		}
+		seconds := timeCell(record.Median(rec.WorkloadSeconds(c)), c.Measured())
+		table.Add(CandidateName(rec, c), chunk, cacheCell(c), seconds, gain, spread, sizeOnDisk(c, extrapolatedMark))
 	}
 }
 
-func chunkCell(c *record.Candidate, withFilters bool) string {
-	switch {
-	case c.Chunk == nil:
-		return "contiguous"
-	case withFilters:
-		return c.Chunk.String() + " " + briefFilters(c.Filters)
+// chunkHeader says what a chunk's numbers are.
+func chunkHeader(rec *record.Record) string {
+	const widest = 24
+	if axes := axisNames(rec.Tuning().Subject); axes != "" && len(axes) <= widest {
+		return "chunk\n" + axes
 	}
-	return c.Chunk.String()
+	return "chunk\n(elements)"
 }
 
-// briefFilters names a pipeline, without its settings if those would make a table too wide.
-func briefFilters(filters storage.Pipeline) string {
+// briefFilters names a pipeline. If its settings would make a table too wide, it keeps only those that tell a filter
+// from the same one in another row.
+func briefFilters(filters storage.Pipeline, rows []record.Candidate) string {
 	const widest = 20
 	if len(filters.String()) <= widest {
 		return filters.String()
 	}
+	settingsOf := func(f storage.Filter) []string { return strings.Split(storage.Pipeline{f}.String(), ":")[1:] }
 	var names []string
 	for _, f := range filters {
-		names = append(names, f.Name())
+		name := f.Name()
+		for _, setting := range settingsOf(f) {
+			lacksIt := func(other storage.Filter) bool {
+				return other.ID == f.ID && !slices.Contains(settingsOf(other), setting)
+			}
+			if slices.ContainsFunc(rows, func(c record.Candidate) bool { return slices.ContainsFunc(c.Filters, lacksIt) }) {
+				name += ":" + strings.TrimPrefix(setting, "codec=")
+			}
+		}
+		names = append(names, name)
 	}
 	return strings.Join(names, ",")
 }
@@ -193,7 +280,7 @@ func cacheCell(c *record.Candidate) string {
 		cell = units.Bytes(c.CacheBytes)
 	}
 	if c.KeepOpen {
-		cell += " open"
+		cell += "*"
 	}
 	return cell
 }
@@ -222,11 +309,12 @@ func addPipelineTimes(d *doc.Document, rec *record.Record, current *record.Candi
 	if len(pipelines) == 0 {
 		return
 	}
-	table := d.AddTable("Each pipeline", 2, "filters", "chunk", "file", "write all", "read all", "workload")
+	table := d.AddTable("Each choice of filters", 2,
+		"filters", "chunk", "dataset\non disk", "write\nall of it", "read\nall of it", "time,\nas above")
 	add := func(name string, c *record.Candidate) {
-		table.Add(name, chunkCell(c, false), units.Bytes(c.FileBytes)+basisMark(c.FileMeasured),
-			units.Seconds(c.WriteSeconds)+basisMark(false), units.Seconds(c.ReadSeconds)+basisMark(false),
-			units.Seconds(record.Median(rec.WorkloadSeconds(c)))+basisMark(c.Measured()))
+		table.Add(name, chunkOrContiguous(c.Chunk), sizeOnDisk(c, extrapolatedMark),
+			timeCell(c.WriteSeconds, false), timeCell(c.ReadSeconds, false),
+			timeCell(record.Median(rec.WorkloadSeconds(c)), c.Measured()))
 	}
 	if !rec.Tuning().Design {
 		add(current.Filters.String()+" (current)", current)
@@ -243,7 +331,7 @@ func addPipelineTimes(d *doc.Document, rec *record.Record, current *record.Candi
 			i = advised
 		}
 		if i < 0 {
-			table.Add(filters.String(), "not tried")
+			table.Add(filters.String(), "not tested")
 		} else {
 			add(filters.String(), &candidates[i])
 		}
@@ -266,7 +354,7 @@ func addPatternTimes(d *doc.Document, rec *record.Record) {
 			if c.Role != record.Current {
 				gain = units.Times(before / seconds)
 			}
-			table.Add(name, CandidateName(rec, &c), units.Seconds(seconds)+basisMark(c.Trials[i].Whole), gain)
+			table.Add(name, CandidateName(rec, &c), timeCell(seconds, c.Trials[i].Whole), gain)
 			name = ""
 		}
 	}

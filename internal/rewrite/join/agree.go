@@ -89,7 +89,7 @@ func (s *surveyor) compareItem(i int, want, got *h5.Item) error {
 	case want.Kind != got.Kind:
 		return inBoth("it", want.Kind, got.Kind)
 	case want.Link.Kind == h5.ExternalLink && !sameLinkedFile(s.Inputs[0], s.Inputs[i], want.Link.File):
-		return fmt.Errorf("it is a link to %s, which is another file for each", want.Link.File)
+		return fmt.Errorf("it is a link to %s, which is a different file for each input", want.Link.File)
 	case want.Layout == nil:
 		return nil
 	case len(want.Layout.Shape) != len(got.Layout.Shape):
@@ -344,7 +344,7 @@ func (j *Join) noteAttributes() {
 		j.note("The attributes of variables and groups are those of %s. These differ in other inputs: %s.", j.Request.In, someOf(others))
 	}
 	if j.differing[extraBytes] {
-		j.note("Some inputs have a user block or bytes after their end. Only a user block of %s is kept.", j.Request.In)
+		j.note("Some inputs have a user block or extra bytes after their HDF5 data. Only a user block of %s is kept.", j.Request.In)
 	}
 }
 

@@ -110,7 +110,7 @@ func (s *selector) describe() error {
 func checkOwnValues(item *h5.Item) error {
 	switch {
 	case item.Layout.Virtual:
-		return fmt.Errorf("%s is virtual; make it a real dataset first, with `h5gauge rechunk --dataset NAME --chunk EXTENTS`", item.Path)
+		return fmt.Errorf("%s is virtual; make it a real dataset first, with `h5gauge rechunk --dataset NAME --chunk CHUNK`", item.Path)
 	case item.Layout.External:
 		return fmt.Errorf("%s keeps its data in external raw files, which cannot be joined", item.Path)
 	}
