@@ -185,8 +185,8 @@ with h5py.File('in.h5', 'w') as f:
     layout = h5py.VirtualLayout((1000,), int)
     layout[:] = h5py.VirtualSource('source.h5', 's', (1000,))
     f.create_virtual_dataset('virtual', layout)`)
-	for _, dataset := range []string{"", "--dataset link", "--dataset virtual"} {
-		w.refuses("h5gauge rechunk in.h5 out.h5 --chunk 5 "+dataset, "source.h5")
+	for _, flags := range []string{"--filter gzip:1", "--dataset link --chunk 5", "--dataset virtual --filter gzip:1"} {
+		w.refuses("h5gauge rechunk in.h5 out.h5 "+flags, "source.h5")
 	}
 	w.refuses("h5gauge rechunk in.h5:own source.h5 --chunk 5 --force", "only ever read")
 	if warnings := w.faithful("--dataset own --chunk 5").Warnings; len(warnings) > 0 {
