@@ -195,10 +195,7 @@ func (r *programRunner) fixFor(d diagnosis, fixes []variant) variant {
 	return r.old
 }
 
-var (
-	ceilingText   = regexp.MustCompile(`(?i)(?:at most|at best|no more than|up to) (?:about )?([\d,.]+) ?(?:x|times) (?:as fast|faster)`)
-	parenthesised = regexp.MustCompile(`\(([a-z ]+)[,)]`)
-)
+var ceilingText = regexp.MustCompile(`(?i)(?:at most|at best|no more than|up to) (?:about )?([\d,.]+) ?(?:x|times) (?:as fast|faster)`)
 
 func unwrapped(report string) string { return strings.Join(strings.Fields(report), " ") }
 
@@ -212,14 +209,15 @@ func statedCeilings(report string) (ceilings []float64) {
 }
 
 // firstCause returns the first cause that a report names, or "".
-func firstCause(report string) record.Cause {
-	for _, match := range parenthesised.FindAllStringSubmatch(unwrapped(report), -1) {
-		cause := record.Cause(strings.ReplaceAll(match[1], " ", "-"))
-		if _, known := record.Causes[cause]; known {
-			return cause
+func firstCause(report string) (first record.Cause) {
+	before := unwrapped(report)
+	for cause := range record.Causes {
+		if start, _, found := strings.Cut(before, cause.InWords()); found {
+			first = cause
+			before = start
 		}
 	}
-	return ""
+	return first
 }
 
 func TestClaimsAreFoundInAReport(t *testing.T) {
@@ -229,7 +227,7 @@ func TestClaimsAreFoundInAReport(t *testing.T) {
 		ceilings []float64
 	}{
 		{"No cause was found (of any kind). A map is at most 3.00x slower.", "", nil},
-		{"The cause (shape across\n  access): ... Also (reopening): ...", record.ShapeAcrossAccess, nil},
+		{"The cause is that the chunks are\n  too small. Also, the file is flushed too often.", record.TinyChunks, nil},
 		{"It is at most\n  1.08x as fast. At best 1,200 times faster.", "", []float64{1.08, 1200}},
 	} {
 		cause := firstCause(c.report)

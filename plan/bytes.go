@@ -64,7 +64,7 @@ func (p *Plan) sumShuffledRest() error {
 		return nil
 	}
 	if rest > mostWalked {
-		return fmt.Errorf("a part of a shuffled sweep with clipped boxes has at most %s; "+
+		return fmt.Errorf("walk=shuffle takes a count of at most %s where selections are cut off at the dataset's edge; "+
 			"lower the count, or leave it out", units.Size(mostWalked))
 	}
 	var box storage.Selection

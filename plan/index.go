@@ -57,13 +57,13 @@ func (p *Pattern) setIndex(text string, shape []int64) (warnings []string, err e
 	case strings.Count(text, "[") != strings.Count(text, "]"):
 		return nil, errors.New("a bracket is missing; write an index as in d[0:30,5]")
 	case p.At != nil || p.Stride != nil:
-		return nil, errors.New("a NumPy index has its own place and strides; leave out at= and stride=")
+		return nil, errors.New("a NumPy index gives its own position and strides; leave out at= and stride=")
 	case strings.ContainsAny(inside, `'"`):
 		return nil, errors.New("an index holds no names: the dataset's goes before the bracket, and a field's " +
 			"after it, as in 'd[0:100] field=x'")
 	case strings.ContainsAny(inside, "[]"):
-		return nil, errors.New("give one index of numbers and slices; a list of indices is written as " +
-			"a batch of boxes, as in '1,: walk=random count=100 batch=100'")
+		return nil, errors.New("give one index of numbers and slices; for a list of indices, " +
+			"use batch=, as in '1,: walk=random count=100 batch=100'")
 	}
 	items, err = expandEllipsis(items, shape)
 	if err != nil {
@@ -84,7 +84,7 @@ func (p *Pattern) setIndex(text string, shape []int64) (warnings []string, err e
 		}
 	}
 	if slices.Max(p.At) > 0 && p.Walk.Scatters() {
-		warnings = append(warnings, "with walk="+walkNames[p.Walk]+", the index gives the box's extents and not its place")
+		warnings = append(warnings, "with walk="+walkNames[p.Walk]+", the index gives only the selection's shape, and its position is ignored")
 	}
 	if slices.Max(p.At) == 0 || p.Walk.Scatters() {
 		p.At = nil

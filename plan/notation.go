@@ -27,7 +27,7 @@ func ParseFor(text string, d storage.Dataset) (p Pattern, warnings []string, err
 	box = strings.TrimRight(strings.TrimSpace(box), ";")
 	switch {
 	case named != nil && strings.Trim(box, ", ") != "":
-		err = fmt.Errorf("%q follows the axes and is no option; name every axis that you give", box)
+		err = fmt.Errorf("%q follows the axes and is not an option; name every axis that you give", box)
 	case named != nil:
 		p.Box, err = namedExtents(named, d, make([]int64, len(d.Shape)))
 	case isIndex(box):
@@ -68,14 +68,14 @@ func Sized(text string) bool {
 func (p *Pattern) setBox(text string) error {
 	text = strings.TrimSpace(text)
 	if units.InBytes(text) {
-		return fmt.Errorf("%s is a size in bytes, which becomes a box only on a dataset", text)
+		return fmt.Errorf("%s is a size in bytes, which needs a dataset to become a selection", text)
 	}
 	if strings.HasPrefix(text, "[") && strings.ContainsAny(text, "0123456789") {
 		items, err := units.SplitList(text)
 		if err != nil {
 			return err
 		}
-		return fmt.Errorf("%s could be a box or a NumPy index; write '%s' for a box with those extents, "+
+		return fmt.Errorf("%s could be a shape or a NumPy index; write '%s' for selections of that shape, "+
 			"or 'd[%[2]s]' for the index", text, strings.Join(items, ","))
 	}
 	return p.parseBox(text)
@@ -263,7 +263,7 @@ func namedExtents(named []option, d storage.Dataset, extents []int64) (_ []int64
 			extent, err = parsePositive(axis.value)
 		}
 		if err != nil {
-			return nil, fmt.Errorf("%s=%s: %w; an axis takes an extent, or : for all of it, and not a place",
+			return nil, fmt.Errorf("%s=%s: %w; an axis takes a length, or : for all of it, and not a position",
 				axis.name, axis.value, err)
 		}
 		for a, name := range d.Axes {

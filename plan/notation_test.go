@@ -59,7 +59,7 @@ func TestNotationsBecomePlainPatterns(t *testing.T) {
 
 func TestDoubtfulNotationsAreWarnedOf(t *testing.T) {
 	p, warnings, err := plan.ParseFor("d[:,10,20] walk=random", climate)
-	if err != nil || p.String() != ":,1,1 walk=random count=1" || !strings.Contains(fmt.Sprint(warnings), "not its place") {
+	if err != nil || p.String() != ":,1,1 walk=random count=1" || !strings.Contains(fmt.Sprint(warnings), "its position is ignored") {
 		t.Errorf("got %q, %q, %v", p, warnings, err)
 	}
 }
@@ -87,7 +87,7 @@ func TestBadNotationsAreRefusedWithTheCause(t *testing.T) {
 		"d[0:5":           "bracket",
 		"d[1] at=1,1,1":   "leave out at=",
 		"[:,0,0]":         "d[:,0,0]",
-		"[:,10,20]":       "':,10,20' for a box with those extents, or 'd[:,10,20]'",
+		"[:,10,20]":       "':,10,20' for selections of that shape, or 'd[:,10,20]'",
 		"[1, 180, 360]":   "'1,180,360'",
 		"1,1,4KiB":        "write 4K",
 		"1,1,1 count=1MB": "write 1M",
@@ -95,10 +95,10 @@ func TestBadNotationsAreRefusedWithTheCause(t *testing.T) {
 		"[5]":             "d[5]",
 		"lat=1":           "choose from step, Lat, lon",
 		"Lat=1,Lat=2":     "twice",
-		"Lat=0:5":         "not a place",
+		"Lat=0:5":         "not a position",
 		"Lat=1,5":         "name every axis",
 		"Lat=1, long=5":   "choose from step, Lat, lon",
-		"walk=random":     "starts with a box",
+		"walk=random":     "starts with the shape of each selection",
 		"3B":              "less than one element",
 		"1,1,1 flush=yes": "takes no value",
 		"1,1,1 batch=0":   "at least 1",

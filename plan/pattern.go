@@ -111,7 +111,8 @@ func (p *Pattern) parseOptions(options []option) error {
 // parseBox reads one extent, or a colon, for each axis.
 func (p *Pattern) parseBox(text string) error {
 	if strings.TrimSpace(text) == "" {
-		return errors.New("a pattern starts with a box: one extent per axis, or : for the whole axis, as in '1,:,:'")
+		return errors.New("a pattern starts with the shape of each selection: a length for each axis, " +
+			"or : for the whole axis, as in '1,:,:'")
 	}
 	items, err := units.SplitList(text)
 	if err != nil {
@@ -124,10 +125,10 @@ func (p *Pattern) parseBox(text string) error {
 		}
 		p.Box[a], err = units.ParseCount(item)
 		if err != nil {
-			return fmt.Errorf("%w; a box has an extent or : for each axis, and options look like walk=random", err)
+			return fmt.Errorf("%w; give a length or : for each axis, and options look like walk=random", err)
 		}
 		if p.Box[a] == 0 {
-			return fmt.Errorf("axis %d of the box is 0; give its extent (1 for a single index, placed with at=), "+
+			return fmt.Errorf("axis %d of the selection has length 0; give its length (1 for a single index, whose position goes in at=), "+
 				"or : for the whole axis", a+1)
 		}
 	}

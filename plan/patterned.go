@@ -58,7 +58,7 @@ func Apply(d storage.Dataset, p Pattern, kind Kind, seed uint64) (*Patterned, er
 	}
 	if p.Field != "" {
 		if kind == Write {
-			return nil, errors.New("a new file is written in whole elements; use field= only to read")
+			return nil, errors.New("a single field cannot be written; use field= only to read")
 		}
 		field, err := d.Field(p.Field)
 		if err != nil {

@@ -62,7 +62,7 @@ func New(d storage.Dataset, p Pattern, seed uint64) (*Plan, error) {
 
 // check returns an error if the pattern does not fit a dataset of the given shape.
 func (p Pattern) check(shape []int64) error {
-	box := namedList{name: "the box", values: append([]int64{}, p.Box...)} // never nil: it is not optional
+	box := namedList{name: "the selection", values: append([]int64{}, p.Box...)} // never nil: it is not optional
 	for _, list := range append([]namedList{box}, p.lists()...) {
 		if list.values == nil {
 			continue
@@ -77,7 +77,7 @@ func (p Pattern) check(shape []int64) error {
 	}
 	for a, axis := range slices.Sorted(slices.Values(p.Order)) {
 		if axis != int64(a+1) {
-			return fmt.Errorf("order=%s is no permutation; name each axis from 1 to %d once",
+			return fmt.Errorf("order=%s is not a permutation; name each axis from 1 to %d once",
 				units.List(p.Order), len(shape))
 		}
 	}

@@ -309,13 +309,13 @@ func TestParseTakesWhatPeopleType(t *testing.T) {
 func TestBadPatternsNameTheCause(t *testing.T) {
 	d := storage.Dataset{Shape: []int64{10, 10}, Type: int16Type}
 	for text, want := range map[string]string{
-		"":                    "starts with a box",
-		"0,:":                 "is 0",
+		"":                    "starts with the shape of each selection",
+		"0,:":                 "has length 0",
 		"1,a":                 "not a whole number",
 		"1":                   "rank 1",
 		"1,1 stride=2":        "stride has rank 1",
-		"1,1 order=1,1":       "no permutation",
-		"1,1 order=0,1":       "no permutation",
+		"1,1 order=1,1":       "not a permutation",
+		"1,1 order=0,1":       "not a permutation",
 		"1,1 at=10,0":         "outside",
 		"1,1 walk=zigzag":     "sweep, chunks, random",
 		"1,1 colour=red":      "unknown option",

@@ -92,8 +92,8 @@ func TestExplainNamesTheCauseOfEachReportedCase(t *testing.T) {
 		}
 	}
 	w.run(0, "h5gauge explain cases.h5:viewer --no-save --read '1,1,1,: count=135'"+oldCache).
-		fitsTheTerminal().says("135 loads of 1 chunk", "A cache of 3.0 MiB")
-	w.run(0, "h5gauge explain cases.h5:maps --read 1,:,: --out e.h5 --out e.cubex").says("No cause found")
+		fitsTheTerminal().says("135 loads of 1 chunk", "With a cache of 3.0 MiB")
+	w.run(0, "h5gauge explain cases.h5:maps --read 1,:,: --out e.h5 --out e.cubex").says("No cause of slowness was found")
 }
 
 // randomQuestion returns a shape and chunk, and flags for a cache and a pattern.
@@ -188,7 +188,7 @@ with h5py.File('odd.h5', 'w') as f:
 		w.refuses("h5gauge explain "+flags, want)
 	}
 	w.run(0, "h5gauge explain odd.h5:virtual --no-save").says("is virtual", "my: data.h5:/small")
-	w.run(0, "h5gauge explain odd.h5:plugin --no-save").says("No cause found")
+	w.run(0, "h5gauge explain odd.h5:plugin --no-save").says("No cause of slowness was found")
 	w.refuses("flock odd.h5 h5gauge explain odd.h5", "locked")
 	w.run(0, "flock -s odd.h5 h5gauge explain odd.h5:half --measure --no-save")
 }

@@ -39,6 +39,6 @@ with netCDF4.Dataset('no-suffix') as f:
 		t.Errorf("netCDF loads the chunk once, and explain says %+v", p.Predicted)
 	}
 	w.run(0, "h5gauge explain --no-save --library 'HDF5 1.14' "+rows).fitsTheTerminal().
-		says("taken to use HDF5 up to 1.14", "With HDF5 2.0 and later it reads", "--library hdf5:2.1")
+		says("assumed to use HDF5 up to 1.14", "With HDF5 2.0 and later, whose chunk cache", "--library hdf5:2.1")
 	w.refuses("h5gauge tune --library netcdf:1.7.2 "+rows, "--library", "netcdf:4.9.3")
 }

@@ -83,7 +83,7 @@ func TestPagesInABrowser(t *testing.T) {
 		"run.h5":     {"HDF5", "Rate against transfer size"},
 		"mpi.h5":     {"HDF5", "Where the time goes"},
 		"h5perf.h5":  {"HDF5", "Time per transfer"},
-		"explain.h5": {"the main cause", "The box on the chunk grid"},
+		"explain.h5": {"makes HDF5 read about", "One call on the chunk grid"},
 		"tune.h5":    {"Rewriting", "The fix to paste"},
 		"beff.h5":    {"effective storage bandwidth", "Bandwidth against size"},
 		"network.h5": {"effective network bandwidth", "Bandwidth against size"},

@@ -24,7 +24,7 @@ func TestNotationsReachEveryCommand(t *testing.T) {
 	w.run(0, "h5gauge explain f.h5 --read 'tas[:,10,20]' --no-save").says("/g/tas", "is ':,1,1 at=0,10,20 count=1'")
 	w.refuses("h5gauge explain f.h5:big --read 'time[3]'", "/time", "one dataset at a time")
 	w.run(0, "h5gauge explain f.h5:big --read time=1 --chunk time=8 --no-save").says("is '1,:,:'", "is 8,10,10")
-	w.run(0, "h5gauge explain f.h5:big --no-save").says("read ':,30,:'")
+	w.run(0, "h5gauge explain f.h5:big --no-save").says("(pattern ':,30,:')")
 	w.refuses("h5gauge explain f.h5:big --read '[:,10,20]'", "':,10,20'", "'d[:,10,20]'")
 
 	const run = "h5gauge run --repeat 1 --no-sync "

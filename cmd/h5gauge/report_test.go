@@ -67,7 +67,7 @@ old.visititems(same)`
 
 func TestSavedResultsKeepOpening(t *testing.T) {
 	for name, says := range map[string]string{
-		"run": "against POSIX", "mpi": "every transfer was collective", "explain": "chunks loaded", "tune": "With a rewrite",
+		"run": "against POSIX", "mpi": "every transfer was collective", "explain": "loads of a whole chunk", "tune": "With a rewrite",
 		"h5perf": "Read Open-Close (2 iteration(s))", "beff": "storage on", "network": "network on",
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -213,7 +213,7 @@ print(json.dumps(counts))`)
 	w.same("an ordinary file", w.survey("ordinary.h5").causes(), []string(nil))
 	w.same("one dataset of many", w.survey("many-small-datasets.h5:e1").causes(), []string(nil))
 	w.run(0, "h5gauge explain many-small-datasets.h5 --no-save").fitsTheTerminal().
-		says("leaves out 1,193 of 1,201", "loses time to many small datasets")
+		says("leaves out 1,193 of 1,201", "loses time because the data is split into many small datasets")
 }
 
 func TestAFileLeftOpenByASWMRWriter(t *testing.T) {

@@ -43,7 +43,8 @@ func TestExplainPredictsTheTracedProgram(t *testing.T) {
 	w := withSlowFiles(t)
 	program := w.slowScript("a.h5:d b.h5:e")
 	_, o := w.trace(0, "-- "+program)
-	o.says("20 reads like ':,1,1 walk=random'", "The cause (shape across access)")
+	o.says("20 reads, each covering", "(pattern ':,1,1 walk=random')",
+		"The main cause of slowness is that "+record.ShapeAcrossAccess.InWords())
 	answer := decode[tracedAnswer](w, w.run(0, "h5gauge explain --trace t.h5 --json --out e.h5 --out e.html").stdout.Bytes())
 	if len(answer.Parts) != 1 {
 		t.Fatalf("%d parts", len(answer.Parts))
@@ -57,7 +58,7 @@ func TestExplainPredictsTheTracedProgram(t *testing.T) {
 			t.Errorf("%s: %d bytes are predicted, and strace sees %d", part.Title, predicted, actual)
 		}
 	}
-	w.run(0, "h5gauge report e.h5").says("a.h5:/d", "b.h5:/e", "shape across access")
+	w.run(0, "h5gauge report e.h5").says("a.h5:/d", "b.h5:/e", record.ShapeAcrossAccess.InWords())
 	narrowed := w.run(0, "h5gauge explain --trace t.h5 --dataset e --measure --repeat 1 --no-save").says("b.h5:/e", "measured")
 	if strings.Contains(narrowed.stdout.String(), "a.h5") {
 		t.Errorf("--dataset leaves a.h5 in:\n%s", &narrowed.stdout)

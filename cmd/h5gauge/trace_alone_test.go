@@ -55,7 +55,7 @@ func TestTraceReportsWhatAProgramDidUntilASignal(t *testing.T) {
 			target = -target
 		}
 		w.must(syscall.Kill(target, c.signal))
-		o.wait(128+int(c.signal)).says("A signal ended it", "No cause was found in its layout")
+		o.wait(128+int(c.signal)).says("A signal ended it", "No cause of slowness was found in the slowest")
 		decode[traceSummary](w, w.read("t.json")).requireReads(w, 10, 10*seriesBytes)
 	}
 }
@@ -109,7 +109,7 @@ func TestTraceFailsAsEnvDoes(t *testing.T) {
 		w.run(want.status, "h5gauge trace "+line).says(want.text)
 	}
 	w.run(125, "ulimit -v 1000000; h5gauge trace -- touch ran").says("ulimit -v")
-	w.run(125, "CC=false XDG_CACHE_HOME=$PWD/cache h5gauge trace -- touch ran").says("cannot build the watching library")
+	w.run(125, "CC=false XDG_CACHE_HOME=$PWD/cache h5gauge trace -- touch ran").says("cannot build the tracing library")
 	if left := append(w.glob("ran"), w.glob("*h5gauge*")...); len(left) > 0 {
 		t.Errorf("there are %v", left)
 	}

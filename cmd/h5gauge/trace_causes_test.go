@@ -21,7 +21,7 @@ func TestAReaderOfWholeChunksIsToldToRerunAndItsFilesAreGrouped(t *testing.T) {
     d = h5py.File(name + '.h5')['d']
     for part in d.iter_chunks(): d[part]`))
 	w.same("the reader follows", s.Datasets[0].FollowsChunks, true)
-	o.fitsTheTerminal().says("may follow the chunks", "and 2 like it", "15 reads like",
+	o.fitsTheTerminal().says("may size its reads to the chunks", "and 2 like it", "15 reads, each covering 8 whole rows",
 		"h5gauge tune --rerun --apply rechunked/ -- /usr/bin/python3 b.py")
 	for _, wrong := range []string{"at most", "No cause"} {
 		if strings.Contains(o.stderr.String(), wrong) {
@@ -45,7 +45,7 @@ chunk = zlib.compress(np.random.default_rng(1).integers(0, 4, 32768, 'u1'))
 with h5py.File('a.h5', 'w') as f:
     d = f.create_dataset('d', (400, 32768), 'u1', chunks=(1, 32768), compression=9)
     for i in range(400): d.id.write_direct_chunk((i, 0), chunk)`)
-	w.run(0, "h5gauge explain a.h5 --write 1,: --out e.h5").says("(compression)", "gzip:9", "gzip:1")
+	w.run(0, "h5gauge explain a.h5 --write 1,: --out e.h5").says("the compression filter is slow", "gzip:9", "gzip:1")
 	w.same("a write in columns", w.hasCause(record.Compression, "a.h5 --write ':,1 count=4'"), false)
 }
 
@@ -74,7 +74,7 @@ make('turns', (16, 64, 64), lambda m: np.s_[m::2])`)
 		t.Errorf("the trace has the findings %v", f)
 	}
 	w.run(0, "h5gauge explain --trace t.h5 --out e.h5 >/dev/null && h5gauge report e.h5").
-		says("modules1.h5:/d", "6,1,64,64", "24,576 elements", "d[i]")
+		says("modules1.h5:/d", "6 x 1 x 64 x 64", "24,576 lookups", "d[i]")
 }
 
 func TestAFileStandsForAFileObject(t *testing.T) {

@@ -21,7 +21,7 @@ with open('result', 'wb') as f: f.write(bytes(int(os.statvfs('.').f_blocks * os.
 	onDisk("16m", "--dir .").requireReads(w, 40, 40*4)
 
 	s := onDisk("1m", "--dir .")
-	w.run(0, "cat t.json").says("went unwatched", "may take only")
+	w.run(0, "cat t.json").says("could not be traced", "may take only")
 	if reads := s.dataset(w, "/d").Reads; reads == 0 || reads >= 40 {
 		t.Errorf("%d reads are logged in a tenth of a small disk", reads)
 	}

@@ -14,7 +14,7 @@ os.link('a=1.h5', 'hard.h5')`)
 	program := w.script("a.py", "import sys\nprint('value', h5py.File(sys.argv[1], sys.argv[2])['d'][0])")
 	const swap = "--swap a=1.h5=new/a=1.h5 -- "
 	for line, texts := range map[string][]string{
-		swap + program + " ./a=1.h5 r":             {"value 2", "It was given new/a=1.h5 for a=1.h5"},
+		swap + program + " ./a=1.h5 r":             {"value 2", "It was given new/a=1.h5 in place of a=1.h5"},
 		swap + program + " hard.h5 r":              {"value 2"},
 		swap + program + " a=1.h5 r+":              {"value 1", "for writing"},
 		swap + program + " b.h5 r":                 {"value 3", "never opened"},

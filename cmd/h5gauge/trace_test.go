@@ -122,7 +122,7 @@ func TestTraceCountsEachClientExactly(t *testing.T) {
 		if !strings.HasPrefix(d.Library, c.library) || !strings.HasPrefix(d.Patterns[0].Pattern, ":,1,1") {
 			t.Errorf("%s: library %s, patterns %v", c.command, d.Library, d.Patterns)
 		}
-		o.says("was inside HDF5", "data.nc:/d took", "like ':,1,1")
+		o.says("was inside HDF5", "data.nc:/d took", "pattern ':,1,1")
 	}
 }
 

@@ -124,7 +124,7 @@ func setPatterns(asked *explain.Question, with resolver) error {
 	case len(writes) > 1:
 		return Blame("write", writes[1].String(), errors.New("a file is written once; give one write pattern"))
 	case len(writes)+len(reads) == 0 && len(with.Reads) > 0:
-		return Blame("read", "none", errors.New("that leaves nothing to look at; give a pattern, or --write"))
+		return Blame("read", "none", errors.New("that leaves no access to examine; give a pattern, or --write"))
 	case len(reads) > maxPatterns:
 		return Blame("read", reads[maxPatterns].String(), fmt.Errorf("too many patterns; the limit is %d", maxPatterns))
 	}

@@ -36,7 +36,7 @@ func (r *Trace) Check(ctx context.Context, env Env) (Action, error) {
 		}
 		note, err := r.Choice.Narrow(j.rec.Trace())
 		if err != nil {
-			j.warn(err.Error() + "; so all are shown")
+			j.warn(err.Error() + "; all datasets are shown instead")
 		} else if note != "" {
 			j.note(note)
 		}

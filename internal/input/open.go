@@ -33,9 +33,9 @@ func Open(name string) (*h5.File, error) {
 	case errors.Is(err, h5.ErrTruncated):
 		return nil, fmt.Errorf("%w: it is shorter than its header says; copy or download it again", h5.ErrTruncated)
 	case errors.Is(err, h5.ErrLocked):
-		return nil, fmt.Errorf("the file is locked: %w; try again when that has closed it, or use a copy", h5.ErrLocked)
+		return nil, fmt.Errorf("the file is locked: %w; try again when that program has closed it, or use a copy", h5.ErrLocked)
 	case errors.Is(err, h5.ErrMarkedOpen):
-		return nil, fmt.Errorf("%w, as by a SWMR writer; if that has ended, clear the mark with `h5clear -s %s`. "+
+		return nil, fmt.Errorf("%w, as by a SWMR writer; if the writer has ended, clear the mark with `h5clear -s %s`. "+
 			"While it runs, only a SWMR reader (h5py's `swmr=True`) can open the file: wait, or clear a copy",
 			h5.ErrMarkedOpen, quote.Word(name))
 	}

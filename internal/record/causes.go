@@ -1,6 +1,7 @@
 package record
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/h5gauge/h5gauge/internal/base/units"
@@ -48,31 +49,40 @@ const (
 	ChangeSettings     // of the library or its driver
 )
 
-// Causes has every cause, with its fix.
-var Causes = map[Cause]Fix{
-	ChunkLargerThanCache:      ChangeCache,
-	WorkingSetLargerThanCache: ChangeCache,
-	SlotCollisions:            ChangeCache,
-	Reopening:                 ChangeCache,
-	ShapeAcrossAccess:         ChangeLayout,
-	TinyChunks:                ChangeLayout,
-	Overhang:                  ChangeLayout,
-	CallMemory:                ChangeLayout,
-	Compression:               ChangeLayout,
-	VirtualMapping:            ChangeProgram,
-	CostPerCall:               ChangeProgram,
-	Strides:                   ChangeProgram,
-	IndexList:                 ChangeProgram,
-	Flushing:                  ChangeProgram,
-	FieldOfRecord:             ChangeProgram,
-	TypeConversion:            ChangeProgram,
-	RepeatedReads:             ChangeProgram,
-	ManyOpens:                 ChangeProgram,
-	ManySmallDatasets:         ChangeProgram,
-	ManyAttributes:            ChangeProgram,
-	LibraryCPU:                ChangeSettings,
-	ExtraIO:                   ChangeSettings,
-	KernelOrDevice:            ChangeSettings,
+// Causes has every cause, with its fix and its clause for InWords.
+var Causes = map[Cause]struct {
+	Fix    Fix
+	clause string
+}{
+	ChunkLargerThanCache:      {ChangeCache, "a chunk does not fit in the chunk cache"},
+	WorkingSetLargerThanCache: {ChangeCache, "the chunk cache is too small for the chunks in use"},
+	SlotCollisions:            {ChangeCache, "the chunk cache has too few hash slots"},
+	Reopening:                 {ChangeCache, "the file or the dataset is reopened between calls"},
+	ShapeAcrossAccess:         {ChangeLayout, "the data is not stored in the shape in which it is used"},
+	TinyChunks:                {ChangeLayout, "the chunks are too small"},
+	Overhang:                  {ChangeLayout, "the chunks reach far past the dataset's edges"},
+	CallMemory:                {ChangeLayout, "one call touches so many chunks that HDF5 needs much memory"},
+	Compression:               {ChangeLayout, "the compression filter is slow"},
+	VirtualMapping:            {ChangeProgram, "the virtual dataset makes HDF5 work element by element"},
+	CostPerCall:               {ChangeProgram, "the program makes many small calls"},
+	Strides:                   {ChangeProgram, "strided selections are slow in HDF5"},
+	IndexList:                 {ChangeProgram, "long index lists are slow in HDF5"},
+	Flushing:                  {ChangeProgram, "the file is flushed too often"},
+	FieldOfRecord:             {ChangeProgram, "whole records are read to get one field"},
+	TypeConversion:            {ChangeProgram, "the values are converted to another type or byte order"},
+	RepeatedReads:             {ChangeProgram, "the same data is read more than once"},
+	ManyOpens:                 {ChangeProgram, "files or datasets are opened very many times"},
+	ManySmallDatasets:         {ChangeProgram, "the data is split into many small datasets"},
+	ManyAttributes:            {ChangeProgram, "there are very many attributes"},
+	LibraryCPU:                {ChangeSettings, "HDF5 uses more processor time"},
+	ExtraIO:                   {ChangeSettings, "HDF5 makes more system calls or moves more bytes"},
+	KernelOrDevice:            {ChangeSettings, "the same calls take longer in the kernel or the device"},
+}
+
+// InWords returns a clause that can follow "because": "the chunks are too small". A cause that this release does not
+// know is given by its name.
+func (c Cause) InWords() string {
+	return cmp.Or(Causes[c].clause, "there is a problem called "+string(c))
 }
 
 // A Finding is one cause of slowness.
@@ -85,7 +95,7 @@ type Finding struct {
 }
 
 // InProgram reports whether no layout or cache can remove the cause.
-func (f Finding) InProgram() bool { return Causes[f.Cause] == ChangeProgram }
+func (f Finding) InProgram() bool { return Causes[f.Cause].Fix == ChangeProgram }
 
 // PerCall reports whether the cause lies in the number of calls or indices, so that its remedy also saves the time that
 // the program spends on each outside HDF5.

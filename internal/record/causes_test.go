@@ -26,7 +26,14 @@ func TestTheManualListsEachCauseUnderItsRemedy(t *testing.T) {
 			listed[record.Cause(row[1])] = headings[heading]
 		}
 	}
-	if !maps.Equal(listed, record.Causes) {
-		t.Errorf("the manual has %v, and the table %v", listed, record.Causes)
+	fixes := map[record.Cause]record.Fix{}
+	for cause, entry := range record.Causes {
+		fixes[cause] = entry.Fix
+		if strings.HasSuffix(cause.InWords(), "called "+string(cause)) {
+			t.Errorf("%s has no words of its own", cause)
+		}
+	}
+	if !maps.Equal(listed, fixes) {
+		t.Errorf("the manual has %v, and the table %v", listed, fixes)
 	}
 }

@@ -97,6 +97,8 @@ type TracedDataset struct {
 	Address int64   `json:"address" doc:"Its object header's address in the file"`
 	Shape   Extents `json:"shape" doc:"The largest shape that it had"`
 	Type    string  `json:"type" doc:"Its element type"`
+
+	Axes []string `json:"axes,omitempty" doc:"The name of an axis, if its file was examined; empty if it has none"`
 	storage.Layout
 	Extendable bool `json:"extendable" doc:"1 if it can grow"`
 	Virtual    bool `json:"virtual" doc:"1 if it is virtual"`

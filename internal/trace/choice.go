@@ -34,7 +34,7 @@ func (c Choice) Narrow(t *record.Trace) (note string, err error) {
 	case len(names) == 0:
 		return "", nil
 	case len(chosen) == 0:
-		return "", fmt.Errorf("--file and --dataset match none of the traced datasets, of which the costliest are %s",
+		return "", fmt.Errorf("--file and --dataset match none of the traced datasets, of which the slowest are %s",
 			strings.Join(names[:min(len(names), 5)], ", "))
 	}
 	t.Datasets = chosen

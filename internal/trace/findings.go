@@ -5,6 +5,7 @@ import (
 
 	"github.com/h5gauge/h5gauge/internal/base/units"
 	"github.com/h5gauge/h5gauge/internal/record"
+	"github.com/h5gauge/h5gauge/internal/record/describe"
 )
 
 // These are the least call counts at which a finding is reported.
@@ -70,8 +71,8 @@ func repeatedReads(_ *record.Trace, d *record.TracedDataset) string {
 	if d.RepeatedBytes == 0 || d.RepeatedBytes < d.BytesRead/3 || d.Reads < minRepeats && d.RepeatedBytes < 64*units.KiB {
 		return ""
 	}
-	return fmt.Sprintf("The program reads the same bytes again: at least %s of the %s that it reads. "+
-		"Read them once, and keep them in memory.", units.Bytes(d.RepeatedBytes), units.Bytes(d.BytesRead))
+	return fmt.Sprintf("At least %s of the %s that the program reads from the dataset is data that it has read before. "+
+		"Read it once, and keep it in memory.", units.Bytes(d.RepeatedBytes), units.Bytes(d.BytesRead))
 }
 
 func elementByElement(_ *record.Trace, d *record.TracedDataset) string {
@@ -80,8 +81,8 @@ func elementByElement(_ *record.Trace, d *record.TracedDataset) string {
 	if !record.ManySmallCalls(calls, d.Bytes()) || d.Bytes()/calls > min(fewElements*d.Dataset().Type.Size, units.KiB) {
 		return ""
 	}
-	return fmt.Sprintf("The program goes element by element: %s move %s each. The loop around them costs more "+
-		"still, outside HDF5. Transfer a whole range in one call, and index it in memory.",
+	return fmt.Sprintf("The program goes element by element: %s move only %s each. The loop around them takes "+
+		"even more time, outside HDF5. Read or write a whole range in one call, and index it in memory.",
 		units.Plural(calls, "call"), units.Bytes(d.Bytes()/calls))
 }
 
@@ -89,9 +90,9 @@ func indexLists(t *record.Trace, d *record.TracedDataset) string {
 	if d.Lists == 0 || d.ListedBoxes < minListedBoxes || d.ListedBoxes < minRepeats*d.Lists {
 		return ""
 	}
-	return fmt.Sprintf("The program uses index lists: %s of %s each, on average. Building selections took it %s in all. "+
+	return fmt.Sprintf("The program uses index lists: %s of %s each, on average. Building selections took the whole program %s. "+
 		"Where the indices lie close, read the range that they span, and index it in memory.",
-		units.Plural(d.Lists, "list"), units.Plural(d.ListedBoxes/d.Lists, "box"),
+		units.Plural(d.Lists, "list"), units.Plural(d.ListedBoxes/d.Lists, "selection"),
 		units.Seconds(t.Count(record.Selections).Seconds))
 }
 
@@ -100,7 +101,7 @@ func flushing(_ *record.Trace, d *record.TracedDataset) string {
 		return ""
 	}
 	return fmt.Sprintf("The program flushes %s for %s, which takes %s. "+
-		"Flush only as often as a reader or a crash requires.",
+		"Flush only as often as live readers or crash safety require.",
 		units.Plural(d.Flushes, "time"), units.Plural(d.Writes, "write"), units.Seconds(d.FlushSeconds))
 }
 
@@ -108,9 +109,9 @@ func conversion(_ *record.Trace, d *record.TracedDataset) string {
 	if d.ConvertedBytes < 4*units.KiB || d.ConvertedBytes < d.Bytes()/10 {
 		return ""
 	}
-	return fmt.Sprintf("The library converts %s between the file's %s and the program's %s. "+
-		"Transfer the values in the file's type, and convert the array in memory.",
-		units.Bytes(d.ConvertedBytes), d.Type, d.MemoryType)
+	return fmt.Sprintf("HDF5 converts %s between the file's %s and the program's %s. "+
+		"Read or write the values in the file's type, and convert the array in memory.",
+		units.Bytes(d.ConvertedBytes), describe.Type(d.Type), describe.Type(d.MemoryType))
 }
 
 // programFindings are the causes that belong to no one dataset, the costliest first.
@@ -134,7 +135,7 @@ func programFindings(t *record.Trace) (findings []record.Finding) {
 	if attributes := t.Count(record.AttributeReads); attributes.Calls >= minProgramCalls {
 		seconds := attributes.Seconds + t.Count(record.OtherOpens).Seconds
 		add(record.ManyAttributes, seconds,
-			"The program reads attributes %s, and that and opening them and their groups takes %s. "+
+			"The program reads attributes %s, which takes %s with the opening of them and their groups. "+
 				"Read each once, or keep them as a table in a dataset.", units.Plural(attributes.Calls, "time"),
 			units.Seconds(seconds))
 	}

@@ -180,7 +180,7 @@ func TestACutOrDamagedLogIsNeverTakenForWhole(t *testing.T) {
 		{name: "cut in an entry", after: func(f *logFiles) { f.counts = f.counts[:headerBytes+40] }, warning: "damaged", kept: -1},
 		{
 			name: "cut between entries", after: func(f *logFiles) { f.counts = f.counts[:headerBytes+fileBytes] },
-			warning: "2 transfers could not be assigned", kept: -1,
+			warning: "2 calls could not be assigned", kept: -1,
 		},
 		{name: "unknown entry", after: func(f *logFiles) { f.counts[headerBytes] = 9 }, warning: "damaged", kept: -1},
 		{name: "unknown file", before: func(l *testLog) { l.streams[0].File = 5 }, warning: "damaged", kept: -1},

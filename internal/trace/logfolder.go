@@ -111,7 +111,7 @@ func (f *logFolder) files(extension string) (paths []string) {
 // explain describes an error code that the watching library has logged.
 func (f *logFolder) explain(code int64) string {
 	if code == errorTotalReached {
-		return fmt.Sprintf("the logs in %s may take only %s together", f.parent, units.Bytes(f.totalBytes))
+		return fmt.Sprintf("the trace's logs in %s may take only %s together", f.parent, units.Bytes(f.totalBytes))
 	}
 	return fmt.Sprintf("no more could be written in %s (%v); choose another --dir", f.parent, syscall.Errno(code))
 }
@@ -129,9 +129,9 @@ func (f *logFolder) unlogged() string {
 	}
 	switch {
 	case all.Unlogged > 0:
-		return fmt.Sprintf("%s went unwatched, since %s", units.Plural(all.Unlogged, "process"), f.explain(all.Error))
+		return fmt.Sprintf("%s could not be traced, since %s", units.Plural(all.Unlogged, "process"), f.explain(all.Error))
 	case slices.Contains(f.files(""), filepath.Join(f.path, "unlogged")):
-		return fmt.Sprintf("a process went unwatched, since it could write no log in %s; the disk may be full, "+
+		return fmt.Sprintf("a process was not traced, since it could write no log in %s; the disk may be full, "+
 			"or `ulimit -f` too low", f.parent)
 	}
 	return ""

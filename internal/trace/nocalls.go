@@ -42,23 +42,23 @@ func whyNoCalls(e evidence) string {
 	marked := func(mark string) bool { return slices.Contains(e.markers, mark) }
 	switch {
 	case e.unlogged:
-		return "The log could not be written."
+		return "The trace's log could not be written."
 	case e.linksHDF5 && !marked("libhdf5"):
-		return "The program has HDF5 linked statically, and only calls into a shared libhdf5 can be watched."
+		return "The program has HDF5 linked statically, and only calls into a shared libhdf5 can be traced."
 	case e.static && !marked("started"):
-		return "The program is linked statically, so that no library can be loaded into it."
+		return "The program is linked statically, so h5gauge's tracing library cannot be loaded into it."
 	case !marked("started"):
-		return "The watching library was not loaded into the program, as happens if that is setuid, " +
+		return "The tracing library was not loaded into the program, as happens if the program is setuid, " +
 			"is for another architecture, or runs in a container."
 	case marked("old"):
-		return "The program's libhdf5 is older than 1.10.3, and cannot be watched."
+		return "The program's libhdf5 is older than 1.10.3, and cannot be traced."
 	case marked("libjulia") || e.julia:
-		return "Julia looks up HDF5's functions by itself, so its calls cannot be watched."
+		return "Julia looks up HDF5's functions by itself, so its calls cannot be traced."
 	case e.netCDF3 != "":
 		return e.netCDF3 + " is a netCDF-3 file, which is read without HDF5; `" +
 			input.ConversionCommand(e.netCDF3) + "` makes it netCDF-4."
 	case e.otherUser && !marked("libhdf5"):
-		return "The program went on as another user, who may not reach the watching library or the log; " +
+		return "The program switched to another user, who may have no access to the tracing library or its log; " +
 			"run h5gauge as that user."
 	case e.signalled:
 		return "A signal ended the program, perhaps before its first call."

@@ -98,7 +98,7 @@ type scriptReader struct {
 	calls   []Call
 }
 
-var errMalformed = errors.New("that is no call")
+var errMalformed = errors.New("that line does not describe a call")
 
 // read parses one line of a script.
 func (r *scriptReader) read(line string) error {

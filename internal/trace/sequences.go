@@ -17,8 +17,8 @@ const (
 )
 
 // LimitText says why a sequence is partial.
-var LimitText = fmt.Sprintf("A trace keeps the first %s boxes of each process on each dataset, in at most %s of log "+
-	"a process, and %s boxes in all", units.Count(maxStreamBoxes), units.Bytes(maxEventsBytes), units.Count(maxKeptBoxes))
+var LimitText = fmt.Sprintf("A trace lists at most %s selections for each process and dataset, and %s in all, "+
+	"in a log of at most %s for each process", units.Count(maxStreamBoxes), units.Count(maxKeptBoxes), units.Bytes(maxEventsBytes))
 
 // A scriptSource ties a sequence to the stream that has its calls.
 type scriptSource struct {
@@ -78,7 +78,7 @@ func (s *aggregator) recordCalls(log eventLog, recorders map[int64]*scriptRecord
 		r.sequence.Partial = r.sequence.Partial || err != nil
 	}
 	if err != nil && log.bytes > 0 {
-		s.rec.Warn(fmt.Sprintf("the calls of a process are counted, but its log of them cannot be read: %v", err))
+		s.rec.Warn(fmt.Sprintf("the calls of one process are counted, but their patterns are unknown, since its log cannot be read: %v", err))
 	}
 }
 

@@ -144,11 +144,11 @@ func (s *aggregator) unfinishedCall(log *processLog) time.Duration {
 		}
 	}
 	if s.Signal == "" {
-		s.rec.Warn(fmt.Sprintf("process %d ended inside %s, which is not counted", log.PID, what))
+		s.rec.Warn(fmt.Sprintf("process %d ended in the middle of %s, so that call is not counted", log.PID, what))
 		return 0
 	}
 	lasted := s.end - log.PendingSince
-	s.rec.Warn(fmt.Sprintf("process %d ended inside %s, after at most %s in it; only that time is counted",
+	s.rec.Warn(fmt.Sprintf("process %d ended in the middle of %s, after at most %s; the call's time is counted, but not its bytes",
 		log.PID, what, units.Seconds(lasted.Seconds())))
 	s.ticks.addCall(log.PendingSince, s.end)
 	log.FirstCall = cmp.Or(log.FirstCall, log.PendingSince)
@@ -304,11 +304,11 @@ func (s *aggregator) warnOfGaps() {
 	}
 	if s.unassigned > 0 {
 		s.rec.Warn(fmt.Sprintf("%s could not be assigned to a dataset, and only count in the totals. The log filled up, or "+
-			"under MPI the dataset was opened by a call that is not watched", units.Plural(s.unassigned, "transfer")))
+			"under MPI the dataset was opened by a call that is not traced", units.Plural(s.unassigned, "call")))
 	}
 	for i := range s.Datasets {
 		if d := &s.Datasets[i]; d.Unsized > 0 {
-			s.rec.Warn(fmt.Sprintf("%s: the bytes of %s are not counted, since asking for that selection could have "+
+			s.rec.Warn(fmt.Sprintf("%s: the bytes of %s are not counted, since asking HDF5 for their selections could have "+
 				"changed what the program reads", Name(s.Trace, d), units.Plural(d.Unsized, "call")))
 		}
 	}

@@ -96,7 +96,7 @@ func TestACallThatNeverReturnedCountsOnlyAfterASignal(t *testing.T) {
 		l.PendingStream = l.streams[0].Head.Number
 		trace, warnings := summariseIn(t, t.TempDir(), record.Trace{Seconds: 20, Signal: signal}, l.files())
 		expect(t, want, trace.HDF5Seconds, trace.Datasets[0].Seconds)
-		if len(warnings) != 1 || !strings.Contains(warnings[0], "inside a call on /d") {
+		if len(warnings) != 1 || !strings.Contains(warnings[0], "in the middle of a call on /d") {
 			t.Errorf("it warns %q", warnings)
 		}
 	}

@@ -41,7 +41,7 @@ func ParseSwap(text string) (record.Swap, error) {
 	case 1:
 		return found[0], nil
 	}
-	return record.Swap{}, errors.New("it can be split at more than one =; begin NEW with ./ or /")
+	return record.Swap{}, errors.New("OLD=NEW has more than one = at which it could be split; begin NEW with ./ or /")
 }
 
 // newSwap checks two names, and returns them as absolute paths without symbolic links.
@@ -85,7 +85,7 @@ func realPath(name string) (string, error) {
 // CheckSwaps refuses more swaps than the watching library takes, and two swaps for one file.
 func CheckSwaps(swaps []record.Swap) error {
 	if len(swaps) > maxSwaps {
-		return fmt.Errorf("the limit is %d; a swap of two folders stands for all their files", maxSwaps)
+		return fmt.Errorf("at most %d swaps can be given; swap two folders to cover all their files", maxSwaps)
 	}
 	for i, swap := range swaps {
 		if slices.ContainsFunc(swaps[:i], func(other record.Swap) bool { return other.Old == swap.Old }) {
@@ -196,12 +196,12 @@ func untilNextTimestamp(changed, now time.Time) time.Duration {
 func swapWarnings(swap record.Swap) (warnings []string) {
 	if swap.Writable > 0 {
 		warnings = append(warnings, fmt.Sprintf(
-			"--swap: the program opened %s for writing or to follow a writer (%s), and then got that file and not %s",
+			"--swap: the program opened %s for writing or as a SWMR reader (%s), so it got that file and not %s",
 			swap.Old, units.Plural(swap.Writable, "time"), swap.New))
 	}
 	if swap.Outdated > 0 {
 		warnings = append(warnings, fmt.Sprintf(
-			"--swap: %s or %s changed while the program ran, so it then got the first of them (%s)",
+			"--swap: %s or %s changed while the program ran, so from then on it got the original (%s)",
 			swap.Old, swap.New, units.Plural(swap.Outdated, "time")))
 	}
 	if swap.Opens+swap.Writable+swap.Outdated == 0 {

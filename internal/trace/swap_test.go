@@ -32,7 +32,7 @@ func TestASwapIsSplitWhereBothSidesExist(t *testing.T) {
 		"a=missing": `there is no file "missing"`,
 		"a=d":       "give two files, or two folders",
 		"a=link":    "both are the same file",
-		"a=b=c":     "it can be split at more than one =; begin NEW with ./ or /",
+		"a=b=c":     "OLD=NEW has more than one = at which it could be split; begin NEW with ./ or /",
 	} {
 		swap, err := ParseSwap(text)
 		if err != nil {
@@ -80,7 +80,7 @@ func TestASwappedFileLeadsBackToTheRequestedOne(t *testing.T) {
 
 func TestOpensThatWereNotSwappedAreWarnedOf(t *testing.T) {
 	for want, counts := range map[string][3]int32{
-		"": {2, 0, 0}, "for writing or to follow a writer (2 times)": {0, 1, 0}, "changed while": {1, 0, 1}, "never opened": {},
+		"": {2, 0, 0}, "for writing or as a SWMR reader (2 times)": {0, 1, 0}, "changed while": {1, 0, 1}, "never opened": {},
 	} {
 		l := twoReads()
 		l.Swaps[0].Swapped, l.Swaps[0].Writable, l.Swaps[0].Outdated = counts[0], counts[1], counts[2]

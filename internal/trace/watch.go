@@ -74,7 +74,7 @@ func (w Watch) run(rec *record.Record, execute func(environment []string) (progr
 
 	logs, err := makeLogFolder(w.Dir, w.Program[0])
 	if err != nil {
-		rec.Warn(fmt.Sprintf("the log cannot be written in %s (%v), so the program ran unwatched; choose another --dir",
+		rec.Warn(fmt.Sprintf("the log cannot be written in %s (%v), so the program ran without being traced; choose another --dir",
 			logs.parent, errors.Unwrap(err)))
 	}
 	defer logs.remove()

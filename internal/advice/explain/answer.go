@@ -58,7 +58,7 @@ func (q *Question) examine(
 	}
 	readersVersion := versionCost{Prediction: actual, library: q.Library, setup: setup}
 	readersVersion.openBytes = o.bytes(q.Library, access.Sequence)
-	pattern := describe(access, predicted(actual, readersVersion.openBytes))
+	pattern := patternRecord(access, predicted(actual, readersVersion.openBytes))
 	pattern.Findings, err = q.findings(setup, access, actual, effort)
 	if err != nil {
 		return record.Pattern{}, err
@@ -90,8 +90,8 @@ func (q *Question) predictOnFile(setup model.Setup, s plan.Sequence, effort floa
 // rounded rounds an amount to an integer, and caps one that is too large.
 func rounded(amount float64) int64 { return int64(math.Round(min(amount, 1<<62))) }
 
-// describe returns the record of an access with its prediction.
-func describe(access model.Access, p record.Prediction) record.Pattern {
+// patternRecord returns the record of an access with its prediction.
+func patternRecord(access model.Access, p record.Prediction) record.Pattern {
 	totals := access.Sequence.Totals()
 	p.MemoryBytes = rounded(targets.CallMemory(access.Sequence))
 	op := record.Update
@@ -156,10 +156,10 @@ func (q *Question) notes(setup model.Setup, survey source.Survey) []string {
 	}
 	if q.Like != nil {
 		notes = append(notes,
-			"The flags change the file's dataset, so this is about a copy that is laid out as they say.")
+			"The flags change the dataset's layout, so the figures are for a copy with that layout.")
 	}
 	if reason := q.ChunkRule().Fixed; reason != "" && q.Like == nil {
-		notes = append(notes, "No other chunk is considered for this dataset: "+reason+".")
+		notes = append(notes, "No other chunk is considered for this dataset, because "+reason+".")
 	}
 	if !q.synthetic() && q.origin().VariableLength {
 		notes = append(notes, variableLengthNote)
@@ -173,9 +173,9 @@ func (q *Question) notes(setup model.Setup, survey source.Survey) []string {
 // fileNotes returns the notes on parts of the user's dataset that cost no I/O.
 func (q *Question) fileNotes(survey source.Survey) []string {
 	var notes []string
-	basis := "By a sample, "
+	basis := "Judging by a sample, "
 	if q.File.Chunk != nil && q.File.Stored.Counted {
-		basis = "By its index, "
+		basis = "According to its chunk index, "
 		survey.Written = float64(q.File.Stored.Chunks) / q.File.GridChunks()
 	}
 	switch {

@@ -51,7 +51,7 @@ type loss struct {
 func (r *remedy) lossf(format string, args ...any) *loss {
 	text := fmt.Sprintf(format, args...)
 	if r.masked {
-		text += " These figures hold once the other causes are gone."
+		text += " These figures apply once the other causes are fixed."
 	}
 	return &loss{gain: r.gain, text: text}
 }
@@ -70,6 +70,3 @@ func (d *diagnosis) findings() ([]record.Finding, error) {
 	slices.SortStableFunc(findings, func(a, b record.Finding) int { return cmp.Compare(b.Gain, a.Gain) })
 	return findings, d.err
 }
-
-// movedInCalls returns an outcome's traffic at the kernel, in words.
-func movedInCalls(p *outcome) string { return bytes(p.Moved()) + " in " + count(p.Calls(), "call") }

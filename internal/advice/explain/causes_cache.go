@@ -18,19 +18,19 @@ func reopening(d *diagnosis) *loss {
 	proviso := ""
 	r := d.remedyBetween(d.current, d.withoutReopens)
 	if r == nil && d.chunked() {
-		proviso = "even with a large cache "
+		proviso = "Even with a large cache, "
 		r = d.remedyBetween(d.simulate(d.current, anyCache), d.withAnyCache)
 	}
 	const few = 10
 	reopens := d.totals.FileReopens + d.totals.DatasetReopens
-	if r == nil || reopens < few && movedInCalls(r.before) == movedInCalls(r.after) {
+	if r == nil || reopens < few && movesInCalls(r.before) == movesInCalls(r.after) {
 		return nil
 	}
 	if proviso != "" { // The cache's finding asks for both changes, and has their gain.
 		r.gain = max(d.current.seconds/d.withoutReopens.seconds, 1)
 	}
 	opens := units.Plural(1+reopens, "time")
-	effect := "reads the metadata again"
+	effect := "makes HDF5 read the metadata again"
 	if d.chunked() {
 		effect = "empties the chunk cache and " + effect
 	}
@@ -41,21 +41,21 @@ func reopening(d *diagnosis) *loss {
 	case d.totals.DatasetReopens > 0:
 		what = fmt.Sprintf("the file or the dataset (%s) empties its buffers", opens)
 	case d.totals.FileReopens+1 >= d.totals.Transfers():
-		what = fmt.Sprintf("the file for each box (%s) %s", opens, effect)
+		what = fmt.Sprintf("the file for each %s (%s) %s", d.call(), opens, effect)
 	default:
 		what = fmt.Sprintf("the file (%s) %s", opens, effect)
 	}
-	return r.lossf("Reopening %s: %sthat moves %s, against %s. Keep the file and the dataset open.",
-		what, proviso, movedInCalls(r.before), movedInCalls(r.after))
+	return r.lossf("Reopening %s. %sHDF5 %s. Keep the file and the dataset open, and it %s.",
+		what, proviso, movesInCalls(r.before), movesInCalls(r.after))
 }
 
 // keptOpenClause returns the clause that says what must stay open for a larger cache to help, or "".
 func (d *diagnosis) keptOpenClause() string {
 	switch {
 	case d.totals.FileReopens > 0:
-		return ", with the file kept open,"
+		return ", and the file kept open"
 	case d.totals.DatasetReopens > 0:
-		return ", with the dataset kept open,"
+		return ", and the dataset kept open"
 	}
 	return ""
 }
@@ -71,8 +71,8 @@ func (d *diagnosis) largerCache() (*remedy, string) {
 	if r == nil {
 		return nil, ""
 	}
-	text := fmt.Sprintf("A cache of %s with %d slots%s cuts that to %s",
-		units.Bytes(size), slots, d.keptOpenClause(), movedInCalls(r.after))
+	text := fmt.Sprintf("With a cache of %s and %s%s, it %s",
+		units.Bytes(size), units.Plural(slots, "slot"), d.keptOpenClause(), movesInCalls(r.after))
 	if size > practicalCache {
 		text += d.lowMemoryAdvice()
 	}
@@ -84,15 +84,15 @@ func (d *diagnosis) lowMemoryAdvice() string {
 	var ways []string
 	chunk := d.fittedChunk()
 	if after := d.simulate(d.withoutReopens, d.rechunk(chunk)); gains(d.withoutReopens, after) {
-		ways = append(ways, fmt.Sprintf("rechunk to %s, which moves %s", units.List(chunk), bytes(after.Moved())))
+		ways = append(ways, fmt.Sprintf("rechunk to %s, so that it %s", d.chunkInWords(chunk), moves(after)))
 	}
 	if after := d.simulate(d.withoutReopens, editing(plan.ChunkByChunk)); gains(d.withoutReopens, after) {
-		ways = append(ways, "finish each chunk before leaving it (walk=chunks), which moves "+bytes(after.Moved()))
+		ways = append(ways, "finish each chunk before going to the next (walk=chunks), so that it "+moves(after))
 	}
 	if len(ways) == 0 {
 		return ""
 	}
-	return "; if that is too much memory, " + strings.Join(ways, ", or ")
+	return ". If that is too much memory, " + strings.Join(ways, "; or ")
 }
 
 func (d *diagnosis) cacheHoldsAChunk() bool {
@@ -114,10 +114,10 @@ func workingSetLargerThanCache(d *diagnosis) *loss {
 	} else if d.totals.Reads == 0 {
 		used = "written"
 	}
-	return r.lossf("The working set (%s of %s) is larger than the chunk cache (%s), "+
-		"so chunks are evicted before they are %s again: %s, moving %s. %s.",
-		units.Plural(d.withAnyCache.Reach, "chunk"), units.Bytes(d.dataset.ChunkBytes()),
-		units.Bytes(d.current.setup.CacheBytes), used, d.traffic(d.current), bytes(d.current.Moved()), advice)
+	return r.lossf("The chunk cache holds %s, but the calls keep coming back to %s of %s, so chunks are evicted "+
+		"before they are %s again. HDF5 %s, and %s. %s.",
+		units.Bytes(d.current.setup.CacheBytes), units.Plural(d.withAnyCache.Reach, "chunk"),
+		units.Bytes(d.dataset.ChunkBytes()), used, d.traffic(d.current), moves(d.current), advice)
 }
 
 // chunkLargerThanCache finds chunks that the cache can never hold.
@@ -133,15 +133,15 @@ func chunkLargerThanCache(d *diagnosis) *loss {
 	fact := fmt.Sprintf("A chunk (%s) is larger than the chunk cache (%s)",
 		units.Bytes(d.dataset.ChunkBytes()), units.Bytes(p.setup.CacheBytes))
 	if len(d.dataset.Filters) == 0 {
-		return r.lossf("%s and has no filter, so it bypasses the cache, in runs of %s: %s, moving %s. %s.",
-			fact, bytes(elementBytes(p)/p.Cost[model.Runs]), count(p.Calls(), "call"), bytes(p.Moved()), advice)
+		return r.lossf("%s and has no filter, so HDF5 bypasses the cache and takes the data in pieces of %s. It %s. %s.",
+			fact, bytes(elementBytes(p)/p.Cost[model.Runs]), movesInCalls(p), advice)
 	}
-	handles := "reads and inflates"
+	work := "reads and decompresses"
 	if d.totals.Reads == 0 {
-		handles = "inflates and rewrites"
+		work = "decompresses and rewrites"
 	}
-	return r.lossf("%s, so it is never kept and every box %s it again: %s, moving %s. %s.",
-		fact, handles, d.traffic(p), bytes(p.Moved()), advice)
+	return r.lossf("%s, so it is never kept, and every call %s it again. HDF5 %s, and %s. %s.",
+		fact, work, d.traffic(p), moves(p), advice)
 }
 
 // slotCollisions finds chunks that evict each other from hash slots although the cache has room.
@@ -150,7 +150,7 @@ func slotCollisions(d *diagnosis) *loss {
 	if r == nil {
 		return nil
 	}
-	return r.lossf("The cache has room, but chunks collide in its %d hash slots and evict each other: %s. "+
-		"With %d slots%s that is %s.",
-		d.current.setup.CacheSlots, d.traffic(d.current), d.enoughSlots(), d.keptOpenClause(), d.traffic(d.withSlots))
+	return r.lossf("The chunk cache has room, but chunks collide in its %s and evict each other, so HDF5 %s. "+
+		"With %s%s, it %s.", units.Plural(d.current.setup.CacheSlots, "hash slot"), d.traffic(d.current),
+		units.Plural(d.enoughSlots(), "slot"), d.keptOpenClause(), d.traffic(d.withSlots))
 }

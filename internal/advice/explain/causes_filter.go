@@ -115,14 +115,14 @@ func (w filterWork) describe(trials *filterTrials, best filterTrial) string {
 	if w.deflated*current.write > w.inflated*current.read {
 		verb, bytesThrough, was, is = "writes", w.deflated, current.write, best.write
 	}
-	text := fmt.Sprintf("The time goes to the filter: %s of data pass through %s, which %s %s on a sample of %s. ",
+	text := fmt.Sprintf("Most of the time goes to compression: %s of data pass through %s, which %s %s on a sample of %s. ",
 		bytes(bytesThrough), current.filters, verb, bytes(1/was)+"/s", units.Bytes(trials.sampleBytes))
 	growth := describeGrowth(best.ratio / current.ratio)
 	if best.preference() == uncompressed {
 		return text + fmt.Sprintf("No other compressor that was tried is much faster at about that size. "+
-			"Without compression, that time goes, and the dataset stores %s.", growth)
+			"Without compression that time is saved, and the dataset takes %s space.", growth)
 	}
-	text += fmt.Sprintf("On that sample, the lossless %s %s %s as fast, and stores %s.",
+	text += fmt.Sprintf("On that sample, the lossless %s %s %s as fast, and takes %s space.",
 		best.filters, verb, units.Times(was/is), growth)
 	switch plugin := pluginOf(best.filters); {
 	case plugin == nil:

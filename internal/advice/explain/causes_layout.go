@@ -5,12 +5,10 @@ import (
 
 	"github.com/h5gauge/h5gauge/internal/advice/model"
 	"github.com/h5gauge/h5gauge/internal/base/units"
+	"github.com/h5gauge/h5gauge/internal/record/describe"
 	"github.com/h5gauge/h5gauge/internal/targets"
 	"github.com/h5gauge/h5gauge/plan"
 )
-
-// tuneHint is appended to advice about a chunk that was chosen for one pattern.
-const tuneHint = "`h5gauge tune` finds the best for all your patterns"
 
 // chunksPerTransfer returns how many chunks a transfer touches, on average.
 func chunksPerTransfer(p *outcome) int64 {
@@ -72,22 +70,22 @@ func shapeAcrossAccess(d *diagnosis) *loss {
 	}
 
 	p := r.before
-	advice := fmt.Sprintf("A chunk that suits the access, such as %s, cuts that to %s in %s; %s",
-		units.List(r.after.setup.Dataset.Chunk), bytes(handledBytes(r.after)), count(r.after.Calls(), "call"), tuneHint)
+	advice := fmt.Sprintf("With a chunk of %s, chosen for this access alone, it %s and makes %s",
+		d.chunkInWords(r.after.setup.Dataset.Chunk), handles(r.after), count(r.after.Calls(), "system call"))
 	if !d.chunked() {
-		return r.lossf("The box lies across the storage order or is much smaller than the sieve buffer (%s): "+
-			"each call takes %s of %s, which moves %s for %s wanted. %s.",
-			units.Bytes(p.setup.SieveBytes), count(p.Cost[model.Runs]/p.Cost[model.Transfers], "run"),
-			bytes(runBytes(p)), movedInCalls(p), d.wanted(), advice)
+		return r.lossf("The dataset is contiguous, and each %s takes %s of %s from it, through HDF5's sieve buffer "+
+			"of %s. For %s requested, HDF5 %s. %s.",
+			d.call(), count(p.Cost[model.Runs]/p.Cost[model.Transfers], "separate piece"), bytes(runBytes(p)),
+			units.Bytes(p.setup.SieveBytes), d.wanted(), movesInCalls(p), advice)
 	}
-	fault := "The chunk (%s) is far larger than the box"
+	fault := "is far larger than a " + d.call()
 	if d.liesAcross() {
-		fault = "The chunk shape (%s) lies across the access"
+		fault = "has the wrong shape"
 	}
-	return r.lossf(fault+": a call touches %s and uses %s%% of the data there, so %s is handled in %s "+
-		"for %s wanted. %s.",
-		units.List(d.dataset.Chunk), units.Plural(chunksPerTransfer(p), "chunk"), units.Figure(100*d.usedShare(p)),
-		bytes(handledBytes(p)), count(p.Calls(), "system call"), d.wanted(), advice)
+	return r.lossf("The chunk of %s %s: each %s touches %s, and needs only %s%% of the data there. "+
+		"For %s requested, HDF5 %s and makes %s. %s.",
+		d.chunkInWords(d.dataset.Chunk), fault, d.call(), units.Plural(chunksPerTransfer(p), "chunk"),
+		units.Figure(100*d.usedShare(p)), d.wanted(), handles(p), count(p.Calls(), "system call"), advice)
 }
 
 // tinyChunks finds chunks so small that their index entries and system calls dominate.
@@ -100,10 +98,10 @@ func tinyChunks(d *diagnosis) *loss {
 	if r == nil {
 		return nil
 	}
-	return r.lossf("The chunks are tiny (%s), and each has its own index entry and system call: "+
-		"the pattern touches %s, and moves %s for %s wanted. A chunk of %s makes that %s; %s.",
-		units.Bytes(d.dataset.ChunkBytes()), count(r.before.Cost[model.Chunks], "chunk"), movedInCalls(r.before),
-		d.wanted(), units.List(chunk), movedInCalls(r.after), tuneHint)
+	return r.lossf("The chunks are tiny (%s), and each needs its own index entry and system call. "+
+		"For %s requested, HDF5 touches %s, and %s. With a chunk of %s, chosen for this access alone, it %s.",
+		units.Bytes(d.dataset.ChunkBytes()), d.wanted(), count(r.before.Cost[model.Chunks], "chunk"),
+		movesInCalls(r.before), d.chunkInWords(chunk), movesInCalls(r.after))
 }
 
 // overhang finds chunks that reach far past the dataset's edges.
@@ -116,10 +114,10 @@ func overhang(d *diagnosis) *loss {
 	if r == nil {
 		return nil
 	}
-	return r.lossf("The chunks (%s) overhang the data (%s): they hold %s as many bytes, "+
-		"and the padding is handled and cached with the rest. A chunk of %s handles %s in place of %s.",
-		units.List(d.dataset.Chunk), units.List(d.dataset.Shape), units.Times(d.padding()),
-		units.List(chunk), bytes(handledBytes(r.after)), bytes(handledBytes(r.before)))
+	return r.lossf("Chunks of %s reach past the edges of the %s dataset, so they hold %s as many bytes as it has. "+
+		"HDF5 processes and caches that padding too, and %s. With a chunk of %s, it %s.",
+		d.chunkInWords(d.dataset.Chunk), describe.Shape(d.dataset.Shape), units.Times(d.padding()),
+		handles(r.before), d.chunkInWords(chunk), handles(r.after))
 }
 
 const (
@@ -135,12 +133,12 @@ func callMemory(d *diagnosis) *loss {
 		return nil
 	}
 	r := remedy{gain: 1}
-	advice := "use smaller boxes, or larger chunks"
+	advice := "Select less in each call, or use larger chunks"
 	if d.question.ChunkRule().Fixed != "" {
-		advice = "use smaller boxes"
+		advice = "Select less in each call"
 	}
-	return r.lossf("One call touches %s, and the library takes about %s of memory to map them, for %s of data. "+
-		"A call that touches %s takes %s: %s.",
+	return r.lossf("One call touches %s, and HDF5 needs about %s of memory to keep track of them, for %s of data. "+
+		"A call that touches %s needs %s. %s.",
 		units.Plural(plan.MostChunks(d.current.sequence, d.dataset.Chunk), "chunk"), bytes(memory),
 		units.Bytes(d.totals.LargestBytes), units.Plural(modestCall, "chunk"),
 		units.Bytes(modestCall*targets.ChunkMapBytes), advice)

@@ -2,6 +2,7 @@ package explain
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/h5gauge/h5gauge/internal/advice/model"
 	"github.com/h5gauge/h5gauge/internal/base/units"
@@ -19,18 +20,18 @@ func strides(d *diagnosis) *loss {
 		return nil
 	}
 	p := r.before
-	work := fmt.Sprintf("copies %s of %s each", count(p.Cost[model.Runs], "separate run"), bytes(runBytes(p)))
+	work := fmt.Sprintf("copies %s of %s each", count(p.Cost[model.Runs], "separate piece"), bytes(runBytes(p)))
 	mapped := p.Cost[model.MappedIndices] / float64(len(d.dataset.Shape))
 	if mapped > 0 {
-		work = fmt.Sprintf("finds the chunk of each of %s on its own, and %s", count(mapped, "element"), work)
+		work = fmt.Sprintf("looks up the chunk for each of %s, and %s", count(mapped, "element"), work)
 	}
-	advice := "Read whole boxes, and thin them in memory"
+	advice := "Read without a stride, and take every n-th value in memory"
 	if d.writes() {
-		advice = "Put whole boxes together in memory, and transfer those"
+		advice = "Put the values together in memory, and write them without a stride"
 	}
-	return r.lossf("The strides cost more time than they save: the library %s. They handle %s for %s wanted, "+
-		"where whole boxes handle %s. %s.",
-		work, bytes(handledBytes(p)), d.wanted(), bytes(handledBytes(r.after)), advice)
+	return r.lossf("The strides cost more time than they save: HDF5 %s. For %s requested it %s, "+
+		"and without strides it %s. %s.",
+		work, d.wanted(), handles(p), handles(r.after), advice)
 }
 
 // costPerCall finds many small transfers whose time goes to the calls themselves.
@@ -48,14 +49,14 @@ func costPerCall(d *diagnosis) *loss {
 	larger := "in one call"
 	savesCalls := r.after.Cost[model.Chunks] <= float64(transfers)/2
 	if d.dataset.ChunkBytes() >= tinyBytes && span > d.dataset.ChunkBytes() && savesCalls {
-		larger = fmt.Sprintf("a whole chunk (%s) at a time", units.List(d.dataset.Chunk))
+		larger = fmt.Sprintf("one chunk of %s at a time", d.chunkInWords(d.dataset.Chunk))
 	} else if span > 64*units.KiB {
 		larger = "at least 64 KiB at a time"
 	}
 	r.masked = false // The text quotes only counts that other causes do not change.
-	return r.lossf("The cost per call dominates: %s into the library move %s each. "+
-		"Transfer the range that they span (%s) %s, and index it in memory.",
-		units.Plural(transfers, "call"), units.Bytes(bytesEach), units.Bytes(span), larger)
+	return r.lossf("The time goes to the calls and not to their data: %s move only %s each. "+
+		"Index an array in memory instead, and %s the range that they span (%s) %s.",
+		units.Plural(transfers, d.call()), units.Bytes(bytesEach), strings.ToLower(d.imperative()), units.Bytes(span), larger)
 }
 
 // spanBytes returns the size of the range that a remedy transfers at once.
@@ -73,20 +74,20 @@ func indexList(d *diagnosis) *loss {
 	if r == nil {
 		return nil
 	}
-	work := "merges " + units.Plural(d.totals.MostBoxes, "box") + " into one selection"
+	work := "merges " + units.Plural(d.totals.MostBoxes, "selection") + " into one"
 	if timeShare(d.withBestSettings, model.ListPairs) > leastSaving {
 		work += ", in a time that grows with the square of their number (as in h5py 3.7, but not in 3.16)"
 	}
 	if d.withBestSettings.Cost[model.MappedIndices] > 0 {
-		work += ", and finds each element's chunk on its own"
+		work += ", and looks up the chunk for each element"
 	}
-	advice := fmt.Sprintf("Split it into lists of %d", shortList)
+	advice := fmt.Sprintf("Split it into lists of %d indices", shortList)
 	if r.choice == 0 {
-		advice = fmt.Sprintf("Transfer the range that the boxes span (%s), and index it in memory",
-			units.Bytes(spanBytes(r)))
+		advice = fmt.Sprintf("Index an array in memory instead, and %s the range that the indices span (%s)",
+			strings.ToLower(d.imperative()), units.Bytes(spanBytes(r)))
 	}
 	r.masked = false // The text quotes only counts that other causes do not change.
-	return r.lossf("The index list costs more than its data (%s): for a call, the library %s. %s.",
+	return r.lossf("The index list takes longer than its data (%s): for one call, HDF5 %s. %s.",
 		d.wanted(), work, advice)
 }
 
@@ -101,13 +102,13 @@ func flushing(d *diagnosis) *loss {
 	}
 	unit := "the whole sieve buffer"
 	if d.chunked() {
-		unit = "every changed chunk whole, and the metadata that changed"
+		unit = "every changed chunk in full, and the changed metadata"
 	}
 	written := func(p *outcome) string {
-		return bytes(p.Cost[model.WrittenBytes]) + " in " + count(p.Cost[model.WriteCalls], "call")
+		return bytes(p.Cost[model.WrittenBytes]) + " in " + count(p.Cost[model.WriteCalls], "system call")
 	}
-	return r.lossf("Each of %s writes %s: %s for %s of data, against %s with one flush at the end. "+
-		"Flush only as often as a reader or a crash requires.",
+	return r.lossf("Each of %s writes %s. That is %s for %s of data, against %s with one flush at the end. "+
+		"Flush only as often as live readers or crash safety require.",
 		units.Count(d.totals.Flushes)+" flushes", unit, written(r.before), units.Bytes(d.totals.WrittenBytes),
 		written(r.after))
 }
@@ -121,11 +122,11 @@ func fieldOfRecord(d *diagnosis) *loss {
 	if r == nil {
 		return nil
 	}
-	return r.lossf("The field %q is %s of each record of %s, and the library reads whole records: it handles %s "+
-		"for %s wanted. Read all the fields that you need in one pass, or have the writer store this one "+
-		"as a dataset of its own, which takes %s.",
-		d.field.Name, units.Bytes(d.field.Type.Size), units.Bytes(d.dataset.Type.Size), bytes(handledBytes(r.before)),
-		d.wanted(), bytes(handledBytes(r.after)))
+	return r.lossf("The field %q is %s of each record of %s, but HDF5 reads whole records: it %s "+
+		"for %s requested. Read all the fields that you need in one pass, or store this field "+
+		"as a dataset of its own, for which HDF5 %s.",
+		d.field.Name, units.Bytes(d.field.Type.Size), units.Bytes(d.dataset.Type.Size), handles(r.before),
+		d.wanted(), handles(r.after))
 }
 
 // typeConversion finds values whose bytes must be swapped.
@@ -143,7 +144,7 @@ func typeConversion(d *diagnosis) *loss {
 	}
 	r.masked = false // The text quotes only counts that other causes do not change.
 	return r.lossf("The values are big-endian and this machine is not, so all %s must be swapped before use. "+
-		"That can take as long as the transfer, and far longer where the library also changes the type, "+
-		"as with h5py's astype. Have the writer store them little-endian, or transfer them as they are "+
+		"That can take as long as the I/O itself, and far longer where HDF5 also changes the type, "+
+		"as with h5py's astype. Store them little-endian, or read and write them as they are "+
 		"and convert the array in memory.", d.wanted())
 }

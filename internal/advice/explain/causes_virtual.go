@@ -8,7 +8,7 @@ import (
 
 	"github.com/h5gauge/h5gauge/internal/advice/model"
 	"github.com/h5gauge/h5gauge/internal/advice/source"
-	"github.com/h5gauge/h5gauge/internal/base/units"
+	"github.com/h5gauge/h5gauge/internal/record/describe"
 	"github.com/h5gauge/h5gauge/plan"
 )
 
@@ -38,7 +38,7 @@ func virtualMapping(d *diagnosis) *loss {
 	if r == nil {
 		return nil
 	}
-	advice := "Transfer each source dataset by itself, and put the parts together in memory"
+	advice := d.imperative() + " each source dataset by itself, and put the parts together in memory"
 	if m.LoopElements*d.dataset.Type.Size >= tinyBytes {
 		axes := "its first axis"
 		if m.LoopAxes > 1 {
@@ -50,10 +50,10 @@ func virtualMapping(d *diagnosis) *loss {
 	}
 	r.masked = false // The text quotes only counts that other causes do not change.
 	elements := m.Share * elementBytes(r.before) / float64(d.dataset.Type.Size)
-	return r.lossf("The mapping of the virtual dataset %s takes a box of %s from a chunked source, and spreads it over "+
-		"%s in the program's array. Since these shapes differ, the library finds each element's chunk on its own, "+
-		"for %s of that source alone. %s.", d.question.origin().Virtual().Name,
-		units.List(m.InSource), units.List(m.InVirtual), count(elements, "element"), advice)
+	return r.lossf("The virtual dataset %s takes a block of %s elements from a chunked source, and spreads it over "+
+		"%s in the program's array. Since these shapes differ, HDF5 looks up the chunk for each element, "+
+		"which is %s in that source alone. %s.", d.question.origin().Virtual().Name,
+		describe.Shape(m.InSource), describe.Shape(m.InVirtual), count(elements, "lookup"), advice)
 }
 
 // VirtualSuffix follows the name of a sequence that was made for a virtual dataset, and is shown for its source.
@@ -71,7 +71,8 @@ func (q *Question) SetVirtualPatterns(reads []plan.Pattern) error {
 		}
 		ops = v.Project(ops)
 		if ops == nil {
-			return fmt.Errorf("'%v' reads other sources than the first pattern does; give it by itself", pattern)
+			return fmt.Errorf("the pattern '%v' reads other sources of the virtual dataset than the first pattern does; "+
+				"explain it in a command of its own", pattern)
 		}
 		list, err := plan.NewList(q.Dataset, pattern.String()+VirtualSuffix, ops)
 		if err != nil {
@@ -89,7 +90,7 @@ func VirtualCalls(v *source.Virtual, pattern plan.Pattern, seed uint64) ([]plan.
 		return nil, err
 	}
 	if sequence.Plan().Len() > mostSplitBoxes {
-		return nil, fmt.Errorf("'%v': on a virtual dataset, give a count of at most %d", pattern, mostSplitBoxes)
+		return nil, fmt.Errorf("the pattern '%v' is too long for a virtual dataset; give it a count= of at most %d", pattern, mostSplitBoxes)
 	}
 	return plan.Collect(sequence), nil
 }

@@ -55,12 +55,12 @@ func (q *Question) compressionNote(c model.Compression) string {
 	missing := q.CheckData()
 	switch {
 	case q.borrowsRatio():
-		return fmt.Sprintf("The copy is taken to compress as the file does, to %s, because %v.", percent, missing)
+		return fmt.Sprintf("The copy is assumed to compress as the file does, to %s of its size, because %v.", percent, missing)
 	case missing != nil:
-		return fmt.Sprintf("The data is taken to compress as with %s, to %s, because %v.",
+		return fmt.Sprintf("The data is assumed to compress as with %s, to %s of its size, because %v.",
 			storage.FormatFilters(substituteFilters), percent, missing)
 	case q.synthetic():
-		return "With no file, the data is synthetic and compresses to " + percent + "."
+		return "There is no file, so the figures are for synthetic data, which compresses to " + percent + " of its size."
 	}
 	return ""
 }

@@ -1,7 +1,6 @@
 package explain
 
 import (
-	"fmt"
 	"math"
 
 	"github.com/h5gauge/h5gauge/internal/advice/model"
@@ -149,9 +148,6 @@ func (d *diagnosis) kinds() []plan.Kind {
 	return []plan.Kind{plan.Read, plan.Write}
 }
 
-// wanted returns the bytes that the program asks for, in words.
-func (d *diagnosis) wanted() string { return units.Bytes(d.totals.Bytes()) }
-
 // slotsFor returns the slots for a cache that holds the given number of chunks.
 func (d *diagnosis) slotsFor(chunks int64) int64 {
 	return model.SlotsFor(d.dataset, chunks, d.current.setup.CacheSlots)
@@ -176,16 +172,6 @@ func (d *diagnosis) padding() float64 {
 	return d.dataset.ChunkGrid().PaddedElements() / float64(d.dataset.Elements())
 }
 
-// traffic returns how often an outcome loads and stores chunks, in words.
-func (d *diagnosis) traffic(p *outcome) string {
-	chunks := count(p.Cost[model.Chunks], "chunk")
-	if !d.writes() {
-		return count(p.Cost[model.Loads], "load") + " of " + chunks
-	}
-	return fmt.Sprintf("%s and %s for %s",
-		count(p.Cost[model.Stores], "write"), count(p.Cost[model.Loads], "read"), chunks)
-}
-
 // handledBytes returns the bytes that pass through the kernel or the filters, whichever are more.
 func handledBytes(p *outcome) float64 {
 	return max(p.Moved(), p.Cost[model.InflatedBytes]+p.Cost[model.DeflatedBytes])
@@ -207,9 +193,3 @@ func timeShare(p *outcome, terms ...model.Term) float64 {
 
 // runBytes returns the mean size of a contiguous stretch of the file that a transfer takes.
 func runBytes(p *outcome) float64 { return p.Cost[model.WantedBytes] / p.Cost[model.Runs] }
-
-// bytes prints a modelled size.
-func bytes(n float64) string { return units.Bytes(int64(min(n, 1<<62))) }
-
-// count prints a modelled count with its noun.
-func count(n float64, noun string) string { return units.Plural(rounded(n), noun) }

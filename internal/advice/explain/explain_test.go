@@ -89,11 +89,11 @@ func TestCausesLookPastTheFirstBox(t *testing.T) {
 		op, want, words string
 	}{
 		{[]plan.Op{row, transfer(plan.Read, 1, 7, 99, 1)}, record.Read, "shape-across-access", "touches 50 chunks"},
-		{[]plan.Op{row, strided}, record.Read, "strides", "500,001 separate runs"},
+		{[]plan.Op{row, strided}, record.Read, "strides", "500,001 separate pieces"},
 		{reopening, record.Read, "reopening", "Reopening the dataset (51 times)"},
 		{
 			[]plan.Op{row, transfer(plan.Write, 0, 0, 30, 5000), transfer(plan.Read, 0, 0, 30, 9000), transfer(plan.Write, 0, 0, 30, 5000)},
-			record.Update, "working-set-larger-than-cache", "before they are used again: 60 writes and 90 reads for 30 chunks",
+			record.Update, "working-set-larger-than-cache", "used again. HDF5 makes 60 writes and 90 loads of 30 chunks",
 		},
 	} {
 		q := ask(t, d, nil)
@@ -132,8 +132,8 @@ func TestFlagsDecideWhetherTheQuestionIsAboutTheFile(t *testing.T) {
 		file, note string
 		loads      int64
 	}{
-		{file.Dataset, file.File, "By its index, about 50% of the dataset was never written", 5},
-		{rechunked, "", "about a copy", 20},
+		{file.Dataset, file.File, "According to its chunk index, about 50% of the dataset was never written", 5},
+		{rechunked, "", "for a copy", 20},
 	} {
 		q := ask(t, c.dataset, file)
 		must(t, q.SetPatterns(nil, nil))

@@ -5,8 +5,8 @@ import (
 	"github.com/h5gauge/h5gauge/internal/record"
 )
 
-const variableLengthNote = "The values have variable length, and lie in a heap outside the dataset. " +
-	"The figures cover only the references to them; reading the values comes on top."
+const variableLengthNote = "The values have variable length, so HDF5 stores them outside the dataset. " +
+	"The figures cover only the references to them, and reading the values takes extra time."
 
 // addFileFindings adds what was seen of the user's file beyond the dataset's layout.
 func (q *Question) addFileFindings(e *record.Explanation) error {

@@ -49,17 +49,17 @@ func (q *Question) applyLibrary(setup *model.Setup) {
 // libraryNote says what was assumed of the user's program.
 func (q *Question) libraryNote() string {
 	if q.Observed {
-		return fmt.Sprintf("The calls and the cache are the traced program's, which uses %v.", q.Library)
+		return fmt.Sprintf("The calls and the chunk cache are those of the traced program, which uses %v.", q.Library)
 	}
-	note := fmt.Sprintf("The program is taken to use %v", q.Library)
+	note := fmt.Sprintf("Your program is assumed to use %v", q.Library)
 	switch {
 	case q.Options.CacheBytes != 0 || q.Options.CacheSlots != 0:
-		note += ", with the cache that the flags give"
+		note += ", with the chunk cache that the flags give"
 	case q.Dataset.Chunk != nil:
-		note += ", with its default cache"
+		note += ", with its default chunk cache"
 	}
 	if q.Library.Assumed() {
-		note += "; `--library hdf5|netcdf[:VERSION]` names yours"
+		note += ". If it uses another, give `--library hdf5|netcdf[:VERSION]`"
 	}
 	return note + "."
 }

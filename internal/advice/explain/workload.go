@@ -13,8 +13,8 @@ import (
 )
 
 // DefaultNote tells the user of the workload that SetPatterns assumes when given none.
-const DefaultNote = "No pattern was given, so this reads everything in storage order, cutting no chunk; " +
-	"--read describes your access."
+const DefaultNote = "No pattern was given, so the figures are for reading the whole dataset in storage order. " +
+	"Describe your own access with --read."
 
 // SetPatterns makes the workload from patterns that write a new file, and patterns that read.
 // With neither, it reads everything in whole chunks.
@@ -32,7 +32,7 @@ func (q *Question) SetPatterns(writes, reads []plan.Pattern) error {
 	return q.addPatterns(reads, plan.Read)
 }
 
-const stridesRemark = "A strided box is taken to be one call. Python's netCDF4 1.7.4 on netCDF 4.10 makes one for " +
+const stridesRemark = "A strided selection is assumed to be one call. Python's netCDF4 1.7.4 on netCDF 4.10 makes one for " +
 	"each index instead, which can be far slower; `variable.use_nc_get_vars(True)` stops that."
 
 func strided(p plan.Pattern) bool { return len(p.Stride) > 0 && slices.Max(p.Stride) > 1 }
@@ -58,7 +58,7 @@ func (q *Question) apply(pattern plan.Pattern, kind plan.Kind) (plan.Sequence, e
 	if err != nil || pattern.Batch <= 1 || q.Library.Kind() != reader.NetCDF {
 		return sequence, err
 	}
-	const why = "netCDF makes a call for each box of a batch"
+	const why = "netCDF makes a separate call for each selection of a batch"
 	if sequence.Plan().Len() > mostSplitBoxes {
 		return nil, fmt.Errorf("'%v': %s; leave out batch=, or give a count of at most %d",
 			pattern, why, mostSplitBoxes)
@@ -94,7 +94,7 @@ func (q *Question) Cases() ([]runner.Case, []string, error) {
 	notes := q.measuringNotes()
 	if q.File != nil {
 		if len(writes) > 0 {
-			notes = append(notes, "The file is only read, so the write is not measured; "+
+			notes = append(notes, "The write was not measured, because explain never changes your file. "+
 				"`h5gauge run --like` measures it on a copy.")
 		}
 		if len(reads) == 0 {
@@ -123,7 +123,7 @@ func (q *Question) Cases() ([]runner.Case, []string, error) {
 // measuringNotes returns notes on where the linked libhdf5 behaves unlike the user's library.
 func (q *Question) measuringNotes() []string {
 	if q.Library.Kind() == reader.NetCDF {
-		return []string{"The measurement is libhdf5's, with netCDF's cache; what netCDF itself takes comes on top."}
+		return []string{"The measurement calls HDF5 directly, with netCDF's chunk cache, so it leaves out netCDF's own time."}
 	}
 	theirs := model.Setup{Dataset: q.Dataset}
 	q.applyLibrary(&theirs)
@@ -132,6 +132,6 @@ func (q *Question) measuringNotes() []string {
 	if sameDefaults(ours, theirs) {
 		return nil
 	}
-	return []string{fmt.Sprintf("The measurement is with %v, which reads uncached chunks in other pieces than %v does.",
-		reader.Library{}, q.Library)}
+	return []string{fmt.Sprintf("The measurement uses h5gauge's library (%v), which reads uncached chunks "+
+		"in pieces of another size than your program's (%v).", reader.Library{}, q.Library)}
 }

@@ -16,8 +16,8 @@ var versionText = regexp.MustCompile(`^v?(\d{1,4})(?:\.(\d{1,4}))?(?:\.(\d{1,4})
 
 // versionHints say where to find the version that counts, which is not the Python package's.
 var versionHints = map[string]string{
-	HDF5:   "give libhdf5's, as in hdf5:1.14.6; h5py shows it as h5py.version.hdf5_version",
-	NetCDF: "give netCDF-C's, as in netcdf:4.9.3; `nc-config --version` and netCDF4.__netcdf4libversion__ show it",
+	HDF5:   "give libhdf5's version, as in hdf5:1.14.6; h5py shows it as h5py.version.hdf5_version",
+	NetCDF: "give netCDF-C's version, as in netcdf:4.9.3; `nc-config --version` and netCDF4.__netcdf4libversion__ show it",
 }
 
 // Parse reads "hdf5" or "netcdf", with an optional version as in "netcdf:4.9.3". Numbers that a

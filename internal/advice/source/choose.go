@@ -91,7 +91,7 @@ func (r *resolver) chooseNamed(root place, name string) (*Contents, *Entry, erro
 	case len(contents.Problems) > 0:
 		return nil, nil, errors.New(strings.Join(contents.Warnings(), "; "))
 	}
-	return nil, nil, fmt.Errorf("dataset %s %w; name another, or none", entry.Path, checkLayout(&entry.Description))
+	return nil, nil, fmt.Errorf("dataset %s %w; name another dataset, or give the file alone", entry.Path, checkLayout(&entry.Description))
 }
 
 // notFound returns the error for an unknown dataset, with the names that the user may have meant.
@@ -107,7 +107,7 @@ func (r *resolver) notFound(root place, name string) error {
 		}
 	}
 	if len(names) == 0 {
-		return fmt.Errorf("there is no dataset %q, nor any other", name)
+		return fmt.Errorf("there is no dataset %q; the file has no datasets at all", name)
 	}
 	return fmt.Errorf("there is no dataset %q; the nearest names are %s",
 		name, strings.Join(nearest(names, path.Join("/", name)), ", "))
@@ -120,7 +120,7 @@ func (c *Contents) choice(entry *Entry) string {
 	if c.Whole {
 		hint := "."
 		if c.countNamed() > 1 {
-			hint = "; FILE:DATASET names another."
+			hint = ". To choose another, give FILE:DATASET."
 		}
 		sentences = append(sentences, c.DefaultChoice(entry)+hint)
 	}
@@ -128,9 +128,9 @@ func (c *Contents) choice(entry *Entry) string {
 	switch {
 	case representative != entry:
 		sentences = append(sentences, fmt.Sprintf(
-			"%s (%s) is virtual, and has no layout of its own. "+
+			"%s (shape %s) is virtual, and has no layout of its own. "+
 				"Patterns and figures are for %s:%s, the largest of its %s. "+
-				"A new layout goes into each source.",
+				"To change the layout, rewrite each source.",
 			entry.Label(), units.List(entry.Shape), representative.File, representative.Name,
 			units.Plural(len(entry.allSources()), "source")))
 	case entry.File != c.File && entry.Path != "":
@@ -154,7 +154,7 @@ func (c *Contents) DefaultChoice(entry *Entry) string {
 	if c.countNamed() == 1 {
 		return fmt.Sprintf("Using %s, the only dataset", entry.Label())
 	}
-	text := fmt.Sprintf("Using %s, the largest of %s as stored", entry.Label(), units.Plural(c.countNamed(), "dataset"))
+	text := fmt.Sprintf("Using %s, the largest of %s by stored size", entry.Label(), units.Plural(c.countNamed(), "dataset"))
 	larger := slices.IndexFunc(c.Datasets, func(other *Entry) bool {
 		return other.Path != "" && other.Stored.Bytes > entry.Stored.Bytes
 	})
@@ -163,7 +163,7 @@ func (c *Contents) DefaultChoice(entry *Entry) string {
 	}
 	passed := c.Datasets[larger]
 	if passed.Role != input.Data {
-		return text + fmt.Sprintf(", apart from helpers such as %s (%s)", passed.Path, passed.Role)
+		return text + fmt.Sprintf(", not counting auxiliary ones such as %s (%s)", passed.Path, passed.Role)
 	}
-	return text + fmt.Sprintf(", apart from those that cannot be measured, such as %s", passed.Path)
+	return text + fmt.Sprintf(", not counting those that cannot be measured, such as %s", passed.Path)
 }

@@ -54,7 +54,7 @@ func (c *Contents) Warnings() []string {
 	var warnings []string
 	for i, problem := range c.Problems {
 		if i == shownProblems {
-			const rest = "%d more could not be examined; `h5gauge explain --json` names them all"
+			const rest = "%d more parts of the file could not be examined; `h5gauge explain --json` names them all"
 			return append(warnings, fmt.Sprintf(rest, len(c.Problems)-i))
 		}
 		warnings = append(warnings, "could not examine "+problem.String())

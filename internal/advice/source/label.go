@@ -34,8 +34,8 @@ func Labelled(operand string, labels []string) (string, error) {
 			continue
 		}
 		if name != "" && path.Join("/", name) != found {
-			return "", fmt.Errorf("%s[...] is an index of dataset %s, but this is about %s; "+
-				"ask about one dataset at a time, or use a name that none has", label, found, name)
+			return "", fmt.Errorf("%s[...] indexes the dataset %s, but the command is about %s; "+
+				"ask about one dataset at a time, or put a name before the bracket that no dataset has", label, found, name)
 		}
 		name = found
 		operand = filename + ":" + found

@@ -43,7 +43,7 @@ const (
 
 var (
 	errNoObject = errors.New("does not exist")
-	errLinkLoop = fmt.Errorf("its links go round in a circle, or are more than %d", maxLinks)
+	errLinkLoop = fmt.Errorf("its links go round in a circle, or form a chain of more than %d", maxLinks)
 )
 
 func newResolver() *resolver {
@@ -147,7 +147,7 @@ func (r *resolver) follow(group place, link h5.Link, followed *int) (place, erro
 		from = root
 		target = root.file + ":" + target
 	default:
-		return place{}, errors.New("it is a kind of link that only its own program can follow")
+		return place{}, errors.New("it is a user-defined link, which only the program that made it can follow")
 	}
 	found, err := r.descend(from, link.Path, followed)
 	if errors.Is(err, errNoObject) {

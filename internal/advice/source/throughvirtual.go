@@ -83,11 +83,11 @@ const mostComparisons = 1 << 20
 func (s *Source) ChooseBusiest(ops []plan.Op) error {
 	v := s.virtual
 	if v == nil || len(v.all) == 0 {
-		return errors.New("its mappings cannot be followed to a box of a source")
+		return errors.New("its mappings cannot be followed to a rectangular part of a source")
 	}
 	hasGaps := func(box storage.Selection) bool { return plan.Around(box).Elements() > box.Elements() }
 	if slices.ContainsFunc(ops, func(op plan.Op) bool { return slices.ContainsFunc(op.Boxes, hasGaps) }) {
-		return errors.New("strides are not followed through its mappings")
+		return errors.New("h5gauge cannot follow strided selections to its sources")
 	}
 	taken := map[*Entry]int64{}
 	var busiest *Entry
@@ -106,8 +106,8 @@ func (s *Source) ChooseBusiest(ops []plan.Op) error {
 		return err
 	}
 	s.virtual = v.through(busiest)
-	s.Choice = fmt.Sprintf("%s (%s) is virtual, and has no layout of its own. Figures are for %s:%s, "+
-		"of which the calls take as much as of any of its %s. A new layout goes into each source.",
+	s.Choice = fmt.Sprintf("%s (shape %s) is virtual, and has no layout of its own. Figures are for %s:%s, "+
+		"the most used of its %s. To change the layout, rewrite each source.",
 		v.Name, units.List(v.Shape), busiest.File, busiest.Name, units.Plural(len(v.entry.Sources), "source"))
 	return nil
 }

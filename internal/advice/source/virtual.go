@@ -65,7 +65,7 @@ func (w *walk) addSource(virtual *Entry, name h5.SourceName) error {
 	}
 	source := w.visit(route{place: found})
 	if source == nil {
-		return fmt.Errorf("its source %s:%s is no sound dataset", root.file, name.Dataset)
+		return fmt.Errorf("its source %s:%s is damaged, or is not a dataset", root.file, name.Dataset)
 	}
 	virtual.Sources = append(virtual.Sources, source)
 	virtual.sourceNamed[name] = source

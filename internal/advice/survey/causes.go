@@ -10,6 +10,7 @@ import (
 	"github.com/h5gauge/h5gauge/internal/input"
 	"github.com/h5gauge/h5gauge/internal/native/h5"
 	"github.com/h5gauge/h5gauge/internal/record"
+	"github.com/h5gauge/h5gauge/internal/record/describe"
 )
 
 // causes are those of a file. Each function returns the finding's text, or "".
@@ -49,8 +50,8 @@ func manySmallDatasets(c *source.Contents) (string, error) {
 		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Name, b.Name))
 	})
 	total, err := readingCost(small)
-	return fmt.Sprintf("There are %s small datasets, of %s on average, and each is found and opened by itself: "+
-		"reading them all in order of name takes about %v, for %s of data. No chunk or cache helps. "+
+	return fmt.Sprintf("There are %s small datasets, of %s on average, and HDF5 must find and open each one. "+
+		"Reading them all in order of name takes about %v, for %s of data. No other chunk or cache helps. "+
 		"Write them end to end into a few large datasets, with another that holds where each one starts.",
 		units.Count(count), units.Bytes(dataBytes/count), total, units.Bytes(dataBytes)), err
 }
@@ -62,7 +63,7 @@ const (
 	manyOnEach = 10
 )
 
-const attributesRemedy = "Keep such values in a dataset: a table with a row for each."
+const attributesRemedy = "Store such values in one dataset instead, as a table with a row for each."
 
 // manyAttributes finds an object, or a whole file, with so many attributes that reading them is slow.
 func manyAttributes(c *source.Contents) (string, error) {
@@ -120,8 +121,8 @@ func describeMostAttributes(c *source.Contents, heavy []source.Annotated) (strin
 		return fmt.Sprintf("%s. Listing them takes %v, and then each is opened and read by itself. %s",
 			text, listing, attributesRemedy), nil
 	}
-	return fmt.Sprintf("%s. They lie in its header, so just opening it takes %v, and each is found by a search "+
-		"through the others: the time to read them all grows with the square of their number. %s "+
+	return fmt.Sprintf("%s. They are stored in its header, so just opening it takes %v. HDF5 finds each by searching "+
+		"through the others, so the time to read them all grows with the square of their number. %s "+
 		"Or write the file in the format of HDF5 1.8 or later (h5py's `libver='latest'`), which indexes them.",
 		text, opening, attributesRemedy), nil
 }
@@ -170,17 +171,18 @@ func tinyChunks(c *source.Contents) (string, error) {
 		}
 		price = "about " + total.String()
 	}
-	better := slices.Clone(worst.Chunk)
-	better[0] = min(better[0]*goodChunkBytes/worst.ChunkBytes(), worst.Shape[0])
-	text := fmt.Sprintf("%s is stored in %s chunks of %s, each with its own index entry and system call: "+
-		"reading it takes %s, for %s of data.", worst.Label(), units.Count(worst.Stored.Chunks),
+	better := worst.Dataset
+	better.Chunk = slices.Clone(worst.Chunk)
+	better.Chunk[0] = min(worst.Chunk[0]*goodChunkBytes/worst.ChunkBytes(), worst.Shape[0])
+	text := fmt.Sprintf("%s is stored in %s chunks of %s, each with its own index entry and system call. "+
+		"Reading it takes %s, for %s of data.", worst.Label(), units.Count(worst.Stored.Chunks),
 		units.Bytes(worst.ChunkBytes()), price, units.Bytes(min(worst.Stored.Chunks*worst.ChunkBytes(), worst.Bytes())))
 	if worst.Role == input.Coordinate {
 		text += " It is a coordinate, which many programs read whole when they open the file."
 	}
-	text += fmt.Sprintf(" Rechunk it to %s.", units.List(better))
+	text += fmt.Sprintf(" Rechunk it to %s.", describe.Chunk(better))
 	if others := slices.DeleteFunc(series, func(e *source.Entry) bool { return e == worst }); len(others) > 0 {
-		text += fmt.Sprintf(" Such chunks are in %s too, starting with %s.",
+		text += fmt.Sprintf(" The same goes for %s, starting with %s.",
 			units.Plural(len(others), "other dataset"), others[0].Label())
 	}
 	return text, nil

@@ -29,6 +29,9 @@ func Diagnose(ctx context.Context, t *record.Trace) error {
 			return err
 		}
 		s.Traced().PageCache = s.PageCache(&e)
+		if !s.Traced().Virtual { // The subject is then a source, whose axes may differ.
+			s.Traced().Axes = e.Subject.Axes
+		}
 		s.setSeconds(&e)
 		var modelled []record.Finding
 		for _, p := range e.Patterns {

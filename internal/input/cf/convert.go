@@ -150,7 +150,7 @@ func (c *Conversion) unpack(word uint64) (uint64, error) {
 		x = math.NaN()
 	case u.scale == 1 && u.offset == 0:
 		if math.Abs(x) >= maxWhole && !sameNumber(c.read, word, float64Type, math.Float64bits(x)) {
-			return 0, fmt.Errorf("no float holds its value %s", format(c.read, word))
+			return 0, fmt.Errorf("no floating-point type can hold its value %s", format(c.read, word))
 		}
 	case u.single:
 		// The inner conversions keep the compiler from fusing the two operations.

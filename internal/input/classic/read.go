@@ -27,7 +27,7 @@ func (v *Variable) checkBox(origin, extent, shape []int64, array []byte) (bool, 
 	}
 	empty := slices.Contains(extent, 0)
 	if !fits || !empty && last >= int64(len(array))/v.Type.Size {
-		return false, fmt.Errorf("the box %s at %s does not fit %s or its buffer", units.List(extent), units.List(origin), v.Name)
+		return false, fmt.Errorf("the selection %s at %s does not fit %s or its buffer", units.List(extent), units.List(origin), v.Name)
 	}
 	return !empty, nil
 }

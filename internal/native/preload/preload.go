@@ -81,7 +81,7 @@ func publicCopy(library string) (string, error) {
 		return "", err
 	}
 	if !link.IsDir() || disk.Flags&unix.ST_NOEXEC != 0 || strings.ContainsAny(folder, " :") {
-		return "", fmt.Errorf("the watching library cannot be loaded from %s or from %s; set XDG_CACHE_HOME to a folder "+
+		return "", fmt.Errorf("the tracing library cannot be loaded from %s or from %s; set XDG_CACHE_HOME to a folder "+
 			"with no space or colon in its path", filepath.Dir(library), folder)
 	}
 	if err := os.Chmod(folder, 0o755); err != nil { // whatever the umask
@@ -105,7 +105,7 @@ func publicCopy(library string) (string, error) {
 func install(folder string, write func(work string) error) (string, error) {
 	work, err := os.MkdirTemp(folder, "building-")
 	if err != nil {
-		return "", fmt.Errorf("cannot build the watching library: %w", err)
+		return "", fmt.Errorf("cannot build the tracing library: %w", err)
 	}
 	defer os.RemoveAll(work) //nolint:errcheck // nothing in it is needed
 	if err := write(work); err != nil {
@@ -125,11 +125,11 @@ func findOrBuild() (string, error) {
 	}
 	cache, err := os.UserCacheDir()
 	if err != nil {
-		return "", fmt.Errorf("there is no cache folder in which to build the watching library: %w", err)
+		return "", fmt.Errorf("there is no cache folder in which to build the tracing library: %w", err)
 	}
 	folder := filepath.Join(cache, "h5gauge")
 	if err := os.MkdirAll(folder, 0o700); err != nil {
-		return "", fmt.Errorf("cannot build the watching library: %w; set XDG_CACHE_HOME to a folder of yours", err)
+		return "", fmt.Errorf("cannot build the tracing library: %w; set XDG_CACHE_HOME to a folder of yours", err)
 	}
 	if err := checkPrivate(folder); err != nil {
 		return "", err
@@ -147,7 +147,7 @@ func Build(folder string) (string, error) { return install(folder, compile) }
 // compile copies the source into the folder work, and builds the library there.
 func compile(work string) error {
 	if err := os.CopyFS(work, source); err != nil {
-		return fmt.Errorf("cannot build the watching library: %w", err)
+		return fmt.Errorf("cannot build the tracing library: %w", err)
 	}
 	command := strings.Fields(cmp.Or(strings.TrimSpace(os.Getenv("CC")), "cc"))
 	command = append(command, "-O2", "-std=gnu11", "-fPIC", "-shared", "-fvisibility=hidden",
@@ -156,8 +156,8 @@ func compile(work string) error {
 	compiler := exec.Command(command[0], append(append(command[1:], files...), "-pthread", "-ldl")...)
 	compiler.Dir = work
 	if output, err := compiler.CombinedOutput(); err != nil {
-		return fmt.Errorf("cannot build the watching library: %w; install a C compiler or name one in CC, "+
-			"or use `make install` or the package, which have it built. %s", err, strings.TrimSpace(string(output)))
+		return fmt.Errorf("cannot build the tracing library: %w; install a C compiler or name one in CC, "+
+			"or use `make install` or the package, which include it. %s", err, strings.TrimSpace(string(output)))
 	}
 	return nil
 }

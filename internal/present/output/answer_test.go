@@ -25,7 +25,6 @@ const longestSentence = 160
 
 // notYetPlain lists the commands whose reports are not held to the rule yet. Remove a command once it passes.
 var notYetPlain = []string{
-	"explain", "trace",
 
 	"tune",
 }

@@ -92,8 +92,8 @@ func TestEachCommandIsShownItsOwnWay(t *testing.T) {
 	for name, want := range map[string]struct{ report, headline, section string }{
 		"run":     {"50% slower than POSIX", "HDF5 writes", "Throughput"},
 		"h5perf":  {"IO API=posix hdf5 \n", "HDF5 writes", "Throughput"},
-		"explain": {"chunks loaded", "Reading '1,:' moves", "The box on the chunk grid"},
 		"tune":    {"With a rewrite", "Rewriting with chunk", "The layouts and caches tested"},
+		"explain": {"loads of a whole chunk", "Reading 1.0 MiB of /tas makes", "One call on the chunk grid"},
 		"beff":    {"b_eff = ", "The effective storage", "Bandwidth against size"},
 	} {
 		rec := samples[name]()

@@ -14,7 +14,22 @@ import (
 )
 
 // Explain is the Layout of the explain command.
-func Explain(d *Draft, rec *record.Record) { d.eachPart(rec, explainPart) }
+func Explain(d *Draft, rec *record.Record) {
+	next := d.takeNextStep()
+	d.eachPart(rec, explainPart)
+	d.add(next)
+}
+
+// takeNextStep moves the end of the report, from its heading view.NextStep, into a section.
+func (d *Draft) takeNextStep() section {
+	start := slices.Index(d.report, doc.Block{Kind: doc.Heading, Text: view.NextStep})
+	if start < 0 {
+		return section{}
+	}
+	next := section{Title: view.NextStep, Body: d.report[start+1:]}
+	d.report = d.report[:start]
+	return next
+}
 
 func explainPart(d *Draft, rec *record.Record) {
 	if !rec.Explanation().HasSubject() {
@@ -26,28 +41,35 @@ func explainPart(d *Draft, rec *record.Record) {
 
 // gridSection draws each pattern's first box on the chunk grid, and lists the findings.
 func gridSection(e *record.Explanation) section {
-	s := section{Title: "The box on the chunk grid"}
+	s := section{Title: "One call on the chunk grid"}
 	if e.Subject.Chunk == nil {
-		s.Title = "The box in the dataset"
+		s.Title = "One call in the dataset"
 	}
 	dataset := e.Subject.Dataset()
 	for _, p := range atMost(e.Patterns, mostCharts) {
 		if box, ok := firstBox(dataset, p.Pattern); ok {
-			s.Figures = append(s.Figures, figure{patternTitle(e.Subject, p), boxOnGrid(dataset, box)})
+			s.Figures = append(s.Figures, figure{view.DescribeCalls(e, p), boxOnGrid(dataset, box)})
 		}
 	}
 	if len(s.Figures) > 0 {
-		s.Note = "The first box of each pattern, along the two axes on which it wastes or crosses most."
+		s.Note = "What the first call of each pattern selects."
+		if len(e.Subject.Shape) > 2 {
+			s.Note += " The two axes shown are those along which it covers the fewest and the most chunks."
+		}
 	}
 	for _, finding := range e.Findings {
 		s.Body.Add(doc.Item, "The file: "+finding.Text)
 	}
 	for _, p := range e.Patterns {
-		for _, finding := range p.Findings {
-			s.Body.Add(doc.Item, patternTitle(e.Subject, p)+": "+finding.Text)
+		remarks := view.ReaderRemarks(p)
+		if len(p.Findings)+len(remarks) > 0 {
+			s.Body.Add(doc.Text, view.DescribeCalls(e, p)+":")
 		}
-		for _, remark := range view.ReaderRemarks(p) {
-			s.Body.Add(doc.Item, patternTitle(e.Subject, p)+": "+remark)
+		for _, finding := range p.Findings {
+			s.Body.Add(doc.Item, finding.Text)
+		}
+		for _, remark := range remarks {
+			s.Body.Add(doc.Item, remark)
 		}
 	}
 	return s
@@ -74,7 +96,7 @@ func firstBox(d storage.Dataset, text string) (storage.Selection, bool) {
 
 // boxOnGrid draws the axes on which the box covers the fewest and the most chunks.
 func boxOnGrid(d storage.Dataset, box storage.Selection) chart.Tiles {
-	tiles := chart.Tiles{BoxName: "the box", TileName: "the chunks that it touches"}
+	tiles := chart.Tiles{BoxName: "the selection", TileName: "the chunks that it touches"}
 	tile := d.Chunk
 	if tile == nil {
 		tile = d.Shape
@@ -114,12 +136,12 @@ func movesSection(rec *record.Record) section {
 	var rows []chart.Bar
 	for _, p := range rec.Explanation().Patterns {
 		rows = append(rows, chart.Bar{Label: patternTitle(rec.Explanation().Subject, p)})
-		rows = append(rows, trafficBar("predicted", p.Predicted.ReadBytes+p.Predicted.WrittenBytes, p.WantedBytes))
+		rows = append(rows, trafficBar("estimated", p.Predicted.ReadBytes+p.Predicted.WrittenBytes, p.WantedBytes))
 		if phase := view.MeasuredPhase(rec, p); phase != nil {
 			seen := phase.Summary().OS
 			rows = append(rows, trafficBar("measured", seen.ReadBytes+seen.WrittenBytes, p.WantedBytes))
 		}
 	}
 	bars := trafficBars(atMost(rows, mostRows))
-	return section{Title: "What each pattern moves", Figures: []figure{{"At the kernel", bars}}}
+	return section{Title: "Bytes read and written", Figures: []figure{{"In the file, against what the program requests", bars}}}
 }

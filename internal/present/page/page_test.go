@@ -87,7 +87,7 @@ func TestInks(t *testing.T) {
 func TestTheBoxIsDrawnOnlyForAPattern(t *testing.T) {
 	rec := presenttest.Explain()
 	p := laidOut(rec, view.Explain, Explain)
-	hasTitles(t, p, "The box on the chunk grid", "What each pattern moves", "The figures")
+	hasTitles(t, p, "One call on the chunk grid", "Bytes read and written", "Next step", "The figures")
 	want := [2]chart.TileAxis{
 		{Title: "index on axis 2", Length: 1024, Tile: 16, To: 1024},
 		{Title: "index on axis 1", Length: 1024, Tile: 64, To: 1},
@@ -98,7 +98,7 @@ func TestTheBoxIsDrawnOnlyForAPattern(t *testing.T) {
 
 	rec.Explanation().Patterns[0].Pattern = "what pid 7 did"
 	grid := gridSection(rec.Explanation())
-	if len(grid.Figures) > 0 || grid.Note != "" || len(grid.Body) != 1 {
+	if len(grid.Figures) > 0 || grid.Note != "" || len(grid.Body) != 2 {
 		t.Errorf("for a named sequence the section is %+v", grid)
 	}
 }

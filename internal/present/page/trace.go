@@ -7,7 +7,6 @@ import (
 
 	"github.com/h5gauge/h5gauge/internal/base/units"
 	"github.com/h5gauge/h5gauge/internal/present/chart"
-	"github.com/h5gauge/h5gauge/internal/present/doc"
 	"github.com/h5gauge/h5gauge/internal/present/view"
 	"github.com/h5gauge/h5gauge/internal/record"
 	"github.com/h5gauge/h5gauge/internal/trace"
@@ -22,18 +21,16 @@ func Trace(d *Draft, rec *record.Record) {
 		return
 	}
 	groups := trace.Groups(t)
-	first := section{Title: "Where the time went", Figures: []figure{{"Timeline", timeline(t)}}}
+	first := section{Title: "Where the time went", Figures: []figure{{"Share of the time inside HDF5, from start to end", timeline(t)}}}
 	if len(t.Datasets) > 0 {
-		first.Figures = append(first.Figures, figure{"Each dataset", datasetTimes(t, groups)})
+		first.Figures = append(first.Figures, figure{"Time in HDF5 by dataset", datasetTimes(t, groups)})
 	}
-	tables := slices.IndexFunc(d.report, func(b doc.Block) bool { return b.Kind == doc.Grid })
-	if tables >= 0 {
-		first.Body, d.report = d.report[:tables], d.report[tables:]
-	}
+	next := d.takeNextStep()
 	maps := section{
 		Title: "The calls on the chunk grid",
-		Note: "How many boxes touch each place, along the axis with the most chunks and the one on which the calls move " +
-			"most. Lines are the chunks' edges. The library reads a filtered chunk whole, however little of it is wanted.",
+		Note: "The colour shows how many selections touched each part of the dataset, and the lines are the edges of its " +
+			"chunks. HDF5 reads a compressed chunk in full, however little of it is needed. Of more than two axes, the " +
+			"chart shows the one with the most chunks and the one along which the calls move most.",
 	}
 	for _, g := range view.NotableGroups(t, groups) {
 		used := g[0]
@@ -41,7 +38,7 @@ func Trace(d *Draft, rec *record.Record) {
 			maps.Figures = append(maps.Figures, figure{trace.Name(t, used), heatOf(used, boxes)})
 		}
 	}
-	d.add(first, maps)
+	d.add(first, maps, next)
 }
 
 // timeline charts the share of the program's time that was inside HDF5, from its start to its end.
@@ -57,7 +54,7 @@ func timeline(t *record.Trace) chart.Chart {
 }
 
 func datasetTimes(t *record.Trace, groups []trace.Group) chart.Chart {
-	bars := chart.Bars{Unit: "seconds", Parts: []string{"transfer", "open, close", "flush"}}
+	bars := chart.Bars{Unit: "seconds", Parts: []string{"read, write", "open, close", "flush"}}
 	for _, g := range atMost(groups, mostSeries) {
 		d := g.Sum()
 		bars.Rows = append(bars.Rows, chart.Bar{
@@ -85,13 +82,16 @@ var mapCells = [2]int64{96, 60}
 
 // heatOf counts how many boxes touch each cell of a map of the dataset.
 func heatOf(d *record.TracedDataset, boxes []storage.Selection) chart.Heat {
-	heat := chart.Heat{Unit: "boxes"}
+	heat := chart.Heat{Unit: "selections"}
 	axes := mappedAxes(d, boxes)
 	heat.Axes[1] = chart.TileAxis{Length: 1, Tile: 1}
 	for i, a := range axes {
 		axis := chart.TileAxis{Title: fmt.Sprintf("axis %d", a+1), Length: d.Shape[a], Tile: tileOf(d)[a]}
+		if len(d.Axes) == len(d.Shape) {
+			axis.Title = cmp.Or(d.Axes[a], axis.Title)
+		}
 		if apart := axis.LinesApart(); apart > 1 {
-			axis.Title += fmt.Sprintf(", %d chunks a line", apart)
+			axis.Title += fmt.Sprintf(", a line every %d chunks", apart)
 		}
 		heat.Axes[i] = axis
 	}

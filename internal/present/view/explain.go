@@ -9,58 +9,68 @@ import (
 	"github.com/h5gauge/h5gauge/internal/base/units"
 	"github.com/h5gauge/h5gauge/internal/present/doc"
 	"github.com/h5gauge/h5gauge/internal/record"
-	"github.com/h5gauge/h5gauge/plan"
+	"github.com/h5gauge/h5gauge/internal/record/describe"
 )
 
-// Explain returns the report of the explain command.
-func Explain(rec *record.Record, _ Options) doc.Document { return eachPart(rec, explainPart) }
-
-func explainPart(rec *record.Record) doc.Document {
+// Explain returns the report of the explain command: the answer, the figures of each dataset, and the next step.
+func Explain(rec *record.Record, _ Options) doc.Document {
 	var d doc.Document
-	e := rec.Explanation()
-	if e.HasSubject() {
-		addSubject(&d, rec)
-	} else {
-		d.Addf(doc.Text, "%s: %s", rec.Input.File, units.Plural(len(e.Datasets), "dataset"))
-	}
-	addDatasets(&d, e)
-	addFileFindings(&d, e)
-	for _, p := range e.Patterns {
-		addPrediction(&d, p, e.Subject.Chunk != nil, MeasuredPhase(rec, p))
-		addCauses(&d, p)
-	}
-	addProblems(&d, rec)
-	d.Add(doc.Finding, explainVerdict(e))
+	addAnswer(&d, explainAnswer(rec))
+	d = append(d, eachPart(rec, func(part *record.Record) doc.Document {
+		var own doc.Document
+		if part != rec {
+			addAnswer(&own, explainAnswer(part))
+		}
+		addExplanation(&own, part)
+		return own
+	})...)
+	addExplainNextStep(&d, rec)
 	return d
 }
 
-// ExplainHeadline names the pattern that wastes most, and its main cause.
-func ExplainHeadline(rec *record.Record) string {
-	troubled := withFindings(rec.Explanation().Patterns)
-	if len(troubled) == 0 {
-		return explainVerdict(rec.Explanation())
+// addExplanation adds the evidence about one dataset and its file.
+func addExplanation(d *doc.Document, rec *record.Record) {
+	e := rec.Explanation()
+	if e.HasSubject() {
+		addSubjectLayout(d, rec)
+	} else {
+		d.Addf(doc.Text, "%s has %s.", rec.Input.File, units.Plural(len(e.Datasets), "dataset"))
 	}
-	worst := slices.MaxFunc(troubled, func(a, b record.Pattern) int { return cmp.Compare(amplification(a), amplification(b)) })
-	symptom := "is slow"
-	if amplification(worst) >= 2 {
-		symptom = "moves " + units.Times(amplification(worst)) + " the bytes that it wants"
+	for _, p := range e.Patterns {
+		addPrediction(d, e, p, MeasuredPhase(rec, p))
+		addCauses(d, p, len(e.Patterns) > 1)
 	}
-	return fmt.Sprintf("%s '%s' %s; the main cause: %s.",
-		verbs[worst.Op].doing, worst.Pattern, symptom, mainCause(worst))
+	addProblems(d, rec)
+	addDatasets(d, e)
+	addFileFindings(d, e)
+	if e.HasSubject() {
+		d.Add(doc.Heading, "Notes")
+	}
+	for _, note := range slices.Concat(rec.Notes, explainLimits(rec)) {
+		d.Add(doc.Item, note)
+	}
 }
 
-// amplification returns the bytes that a pattern is predicted to move for each byte that it wants.
-func amplification(p record.Pattern) float64 {
-	return float64(p.Predicted.ReadBytes+p.Predicted.WrittenBytes+1) / float64(p.WantedBytes)
+// explainLimits says where the figures come from, and how far the search for a cause went.
+func explainLimits(rec *record.Record) []string {
+	e := rec.Explanation()
+	if !e.HasSubject() {
+		return nil
+	}
+	source := "The estimates come from simulating HDF5 on this layout."
+	if len(rec.Cases) > 0 {
+		source += " The measurement used h5gauge's own HDF5, " + rec.Environment.HDF5 + "."
+	} else if !e.Subject.VariableLength {
+		source += " Add `--measure` to run the calls too."
+	}
+	limits := []string{source, versionsAgree(e.Patterns)}
+	if len(e.Subject.Filters) > 0 && len(withFindings(e.Patterns)) == 0 {
+		limits = append(limits, "Compression is named as a cause only if it takes most of the time, and another "+
+			"lossless filter is much faster on a sample of the file. No sample is tried without a file, with a lossy "+
+			"filter, or if a plugin is missing.")
+	}
+	return limits
 }
-
-func withFindings(patterns []record.Pattern) []record.Pattern {
-	return slices.DeleteFunc(slices.Clone(patterns), func(p record.Pattern) bool { return len(p.Findings) == 0 })
-}
-
-func mainCause(p record.Pattern) string { return causeInWords(p.Findings[0].Cause) }
-
-func causeInWords(cause record.Cause) string { return strings.ReplaceAll(string(cause), "-", " ") }
 
 // MeasuredPhase returns the phase in which explain measured a pattern, or nil.
 func MeasuredPhase(rec *record.Record, p record.Pattern) *record.Phase {
@@ -74,8 +84,14 @@ func MeasuredPhase(rec *record.Record, p record.Pattern) *record.Phase {
 	return nil
 }
 
-// addSubject describes the dataset that explain or tune was asked about.
+// addSubject describes the dataset that tune was asked about, and adds the notes.
 func addSubject(d *doc.Document, rec *record.Record) {
+	addSubjectLayout(d, rec)
+	addNotes(d, rec)
+}
+
+// addSubjectLayout describes the dataset that explain or tune was asked about.
+func addSubjectLayout(d *doc.Document, rec *record.Record) {
 	s := rec.Explanation().Subject
 	name := "Dataset"
 	if s.File != "" {
@@ -83,14 +99,10 @@ func addSubject(d *doc.Document, rec *record.Record) {
 	} else if rec.Title != "" {
 		name = rec.Title
 	}
-	d.Addf(doc.Text, "%s: %s %s (%s)", name, s.Shape, s.TypeName, units.Bytes(s.Dataset().Bytes()))
-	d.Add(doc.Text, describeNames(s))
-	d.Addf(doc.Text, "%s; HDF5 %s", describeLayout(s), rec.Environment.HDF5)
-	addNotes(d, rec)
+	d.Addf(doc.Text, "%s: %s", name, describe.Array(s.Dataset(), cmp.Or(s.TypeName, s.Type)))
+	d.Add(doc.Text, describeFields(s))
+	d.Add(doc.Text, describeLayout(s))
 }
-
-// shownFields is how many fields of a compound type are named.
-const shownFields = 8
 
 // describeNames lists the names of the axes and fields, which a pattern can use.
 func describeNames(s record.Subject) string {
@@ -103,16 +115,25 @@ func describeNames(s record.Subject) string {
 		parts = append(parts, "Axes: "+strings.Join(axes, ", "))
 	}
 	if len(s.Fields) > 0 {
-		var fields []string
-		for _, field := range s.Fields[:min(len(s.Fields), shownFields)] {
-			fields = append(fields, field.Name)
-		}
-		if more := len(s.Fields) - len(fields); more > 0 {
-			fields = append(fields, fmt.Sprintf("%d more", more))
-		}
-		parts = append(parts, "Fields: "+doc.List(fields))
+		parts = append(parts, describeFields(s))
 	}
 	return strings.Join(parts, ". ")
+}
+
+// describeFields lists the first fields of a compound type, and is "" for any other.
+func describeFields(s record.Subject) string {
+	const shownFields = 8
+	if len(s.Fields) == 0 {
+		return ""
+	}
+	var fields []string
+	for _, field := range s.Fields[:min(len(s.Fields), shownFields)] {
+		fields = append(fields, field.Name)
+	}
+	if more := len(s.Fields) - len(fields); more > 0 {
+		fields = append(fields, fmt.Sprintf("%d more", more))
+	}
+	return "Fields: " + doc.List(fields)
 }
 
 func describeLayout(s record.Subject) string {
@@ -123,26 +144,30 @@ func describeLayout(s record.Subject) string {
 	if len(s.Filters) == 0 {
 		filters = "no filter"
 	}
-	return fmt.Sprintf("Chunk %s (%s), %s; cache %s with %d slots",
-		s.Chunk, units.Bytes(s.Dataset().ChunkBytes()), filters, units.Bytes(s.CacheBytes), s.CacheSlots)
+	return fmt.Sprintf("Chunk %s, %s; chunk cache %s with %s",
+		describe.Chunk(s.Dataset()), filters, units.Bytes(s.CacheBytes), units.Plural(s.CacheSlots, "slot"))
+}
+
+// DescribeCalls returns a pattern's calls in words, and then the pattern. Traced calls only resemble theirs.
+func DescribeCalls(e *record.Explanation, p record.Pattern) string {
+	noun := p.Op
+	if p.Op == record.Update {
+		noun = "call"
+	}
+	dataset := e.Subject.Dataset()
+	text := describe.Access(dataset, p.Pattern, p.Transfers, noun)
+	if typical := describe.Selection(dataset, p.Pattern); len(e.Uses) > 0 && typical != "" {
+		text = units.Plural(p.Transfers, "traced "+noun) + ", typically covering " + typical
+	}
+	return fmt.Sprintf("%s (pattern '%s')", text, p.Pattern)
 }
 
 // notableMemory is the least memory of one call that the table of predictions shows.
 const notableMemory = 16 * units.MiB
 
-// describeTransfers counts a pattern's calls, as boxes or as lists of boxes.
-func describeTransfers(p record.Pattern) string {
-	pattern, err := plan.Parse(p.Pattern) // the name of a sequence is no pattern
-	if err == nil && pattern.Batch > 1 {
-		return units.Plural(p.Transfers, "list") + " of boxes"
-	}
-	return units.Plural(p.Transfers, "box")
-}
-
 // addPrediction adds the table of a pattern's figures. The phase is nil if it was not measured.
-func addPrediction(d *doc.Document, p record.Pattern, chunked bool, phase *record.Phase) {
-	caption := fmt.Sprintf("%s: %s, %s wanted", PatternName(p), describeTransfers(p), units.Bytes(p.WantedBytes))
-	table := d.AddTable(caption, 1, "", "predicted", "x wanted")
+func addPrediction(d *doc.Document, e *record.Explanation, p record.Pattern, phase *record.Phase) {
+	table := d.AddTable(DescribeCalls(e, p), 1, "", "estimated", "x requested")
 	var seen record.Summary
 	if phase != nil {
 		table.Header = append(table.Header, "measured")
@@ -162,92 +187,51 @@ func addPrediction(d *doc.Document, p record.Pattern, chunked bool, phase *recor
 	}
 
 	f := p.Predicted
-	if chunked {
-		table.Add(count("chunks touched", f.ChunksTouched)...)
-		table.Add(count("chunks loaded", f.ChunkLoads)...)
-	}
-	if chunked && writes(p.Op) {
-		table.Add(count("chunks written", f.ChunkStores)...)
-	}
+	table.Add("requested by the program", units.Bytes(p.WantedBytes))
 	if writes(p.Op) {
-		addMeasured(bytes("kernel bytes written", f.WrittenBytes), units.Bytes(seen.OS.WrittenBytes))
-		addMeasured(count("kernel write calls", f.WriteCalls), units.Count(seen.OS.WriteCalls))
+		addMeasured(bytes("written to the file", f.WrittenBytes), units.Bytes(seen.OS.WrittenBytes))
 	}
-	addMeasured(bytes("kernel bytes read", f.ReadBytes), units.Bytes(seen.OS.ReadBytes))
-	addMeasured(count("kernel read calls", f.ReadCalls), units.Count(seen.OS.ReadCalls))
+	addMeasured(bytes("read from the file", f.ReadBytes), units.Bytes(seen.OS.ReadBytes))
 	if f.InflatedBytes > 0 {
-		table.Add(bytes("bytes inflated", f.InflatedBytes)...)
+		table.Add(bytes("decompressed", f.InflatedBytes)...)
 	}
 	if f.MemoryBytes >= notableMemory {
-		table.Add(bytes("memory of a call", f.MemoryBytes)...)
+		table.Add(bytes("HDF5's memory for one call", f.MemoryBytes)...)
+	}
+	if writes(p.Op) {
+		addMeasured(count("write system calls", f.WriteCalls), units.Count(seen.OS.WriteCalls))
+	}
+	addMeasured(count("read system calls", f.ReadCalls), units.Count(seen.OS.ReadCalls))
+	if e.Subject.Chunk != nil {
+		table.Add(count("different chunks touched", f.ChunksTouched)...)
+		table.Add(count("loads of a whole chunk", f.ChunkLoads)...)
+	}
+	if e.Subject.Chunk != nil && writes(p.Op) {
+		table.Add(count("writes of a whole chunk", f.ChunkStores)...)
 	}
 	if phase != nil {
-		name := fmt.Sprintf("time (%s, median of %d)", phase.CacheLabel(), len(seen.Seconds))
+		name := fmt.Sprintf("time (page cache %s, median of %s)", phase.CacheLabel(), units.Plural(len(seen.Seconds), "repeat"))
 		table.Add(name, "", "", units.Seconds(record.Median(seen.Seconds)))
 	}
 }
 
-// addCauses lists a pattern's findings, after a note if its figures come from sampling.
-func addCauses(d *doc.Document, p record.Pattern) {
-	if p.Predicted.Simulated < 1 {
-		d.Addf(doc.Item, "These figures come from sampling: "+
-			"%s%% of the pattern was simulated, and the rest extrapolated.", units.Figure(100*p.Predicted.Simulated))
-	}
-	if len(p.Findings) == 0 {
-		d.Add(doc.Item, "No cause found: the layout and the cache suit this pattern.")
+// addCauses lists a pattern's findings, the worst first. That it has none is said only if it is one of several.
+func addCauses(d *doc.Document, p record.Pattern, oneOfSeveral bool) {
+	if len(p.Findings) == 0 && oneOfSeveral {
+		d.Add(doc.Item, "No cause of slowness was found for this pattern.")
 	}
 	for i, f := range p.Findings {
 		text := withCost(f)
 		if i == 0 && len(p.Findings) > 1 {
-			text = "Worst: " + text
+			text = "Main cause: " + text
 		}
 		d.Add(doc.Item, text)
 	}
 	for _, remark := range ReaderRemarks(p) {
 		d.Add(doc.Item, remark)
 	}
-}
-
-// explainVerdict sums up the file and the patterns, and says what was not examined where it found nothing.
-func explainVerdict(e *record.Explanation) string {
-	var sentences []string
-	if len(e.Findings) > 0 {
-		var causes []string
-		for _, f := range e.Findings {
-			causes = append(causes, causeInWords(f.Cause))
-		}
-		sentences = append(sentences, "The file as a whole loses time to "+doc.List(causes)+".")
+	if p.Predicted.Simulated < 1 {
+		d.Addf(doc.Item, "These figures come from sampling: "+
+			"%s%% of the pattern was simulated, and the rest extrapolated.", units.Figure(100*p.Predicted.Simulated))
 	}
-	troubled := withFindings(e.Patterns)
-	switch {
-	case !e.HasSubject():
-		sentences = append(sentences, "No dataset has a layout to examine: scalars, empty datasets and data in "+
-			"external raw files have none. Only the numbers of datasets and attributes were looked at.")
-	case len(troubled) > 0:
-		sentences = append(sentences, describeSlowPatterns(troubled, e.Subject)+versionVerdict(e.Patterns))
-	case len(e.Findings) == 0:
-		sentences = append(sentences, "No cause found in this dataset's layout, cache and type, or in the calls."+
-			versionVerdict(e.Patterns), "The speed of the storage, the filters and your own code was not examined.")
-	}
-	if len(e.Unexamined) > 0 {
-		sentences = append(sentences, fmt.Sprintf("%s of the file could not be examined, starting with %s.",
-			units.Plural(len(e.Unexamined), "part"), e.Unexamined[0].Name))
-	}
-	return strings.Join(sentences, " ")
-}
-
-func describeSlowPatterns(troubled []record.Pattern, s record.Subject) string {
-	var troubles []string
-	remedy := "The fix is in the program, not in the file."
-	for _, p := range troubled {
-		doing := strings.ToLower(verbs[p.Op].doing)
-		troubles = append(troubles, fmt.Sprintf("%s '%s' (%s)", doing, p.Pattern, mainCause(p)))
-		if slices.ContainsFunc(p.Findings, func(f record.Finding) bool { return !f.InProgram() }) {
-			remedy = "`h5gauge tune` with the same arguments measures the fixes."
-		}
-	}
-	if s.VariableLength {
-		remedy = "The fixes above are not measured, since `h5gauge tune` does not take variable-length data."
-	}
-	return "Time is lost in " + doc.List(troubles) + ". " + remedy
 }

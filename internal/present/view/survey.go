@@ -8,6 +8,7 @@ import (
 	"github.com/h5gauge/h5gauge/internal/base/units"
 	"github.com/h5gauge/h5gauge/internal/present/doc"
 	"github.com/h5gauge/h5gauge/internal/record"
+	"github.com/h5gauge/h5gauge/internal/record/describe"
 )
 
 const (
@@ -21,7 +22,7 @@ func addDatasets(d *doc.Document, e *record.Explanation) {
 		return
 	}
 	shown, rest := datasetsThatMatter(e.Datasets)
-	table := d.AddTable("Datasets", 5, "name", "shape", "type", "chunk", "filters", "stored")
+	table := d.AddTable("Datasets in the file", 5, "name", "shape", "type", "chunk\n(elements)", "filters", "size in\nthe file")
 	for _, listed := range shown {
 		table.Add(listedCells(listed)...)
 	}
@@ -30,7 +31,7 @@ func addDatasets(d *doc.Document, e *record.Explanation) {
 		for _, listed := range rest {
 			bytes += listed.StoredBytes
 		}
-		d.Addf(doc.Item, "The table leaves out %s of %s, with %s stored; `--json` lists them all.",
+		d.Addf(doc.Item, "The table leaves out %s of %s datasets, which take %s in the file; `--json` lists them all.",
 			units.Count(int64(len(rest))), units.Count(int64(len(e.Datasets))), units.Bytes(bytes))
 	}
 }
@@ -78,12 +79,12 @@ func listedCells(l record.ListedDataset) []string {
 	chunk := cmp.Or(units.List(l.Chunk), l.Storage)
 	stored := units.Bytes(l.StoredBytes)
 	if l.Estimated {
-		stored = "~" + stored
+		stored = "about " + stored
 	}
 	if l.Storage == "virtual" {
 		stored = "-"
 	}
-	return []string{name, shape, l.TypeName, chunk, l.Filters.String(), stored}
+	return []string{name, shape, describe.Type(l.TypeName), chunk, l.Filters.String(), stored}
 }
 
 // addFileFindings lists the causes that belong to the file.

@@ -10,19 +10,20 @@ import (
 	"github.com/h5gauge/h5gauge/internal/base/units"
 	"github.com/h5gauge/h5gauge/internal/present/doc"
 	"github.com/h5gauge/h5gauge/internal/record"
+	"github.com/h5gauge/h5gauge/internal/record/describe"
 	"github.com/h5gauge/h5gauge/internal/trace"
 )
 
-// Trace returns the report of the trace command: the answer, the next command, and then the figures.
+// Trace returns the report of the trace command: the answer, the figures, and the next step.
 func Trace(rec *record.Record, o Options) doc.Document {
 	d := TraceSummary(rec)
 	t := rec.Trace()
 	groups := trace.Groups(t)
-	addNextStep(&d, t, groups, o.Result)
 	addTracedDatasets(&d, t, groups)
 	addTracedCalls(&d, t)
 	addTracedDetails(&d, t, groups)
 	addNotes(&d, rec)
+	addNextStep(&d, t, groups, o.Result)
 	return d
 }
 
@@ -30,55 +31,66 @@ func Trace(rec *record.Record, o Options) doc.Document {
 func TraceSummary(rec *record.Record) doc.Document {
 	var d doc.Document
 	t := rec.Trace()
-	d.Add(doc.Finding, TraceHeadline(rec))
-	if t.ExitStatus != 0 {
-		d.Add(doc.Item, describeEnd(t))
-	}
+	groups := trace.Groups(t)
+	addAnswer(&d, traceAnswer(t, groups))
 	for _, swap := range t.Swaps {
 		if swap.Opens > 0 {
-			d.Addf(doc.Item, "It was given %s for %s (%s).",
-				trace.PathFromProgram(t, swap.New), trace.PathFromProgram(t, swap.Old), units.Plural(swap.Opens, "open"))
+			d.Addf(doc.Item, "It was given %s in place of %s (opened %s).",
+				trace.PathFromProgram(t, swap.New), trace.PathFromProgram(t, swap.Old), units.Plural(swap.Opens, "time"))
 		}
 	}
 	if len(t.Processes) == 0 {
 		return d
 	}
-	groups := trace.Groups(t)
 	d.Add(doc.Item, whereTimeWent(t, groups))
-	follower := followerOf(groups)
-	if follower != nil {
+	if follower := followerOf(groups); follower != nil {
 		d.Add(doc.Item, describeFollower(t, follower))
 	}
-	addMainCauses(&d, t, groups, follower != nil)
-	// The time outside HDF5 varies from run to run, and is longest in a first run, so it gives no limit on the gain.
-	if trace.KeepsOutsideTime(t) && t.HDF5Seconds < t.Seconds/2 {
-		d.Addf(doc.Item, "The other %s is outside HDF5, and a faster file does not shorten it.",
-			units.Seconds(t.Seconds-t.HDF5Seconds))
-	}
+	addMainCauses(&d, t)
 	return d
 }
 
-// TraceHeadline says how much of the program's time was inside HDF5.
+// TraceHeadline says how much of the program's time was inside HDF5, and why.
 func TraceHeadline(rec *record.Record) string {
-	t := rec.Trace()
+	return answerOf(traceAnswer(rec.Trace(), trace.Groups(rec.Trace())))
+}
+
+// traceAnswer returns the sentences that sum up a trace, the most important first.
+func traceAnswer(t *record.Trace, groups []trace.Group) []string {
+	sentences := []string{describeHDF5Time(t)}
+	if t.ExitStatus != 0 {
+		sentences = append(sentences, describeEnd(t))
+	}
 	if len(t.Processes) == 0 {
-		return fmt.Sprintf("No HDF5 call was seen in the program's %s, so nothing was examined. %s",
-			units.Seconds(t.Seconds), t.Reason)
+		return append(sentences, doc.Sentences(t.Reason)...)
 	}
-	text := fmt.Sprintf("The program took %s, and %s of that (%s) was inside HDF5",
-		units.Seconds(t.Seconds), units.Seconds(t.HDF5Seconds), percent(t.HDF5Seconds/t.Seconds))
-	if len(t.Processes) > 1 {
-		text += ", in any of " + units.Plural(len(t.Processes), "process")
+	sentences = append(sentences, causeSentences(t, groups)...)
+	// The time outside HDF5 varies from run to run, and is longest in a first run, so it gives no limit on the gain.
+	if trace.KeepsOutsideTime(t) && t.HDF5Seconds < t.Seconds/2 {
+		sentences = append(sentences, fmt.Sprintf("The other %s is spent outside HDF5, and a faster file does not shorten it.",
+			units.Seconds(t.Seconds-t.HDF5Seconds)))
 	}
-	return text + "."
+	return sentences
+}
+
+func describeHDF5Time(t *record.Trace) string {
+	total, inside, share := units.Seconds(t.Seconds), units.Seconds(t.HDF5Seconds), percent(t.HDF5Seconds/t.Seconds)
+	switch len(t.Processes) {
+	case 0:
+		return fmt.Sprintf("No HDF5 call was seen in the %s that the program ran, so nothing was examined.", total)
+	case 1:
+		return fmt.Sprintf("The program took %s, and %s of that (%s) was inside HDF5.", total, inside, share)
+	}
+	return fmt.Sprintf("The program took %s, and for %s (%s) at least one of its %s was inside HDF5.",
+		total, inside, share, units.Plural(len(t.Processes), "process"))
 }
 
 // describeEnd says how a program that failed came to its end.
 func describeEnd(t *record.Trace) string {
 	if t.Signal != "" {
-		return fmt.Sprintf("A signal ended it (%s); this is what it did until then.", t.Signal)
+		return fmt.Sprintf("A signal ended it (%s); the figures cover what it did until then.", t.Signal)
 	}
-	return fmt.Sprintf("It failed with status %d; this is what it did until then.", t.ExitStatus)
+	return fmt.Sprintf("It failed with status %d; the figures cover what it did until then.", t.ExitStatus)
 }
 
 // costliestOtherCalls returns the costliest kind of call that moves no data, and whether it took longer than all
@@ -100,7 +112,7 @@ func whereTimeWent(t *record.Trace, groups []trace.Group) string {
 	var parts []string
 	if calls, outweighs := costliestOtherCalls(t); outweighs {
 		parts = append(parts, fmt.Sprintf("%s went to %s (%s).",
-			units.Seconds(calls.Seconds), calls.Kind, units.Plural(calls.Calls, "call")))
+			units.Seconds(calls.Seconds), callKindInWords(calls.Kind), units.Plural(calls.Calls, "call")))
 	}
 	if len(t.Datasets) == 0 {
 		return strings.Join(append(parts, "No dataset was read or written."), " ")
@@ -114,7 +126,7 @@ func whereTimeWent(t *record.Trace, groups []trace.Group) string {
 		text += ": " + describePattern(d, d.Patterns[0])
 	}
 	if len(d.Patterns) > 1 && d.Patterns[1].Seconds >= notableShare*d.Seconds {
-		text += ", and " + describePattern(d, d.Patterns[1])
+		text += "; and " + describePattern(d, d.Patterns[1])
 	}
 	parts = append(parts, text+".")
 	var rest float64
@@ -128,13 +140,16 @@ func whereTimeWent(t *record.Trace, groups []trace.Group) string {
 	return strings.Join(parts, " ")
 }
 
+// describePattern returns a traced pattern's calls in words, and then the pattern.
 func describePattern(d *record.TracedDataset, p record.TracedPattern) string {
-	text := fmt.Sprintf("%s like '%s'", units.Plural(p.Calls, p.Op), p.Pattern)
+	text := describe.Access(tracedSubject(d).Dataset(), p.Pattern, p.Calls, p.Op)
 	if p.Varied {
-		text += " on average"
+		text += fmt.Sprintf(" (their sizes vary; the average is the pattern '%s')", p.Pattern)
+	} else {
+		text += fmt.Sprintf(" (pattern '%s')", p.Pattern)
 	}
 	if d.Partial {
-		text += fmt.Sprintf(", in the partial sequence of its %s", units.Plural(d.Transfers(), "call"))
+		text += fmt.Sprintf(", in the partial list of its %s", units.Plural(d.Transfers(), "call"))
 	}
 	return text
 }
@@ -153,33 +168,36 @@ func addNextStep(d *doc.Document, t *record.Trace, groups []trace.Group, result 
 	var purpose, command string
 	switch {
 	case follows && canRerun(t, followerOf(groups)[0]):
-		purpose = "Next, run the program on files with other chunks, and keep the fastest"
+		purpose = "Run the program on files with other chunks, and keep the fastest"
 		command = strings.Replace(emit.TuneCommand(t, "", traced.Sources(t)), "h5gauge tune", "h5gauge tune --rerun", 1)
 	case t.HDF5Seconds < worthAStep*t.Seconds && cause == nil && !follows:
-		d.Add(doc.Text, "Next, look at the rest of the program with a profiler.")
-		return
+		purpose = "Little of the time is in HDF5, so look at the rest of the program with a profiler"
 	case result == "" && len(t.Swaps) > 0: // tune cannot run a program with a swap
-		d.Add(doc.Text, "To tune the swapped files, save a trace with --out t.h5, for `h5gauge tune --trace`.")
-		return
+		purpose = "To tune the swapped files, trace again with `--out t.h5`, and then run `h5gauge tune --trace t.h5`"
 	case trace.IsObject(t.File(groups[0][0])) && !groups[0][0].Created:
-		purpose = "The program opens a file object, so name its file in place of FILE. Next, measure the fixes"
+		purpose = "The program opens a Python file object, so name its file in place of FILE, and measure the fixes"
 		command = strings.Replace(emit.TuneCommand(t, result, nil), "h5gauge tune", "h5gauge tune FILE --apply rechunked/", 1)
 	case cause != nil && !cause.InProgram():
-		purpose = "Next, measure the fixes"
+		purpose = "Measure the fixes"
 		files := traced.Sources(t)
 		if len(files) > 0 {
 			purpose += " and write a faster copy"
 		}
 		command = emit.TuneCommand(t, result, files)
 	case cause != nil:
-		purpose = "That fix is in the program. Next, to see whether a layout or a cache helps too"
+		purpose = "Change the program as described above. To see whether another chunk or cache helps too"
 		command = emit.TuneCommand(t, result, nil)
 	case result != "" && !follows:
-		purpose = "Next, to hold these calls against what the storage can do"
+		purpose = "Replay these calls, to compare HDF5 with plain POSIX I/O on this storage"
 		command = "h5gauge run " + quote.Command([]string{"--trace", result})
 	default:
-		purpose = "Next, to try other layouts all the same"
+		purpose = "To try other chunks all the same"
 		command = emit.TuneCommand(t, result, nil)
+	}
+	d.Add(doc.Heading, NextStep)
+	if command == "" {
+		d.Add(doc.Text, purpose+".")
+		return
 	}
 	d.Add(doc.Text, purpose+":")
 	d.Add(doc.Code, command)

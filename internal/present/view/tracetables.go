@@ -9,6 +9,7 @@ import (
 	"github.com/h5gauge/h5gauge/internal/base/units"
 	"github.com/h5gauge/h5gauge/internal/present/doc"
 	"github.com/h5gauge/h5gauge/internal/record"
+	"github.com/h5gauge/h5gauge/internal/record/describe"
 	"github.com/h5gauge/h5gauge/internal/trace"
 )
 
@@ -24,7 +25,8 @@ func addTracedDatasets(d *doc.Document, t *record.Trace, groups []trace.Group) {
 	if len(groups) == 0 {
 		return
 	}
-	table := d.AddTable("Datasets", 1, "", "time", "reads", "read", "writes", "written", "opens", "cache")
+	table := d.AddTable("Time in HDF5 by dataset"+whoseTime(t), 1,
+		"", "time", "reads", "data\nread", "writes", "data\nwritten", "opens", "chunk\ncache")
 	for i, g := range groups {
 		if i == shownTraced {
 			table.Add(fmt.Sprintf("and %s more", units.Count(int64(len(slices.Concat(groups[i:]...))))))
@@ -38,6 +40,20 @@ func addTracedDatasets(d *doc.Document, t *record.Trace, groups []trace.Group) {
 		table.Add(shortTitle(t, g), units.Seconds(used.Seconds), units.Count(used.Reads), units.Bytes(used.BytesRead),
 			units.Count(used.Writes), units.Bytes(used.BytesWritten), units.Count(used.Opens), cache)
 	}
+}
+
+// whoseTime returns what follows a table's caption if its figures are those of several processes.
+func whoseTime(t *record.Trace) string {
+	if len(t.Processes) < 2 {
+		return ""
+	}
+	return ", summed over " + units.Plural(len(t.Processes), "process")
+}
+
+// callKindInWords rewords the kinds of call whose saved names need it.
+func callKindInWords(kind string) string {
+	words := map[string]string{record.OtherOpens: "opens of groups and attributes", "extensions": "dataset resizes"}
+	return cmp.Or(words[kind], kind)
 }
 
 // shortTitle returns as much of the end of a group's title as leaves the table room for its figures.
@@ -56,9 +72,10 @@ func addTracedCalls(d *doc.Document, t *record.Trace) {
 	}
 	calls := slices.Clone(t.Calls)
 	slices.SortStableFunc(calls, func(a, b record.CallCount) int { return cmp.Compare(b.Seconds, a.Seconds) })
-	table := d.AddTable("Calls", 1, "", "calls", "time", "share")
+	table := d.AddTable("Time in HDF5 by kind of call"+whoseTime(t), 1, "", "calls", "time", "share")
 	for _, c := range calls {
-		table.Add(c.Kind, units.Count(c.Calls), units.Seconds(c.Seconds), percent(c.Seconds/trace.CallSeconds(t)))
+		table.Add(callKindInWords(c.Kind), units.Count(c.Calls), units.Seconds(c.Seconds),
+			percent(c.Seconds/trace.CallSeconds(t)))
 	}
 }
 
@@ -97,7 +114,7 @@ func addTracedDetails(d *doc.Document, t *record.Trace, groups []trace.Group) {
 			d.Addf(doc.Item, "%s: %s in %s.", describePattern(used, p), units.Bytes(p.Bytes), units.Seconds(p.Seconds))
 		}
 		if more := len(used.Patterns) - shownPatterns; more > 0 {
-			d.Addf(doc.Item, "--json has %s.", units.Plural(more, "more pattern"))
+			d.Addf(doc.Item, "`--json` lists %s.", units.Plural(more, "more pattern"))
 		}
 		for _, text := range untold(trace.Costs(g, nil)) {
 			d.Add(doc.Item, text)
@@ -110,7 +127,7 @@ func addTracedDetails(d *doc.Document, t *record.Trace, groups []trace.Group) {
 		d.Add(doc.Item, text)
 	}
 	if slices.ContainsFunc(t.Datasets, func(used record.TracedDataset) bool { return used.Partial }) {
-		d.Addf(doc.Text, "A sequence of calls is partial, while all counts and times are whole. %s.", trace.LimitText)
+		d.Addf(doc.Text, "The patterns come from a partial list of the calls, but all counts and times are complete. %s.", trace.LimitText)
 	}
 }
 
@@ -119,7 +136,7 @@ func withCost(f record.Finding) string {
 	if f.Seconds == 0 || strings.Contains(f.Text, units.Seconds(f.Seconds)) {
 		return f.Text
 	}
-	return fmt.Sprintf("%s (This costs about %s.)", f.Text, units.Seconds(f.Seconds))
+	return fmt.Sprintf("%s Fixing this would save about %s.", f.Text, units.Seconds(f.Seconds))
 }
 
 // describeMembers names the datasets and counts the files of a group, or is "" for a single dataset.
@@ -138,22 +155,31 @@ func describeMembers(g trace.Group) string {
 	if more := len(names) - shownNames; more > 0 {
 		names = append(names[:shownNames], units.Plural(more, "other name"))
 	}
-	return fmt.Sprintf("%s in %s have one layout and are used alike: %s. The calls and times are their sums.",
+	return fmt.Sprintf("%s in %s have the same layout and are used alike: %s. The figures are their totals.",
 		units.Plural(len(g), "dataset"), units.Plural(len(files), "file"), doc.List(names))
 }
 
+// tracedSubject returns a traced dataset as explain would describe it.
+func tracedSubject(used *record.TracedDataset) record.Subject {
+	return record.Subject{
+		Shape: used.Shape, Type: used.Type, Axes: used.Axes, Layout: used.Layout,
+		CacheBytes: used.CacheBytes, CacheSlots: used.CacheSlots,
+	}
+}
+
 func describeTraced(used *record.TracedDataset) string {
-	text := "A scalar " + used.Type
+	s := tracedSubject(used)
+	text := "A scalar (" + describe.Type(used.Type) + ")."
 	if used.Virtual {
-		text = describeDataset(used.Shape, used.Type) + ". Virtual"
+		text = describe.Array(s.Dataset(), s.Type) + ". Virtual."
 	} else if len(used.Shape) > 0 {
-		text = describeDataset(used.Shape, used.Type) + ". " + describeLayout(record.Subject{
-			Shape: used.Shape, Type: used.Type, Layout: used.Layout,
-			CacheBytes: used.CacheBytes, CacheSlots: used.CacheSlots,
-		})
+		text = describe.Array(s.Dataset(), s.Type) + ". " + describeLayout(s) + "."
 	}
-	if used.Reads > 0 {
-		text += "; the page cache was " + used.PageCache
+	switch {
+	case used.Reads == 0:
+		return text
+	case used.PageCache == record.Cold:
+		return text + " The reads came mostly from storage (cold page cache)."
 	}
-	return text + "."
+	return text + " The reads came mostly from memory (warm page cache)."
 }

@@ -2,11 +2,9 @@ package view
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/h5gauge/h5gauge/internal/base/units"
-	"github.com/h5gauge/h5gauge/internal/present/doc"
 	"github.com/h5gauge/h5gauge/internal/record"
 )
 
@@ -16,19 +14,19 @@ func opensMatter(f record.Prediction) bool {
 }
 
 // ReaderRemarks says what netCDF reads besides a pattern's figures, and under which versions of
-// the reader its verdict differs.
+// the reader the result differs.
 func ReaderRemarks(p record.Pattern) []string {
 	var remarks []string
 	if opensMatter(p.Predicted) {
-		remarks = append(remarks, fmt.Sprintf("netCDF reads %s more to open the file: each time the header of every "+
+		remarks = append(remarks, fmt.Sprintf("netCDF reads another %s to open the file. Each open reads the header of every "+
 			"variable and, from version 4.9.1, up to 4 MiB from the file's start.", units.Bytes(p.Predicted.OpenBytes)))
 	}
 	for i, other := range p.OtherVersions {
-		text := fmt.Sprintf("With %s it %s; %s. `--library %s` shows that, with a cache of %s and %d slots.",
-			other.Versions, versionTraffic(other.Predicted, p.Predicted), versionCause(other),
-			other.Library, units.Bytes(other.CacheBytes), other.CacheSlots)
+		text := fmt.Sprintf("With %s, whose chunk cache is %s with %s, the library %s; %s. `--library %s` shows the details.",
+			other.Versions, units.Bytes(other.CacheBytes), units.Plural(other.CacheSlots, "slot"),
+			versionTraffic(other.Predicted, p.Predicted), versionCause(other), other.Library)
 		if i == 0 {
-			text = "This holds for " + p.HoldsFor + ". " + text
+			text = "These figures are for " + p.HoldsFor + ". " + text
 		}
 		remarks = append(remarks, text)
 	}
@@ -38,7 +36,10 @@ func ReaderRemarks(p record.Pattern) []string {
 // versionTraffic describes what another version reads and writes, and its opens if those differ from the assumed
 // version's.
 func versionTraffic(f, assumed record.Prediction) string {
-	parts := []string{fmt.Sprintf("reads %s in %s", units.Bytes(f.ReadBytes), units.Plural(f.ReadCalls, "call"))}
+	parts := []string{fmt.Sprintf("reads %s in %s", units.Bytes(f.ReadBytes), units.Plural(f.ReadCalls, "system call"))}
+	if f.ReadCalls == 0 {
+		parts[0] = "reads nothing"
+	}
 	if f.OpenBytes != assumed.OpenBytes && (opensMatter(f) || opensMatter(assumed)) {
 		parts = append(parts, units.Bytes(f.OpenBytes)+" more to open the file")
 	}
@@ -50,29 +51,30 @@ func versionTraffic(f, assumed record.Prediction) string {
 
 func versionCause(other record.OtherVersion) string {
 	if other.Cause == "" {
-		return "the layout and the cache suit it"
+		return "no cause of slowness is found there"
 	}
-	return "the main cause is " + causeInWords(other.Cause)
+	return "the main cause there is that " + other.Cause.InWords()
 }
 
-// versionVerdict returns a sentence on the reader's versions for which the verdict holds, or "" if the patterns name
+// versionsDiffer returns a sentence on the reader's versions under which a pattern fares otherwise, or "" if there are
 // none.
-func versionVerdict(patterns []record.Pattern) string {
-	var holds, others []string
+func versionsDiffer(patterns []record.Pattern) string {
+	var others []string
 	for _, p := range patterns {
-		holds = append(holds, p.HoldsFor)
 		for _, other := range p.OtherVersions {
 			others = appendOnce(others, other.Versions)
 		}
 	}
-	holds = slices.Compact(holds)
-	switch {
-	case len(holds) == 0 || holds[0] == "":
+	if len(others) == 0 {
 		return ""
-	case len(others) == 0:
-		return " This verdict holds for " + holds[0] + "."
-	case len(holds) == 1:
-		return " This verdict holds for " + holds[0] + ", and not for " + doc.List(others) + "."
 	}
-	return " Part of this verdict differs with " + doc.List(others) + "."
+	return "The result would differ with " + strings.Join(others, ", and with ") + "."
+}
+
+// versionsAgree returns a sentence on the reader's versions if the result is the same under all, or else "".
+func versionsAgree(patterns []record.Pattern) string {
+	if len(patterns) == 0 || patterns[0].HoldsFor == "" || versionsDiffer(patterns) != "" {
+		return ""
+	}
+	return "The result is much the same with " + patterns[0].HoldsFor + "."
 }

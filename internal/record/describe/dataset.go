@@ -38,7 +38,11 @@ func Shape(extents []int64) string {
 // Array returns a dataset's shape, type and size: "730 x 180 x 360 float32 (time, lat, lon; 180 MiB)", or
 // "4,000,000 records of 56 bytes (214 MiB)". The typeName is as Type takes it.
 func Array(d storage.Dataset, typeName string) string {
-	return fmt.Sprintf("%s %s (%s%s)", Shape(d.Shape), Type(typeName), axesBefore(d), units.Bytes(d.Bytes()))
+	elements := Type(typeName)
+	if fields, compound := strings.CutPrefix(elements, "compound of "); compound {
+		elements = "records of " + fields
+	}
+	return fmt.Sprintf("%s %s (%s%s)", Shape(d.Shape), elements, axesBefore(d), units.Bytes(d.Bytes()))
 }
 
 // Chunk returns a dataset's chunk as --chunk takes it, with what its numbers are: "1,180,360 (time, lat, lon; 253 KiB)",

@@ -45,6 +45,7 @@ func TestDatasets(t *testing.T) {
 		{Type(">i2"), "big-endian int16"},
 		{Type("variable-length string"), "variable-length string"},
 		{Array(table, "V56"), "4,000,000 records of 56 bytes (214 MiB)"},
+		{Array(table, "compound of 3 fields"), "4,000,000 records of 3 fields (214 MiB)"},
 		{Array(grid, "float32"), "730 x 180 x 360 float32 (time, lat, lon; 180 MiB)"},
 		{Chunk(grid), "1,180,360 (time, lat, lon; 253 KiB)"},
 		{Chunk(cube), "1,180,360 elements (253 KiB)"},
