@@ -263,14 +263,19 @@ func (c *chunked) bypass(v *visit, first bool) {
 	}
 	c.countReads(float64(v.runs), float64(v.bytes))
 	pages := min(v.bytes+v.runs*pageBytes, c.chunkBytes)
+	if pages == c.chunkBytes {
+		if first {
+			c.countFirstRead(v.chunk, pages)
+		}
+		return
+	}
+	// The runs lie apart, and probably where no earlier one did, so each takes one seek.
 	if first {
-		c.countFirstRead(v.chunk, pages)
+		c.cost[FreshBytes] += float64(pages)
 	}
-	if pages < c.chunkBytes { // the runs lie apart, and probably where no earlier one did
-		earlierBytes := float64(c.touched[v.chunk] - v.bytes)
-		cachedShare := earlierBytes * float64(pages) / float64(v.bytes) / float64(c.chunkBytes)
-		c.cost[Seeks] += float64(v.runs) * max(1-cachedShare, 0)
-	}
+	earlierBytes := float64(c.touched[v.chunk] - v.bytes)
+	cachedShare := earlierBytes * float64(pages) / float64(v.bytes) / float64(c.chunkBytes)
+	c.cost[Seeks] += float64(v.runs) * max(1-cachedShare, 0)
 }
 
 // mostRuns is how many runs of one visit are simulated; the rest cost the same.
