@@ -38,7 +38,7 @@ func (b *Batch) Run(ctx context.Context, rec *record.Record, hooks Hooks) error 
 	}
 	return b.runner.Interleave(ctx, b.method, rec, rows, hooks, func(i, number int) (Repeat, error) {
 		keep := b.method.Keep && number == b.method.Repeats-1
-		seen, err := b.runRepeat(ctx, cases[i], paths[i], keep, b.method.verifiesRepeat(number))
+		seen, err := b.runRepeat(ctx, cases[i], paths[i], keep)
 		if err != nil || ctx.Err() != nil {
 			return seen.Repeat, err
 		}

@@ -58,9 +58,8 @@ type repeat struct {
 	copies float64 // how many times over the workers' files span the dataset
 }
 
-// runRepeat takes a case through its phases, with its files at path. Without verify, it leaves out the verification
-// that the method asks for.
-func (b *Batch) runRepeat(ctx context.Context, c *Case, path string, keep, verify bool) (repeat, error) {
+// runRepeat takes a case through its phases, with its files at path.
+func (b *Batch) runRepeat(ctx context.Context, c *Case, path string, keep bool) (repeat, error) {
 	workers := &dispatcher{ctx: ctx, group: b.runner.group, size: c.Workers}
 	var seen repeat
 	seen.Verified = c.Write != nil && b.method.Verify && !c.Lossy
@@ -70,7 +69,7 @@ func (b *Batch) runRepeat(ctx context.Context, c *Case, path string, keep, verif
 	if c.updates() {
 		workers.do(fillTask{})
 	}
-	seen.Phases = b.measureAll(workers, c, seen.Verified && verify)
+	seen.Phases = b.measureAll(workers, c, seen.Verified)
 	ours := c.Existing == ""
 	files := workers.files(filesTask{Remove: ours && !keep})
 	seen.paths = files.Paths

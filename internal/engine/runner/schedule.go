@@ -42,13 +42,6 @@ func newSchedule(m Method, rec *record.Record, rows []*record.Case) *schedule {
 // settles reports whether each case is repeated until it is settled.
 func (m Method) settles() bool { return m.Budget > 0 && m.Precision == 0 }
 
-// verifiesRepeat reports whether a repeat's data is read back, if the method verifies at all. A run that settles its
-// cases writes the same bytes dozens of times, so it spends the later repeats on measuring and checks only some.
-func (m Method) verifiesRepeat(number int) bool {
-	const first, thenEvery = 8, 4
-	return !m.settles() || number < max(first, m.Repeats) || number%thenEvery == 0
-}
-
 // number returns a round's repeat, which is negative for the warm-up.
 func (s *schedule) number(round int) int { return round - s.warmUps }
 

@@ -106,25 +106,3 @@ func TestCasesLieOnBothSidesOfTheirBaselineInChangingOrder(t *testing.T) {
 		t.Errorf("only %v ever come just before the baseline", before)
 	}
 }
-
-func TestOnlyARunThatSettlesLeavesRepeatsUnverified(t *testing.T) {
-	for _, c := range []struct {
-		method Method
-		want   []int
-	}{
-		{Method{Repeats: 14}, nil},
-		{Method{Repeats: 6, Budget: time.Minute, Precision: 0.05}, nil},
-		{Method{Repeats: 1, Budget: time.Minute}, []int{9, 10, 11, 13}},
-		{Method{Repeats: 11, Budget: time.Minute}, []int{11, 13}},
-	} {
-		var unverified []int
-		for number := -1; number < 14; number++ {
-			if !c.method.verifiesRepeat(number) {
-				unverified = append(unverified, number)
-			}
-		}
-		if !slices.Equal(unverified, c.want) {
-			t.Errorf("%+v leaves %v unverified", c.method, unverified)
-		}
-	}
-}
