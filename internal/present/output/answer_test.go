@@ -23,12 +23,6 @@ import (
 // longestSentence is the most characters that a sentence of an answer may have.
 const longestSentence = 160
 
-// notYetPlain lists the commands whose reports are not held to the rule yet. Remove a command once it passes.
-var notYetPlain = []string{
-
-	"tune",
-}
-
 func TestEveryReportLeadsWithAShortAnswer(t *testing.T) {
 	records := savedResults(t)
 	comparison, err := compare.Records(records["run-like"], records["run-like"], record.DefaultMargin)
@@ -41,9 +35,6 @@ func TestEveryReportLeadsWithAShortAnswer(t *testing.T) {
 	for name, rec := range records {
 		delete(untested, rec.Command)
 		t.Run(name, func(t *testing.T) {
-			if slices.Contains(notYetPlain, rec.Command) {
-				t.Skip()
-			}
 			if rec.Command != "h5perf" { // Its report imitates h5perf_serial's.
 				requireShortAnswer(t, rec)
 			}
