@@ -174,7 +174,7 @@ func (t evaluation) final(ctx context.Context, candidates []trialCandidate, roun
 	repeats := t.budget.repeats(roundSeconds)
 	t.rec.Method.Repeats = repeats
 	if repeats < record.MinRepeats {
-		t.rec.Warn(fmt.Sprintf("the time budget allowed only %s, too few to say how sure the gains are; raise --budget",
+		t.rec.Warn(fmt.Sprintf("the time budget allowed only %s on the test files, too few to say how sure their gains are; raise --budget",
 			units.Plural(repeats, "repeat")))
 	}
 	return t.measureOrReject(ctx, t.rec, candidates, "final test", repeats)

@@ -136,7 +136,7 @@ func (t tuningCharts) describe(c *record.Candidate) string {
 		words = append(words, "cache "+noZeros.Replace(units.Bytes(c.CacheBytes)))
 	}
 	if c.KeepOpen {
-		words = append(words, "file kept open")
+		words = append(words, "kept open")
 	}
 	return strings.Join(words, "; ")
 }
@@ -298,7 +298,7 @@ func priceSection(rec *record.Record) section {
 	return section{
 		Title:   "What happens to other reads",
 		Note:    cmp.Or(view.WorstPrice(subject, c), "By estimate, none of these gets clearly slower."),
-		Figures: []figure{{"Estimated time of one read, with nothing in the chunk cache", bars}},
+		Figures: []figure{{"One read, with an empty chunk cache", bars}},
 	}
 }
 

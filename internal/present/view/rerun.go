@@ -198,8 +198,8 @@ func addUntriedAdvice(d *doc.Document, part *record.Record) {
 		case record.RechunkAndCache:
 			change += " and " + cacheChange(c)
 		}
-		d.Addf(doc.Item, "With %s for %s, the program would be about %s as fast. "+
+		d.Addf(doc.Item, "For %s, %s would make the program about %s as fast. "+
 			"That is an estimate, since it needs an edit of the program.",
-			change, part.Tuning().Subject.Name, units.Times(c.Program))
+			part.Tuning().Subject.Name, change, units.Times(c.Program))
 	}
 }
