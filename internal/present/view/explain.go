@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/h5gauge/h5gauge/internal/base/units"
 	"github.com/h5gauge/h5gauge/internal/present/doc"
@@ -87,6 +86,7 @@ func MeasuredPhase(rec *record.Record, p record.Pattern) *record.Phase {
 // addSubject describes the dataset that tune was asked about, and adds the notes.
 func addSubject(d *doc.Document, rec *record.Record) {
 	addSubjectLayout(d, rec)
+	d.Addf(doc.Text, "Tested with h5gauge's HDF5 %s", rec.Environment.HDF5)
 	addNotes(d, rec)
 }
 
@@ -102,22 +102,6 @@ func addSubjectLayout(d *doc.Document, rec *record.Record) {
 	d.Addf(doc.Text, "%s: %s", name, describe.Array(s.Dataset(), cmp.Or(s.TypeName, s.Type)))
 	d.Add(doc.Text, describeFields(s))
 	d.Add(doc.Text, describeLayout(s))
-}
-
-// describeNames lists the names of the axes and fields, which a pattern can use.
-func describeNames(s record.Subject) string {
-	var parts []string
-	if len(s.Axes) > 0 {
-		var axes []string
-		for _, name := range s.Axes {
-			axes = append(axes, cmp.Or(name, "(no name)"))
-		}
-		parts = append(parts, "Axes: "+strings.Join(axes, ", "))
-	}
-	if len(s.Fields) > 0 {
-		parts = append(parts, describeFields(s))
-	}
-	return strings.Join(parts, ". ")
 }
 
 // describeFields lists the first fields of a compound type, and is "" for any other.

@@ -7,7 +7,6 @@ import (
 
 	"github.com/h5gauge/h5gauge/internal/base/units"
 	"github.com/h5gauge/h5gauge/internal/record"
-	"github.com/h5gauge/h5gauge/storage"
 )
 
 // verbs has the words for each operation of a phase.
@@ -68,12 +67,6 @@ func whichPattern(c *record.Case, index int) string {
 
 // PatternName returns a pattern with its operation: read '1,:'.
 func PatternName(p record.Pattern) string { return fmt.Sprintf("%s '%s'", p.Op, p.Pattern) }
-
-func describeDataset(shape record.Extents, typeName string) string {
-	t, _ := storage.ParseType(typeName) // an unknown type has no size
-	bytes := storage.Dataset{Shape: shape, Type: t}.Bytes()
-	return fmt.Sprintf("%s %s (%s)", shape, typeName, units.Bytes(bytes))
-}
 
 // hostCount returns the number of different hosts in words, such as "2 hosts".
 func hostCount(rec *record.Record) string {
