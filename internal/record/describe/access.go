@@ -86,10 +86,10 @@ func selection(d storage.Dataset, p plan.Pattern) string {
 func namedExtents(d storage.Dataset, box []int64) string {
 	var whole, single, parts []string
 	for a, extent := range box {
-		switch {
-		case extent == 1:
+		switch extent {
+		case 1:
 			single = append(single, d.Axes[a])
-		case extent == d.Shape[a]:
+		case d.Shape[a]:
 			whole = append(whole, d.Axes[a])
 		default:
 			parts = append(parts, units.Count(extent)+" along "+d.Axes[a])
