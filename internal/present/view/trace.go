@@ -188,7 +188,7 @@ func addNextStep(d *doc.Document, t *record.Trace, groups []trace.Group, result 
 		purpose = "Change the program as described above. To see whether another chunk or cache helps too"
 		command = emit.TuneCommand(t, result, nil)
 	case result != "" && !follows:
-		purpose = "Replay these calls, to compare HDF5 with plain POSIX I/O on this storage"
+		purpose = "Replay these calls without the program, to see how fast this storage can serve them"
 		command = "h5gauge run " + quote.Command([]string{"--trace", result})
 	default:
 		purpose = "To try other chunks all the same"
