@@ -17,7 +17,7 @@ import (
 )
 
 // A calibrator measures the prices of the model's main terms, on this machine and this data. The terms that have no
-// probe keep their typical prices, which docs/trials.md lists as assumptions.
+// probe keep their typical prices, which docs/advice.md lists as assumptions.
 type calibrator struct {
 	*tuner
 	files *trialFiles
