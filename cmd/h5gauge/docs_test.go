@@ -15,7 +15,7 @@ import (
 	"github.com/h5gauge/h5gauge/internal/record/resultfile"
 )
 
-var update = testflag.Bool("update", false, "rewrite the field tables in docs/result-fields.md")
+var update = testflag.Bool("update", false, "rewrite the field tables in docs/results.md")
 
 func document(t *testing.T, name string) string {
 	text, err := os.ReadFile("../../" + name)
@@ -96,7 +96,7 @@ func columnTable(columns []resultfile.Column) string {
 }
 
 func describeTable(t *resultfile.Table) string {
-	text := fmt.Sprintf("\n### /%s\n\n%s.", t.Name, t.Doc)
+	text := fmt.Sprintf("\n#### /%s\n\n%s.", t.Name, t.Doc)
 	if t.Single {
 		text += " It has one row."
 	}
@@ -113,7 +113,7 @@ func describeTable(t *resultfile.Table) string {
 func describeFields(w workplace) string {
 	common, err := resultfile.SchemaOf("", nil)
 	w.must(err)
-	text := "## Every command\n\n### Attributes\n\nOf the root group or, where the name has a slash, of the group before it.\n"
+	text := "### Every command\n\n#### Attributes\n\nOf the root group or, where the name has a slash, of the group before it.\n"
 	text += columnTable(common.Head.Columns)
 	for _, t := range common.Head.Descendants() {
 		text += describeTable(t)
@@ -134,7 +134,7 @@ func describeFields(w workplace) string {
 			}
 			described[description] = true
 		}
-		text += "\n## " + command + "\n"
+		text += "\n### " + command + "\n"
 		if len(shared) > 0 {
 			text += "\nAs above: " + strings.Join(shared, ", ") + ".\n"
 		}
@@ -144,9 +144,9 @@ func describeFields(w workplace) string {
 }
 
 func TestEveryFieldIsDocumented(t *testing.T) {
-	const name = "docs/result-fields.md"
+	const name = "docs/results.md"
 	w := newWorkplace(t)
-	introduction, _, _ := strings.Cut(document(t, name), "## Every command")
+	introduction, _, _ := strings.Cut(document(t, name), "### Every command")
 	want := introduction + describeFields(w)
 	if *update {
 		w.must(os.WriteFile("../../"+name, []byte(want), 0o666))
