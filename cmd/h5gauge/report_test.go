@@ -33,7 +33,7 @@ func TestReportRepeatsTheCommand(t *testing.T) {
 		"run --shape 16K --workers 1 --workers 2 --backend posix --transfer 100":                                    "",
 		"explain --shape 90,90 --chunk 90,9 --filter gzip --read 1,: --write :,9 --measure --repeat 1":              "",
 		"explain --shape 90,90": "",
-		"tune --shape 200,300 --chunk 200,1 --read 1,: --budget 3s": " --emit c",
+		"tune --shape 200,300 --chunk 200,1 --read 1,: --budget 2s": " --emit c",
 		"h5perf -D r,t -c 10,10":                                    "",
 	} {
 		t.Run(line, func(t *testing.T) {

@@ -89,7 +89,7 @@ func TestRunReplaysTheCostliestDataset(t *testing.T) {
 func TestTuneOnAProgramClosesTheLoop(t *testing.T) {
 	w := withSlowFiles(t)
 	program := w.slowScript("a.h5:d a.h5:e")
-	o := w.run(0, "h5gauge tune --budget 8s --apply fast.h5 -- "+program).
+	o := w.run(0, "h5gauge tune --budget 4s --apply fast.h5 -- "+program).
 		says("would make the program about", "The whole program", "Verified", "Saved the trace")
 	if runs := string(w.read("runs")); runs != "x" {
 		t.Errorf("the program ran %d times", len(runs))

@@ -64,7 +64,7 @@ func TestKeptArgumentsPassOnlyToAResultThatKeepsThemToo(t *testing.T) {
 	w.requireSecret("t.*", true)
 	w.run(0, "h5gauge explain --trace t.h5"+inFormats("explained", "h5", "json", "html", "md"))
 	w.requireSecret("explained.*", false)
-	w.run(0, "h5gauge tune --budget 3s --trace t.h5 --keep-arguments --out tuned.json")
+	w.run(0, "h5gauge tune --budget 2s --trace t.h5 --keep-arguments --out tuned.json")
 	w.requireSecret("tuned.json", true)
 }
 

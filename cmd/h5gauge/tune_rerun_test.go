@@ -35,6 +35,10 @@ func (w workplace) requireNothingApplied() {
 
 const rerunWindow = "h5gauge tune --rerun --apply fast.h5 --out r.h5 --out r.json --out r.html -- ./window in.h5 "
 
+// briefly halves the search before the reruns, for tests that need any new layout and no measured gain. The
+// budget still holds the fewest runs on a busy machine.
+const briefly = "H5GAUGE_BUDGET=24s "
+
 func TestRerunsFindTheChunkForAProgramThatFollowsThem(t *testing.T) {
 	w := withWindowReader(t)
 	input := w.read("in.h5")
@@ -79,7 +83,7 @@ func TestNothingIsAppliedIfARerunChangesTheOutput(t *testing.T) {
 	} {
 		t.Run(mode, func(t *testing.T) {
 			w := withWindowReader(t)
-			w.run(1, rerunWindow+mode).says(append(want, "output changes", "nothing is applied")...)
+			w.run(1, briefly+rerunWindow+mode).says(append(want, "output changes", "nothing is applied")...)
 			w.requireNothingApplied()
 			w.run(2, "h5gauge rechunk in.h5 fast.h5 --advice r.h5").says("no new layout")
 			if bytes.Contains(w.read("r.json"), []byte("1307390401")) {
@@ -91,7 +95,7 @@ func TestNothingIsAppliedIfARerunChangesTheOutput(t *testing.T) {
 
 func TestALayoutOnWhichTheProgramFailsIsOut(t *testing.T) {
 	w := withWindowReader(t)
-	w.run(0, rerunWindow+"fail").says("Ruled out: chunk", "failed with status 3", "secret complaint", "nothing was written")
+	w.run(0, briefly+rerunWindow+"fail").says("Ruled out: chunk", "failed with status 3", "secret complaint", "nothing was written")
 	w.requireNothingApplied()
 	if bytes.Contains(w.read("r.json"), []byte("secret complaint")) {
 		t.Error("the result holds the program's output")
@@ -112,7 +116,7 @@ func TestRerunRefusals(t *testing.T) {
 			t.Errorf("%s: the runs were %q", rest, runs)
 		}
 	}
-	w.run(1, "h5gauge tune --rerun --apply fast.h5 --no-save -- sh -c './window in.h5 quick && mkdir once'").
+	w.run(1, briefly+"h5gauge tune --rerun --apply fast.h5 --no-save -- sh -c './window in.h5 quick && mkdir once'").
 		says("it must be able to run twice", "File exists")
 	w.requireNothingApplied()
 }
@@ -120,7 +124,7 @@ func TestRerunRefusals(t *testing.T) {
 func TestRerunsKeepToTheScratchSpace(t *testing.T) {
 	w := withWindowReader(t)
 	const measure = "du -sb --apparent-size h5gauge-scratch-* >>sizes 2>/dev/null; ./window in.h5 quick"
-	w.run(0, "h5gauge tune --rerun --max-scratch 6M --no-save -- sh -c '"+measure+"'").
+	w.run(0, briefly+"h5gauge tune --rerun --max-scratch 6M --no-save -- sh -c '"+measure+"'").
 		says("take up to 6.0 MiB", "a larger --max-scratch tries more")
 	w.requireNoScratch()
 	w.run(0, "awk '$1 > 6 * 2^20 { exit 1 } $1 > 4 * 2^20 { seen = 1 } END { exit !seen }' sizes")
@@ -128,7 +132,7 @@ func TestRerunsKeepToTheScratchSpace(t *testing.T) {
 
 func TestASignalDuringARerunLeavesNothing(t *testing.T) {
 	w := withWindowReader(t)
-	o := w.start("exec " + rerunWindow + "hang")
+	o := w.start(briefly + "exec " + rerunWindow + "hang")
 	for deadline := time.Now().Add(hung); len(w.glob("hanging")) == 0 && time.Now().Before(deadline); {
 		time.Sleep(10 * time.Millisecond)
 	}

@@ -86,7 +86,7 @@ func TestTuneKeepsItsLimits(t *testing.T) {
 func TestTuneNamesACauseInTheProgram(t *testing.T) {
 	w := newWorkplace(t)
 	w.python(reportedCases)
-	w.run(0, "h5gauge tune cases.h5:one --read 1 --budget 3s --no-save").says("In the program")
+	w.run(0, "h5gauge tune cases.h5:one --read 1 --budget 2s --no-save").says("In the program")
 }
 
 func TestTuneSaysWhatHelpsVariableLengthData(t *testing.T) {
