@@ -10,7 +10,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/h5gauge/h5gauge/internal/native/mpi/mpitest"
 	"github.com/h5gauge/h5gauge/internal/present/output"
 	"github.com/h5gauge/h5gauge/internal/record/resultfile"
 )
@@ -32,42 +31,6 @@ func blocks(t *testing.T, name, language string) (code []string) {
 		code = append(code, match[1])
 	}
 	return code
-}
-
-// runReadme runs, in order, the README's commands that start with a prefix. Variables shorten them.
-func (w workplace) runReadme(prefix string) {
-	w.python(`values = np.random.default_rng(1).random((40, 60, 90), 'f4')
-h5py.File('data.nc', 'w').create_dataset('temperature', data=values, chunks=(1, 60, 90), compression=1)`)
-	w.script("analysis.py", "for i in range(20): h5py.File('data.nc')['temperature'][:, i, i]")
-	ran := 0
-	for line := range strings.Lines(strings.Join(blocks(w.T, "README.md", "sh"), "")) {
-		if !strings.HasPrefix(line, prefix) {
-			continue
-		}
-		line = strings.Replace(line, "python ", "/usr/bin/python3 ", 1)
-		variables := "H5GAUGE_REPEAT=1 H5GAUGE_BUDGET=3s"
-		switch {
-		case strings.Contains(line, "beff"):
-			variables = "H5GAUGE_LOOP=1 H5GAUGE_DIR=/dev/shm H5GAUGE_MAX_SCRATCH=8M"
-		case strings.Contains(line, "h5gauge run") && !strings.Contains(line, "--like"):
-			variables += " H5GAUGE_SHAPE=8M"
-		}
-		w.run(0, "export "+variables+"; "+strings.Replace(line, "mpirun -n 2 ", mpitest.Launcher(2), 1))
-		ran++
-	}
-	if ran == 0 {
-		w.Errorf("the README has no command that starts with %q", prefix)
-	}
-}
-
-func TestCommandsOfTheReadme(t *testing.T) {
-	w := newWorkplace(t)
-	w.runReadme("h5gauge ")
-	checkout, err := os.Getwd()
-	w.must(err)
-	for _, target := range regexp.MustCompile(`(?m)^(?:sudo )?make ([a-z-]+)`).FindAllStringSubmatch(document(t, "README.md"), -1) {
-		w.run(0, fmt.Sprintf("make --dry-run -C %q/../.. %s", checkout, target[1]))
-	}
 }
 
 func TestTheDocumentedReaderWorks(t *testing.T) {

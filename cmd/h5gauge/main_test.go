@@ -74,9 +74,19 @@ const ranksKilled = "TERMINATED WITH THE EXIT STRING: Killed"
 // wait requires an exit status, and that no error stack or trace was shown.
 func (o *outcome) wait(status int) *outcome {
 	o.w.Helper()
+	o.end()
+	return o.requireStatus(status)
+}
+
+// end waits for the command, and kills it if it hangs.
+func (o *outcome) end() {
 	timeout := time.AfterFunc(hung, func() { _ = o.cmd.Process.Kill() })
 	_ = o.cmd.Wait()
 	timeout.Stop()
+}
+
+func (o *outcome) requireStatus(status int) *outcome {
+	o.w.Helper()
 	got := o.cmd.ProcessState.ExitCode()
 	if status != 0 && got != 0 && strings.Contains(o.stdout.String(), ranksKilled) {
 		got = status

@@ -155,7 +155,7 @@ func TestMPIBeffOfTheNetwork(t *testing.T) {
 	}
 }
 
-func TestMPICommandsOfTheReadme(t *testing.T) { newWorkplace(t).runReadme("mpirun ") }
+func TestMPIExamplesOfTheManual(t *testing.T) { runManual(t, mpiExamples) }
 
 func TestMPIABadFileEndsInAMessage(t *testing.T) {
 	w := newWorkplace(t)
