@@ -173,7 +173,7 @@ type Sequence struct {
 	Partial      bool    `json:"partial" doc:"1 if its script ends before the calls did, or is missing"`
 	Pattern      string  `json:"pattern" doc:"The patterns that it resembles"`
 
-	Script []string `json:"-" table:"scripts" doc:"Some whole lines of its calls, in order; the manual's page on tracing has the format"`
+	Script []string `json:"-" table:"scripts" doc:"Some whole lines of its calls, in order; docs/advice.md has the format"`
 }
 
 // A Swap is a file that stands in for another.
