@@ -15,6 +15,9 @@ type chunked struct {
 	stored     map[int64]int64 // the size in the file of each chunk that the sequence has written
 	changes    indexChanges
 
+	logsWrites   bool
+	cachedWrites []cachedWrite // in order, while logsWrites is set
+
 	sieve             *sieve
 	newest, newestEnd int64 // the chunk at the end of the file, and how much of it is there
 }
@@ -134,6 +137,9 @@ func (c *chunked) visit(v *visit) {
 		e = c.miss(v)
 	} else if c.writing {
 		c.touched[v.chunk] += v.bytes
+		if c.logsWrites {
+			c.cachedWrites = append(c.cachedWrites, cachedWrite{v.chunk, v.bytes})
+		}
 	}
 	if e == nil {
 		return
@@ -143,6 +149,18 @@ func (c *chunked) visit(v *visit) {
 		e.unwritten = max(e.unwritten-v.bytes, 0)
 	} else {
 		e.unread = max(e.unread-v.bytes, 0)
+	}
+}
+
+// A cachedWrite is a write to a chunk that was in the cache. Its data costs nothing until the chunk is stored.
+type cachedWrite struct{ chunk, bytes int64 }
+
+// repeatWrites counts the data of the cachedWrites from the first on some more times.
+func (c *chunked) repeatWrites(first int, times int64) {
+	for i := first; i < len(c.cachedWrites); i++ {
+		w := &c.cachedWrites[i]
+		c.touched[w.chunk] += times * w.bytes
+		w.bytes += times * w.bytes // An outer loop may repeat it again.
 	}
 }
 

@@ -315,3 +315,14 @@ func TestSlotsFor(t *testing.T) {
 		}
 	}
 }
+
+func TestASweepThatIsSampledCompressesAllOfItsData(t *testing.T) {
+	d := storage.Dataset{Shape: []int64{2000, 64, 64}, Type: oneByte, Chunk: []int64{100, 16, 16}, Filters: gzip}
+	setup := Setup{Dataset: d, CacheBytes: 64 << 20, CacheSlots: 10007, Compression: Compression{Data: 0.5}}
+	for _, pattern := range []string{"1,:,:", "1,1,:"} {
+		p := predict(t, setup, applied(t, d, pattern, plan.Write), 30e3)
+		if got, want := p.Cost[DeflatedData], float64(d.Bytes()); p.Simulated == 1 || math.Abs(got-want) > want/100 {
+			t.Errorf("%s: %.0f bytes are compressed, want %.0f; %g was simulated", pattern, got, want, p.Simulated)
+		}
+	}
+}

@@ -47,6 +47,8 @@ type uniformRun struct {
 	transfers int64
 	period    int64 // operations for each transfer
 	lead      int64 // those of them that come before it
+
+	chunks *chunked // the layout, in a sweep
 }
 
 // visitWork is about the effort of a visit to a chunk.
@@ -112,6 +114,8 @@ func (r *uniformRun) walk() (halfway Cost) {
 
 // sweep simulates a long sweep as the nested loops that it is.
 func (r *uniformRun) sweep() {
+	r.chunks = r.layout.(*chunked)
+	r.chunks.logsWrites = r.creates && len(r.Dataset.Filters) > 0
 	loops := r.boxes.Loops
 	size := arith.Product(loops)
 	for first := int64(0); first < r.transfers; first += size {
@@ -138,12 +142,15 @@ func (r *uniformRun) loop(loops []int64, first, size int64, outermost bool) {
 		start := first + k*sliceSize
 		stretch := r.equalSlices(start, sliceSize, count-k)
 		var before Cost
+		var writesBefore int
 		for n := range min(stretch, settlingSlices) {
 			before = r.cost
+			writesBefore = len(r.chunks.cachedWrites)
 			r.loop(loops[1:], start+n*sliceSize, sliceSize, outermost && count == 1)
 		}
 		if stretch > settlingSlices && !r.exhausted() {
 			r.repeat(before, float64(stretch-settlingSlices))
+			r.chunks.repeatWrites(writesBefore, stretch-settlingSlices)
 		}
 		k += stretch
 		// Ending between stretches keeps loads and hits in proportion.
