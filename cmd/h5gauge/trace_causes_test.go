@@ -21,7 +21,7 @@ func TestAReaderOfWholeChunksIsToldToRerunAndItsFilesAreGrouped(t *testing.T) {
     d = h5py.File(name + '.h5')['d']
     for part in d.iter_chunks(): d[part]`))
 	w.same("the reader follows", s.Datasets[0].FollowsChunks, true)
-	o.fitsTheTerminal().says("may size its reads to the chunks", "and 2 like it", "15 reads, each covering 8 whole rows",
+	o.fitsTheTerminal().says("may size its reads to the chunks", ".h5:/d and ", "15 reads, each covering 8 whole rows",
 		"h5gauge tune --rerun --apply rechunked/ -- /usr/bin/python3 b.py")
 	for _, wrong := range []string{"at most", "No cause"} {
 		if strings.Contains(o.stderr.String(), wrong) {

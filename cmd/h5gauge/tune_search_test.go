@@ -11,7 +11,7 @@ import (
 func TestTuneDesignsADatasetThatHasNoFile(t *testing.T) {
 	w := newWorkplace(t)
 	out := w.run(0, "h5gauge tune --shape 20,32,32 --extendable --write 1,:,: --no-sync --budget 2s --out t.json").
-		fitsTheTerminal().says("Without compression, use chunk", "With compression, use chunk", "chunks=(")
+		fitsTheTerminal().says("advised", "With compression, use chunk", "chunks=(")
 	if word := regexp.MustCompile(`current|[Rr]ewrit`).FindString(out.stdout.String()); word != "" {
 		t.Errorf("a design speaks of %q:\n%s", word, &out.stdout)
 	}

@@ -51,7 +51,7 @@ func TestTuneKeepsItsLimits(t *testing.T) {
 	line := "h5gauge tune cases.h5:maps --read ':,1,1 walk=random count=5' --read '1,:,: count=5 weight=2' " +
 		"--filter gzip:1 --filter shuffle,gzip:1 --filter none " +
 		"--dir small --max-scratch 8M --max-cache 2M --max-growth 10% --budget 8s --out t.json" + oldCache
-	out := w.run(0, w.onSmallDisk("9M", line)).fitsTheTerminal().says("h5py's chunk", "Each pattern", "Each choice of filters")
+	out := w.run(0, w.onSmallDisk("9M", line)).fitsTheTerminal().says("chunks=True", "Each pattern", "Each choice of filters")
 	got := decode[tuning](w, w.read("t.json"))
 
 	if got.Advice[record.Rechunk] == nil {

@@ -135,7 +135,7 @@ func (j *job) hasAdvice() bool {
 	return err == nil
 }
 
-// applyToTraced rewrites each traced file that has advice, and shows the command that gives the real gain.
+// applyToTraced rewrites each traced file that has advice, and says how to use the new files.
 func (j *job) applyToTraced(ctx context.Context, order rewriteOrder) error {
 	order.Advice = j.rec
 	var sources []string
@@ -156,8 +156,5 @@ func (j *job) applyToTraced(ctx context.Context, order rewriteOrder) error {
 	if err := b.runUntilFailure(ctx, j.Console); err != nil {
 		return err
 	}
-	if len(j.rec.Tuning().Reruns) > 0 { // the gain has been measured
-		return nil
-	}
-	return j.Console.ShowPart(j.program.Completed(emit.RealGain(j.rec, b.outputs())))
+	return j.Console.ShowPart(j.program.Completed(emit.UseCopies(j.rec, b.outputs())))
 }

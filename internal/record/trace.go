@@ -233,3 +233,6 @@ type Use struct {
 func (u Use) TracedFile() *TracedFile {
 	return &TracedFile{Path: u.Path, OnDisk: u.OnDisk, Bytes: u.Bytes, Modified: u.Modified}
 }
+
+// FailedCalls is the kind of the calls that returned an error.
+const FailedCalls = "failed calls"

@@ -105,7 +105,7 @@ func TestDatasetsThatAreAlikeFormAGroup(t *testing.T) {
 	for _, g := range Groups(trace) {
 		got = append(got, fmt.Sprint(g.Title(trace), ": ", g.Sum().Seconds))
 	}
-	if want := []string{"a:/x and 1 like it: 2", "a:/z and 1 like it: 1.75", "c:/x: 0.5"}; !slices.Equal(got, want) {
+	if want := []string{"a:/x and b:/y: 2", "a:/z and d:/x: 1.75", "c:/x: 0.5"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }

@@ -29,12 +29,33 @@ func (g Group) Bytes() (sum int64) {
 	return sum
 }
 
-// Title names the costliest dataset, and counts the others.
+// Title names the datasets if that is short, and otherwise names the costliest and counts the others.
 func (g Group) Title(t *record.Trace) string {
 	if len(g) == 1 {
 		return Name(t, g[0])
 	}
+	const few, widest = 3, 38
+	if len(g) <= few {
+		if names := g.names(t); len(names) <= widest {
+			return names
+		}
+	}
 	return fmt.Sprintf("%s and %s like it", Name(t, g[0]), units.Count(int64(len(g)-1)))
+}
+
+// names lists several datasets, without repeating the name of a file that they all share.
+func (g Group) names(t *record.Trace) string {
+	oneFile := !slices.ContainsFunc(g, func(d *record.TracedDataset) bool { return d.File != g[0].File || d.Name == "" })
+	names := []string{Name(t, g[0])}
+	for _, d := range g[1:] {
+		if oneFile {
+			names = append(names, d.Name)
+		} else {
+			names = append(names, Name(t, d))
+		}
+	}
+	last := len(names) - 1
+	return strings.Join(names[:last], ", ") + " and " + names[last]
 }
 
 // Sum returns the costliest dataset with the counts, times and patterns of all. It has no sequences and no findings.

@@ -94,13 +94,17 @@ func takesAxes(filename, tuned string, datasetsGiven bool) (bool, error) {
 	if passedOver && !datasetsGiven {
 		return false, nil
 	}
-	first := contents.Datasets[0]
-	file, err := input.Open(first.File)
+	return isNetCDF(contents.Datasets[0])
+}
+
+// isNetCDF reports whether the entry's file is netCDF-4.
+func isNetCDF(entry *source.Entry) (bool, error) {
+	file, err := input.Open(entry.File)
 	if err != nil {
 		return false, err
 	}
 	defer file.Close() //nolint:errcheck // read-only
-	about, err := file.Describe(first.Name)
+	about, err := file.Describe(entry.Name)
 	return about.NetCDF, err
 }
 

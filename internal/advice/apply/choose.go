@@ -85,9 +85,19 @@ func (c *chooser) chooseDefault() error {
 	case len(entries) == 0:
 		return errors.New("the file holds no dataset")
 	case len(entries) > 1:
-		c.Notes = append(c.Notes, c.listed.DefaultChoice(entries[0])+"; --dataset names others.")
+		c.Notes = append(c.Notes, c.defaultNote(entries[0]))
 	}
 	return c.addChosen(entries[0])
+}
+
+// defaultNote says why only one dataset is changed, and what becomes of the others.
+func (c *chooser) defaultNote(entry *source.Entry) string {
+	noun := "dataset"
+	if netCDF, _ := isNetCDF(entry); netCDF { // An error comes again when the dataset is added.
+		noun = "variable"
+	}
+	return fmt.Sprintf("Only %s gets the new layout, and the rest of the file is copied unchanged. It is %s; "+
+		"to change other %ss, name them with --dataset.", entry.Label(), c.listed.WhyLikeliest(entry, noun), noun)
 }
 
 // addChosen is add for a dataset that was chosen alone, by the user or by tune.

@@ -52,13 +52,31 @@ func TracedRewrite(rec *record.Record, result string) (rewrite, check string) {
 	rewrite = fmt.Sprintf("# This writes a verified copy:\nh5gauge rechunk %s %s %s\n",
 		strings.Join(inputs, " "), operand(target), quote.Command(flags))
 	if len(rec.Tuning().Reruns) > 0 { // the gain has been measured
-		return rewrite, ""
+		return rewrite + openCopies(rec, outputs), ""
 	}
-	return rewrite, RealGain(rec, outputs)
+	return rewrite, UseCopies(rec, outputs)
 }
 
-// RealGain returns the command that runs a traced program on new files, one for each of its RewritableUses.
-func RealGain(rec *record.Record, outputs []string) string {
+// UseCopies tells what to do with new files, one for each of a traced program's RewritableUses. Unless the gain has
+// been measured, it has the command that does so.
+func UseCopies(rec *record.Record, outputs []string) string {
+	if len(rec.Tuning().Reruns) > 0 {
+		return openCopies(rec, outputs)
+	}
+	return openCopies(rec, outputs) + realGain(rec, outputs)
+}
+
+func openCopies(rec *record.Record, outputs []string) string {
+	if len(outputs) != 1 {
+		return "# To get the gain, have the program open the new files in place of the old.\n"
+	}
+	use := rec.RewritableUses()[0]
+	return fmt.Sprintf("# To get the gain, have the program open %s in place of %s.\n",
+		mention(outputs[0]), mention(cmp.Or(use.Opened, use.File)))
+}
+
+// realGain returns the command that runs a traced program on the new files.
+func realGain(rec *record.Record, outputs []string) string {
 	const fewFiles = 3
 	if slices.ContainsFunc(rec.RewritableUses(), func(use record.Use) bool { return use.Writable }) {
 		return "# The program opens its file for writing, so --swap cannot show the gain. Put the new file in the place\n" +
@@ -78,7 +96,7 @@ func RealGain(rec *record.Record, outputs []string) string {
 	if len(outputs) > fewFiles {
 		files = folders
 	}
-	return "# This runs the program on the copy, to show the real gain before you replace anything:\n" + retrace(rec, files...)
+	return "# To measure the gain first, with no edit of the program, run:\n" + retrace(rec, files...)
 }
 
 // MakeReal returns the commands that give a virtual dataset its own values, and tune the program on that copy.

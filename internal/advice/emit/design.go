@@ -45,7 +45,7 @@ func (s *snippet) addProgram() {
 	}
 	s.WriteString(r.code)
 	if other := s.rec.Candidate(record.NoRewrite); other != nil && other != c {
-		s.say("Or keep chunk %s, with a cache of %d bytes and %d slots.", other.Chunk, other.CacheBytes, other.CacheSlots)
+		s.say("Or keep chunk %s, with a cache of %s.", other.Chunk, CacheSize(f.subject, other))
 	}
 }
 

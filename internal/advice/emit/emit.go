@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/h5gauge/h5gauge/internal/advice/reader"
 	"github.com/h5gauge/h5gauge/internal/base/quote"
 	"github.com/h5gauge/h5gauge/internal/base/units"
 	"github.com/h5gauge/h5gauge/internal/record"
@@ -155,9 +156,8 @@ func (s *snippet) addLayout() {
 	}
 	s.addLayoutCode(f)
 	if both := s.rec.Candidate(record.RechunkAndCache); both != nil && both != c {
-		s.say("If the program can also set a cache of %s with %d slots, chunk %s with filters %s is %s.",
-			units.Bytes(both.CacheBytes), both.CacheSlots, both.Chunk,
-			both.Filters, s.speedup(both))
+		s.say("If the program can also set a cache of %s, chunk %s with filters %s is %s.",
+			CacheSize(f.subject, both), both.Chunk, both.Filters, s.speedup(both))
 	}
 }
 
@@ -171,7 +171,7 @@ func (s *snippet) addCache() {
 		s.WriteByte('\n')
 	}
 	f := newFix(s.rec, c)
-	s.say("With no rewrite (%s): a chunk cache of %s with %d slots.", s.speedup(c), units.Bytes(c.CacheBytes), c.CacheSlots)
+	s.say("With no rewrite (%s): a chunk cache of %s.", s.speedup(c), CacheSize(f.subject, c))
 	if c.KeepOpen {
 		s.say("Open the file and the dataset once, outside the loop, and keep them open.")
 	}
@@ -244,7 +244,7 @@ func (s *snippet) addLayoutCode(f fix) {
 	if !s.needsCache(f) {
 		return
 	}
-	s.say("Use it with a chunk cache of %s with %d slots.", units.Bytes(f.CacheBytes), f.CacheSlots)
+	s.say("Use it with a chunk cache of %s.", CacheSize(f.subject, f.Candidate))
 	if s.form.name != OwnCommand && !s.rec.Explanation().Created() {
 		s.addOpening(f, f.output)
 	}
@@ -256,5 +256,20 @@ func (s *snippet) needsCache(f fix) bool {
 		return false
 	}
 	otherLibrary := s.form.name != OwnCommand && s.form.library != f.subject.Library
-	return !f.DefaultCache || f.Role == record.RechunkAndCache || otherLibrary
+	return !f.DefaultCache || f.Role == record.RechunkAndCache || otherLibrary || s.assumesCache(f)
+}
+
+// assumesCache reports whether the fix was measured with a cache that flags gave. A traced program sets its own.
+func (s *snippet) assumesCache(f fix) bool {
+	layout := f.subject.Dataset()
+	layout.Chunk = f.Chunk
+	return !isTraced(s.rec) && !reader.GivesCache(f.subject.Library, f.subject.LibraryVersions, layout, f.CacheBytes, f.CacheSlots)
+}
+
+// CacheSize returns a candidate's cache in words. It names the hash slots only if the program must change them.
+func CacheSize(s record.Subject, c *record.Candidate) string {
+	if c.CacheSlots == s.CacheSlots && reader.UsualSlots(c.CacheSlots) {
+		return units.Bytes(c.CacheBytes)
+	}
+	return fmt.Sprintf("%s (rdcc_nslots=%d)", units.Bytes(c.CacheBytes), c.CacheSlots)
 }

@@ -117,3 +117,17 @@ func TestContiguousStorageGetsNoChunkCache(t *testing.T) {
 		}
 	}
 }
+
+func TestCodeSetsACacheThatFlagsGave(t *testing.T) {
+	for _, file := range []string{"", "in.h5"} {
+		c := newLayout("none")
+		if code := Snippet(advised(file, "v", c), "h5py"); strings.Contains(code, "rdcc_") {
+			t.Errorf("the default cache is set:\n%s", code)
+		}
+		c.CacheBytes = 64 << 20
+		rec := advised(file, "v", c)
+		rec.Tuning().Subject.CacheBytes = c.CacheBytes
+		says(t, rec, "h5py", "rdcc_nbytes=67108864")
+		says(t, rec, "c", "dapl, 521, 67108864,")
+	}
+}

@@ -64,6 +64,8 @@ func snippetFor(form, file, dataset, old, filters string) string {
 	rec.Tuning().Subject.Library = hdf5
 	if form == "xarray" || form == "netcdf4" {
 		rec.Tuning().Subject.Library = netCDF
+		c := rec.Candidate(record.Rechunk)
+		c.CacheBytes, c.CacheSlots = 16<<20, 4133 // netCDF's default
 	}
 	return Snippet(rec, form)
 }
@@ -187,7 +189,7 @@ func TestEveryOtherFormSaysFirstThatRechunkCopies(t *testing.T) {
 
 func TestOnlyAdviceThatNeedsACacheSetsOne(t *testing.T) {
 	alone := newLayout("none")
-	alone.CacheBytes = 40 << 20 // netCDF grew it
+	alone.CacheBytes, alone.CacheSlots = 64<<20, 1000 // the default from netCDF 4.9.3
 	both := alone
 	both.Role = record.RechunkAndCache
 	rec := advised("d.nc", "/v", alone, both)
@@ -195,9 +197,9 @@ func TestOnlyAdviceThatNeedsACacheSetsOne(t *testing.T) {
 	if snippet := Snippet(rec, "netcdf4"); strings.Contains(snippet, "set_var_chunk_cache") {
 		t.Errorf("the reader's own library gets a cache:\n%s", snippet)
 	}
-	says(t, rec, "h5py", "rdcc_nbytes=41943040", "If the program can also set a cache of 40")
+	says(t, rec, "h5py", "rdcc_nbytes=67108864", "If the program can also set a cache of 64")
 
 	rec = advised("d.nc", "/v", both)
 	rec.Tuning().Subject.Library = netCDF
-	says(t, rec, "netcdf4", "chunksizes=(50, 4)", "max(size, 41943040)")
+	says(t, rec, "netcdf4", "chunksizes=(50, 4)", "max(size, 67108864)")
 }

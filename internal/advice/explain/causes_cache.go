@@ -71,8 +71,11 @@ func (d *diagnosis) largerCache() (*remedy, string) {
 	if r == nil {
 		return nil, ""
 	}
-	text := fmt.Sprintf("With a cache of %s and %s%s, it %s",
-		units.Bytes(size), units.Plural(slots, "slot"), d.keptOpenClause(), movesInCalls(r.after))
+	cache := units.Bytes(size)
+	if slots != d.current.setup.CacheSlots {
+		cache += fmt.Sprintf(" (rdcc_nslots=%d)", slots)
+	}
+	text := fmt.Sprintf("With a cache of at least %s%s, it %s", cache, d.keptOpenClause(), movesInCalls(r.after))
 	if size > practicalCache {
 		text += d.lowMemoryAdvice()
 	}

@@ -70,8 +70,8 @@ func shapeAcrossAccess(d *diagnosis) *loss {
 	}
 
 	p := r.before
-	advice := fmt.Sprintf("With a chunk of %s, chosen for this access alone, it %s and makes %s",
-		d.chunkInWords(r.after.setup.Dataset.Chunk), handles(r.after), count(r.after.Calls(), "system call"))
+	advice := fmt.Sprintf("With a chunk of %s, it %s and makes %s. %s",
+		d.chunkInWords(r.after.setup.Dataset.Chunk), handles(r.after), count(r.after.Calls(), "system call"), d.onlyForThis())
 	if !d.chunked() {
 		return r.lossf("The dataset is contiguous, and each %s takes %s of %s from it, through HDF5's sieve buffer "+
 			"of %s. For %s requested, HDF5 %s. %s.",
@@ -99,9 +99,14 @@ func tinyChunks(d *diagnosis) *loss {
 		return nil
 	}
 	return r.lossf("The chunks are tiny (%s), and each needs its own index entry and system call. "+
-		"For %s requested, HDF5 touches %s, and %s. With a chunk of %s, chosen for this access alone, it %s.",
+		"For %s requested, HDF5 touches %s, and %s. With a chunk of %s, it %s. %s.",
 		units.Bytes(d.dataset.ChunkBytes()), d.wanted(), count(r.before.Cost[model.Chunks], "chunk"),
-		movesInCalls(r.before), d.chunkInWords(chunk), movesInCalls(r.after))
+		movesInCalls(r.before), d.chunkInWords(chunk), movesInCalls(r.after), d.onlyForThis())
+}
+
+// onlyForThis returns a sentence, without its full stop, that keeps a finding's chunk from being taken for advice.
+func (d *diagnosis) onlyForThis() string {
+	return "That chunk suits these " + d.call() + "s only, and others may get much slower; `h5gauge tune` weighs both"
 }
 
 // overhang finds chunks that reach far past the dataset's edges.

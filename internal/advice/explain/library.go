@@ -49,9 +49,9 @@ func (q *Question) applyLibrary(setup *model.Setup) {
 // libraryNote says what was assumed of the user's program.
 func (q *Question) libraryNote() string {
 	if q.Observed {
-		return fmt.Sprintf("The calls and the chunk cache are those of the traced program, which uses %v.", q.Library)
+		return fmt.Sprintf("The figures use the traced program's own calls and chunk cache, and the defaults of %v.", q.Library)
 	}
-	note := fmt.Sprintf("Your program is assumed to use %v", q.Library)
+	note := fmt.Sprintf("%s %v", reader.Assumption, q.Library)
 	switch {
 	case q.Options.CacheBytes != 0 || q.Options.CacheSlots != 0:
 		note += ", with the chunk cache that the flags give"

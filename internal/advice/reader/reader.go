@@ -198,3 +198,27 @@ func formatRange(from, to string) string {
 	}
 	return from + " to " + to
 }
+
+// Assumption begins the note on which library a program that was not traced is taken to use.
+const Assumption = "Your program is assumed to use"
+
+// GivesCache reports whether a library, named as a result names it, gives d that chunk cache unasked. If the versions
+// are not those of one range, the default of any range counts.
+func GivesCache(name, versions string, d storage.Dataset, bytes, slots int64) (gives bool) {
+	for _, e := range versionRanges[name] {
+		library := Library{Name: name, Version: e.first}
+		ownBytes, ownSlots := library.Cache(d)
+		same := ownBytes == bytes && ownSlots == slots
+		if library.Versions() == versions {
+			return same
+		}
+		gives = gives || same
+	}
+	return gives
+}
+
+// UsualSlots reports whether a number of hash slots is the default of some library.
+func UsualSlots(slots int64) bool {
+	return slices.ContainsFunc(slices.Concat(versionRanges[HDF5], versionRanges[NetCDF]),
+		func(e versionRange) bool { return e.cacheSlots == slots })
+}

@@ -41,7 +41,8 @@ func (c *contest) screenLayouts(ctx context.Context) error {
 			return nil
 		}
 		if tried > 0 && !c.affords(writeSeconds+c.current.screened(), c.finalSeconds()) {
-			c.note("The time budget ran out after %s; a larger --budget tries more.", units.Plural(tried, "layout"))
+			c.note("The time budget allowed running the program on only %s; a larger --budget tries more.",
+				units.Plural(tried, "new layout"))
 			return nil
 		}
 		files, err := c.bench.Write(ctx, layouts)

@@ -122,7 +122,7 @@ func (c *Contents) choice(entry *Entry) string {
 		if c.countNamed() > 1 {
 			hint = ". To choose another, give FILE:DATASET."
 		}
-		sentences = append(sentences, c.DefaultChoice(entry)+hint)
+		sentences = append(sentences, "Using "+entry.Label()+", "+c.WhyLikeliest(entry, "dataset")+hint)
 	}
 	representative := entry.representative()
 	switch {
@@ -149,12 +149,12 @@ func (c *Contents) countNamed() (count int) {
 	return count
 }
 
-// DefaultChoice begins a sentence on why the entry is taken for the user's data.
-func (c *Contents) DefaultChoice(entry *Entry) string {
+// WhyLikeliest says why the entry is taken for the user's data. The noun is what to call a dataset.
+func (c *Contents) WhyLikeliest(entry *Entry, noun string) string {
 	if c.countNamed() == 1 {
-		return fmt.Sprintf("Using %s, the only dataset", entry.Label())
+		return "the only " + noun
 	}
-	text := fmt.Sprintf("Using %s, the largest of %s by stored size", entry.Label(), units.Plural(c.countNamed(), "dataset"))
+	text := fmt.Sprintf("the largest of %s by stored size", units.Plural(c.countNamed(), noun))
 	larger := slices.IndexFunc(c.Datasets, func(other *Entry) bool {
 		return other.Path != "" && other.Stored.Bytes > entry.Stored.Bytes
 	})

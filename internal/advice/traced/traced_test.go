@@ -52,7 +52,7 @@ func TestLikeDatasetsShareAStudyAndLesserOnesAreLeftOut(t *testing.T) {
 	for _, s := range studies {
 		got = append(got, fmt.Sprint(s.Title, " x", s.Accesses[0].Weight))
 	}
-	if want := []string{"gone.h5:/a and 1 like it x2", "gone.h5:/alone x1"}; !slices.Equal(got, want) {
+	if want := []string{"gone.h5:/a and /b x2", "gone.h5:/alone x1"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 	notes := strings.Join(studies[0].Notes, " ")

@@ -125,7 +125,7 @@ func latencies(cases []namedCase, phase int) chart.Chart {
 	return lines
 }
 
-// trafficBar returns a bar of the bytes moved for each byte wanted.
+// trafficBar returns a bar of the bytes moved for each byte requested.
 func trafficBar(label string, moved, wanted int64) chart.Bar {
 	return chart.Bar{
 		Label:  label,
@@ -136,10 +136,10 @@ func trafficBar(label string, moved, wanted int64) chart.Bar {
 }
 
 func trafficBars(rows []chart.Bar) chart.Bars {
-	return chart.Bars{Unit: "bytes moved for each byte wanted", Mark: "only what was wanted", Rows: rows}
+	return chart.Bars{Unit: "bytes moved for each byte requested", Mark: "only what was requested", Rows: rows}
 }
 
-// traffic charts the bytes that the kernel moved for each byte that was wanted.
+// traffic charts the bytes that the kernel moved for each byte that was requested.
 func traffic(cases []namedCase, phase int) chart.Chart {
 	var rows []chart.Bar
 	for _, c := range cases {

@@ -57,8 +57,8 @@ func datasetTimes(t *record.Trace, groups []trace.Group) chart.Chart {
 	bars := chart.Bars{Unit: "seconds", Parts: []string{"read, write", "open, close", "flush"}}
 	for _, g := range atMost(groups, mostSeries) {
 		d := g.Sum()
-		bars.Rows = append(bars.Rows, chart.Bar{
-			Label:  g.Title(t),
+		bars.Rows = append(bars.Rows, chart.Bar{Label: g.Title(t)}, chart.Bar{ // A heading has the chart's whole width.
+			Label:  " ",
 			Values: []float64{d.Seconds - d.OpenSeconds - d.FlushSeconds, d.OpenSeconds, d.FlushSeconds},
 			Text:   units.Seconds(d.Seconds),
 		})

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/h5gauge/h5gauge/internal/advice/emit"
 	"github.com/h5gauge/h5gauge/internal/base/units"
 	"github.com/h5gauge/h5gauge/internal/present/doc"
 	"github.com/h5gauge/h5gauge/internal/record"
@@ -13,6 +14,9 @@ import (
 )
 
 const fixInProgram = "No other chunk clearly helps: the fix is in the program that reads or writes the file."
+
+// cacheHasRoom says why tune names a larger cache than trace and explain do.
+const cacheHasRoom = "An advised cache has up to an eighth more room than the least that would do, to be safe."
 
 // cacheChange names what a program must do to get a candidate's cache.
 func cacheChange(c *record.Candidate) string {
@@ -161,7 +165,7 @@ func layoutAdvice(rec *record.Record, c, current *record.Candidate) string {
 	case c.DefaultCache:
 		layout += ", with the program's cache as it is,"
 	case c.Chunk != nil:
-		layout += ", with " + describeCache(c) + ","
+		layout += ", with " + describeCache(rec, c) + ","
 	}
 	return fmt.Sprintf("%s makes %s %s. On disk, the dataset goes from %s to %s. HDF5 needs up to about %s of memory.%s",
 		layout, theseAccesses(rec), describeGain(rec, c, current), sizeOnDisk(current, "about "), sizeOnDisk(c, "about "),
@@ -239,7 +243,7 @@ func cacheAdvice(rec *record.Record, c, current *record.Candidate) string {
 	if c == nil {
 		return "No other chunk cache is clearly faster."
 	}
-	remedy := describeCache(c)
+	remedy := describeCache(rec, c)
 	if c.KeepOpen {
 		remedy = "keeping the file open, with " + remedy + ","
 	}
@@ -247,11 +251,11 @@ func cacheAdvice(rec *record.Record, c, current *record.Candidate) string {
 		capitalized(remedy), theseAccesses(rec), describeGain(rec, c, current), units.Bytes(c.MemoryBytes))
 }
 
-func describeCache(c *record.Candidate) string {
+func describeCache(rec *record.Record, c *record.Candidate) string {
 	if c.CacheBytes == 0 {
 		return "the chunk cache switched off"
 	}
-	return fmt.Sprintf("a chunk cache of %s (%s)", units.Bytes(c.CacheBytes), units.Plural(c.CacheSlots, "hash slot"))
+	return "a chunk cache of " + emit.CacheSize(rec.Tuning().Subject, c)
 }
 
 func describeGain(rec *record.Record, c, current *record.Candidate) string {

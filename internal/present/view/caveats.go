@@ -98,6 +98,25 @@ func slowerPatterns(rec *record.Record, c, current *record.Candidate) []string {
 	return []string{text}
 }
 
+// slowestPattern returns a sentence on the user's own pattern that the advised layout slows most, or "" if there is none.
+func slowestPattern(rec *record.Record) (text string) {
+	c, current := rec.Candidate(record.Rechunk), rec.Candidate(record.Current)
+	if c == nil || isTraced(rec) {
+		return ""
+	}
+	most := anotherGain
+	for i, p := range rec.Tuning().Patterns {
+		before := record.Median(rec.PatternSeconds(current, i))
+		after := record.Median(rec.PatternSeconds(c, i))
+		if after > most*before {
+			most = after / before
+			text = fmt.Sprintf("With that layout, %s is about %s as slow (%s in place of %s).",
+				accessName(rec, p), units.Times(most), units.Seconds(after), units.Seconds(before))
+		}
+	}
+	return text
+}
+
 // readerCaveats returns sentences on what the trials leave out: netCDF's own work to open the file and, unless a new
 // layout is advised, how other versions of the reader fare on the current one.
 func readerCaveats(rec *record.Record) []string {
@@ -162,8 +181,7 @@ func assumptions(rec *record.Record) []string {
 		library = "uses HDF5 " + s.LibraryVersions + ", and "
 	}
 	return []string{
-		fmt.Sprintf("Your program %shas a chunk cache of %s (%s). If not, give --library or --chunk-cache.",
-			library, units.Bytes(s.CacheBytes), units.Plural(s.CacheSlots, "hash slot")),
+		fmt.Sprintf("Your program %shas a chunk cache of %s. If not, give --library or --chunk-cache.", library, ownCache(s)),
 		"The times are those inside HDF5. Your program's own time comes on top, so the whole program gains less.",
 	}
 }

@@ -1,8 +1,8 @@
 package view
 
 import (
+	"cmp"
 	"fmt"
-	"strings"
 
 	"github.com/h5gauge/h5gauge/internal/base/units"
 	"github.com/h5gauge/h5gauge/internal/present/doc"
@@ -21,11 +21,16 @@ func designReport(rec *record.Record) doc.Document {
 	if baseline.Chunk == nil {
 		d.Add(doc.Text, "The baseline is contiguous storage.")
 	} else {
-		d.Add(doc.Text, "The baseline is the chunk that h5py would choose.")
+		d.Add(doc.Text, "The baseline is the chunk that h5py would choose (chunks=True).")
+	}
+	if c := rec.Candidate(record.Rechunk); c != nil && len(rec.Tuning().Patterns) > 1 {
+		d.Addf(doc.Item, "The chunk is a compromise between the patterns, within a chunk cache of %s. Smaller chunks read less "+
+			"that is not needed, but each costs a lookup and a system call. To allow a larger cache, give --chunk-cache.",
+			units.Bytes(c.CacheBytes))
 	}
 	d.Add(doc.Item, "The test values are synthetic, so yours may compress to another size, and at another speed.")
 	if other := rec.Candidate(record.Alternative); other != nil {
-		d.Addf(doc.Item, "For the code %s, add --filter %s.", strings.ToLower(compressionName(other)), other.Filters)
+		d.Add(doc.Item, describeAlternative(rec, other))
 	}
 	for _, r := range rec.Tuning().Rejections {
 		d.Add(doc.Item, describeRejection(r, baseline))
@@ -38,38 +43,61 @@ func designReport(rec *record.Record) doc.Document {
 	return d
 }
 
-// designs returns the main design, and then the other.
-func designs(rec *record.Record) (found []*record.Candidate) {
-	for _, role := range []string{record.Rechunk, record.Alternative} {
-		if c := rec.Candidate(role); c != nil {
-			found = append(found, c)
-		}
-	}
-	return found
-}
-
-// designSentences names the chunk of each design, with its time and its size.
-func designSentences(rec *record.Record) (texts []string) {
-	for _, c := range designs(rec) {
-		text := fmt.Sprintf("%s, use chunk %s", compressionName(c), c.Chunk)
-		if len(c.Filters) > 0 {
-			text += " and filters " + c.Filters.String()
-		}
-		seconds := units.Seconds(rec.WorkloadTime(c).Median)
-		if !c.Measured() {
-			seconds = "about " + seconds
-		}
-		if len(texts) > 0 { // The first sentence is a page's headline, and has no room for figures.
-			first := designs(rec)[0]
-			text += fmt.Sprintf("; that takes %s in place of %s, and %s on disk in place of %s", seconds,
-				units.Seconds(rec.WorkloadTime(first).Median), sizeOnDisk(c, "about "), units.Bytes(first.FileBytes))
-		}
-		texts = append(texts, text+".")
-	}
-	if len(texts) == 0 {
+// designSentences names the advised chunk, and says how it compares with the baseline. The first sentence is a page's
+// headline, and has no room for figures.
+func designSentences(rec *record.Record) []string {
+	c := cmp.Or(rec.Candidate(record.Rechunk), rec.Candidate(record.Alternative))
+	if c == nil {
 		return []string{"No chunk could be tested."}
 	}
-	return texts
+	baseline := rec.Candidate(record.Current)
+	layout, rival := designName(c), "contiguous storage"
+	if baseline.Chunk != nil {
+		rival = "h5py's chunks=True"
+	}
+	onlyCompressed := c.Compresses() && !baseline.Compresses() // The user asked for that, so the baseline is no choice.
+	if onlyCompressed {
+		rival += " without compression"
+	}
+	if c.SameLayout(baseline.Layout) {
+		return []string{"Use " + layout + ".", "That is the chunk that h5py would choose."}
+	}
+	gain := rec.Speedup(c, baseline)
+	figure := fmt.Sprintf("For %s, it is about %s as fast as %s", theseAccesses(rec), units.Times(gain.Median), rival)
+	if gain.Low == nil {
+		figure += ", but the repeats were too few to be sure; raise --budget."
+	} else {
+		figure += fmt.Sprintf(" (95%% interval %s to %s).", units.Times(*gain.Low), units.Times(*gain.High))
+	}
+	low, high := gain.Median/clearlySlower, gain.Median*clearlySlower
+	if gain.Low != nil {
+		low, high = *gain.Low, *gain.High
+	}
+	switch {
+	case low > 1 || onlyCompressed:
+		return []string{"Use " + layout + ".", figure}
+	case high < 1:
+		return []string{fmt.Sprintf("%s is faster; otherwise, use %s.", capitalized(rival), layout), figure}
+	}
+	return []string{fmt.Sprintf("%s ties with %s: the tests show no clear difference.", capitalized(layout), rival), figure}
+}
+
+func designName(c *record.Candidate) string {
+	if len(c.Filters) == 0 {
+		return "chunk " + c.Chunk.String()
+	}
+	return fmt.Sprintf("chunk %s with filters %s", c.Chunk, c.Filters)
+}
+
+// describeAlternative says what the design with compression costs against the one without, or the reverse.
+func describeAlternative(rec *record.Record, other *record.Candidate) string {
+	text := fmt.Sprintf("%s, use %s.", compressionName(other), designName(other))
+	if c := rec.Candidate(record.Rechunk); c != nil {
+		text += fmt.Sprintf(" %s then take about %s in place of %s, and the dataset has %s on disk in place of %s.",
+			capitalized(theseAccesses(rec)), units.Seconds(rec.WorkloadTime(other).Median),
+			units.Seconds(rec.WorkloadTime(c).Median), sizeOnDisk(other, "about "), units.Bytes(c.FileBytes))
+	}
+	return fmt.Sprintf("%s For its code, add --filter %s.", text, other.Filters)
 }
 
 func compressionName(c *record.Candidate) string {

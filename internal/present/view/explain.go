@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/h5gauge/h5gauge/internal/advice/emit"
 	"github.com/h5gauge/h5gauge/internal/base/units"
 	"github.com/h5gauge/h5gauge/internal/present/doc"
 	"github.com/h5gauge/h5gauge/internal/record"
@@ -128,8 +129,12 @@ func describeLayout(s record.Subject) string {
 	if len(s.Filters) == 0 {
 		filters = "no filter"
 	}
-	return fmt.Sprintf("Chunk %s, %s; chunk cache %s with %s",
-		describe.Chunk(s.Dataset()), filters, units.Bytes(s.CacheBytes), units.Plural(s.CacheSlots, "slot"))
+	return fmt.Sprintf("Chunk %s, %s; chunk cache %s", describe.Chunk(s.Dataset()), filters, ownCache(s))
+}
+
+// ownCache returns the cache of the user's program in words.
+func ownCache(s record.Subject) string {
+	return emit.CacheSize(s, &record.Candidate{CacheBytes: s.CacheBytes, CacheSlots: s.CacheSlots})
 }
 
 // DescribeCalls returns a pattern's calls in words, and then the pattern. Traced calls only resemble theirs.

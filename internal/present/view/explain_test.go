@@ -16,7 +16,7 @@ func TestExplain(t *testing.T) {
 		"Reading 1.0 MiB of /tas makes HDF5 read about 64 MiB, which is 64x as much. "+
 			"The main cause is that there is a problem called cache-too-small.",
 		"data.h5:/tas: 1,024 x 1,024 uint8 (1.0 MiB)",
-		"Chunk 64,16 elements (1.0 KiB), no filter; chunk cache 1.0 KiB with 521 slots",
+		"Chunk 64,16 elements (1.0 KiB), no filter; chunk cache 1.0 KiB",
 		"1,024 reads, each covering one whole row (pattern '1,:')",
 		"requested by the program|1.0 MiB|", "read from the file|64 MiB|64x", "read system calls|500|",
 		"loads of a whole chunk|65,536|", "The cache is too small.", "h5gauge tune data.h5 --read 1,:")

@@ -130,6 +130,8 @@ func tracedSnippets(rec *record.Record, o Options) (snippets []string) {
 	if len(o.Emit) == 0 {
 		if !o.Applying {
 			snippets = append(snippets, rewrite+check)
+		} else if rewrite != "" {
+			snippets = append(snippets, "# Have the program open what --apply writes, below, in place of its old input.\n")
 		}
 		snippets = append(snippets, emit.TracedCache(rec))
 		return append(snippets, emit.InProgram(rec.WithParts()...))

@@ -16,7 +16,7 @@ func WasRerun(rec *record.Record) bool { return len(rec.Tuning().Reruns) > 0 }
 // what to run.
 func rerunReport(rec *record.Record, o Options) doc.Document {
 	var d doc.Document
-	addRerunAdvice(&d, rec)
+	addRerunAdvice(&d, rec, o)
 	addRerunTimes(&d, rec)
 	var notes []string
 	for _, part := range rec.WithParts() {
@@ -31,6 +31,7 @@ func rerunReport(rec *record.Record, o Options) doc.Document {
 			notes = appendOnce(notes, note)
 		}
 	}
+	d.Add(doc.Text, describeSearch(rec))
 	for _, note := range notes {
 		d.Add(doc.Text, note)
 	}
@@ -92,7 +93,7 @@ func describeRerunGain(rec *record.Record, r *record.Rerun) string {
 }
 
 // addRerunAdvice adds the times of each piece of advice, and what a new layout costs.
-func addRerunAdvice(d *doc.Document, rec *record.Record) {
+func addRerunAdvice(d *doc.Document, rec *record.Record, o Options) {
 	t := rec.Tuning()
 	for _, r := range rerunAdvice(t) {
 		d.Add(doc.Item, describeRerunGain(rec, r))
@@ -106,12 +107,15 @@ func addRerunAdvice(d *doc.Document, rec *record.Record) {
 	}) {
 		d.Add(doc.Item, "Of the layouts that were about as fast, this one slows other ways of reading least.")
 	}
-	files := "The file goes"
+	files := "the file"
 	if n := len(rec.RewritableUses()); n > 1 {
-		files = "The " + units.Plural(n, "file") + " go"
+		files = "the " + units.Plural(n, "file")
 	}
-	d.Addf(doc.Item, "%s from %s to %s, and the rewrite took %s.",
-		files, units.Bytes(won.OldBytes), units.Bytes(won.FileBytes), units.Seconds(won.RewriteSeconds))
+	cost := fmt.Sprintf("The size of %s %s", files, sizeChange(won.OldBytes, won.FileBytes))
+	if !o.Applying { // The real rewrite gives its own time.
+		cost += ", and a test rewrite took " + units.Seconds(won.RewriteSeconds)
+	}
+	d.Add(doc.Item, cost+".")
 	for _, part := range rec.Rewritable() {
 		price := WorstPrice(part.Tuning().Subject, part.Candidate(record.Rechunk))
 		if price != "" && len(rec.Parts) > 0 {
@@ -119,6 +123,36 @@ func addRerunAdvice(d *doc.Document, rec *record.Record) {
 		}
 		d.Add(doc.Item, price)
 	}
+}
+
+// sizeChange returns a predicate on two sizes. It gives a share where they would be printed alike.
+func sizeChange(before, after int64) string {
+	change := float64(after)/float64(max(before, 1)) - 1
+	switch {
+	case units.Bytes(before) != units.Bytes(after):
+		return fmt.Sprintf("goes from %s to %s", units.Bytes(before), units.Bytes(after))
+	case change > 0.005:
+		return fmt.Sprintf("grows by %s, to %s", percent(change), units.Bytes(after))
+	case change < -0.005:
+		return fmt.Sprintf("shrinks by %s, to %s", percent(-change), units.Bytes(after))
+	}
+	return "stays at " + units.Bytes(after)
+}
+
+// describeSearch says how many new layouts the test files compared, or is "" if none.
+func describeSearch(rec *record.Record) string {
+	layouts := map[string]bool{}
+	for _, part := range rec.WithParts() {
+		for _, c := range part.Tuning().Candidates {
+			if len(c.Trials) > 0 && !c.SameLayout(part.Tuning().Subject.Layout) {
+				layouts[fmt.Sprint(part.Title, c.Chunk, c.Filters)] = true
+			}
+		}
+	}
+	if len(layouts) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("Before the program was run again, test files were used to compare %s.", units.Plural(len(layouts), "new layout"))
 }
 
 // RerunName says what a rerun changed, with the axes' names where they are known.
@@ -172,6 +206,9 @@ func addRerunTimes(d *doc.Document, rec *record.Record) {
 		if r != current {
 			gain = units.Times(r.Gain(current).Median)
 		}
+		if len(names) > 0 && slices.Contains(rerunAdvice(t), r) {
+			names[0] = "advised: " + names[0]
+		}
 		cells := []string{fmt.Sprint(r.Runs), units.Seconds(record.Median(r.Times())), gain, size}
 		for _, name := range names {
 			table.Add(append([]string{name}, cells...)...)
@@ -201,5 +238,8 @@ func addUntriedAdvice(d *doc.Document, part *record.Record) {
 		d.Addf(doc.Item, "For %s, %s would make the program about %s as fast. "+
 			"That is an estimate, since it needs an edit of the program.",
 			part.Tuning().Subject.Name, change, units.Times(c.Program))
+		if role == record.NoRewrite && c.CacheBytes > current.CacheBytes {
+			d.Add(doc.Item, cacheHasRoom)
+		}
 	}
 }

@@ -36,6 +36,7 @@ func Rewrite(r rewrite.Result) doc.Document {
 	}
 	addLargestErrors(&d, rows)
 	addDatasetSums(&d, rows, r.DryRun)
+	d.Add(doc.Item, explainGrowth(r))
 	for i, note := range r.Notes {
 		if i == shownRewrites {
 			d.Addf(doc.Item, "--json has %s.", units.Plural(len(r.Notes)-i, "more note"))
@@ -44,6 +45,18 @@ func Rewrite(r rewrite.Result) doc.Document {
 		d.Add(doc.Item, note)
 	}
 	return withNetCDFNames(d)
+}
+
+// explainGrowth returns a sentence if the file grew although its changed datasets shrank, and otherwise "".
+func explainGrowth(r rewrite.Result) string {
+	var growth int64
+	for _, o := range r.Datasets {
+		growth += o.OutBytes - o.InBytes
+	}
+	if growth >= 0 || r.OutBytes <= r.InBytes {
+		return ""
+	}
+	return "The file grows although the data shrinks: a dataset's size leaves out its chunk index and other metadata."
 }
 
 // inputSize returns a clause on the size of the file or files that were read.

@@ -142,7 +142,7 @@ func whereTimeWent(t *record.Trace, groups []trace.Group) string {
 
 // describePattern returns a traced pattern's calls in words, and then the pattern.
 func describePattern(d *record.TracedDataset, p record.TracedPattern) string {
-	text := describe.Access(tracedSubject(d).Dataset(), p.Pattern, p.Calls, p.Op)
+	text := describe.TracedAccess(tracedSubject(d).Dataset(), p.Pattern, p.Calls, p.Op)
 	if p.Varied {
 		text += fmt.Sprintf(" (their sizes vary; the average is the pattern '%s')", p.Pattern)
 	} else {

@@ -77,6 +77,9 @@ func addTracedCalls(d *doc.Document, t *record.Trace) {
 		table.Add(callKindInWords(c.Kind), units.Count(c.Calls), units.Seconds(c.Seconds),
 			percent(c.Seconds/trace.CallSeconds(t)))
 	}
+	if slices.ContainsFunc(calls, func(c record.CallCount) bool { return c.Kind == record.FailedCalls }) {
+		d.Add(doc.Text, "Failed calls are usually harmless: libraries probe for things that may not exist.")
+	}
 }
 
 // NotableGroups returns the costliest group of a trace's datasets, and a few more that take a share of its calls' time.

@@ -1,12 +1,14 @@
 package view
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
 	"strings"
 
 	"github.com/h5gauge/h5gauge/internal/advice/emit"
+	"github.com/h5gauge/h5gauge/internal/advice/reader"
 	"github.com/h5gauge/h5gauge/internal/base/units"
 	"github.com/h5gauge/h5gauge/internal/present/doc"
 	"github.com/h5gauge/h5gauge/internal/record"
@@ -24,8 +26,11 @@ func Tune(rec *record.Record, o Options) doc.Document {
 	} else {
 		d = append(d, trialsReport(rec, o)...)
 	}
-	saidAbove := func(b doc.Block) bool { return b.Kind == doc.Item && strings.Contains(answer, b.Text) }
-	return withNetCDFNames(withoutEmptyHeadings(slices.DeleteFunc(d, saidAbove)))
+	saidElsewhere := func(b doc.Block) bool {
+		return b.Kind == doc.Item && strings.Contains(answer, b.Text) ||
+			b.Kind == doc.Text && strings.HasPrefix(b.Text, reader.Assumption) // The assumptions have it.
+	}
+	return withNetCDFNames(withoutEmptyHeadings(slices.DeleteFunc(d, saidElsewhere)))
 }
 
 // withoutEmptyHeadings drops the headings that have nothing under them.
@@ -149,15 +154,15 @@ func SplitFix(report doc.Document) (fix, rest doc.Document) {
 func RoleName(role string) string {
 	switch role {
 	case record.NoRewrite:
-		return "no rewrite"
+		return "advised cache"
 	case record.Rechunk:
-		return "new layout"
+		return "advised layout"
 	case record.H5py:
-		return "h5py's chunk"
+		return "chunks=True"
 	case record.RechunkAndCache:
-		return "layout + cache"
+		return "both advised"
 	case record.H5pyAndCache:
-		return "h5py's + cache"
+		return "chunks=True+cache"
 	case record.RunnerUp:
 		return "also tested"
 	case record.Screened:
@@ -172,7 +177,9 @@ func CandidateName(rec *record.Record, c *record.Candidate) string {
 	case !rec.Tuning().Design:
 	case c.Role == record.Current:
 		return "baseline"
-	case c.Role != record.Rechunk && c.Role != record.Alternative:
+	case c.Role == record.Rechunk:
+		return "advised"
+	case c.Role != record.Alternative:
 	case c.Compresses():
 		return "compressed"
 	default:
@@ -203,12 +210,31 @@ func tuneLegend(rec *record.Record) string {
 		text += " * means that the program must keep the file open."
 	}
 	if len(t.Pipelines) > 0 {
-		text += " All of the dataset is written and read in whole chunks."
+		text += " Writing or reading \"all of it\" is an estimate for one pass, chunk by chunk."
+	}
+	if cmp.Or(rec.Candidate(record.H5py), rec.Candidate(record.H5pyAndCache)) != nil {
+		text += " chunks=True is the chunk that h5py would choose."
+	}
+	if passedOverInTie(rec) {
+		text += " Of layouts within 5% of each other, the advised one suits other ways of reading best, or is smallest."
 	}
 	if rec.Candidate(record.Screened) != nil {
 		text += " A brief test had fewer repeats, and is less sure."
 	}
 	return text
+}
+
+// passedOverInTie reports whether a rival of the advised layout was faster, but by too little to count.
+func passedOverInTie(rec *record.Record) bool {
+	const tie = 1.05
+	advised := rec.Candidate(record.Rechunk)
+	return advised != nil && slices.ContainsFunc(rec.Tuning().Candidates, func(c record.Candidate) bool {
+		if c.Role != record.RunnerUp || c.Chunk == nil || !c.DefaultCache || !c.Filters.Equal(advised.Filters) {
+			return false
+		}
+		lead := rec.Speedup(&c, advised).Median
+		return lead > 1 && lead <= tie
+	})
 }
 
 func addWorkloadTimes(d *doc.Document, rec *record.Record, current *record.Candidate) {
@@ -223,7 +249,11 @@ func addWorkloadTimes(d *doc.Document, rec *record.Record, current *record.Candi
 	case record.Warm:
 		caption += ", read from the page cache (warm)"
 	}
-	table := d.AddTable(caption, 2, "", chunkHeader(rec), "chunk\ncache", "time", "speed-up", "95%\ninterval", "dataset\non disk")
+	header := chunkHeader(rec)
+	if filtersVary {
+		header = strings.ReplaceAll(header, "\n", " ") + "\nand filters"
+	}
+	table := d.AddTable(caption, 2, "", header, "chunk\ncache", "time", "speed-up", "95%\ninterval", "dataset\non disk")
 	for i := range candidates {
 		c := &candidates[i]
 		var gain, spread string
@@ -233,8 +263,12 @@ func addWorkloadTimes(d *doc.Document, rec *record.Record, current *record.Candi
 			spread = formatInterval(speedup)
 		}
 		chunk := chunkOrContiguous(c.Chunk)
-		if filtersVary && c.Chunk != nil {
+		switch {
+		case !filtersVary || c.Chunk == nil:
+		case len(c.Filters) > 0:
 			chunk += " " + briefFilters(c.Filters, candidates)
+		case len(current.Filters) > 0:
+			chunk += " no filter"
 		}
 		seconds := timeCell(record.Median(rec.WorkloadSeconds(c)), c.Measured())
 		table.Add(CandidateName(rec, c), chunk, cacheCell(c), seconds, gain, spread, sizeOnDisk(c, extrapolatedMark))
@@ -310,7 +344,7 @@ func addPipelineTimes(d *doc.Document, rec *record.Record, current *record.Candi
 		return
 	}
 	table := d.AddTable("Each choice of filters", 2,
-		"filters", "chunk", "dataset\non disk", "write\nall of it", "read\nall of it", "time,\nas above")
+		"filters", "chunk", "dataset\non disk", "write\nall of it", "read\nall of it", "time for\n"+strings.Replace(theseAccesses(rec), "reads and writes", "patterns", 1))
 	add := func(name string, c *record.Candidate) {
 		table.Add(name, chunkOrContiguous(c.Chunk), sizeOnDisk(c, extrapolatedMark),
 			timeCell(c.WriteSeconds, false), timeCell(c.ReadSeconds, false),

@@ -16,7 +16,7 @@ func TuneHeadline(rec *record.Record) string {
 	const mostSentences = 3
 	isEmpty := func(text string) bool { return text == "" }
 	advice := slices.DeleteFunc(append([]string{joinGain(rec)}, adviceSentences(rec)...), isEmpty)
-	caveats := slices.DeleteFunc([]string{worstPriceOfAll(rec), followerSentence(rec)}, isEmpty)
+	caveats := slices.DeleteFunc([]string{cmp.Or(slowestPattern(rec), worstPriceOfAll(rec)), followerSentence(rec)}, isEmpty)
 	caveats = slices.DeleteFunc(caveats, func(text string) bool { return slices.Contains(advice, text) })
 	room := min(len(advice), 2, mostSentences-len(caveats))
 	return sentences(slices.Concat(advice[:room], caveats)...)

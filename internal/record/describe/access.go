@@ -155,6 +155,12 @@ var walks = map[plan.Walk]string{
 	plan.Shuffle: ", in random order",
 }
 
+// TracedAccess is Access for calls that were observed. Their pattern calls any irregular movement random.
+func TracedAccess(d storage.Dataset, pattern string, count int64, noun string) string {
+	observed := strings.NewReplacer(walks[plan.Random], ", at scattered places", walks[plan.Shuffle], ", in an irregular order")
+	return observed.Replace(Access(d, pattern, count, noun))
+}
+
 // everyNth returns "every 16th channel", or "every 16th column" if the axis has no name.
 func everyNth(d storage.Dataset, axis int, n int64) string {
 	var noun string
