@@ -28,7 +28,7 @@ var metaCommand = command{
 				"mpirun -n 16 h5gauge meta --kind files,hdf5-files --shared",
 			},
 		},
-		common: []string{"dir", "count", "size", "kind", "workers", "shared", "repeat", "out", "no-save", "json"},
+		common: []string{"dir", "count", "size", "kind", "workers", "shared", "no-sync", "repeat", "out", "no-save", "json"},
 	},
 	define: defineMeta,
 }

@@ -49,6 +49,7 @@ func TestMetaMeasuresEveryKind(t *testing.T) {
 	w.requireMeta("h5gauge meta --count 31 --size 5000 --workers 1,3 --format Newest", 10, 31)
 	w.requireMeta("h5gauge meta --count 31 --workers 2 --shared --kind 'Files, hdf5_files'", 3, 31)
 	w.run(0, "h5gauge meta --count 20 --out m.h5 --out m.html --out m.csv --out m.cubex").fitsTheTerminal().
+		says("Of the time to create, syncing took", "--no-sync").
 		says("datasets in one file", "files and hdf5-files are from a warm cache", "attributes, newest format")
 	w.run(0, "h5gauge compare m.h5 m.h5").says("ops/s", "45 measurements")
 	w.refuses("h5gauge meta --count 2 --workers 3", "less than the 3 workers")

@@ -94,7 +94,8 @@ func defineRun(out *console.Options) ([]flag, finisher) {
 		measuring.toggle("sync-each", "call fsync after every write, instead of once at the end", &r.Method.SyncEach),
 		measuring.toggle("keep", "leave the last repeat's test files on disk (default: remove them, unless HDF5_NOCLEANUP is set)",
 			&r.Method.Keep),
-		measuring.toggle("why", "where HDF5 is slower than POSIX, try other HDF5 settings and show those that help", &r.Why),
+		measuring.toggle("why", "where HDF5 is slower than POSIX, try other HDF5 settings and show those that help; "+
+			"this takes up to --budget once more", &r.Why),
 		breakdownFlag(out),
 	},
 		traceFlags(&r.Trace, "replay the calls on the slowest dataset in `TRACE.h5`, which h5gauge trace saved"),
@@ -124,7 +125,8 @@ func settlingFlags(m *app.Measuring) []flag {
 		case "repeat":
 			flags[i].usage = "repeat each measurement `N` times (default: until the results are clear, or --budget is used up)"
 		case "budget":
-			flags[i].usage = "measure for about `TIME` (default: 30s, up to 85s for many combinations, or 5m with --precision)"
+			flags[i].usage = "measure for about `TIME`, and as long again with --why " +
+				"(default: 30s, up to 85s for many combinations, or 5m with --precision)"
 		}
 	}
 	return flags

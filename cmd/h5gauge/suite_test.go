@@ -149,7 +149,7 @@ func TestTheBuiltInSuiteIsAFileToStartFrom(t *testing.T) {
 	w := newWorkplace(t)
 	text := w.run(0, "h5gauge suite --print").says("streaming", "small random", "mixed", "metadata", "scaling").stdout.String()
 	w.suite("s.toml", strings.ReplaceAll(text, "# require = ", "require = "))
-	w.run(0, "h5gauge suite s.toml --check").says("in order")
+	w.run(0, "h5gauge suite s.toml --check").says("in order", "Without --check, it runs", ": h5gauge run")
 	for _, example := range blocks(t, "docs/accepting.md", "toml") {
 		w.suite("s.toml", example)
 		w.run(0, "h5gauge suite s.toml --check --dir .")

@@ -259,7 +259,8 @@ d = f.create_dataset('<i>', data=np.array([b'a secret'] * 900).reshape(30, 30), 
 for i in range(30): d[:, i]`)
 	_, o := w.trace(0, "--out t.html --out t.md --out t.csv --out t.cubex -- "+program)
 	report, _, _ := strings.Cut(strings.TrimSpace(o.stderr.String()), "Saved ")
-	report, _, _ = strings.Cut(report, "warning: the host was disturbed")
+	report, _, _ = strings.Cut(report, "warning: other work on this host")
+	report, _, _ = strings.Cut(report, "warning: a CPU limit or other work")
 	if again := w.run(0, "h5gauge report t.h5").stdout.String(); again != report {
 		t.Errorf("the saved trace reads\n%s\nand the first report\n%s", again, report)
 	}

@@ -119,12 +119,24 @@ func largestPiece(c runner.Case) int64 {
 	return bytes
 }
 
-// probeOnce measures one repeat in each folder, of the first case with the largest transfers, which is about the quickest.
+// extremes returns the first case with the largest transfers, which is about the quickest, and the first with the
+// smallest, if that is another. Their mean time is seldom less than that of all cases.
+func extremes(cases []runner.Case) []runner.Case {
+	byPiece := func(a, b runner.Case) int { return cmp.Compare(largestPiece(a), largestPiece(b)) }
+	quickest, slowest := slices.MaxFunc(cases, byPiece), slices.MinFunc(cases, byPiece)
+	if byPiece(quickest, slowest) == 0 {
+		return []runner.Case{quickest}
+	}
+	return []runner.Case{quickest, slowest}
+}
+
+// probeOnce measures one repeat of the extreme cases in each folder.
 func (j *job) probeOnce(ctx context.Context, method runner.Method, cases []runner.Case) (p probing, ok bool) {
-	quickest := slices.MaxFunc(cases, func(a, b runner.Case) int { return cmp.Compare(largestPiece(a), largestPiece(b)) })
 	var inEachDir []runner.Case
-	for _, quickest.Dir = range j.dirs {
-		inEachDir = append(inEachDir, quickest)
+	for _, c := range extremes(cases) {
+		for _, c.Dir = range j.dirs {
+			inEachDir = append(inEachDir, c)
+		}
 	}
 	method.Repeats, method.WarmUp, method.Budget = 1, false, 0
 	batch, err := j.runner.Admit(ctx, method, inEachDir)

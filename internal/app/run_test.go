@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/h5gauge/h5gauge/hdf5io"
@@ -37,8 +38,8 @@ func TestRunHasACaseForEachLayoutAndAlignment(t *testing.T) {
 	if !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
-	if note := "--chunk 64B is 2,8 (64 B of float32)."; !slices.Contains(console.delivered.Notes, note) {
-		t.Errorf("%q lacks %q", console.delivered.Notes, note)
+	if notes := fmt.Sprint(console.delivered.Notes); strings.Contains(notes, "--chunk") {
+		t.Errorf("%s repeats what the report's captions say", notes)
 	}
 }
 

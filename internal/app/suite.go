@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/h5gauge/h5gauge/internal/base/exit"
+	"github.com/h5gauge/h5gauge/internal/base/units"
 	"github.com/h5gauge/h5gauge/internal/bench/suite"
 	"github.com/h5gauge/h5gauge/internal/record"
 	"github.com/h5gauge/h5gauge/internal/trace"
@@ -44,7 +45,10 @@ func (r *Suite) Check(ctx context.Context, env Env) (Action, error) {
 	}
 	return func(ctx context.Context) error {
 		if r.CheckOnly {
-			env.Console.Tell("%s is in order.", cmp.Or(r.Path, "The built-in suite"))
+			env.Console.Tell("%s is in order. Without --check, it runs %s:", cmp.Or(r.Path, "The built-in suite"), units.Plural(len(r.Jobs), "job"))
+			for _, job := range r.Jobs {
+				env.Console.Tell("- %s, with %s: %s", job.Name, units.Plural(len(job.Requirements), "requirement"), job.CommandLine)
+			}
 			return nil
 		}
 		return r.run(ctx, j)

@@ -56,13 +56,20 @@ type resolver struct {
 	job  *job
 }
 
-// noteMeaning notes what a flag's value was turned into. In a sweep it leaves sizes to the captions of the tables.
+// noteMeaning notes what a flag's value was turned into.
 func (r resolver) noteMeaning(flag, value, meaning string) {
+	r.job.note(fmt.Sprintf("--%s %s is %s.", flag, quote.Word(value), meaning))
+}
+
+// noteSize notes how many elements a size in bytes became. It leaves that to the report of run, whose captions say
+// it, and to the tables of a sweep.
+func (r resolver) noteSize(flag, value string, bytes int64, t storage.Type, form string) {
 	const mostNoted = 4
-	if plan.Sized(value) && len(r.Transfers)+len(r.Writes)+len(r.Chunks) > mostNoted {
+	if r.job.rec.Command == "run" || len(r.Transfers)+len(r.Writes)+len(r.Chunks) > mostNoted {
 		return
 	}
-	r.job.note(fmt.Sprintf("--%s %s is %s.", flag, quote.Word(value), meaning))
+	r.job.note(fmt.Sprintf("For --%s %s, %s is %s of %s, %s.", flag, quote.Word(value),
+		units.Bytes(bytes), units.Plural(bytes/int64(t.Size), "element"), t, form))
 }
 
 // An extentsParser is plan.ParseShape or plan.ParseChunk.
@@ -74,8 +81,10 @@ func (r resolver) extents(flag, text string, d storage.Dataset, parse extentsPar
 	if err != nil {
 		return nil, Blame(flag, text, err)
 	}
-	if units.InBytes(text) || strings.Contains(text, "=") {
-		array := storage.Dataset{Shape: extents, Type: d.Type}
+	array := storage.Dataset{Shape: extents, Type: d.Type}
+	if units.InBytes(text) {
+		r.noteSize(flag, text, array.Bytes(), d.Type, "in the shape "+units.List(extents))
+	} else if strings.Contains(text, "=") {
 		r.noteMeaning(flag, text, fmt.Sprintf("%s (%s of %s)", units.List(extents), units.Bytes(array.Bytes()), d.Type))
 	}
 	return extents, nil
@@ -213,8 +222,10 @@ func (r resolver) pattern(flag, text string, d storage.Dataset) (plan.Pattern, e
 	for _, warning := range warnings {
 		r.job.warn(fmt.Sprintf("--%s %s: %s", flag, quote.Word(text), warning))
 	}
-	if _, err := plan.Parse(text); err != nil || plan.Sized(text) {
-		r.noteMeaning(flag, text, fmt.Sprintf("'%s' (%s a call)", p, units.Bytes(sequence.Totals().LargestBytes)))
+	if plan.Sized(text) {
+		r.noteSize(flag, text, sequence.Totals().LargestBytes, d.Type, fmt.Sprintf("as the pattern '%s'", p))
+	} else if _, err := plan.Parse(text); err != nil {
+		r.noteMeaning(flag, text, fmt.Sprintf("'%s' (%s in each call)", p, units.Bytes(sequence.Totals().LargestBytes)))
 	}
 	return p, nil
 }

@@ -29,6 +29,7 @@ type Disturbance struct {
 	Share   float64 // of the measured time
 	Seconds float64 // in one repeat
 	Causes  string  // a clause with their figures
+	Limited bool    // a CPU quota is among the causes
 }
 
 // Disturbed reports whether the conditions cost enough to matter.
@@ -71,15 +72,27 @@ func (l *loss) disturbance(env Environment) Disturbance {
 	}{
 		{l.waiting, fmt.Sprintf("waiting for a core (load %.1f on %s)", l.load, units.Plural(env.Cores, "core"))},
 		{l.throttled, "throttling by a CPU quota" + env.quotaInWords(" of ")},
-		{l.stolen, "the hypervisor (stolen time)"},
-		{l.device, units.Bytes(l.otherBytes) + " of other traffic on the device"},
+		{l.stolen, "other virtual machines (stolen time)"},
+		{l.device, "sharing the disk (which moved " + units.Bytes(l.otherBytes) + " for other work)"},
 	} {
 		if part := cause.sum / l.repeats; part >= leastLostShare/4 {
 			causes = append(causes, fmt.Sprintf(format, 100*part, cause.text))
 			format = "%.0f%% to %s"
 		}
 	}
-	return Disturbance{share, share * l.seconds / l.repeats, strings.Join(causes, ", ")}
+	if last := len(causes) - 1; last > 0 {
+		causes[last] = "and " + causes[last]
+	}
+	return Disturbance{share, share * l.seconds / l.repeats, strings.Join(causes, ", "), l.throttled/l.repeats >= leastLostShare/4}
+}
+
+// warning says that the disturbance hit what, gives its figures after the words in lead, and says what to do.
+func (d Disturbance) warning(what, lead string) string {
+	cause, remedy := "other work on this host", "when the host is idle"
+	if d.Limited {
+		cause, remedy = "a CPU limit or other work on this host", "on an idle host with no CPU limit"
+	}
+	return fmt.Sprintf("%s disturbed %s. %s, %s. Measure again %s.", cause, what, lead, d.Causes, remedy)
 }
 
 // quotaInWords returns the CPU quota after a prefix, or "" if there is none.
@@ -162,7 +175,6 @@ func (r *Record) otherDeviceBytes(p *Phase, workers []Observation, c Conditions)
 
 // WarnOfConditions names the conditions that disturbed the record's phases, or its traced program.
 func (r *Record) WarnOfConditions() {
-	const remedy = "; that affects the figures, so measure again when the host is idle and has no CPU limit"
 	if t := r.Trace(); t != nil {
 		var l loss
 		var ownWait float64
@@ -171,19 +183,18 @@ func (r *Record) WarnOfConditions() {
 		}
 		l.add(t.Conditions, t.Seconds, ownWait)
 		if d := l.disturbance(r.Environment); d.Disturbed() {
-			r.Warn("the host was disturbed while the program ran: " + d.Causes + remedy)
+			r.Warn(d.warning("the program's timing", "While it ran"))
 		}
 	}
 	if r.Beff() != nil { // its figure is a mean over hundreds of phases, which a few of them do not move
 		if d := r.OverallDisturbance(); d.Disturbed() {
-			r.Warn("the host was disturbed: " + d.Causes + remedy)
+			r.Warn(d.warning("the measurements", "On average"))
 		}
 		return
 	}
 	var worst Disturbance
-	var worstName string
 	var measured, disturbed int
-	for i, name := range r.Names() {
+	for i := range r.Cases {
 		for index := 0; r.Cases[i].Phase(index) != nil; index++ {
 			p := r.Cases[i].Phase(index)
 			measured++
@@ -192,12 +203,15 @@ func (r *Record) WarnOfConditions() {
 				disturbed++
 			}
 			if d.Share > worst.Share {
-				worst, worstName = d, name+" "+p.Op
+				worst = d
 			}
 		}
 	}
-	if disturbed > 0 {
-		r.Warn(fmt.Sprintf("the host was disturbed in %d of %s, most in %s, where %s%s",
-			disturbed, units.Plural(measured, "measurement"), worstName, worst.Causes, remedy))
+	switch {
+	case disturbed == 0:
+	case disturbed == measured:
+		r.Warn(worst.warning("the measurements", "At worst"))
+	default:
+		r.Warn(worst.warning("some of the measurements", "At worst"))
 	}
 }

@@ -14,12 +14,13 @@ func TestConditionsAreNamedOnlyWhenTheyDisturb(t *testing.T) {
 	}{
 		{1, Conditions{Load: 30}, ""},
 		{1, Conditions{WaitSeconds: 0.05}, ""},
-		{1, Conditions{WaitSeconds: 0.6, Load: 30}, "60% of the time went to waiting for a core (load 30.0 on 2 cores);"},
+		{1, Conditions{WaitSeconds: 0.6, Load: 30}, "other work on this host disturbed the measurements. " +
+			"At worst, 60% of the time went to waiting for a core (load 30.0 on 2 cores). Measure again when the host is idle."},
 		{4, Conditions{WaitSeconds: 0.5}, ""},
-		{1, Conditions{WaitSeconds: 0.8, ThrottledSeconds: 0.8}, "where 80% of the time went to throttling by a CPU quota of 0.2 cores;"},
-		{1, Conditions{StolenSeconds: 0.3}, "30% of the time went to the hypervisor"},
+		{1, Conditions{WaitSeconds: 0.8, ThrottledSeconds: 0.8}, "80% of the time went to throttling by a CPU quota of 0.2 cores. Measure again on an idle host with no"},
+		{1, Conditions{StolenSeconds: 0.3}, "30% of the time went to other virtual machines"},
 		{1, Conditions{DeviceReadBytes: gib}, ""},
-		{1, Conditions{DeviceReadBytes: gib, DeviceWrittenBytes: gib + 1<<20}, "50% of the time went to 1.0 GiB of other traffic"},
+		{1, Conditions{DeviceReadBytes: gib, DeviceWrittenBytes: gib + 1<<20}, "50% of the time went to sharing the disk (which moved 1.0 GiB for"},
 	} {
 		phase := Phase{Op: Read}
 		rec := Record{Environment: Environment{Cores: 2, CPUQuota: 0.2}}

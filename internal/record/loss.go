@@ -81,6 +81,9 @@ func (t Traffic) Calls() int64 { return t.ReadCalls + t.WriteCalls }
 // Bytes returns the bytes that were read and written.
 func (t Traffic) Bytes() int64 { return t.ReadBytes + t.WrittenBytes }
 
+// LeastLossForWhy is the least share of POSIX's rate that a phase must lose for --why to try settings on it.
+const LeastLossForWhy = 0.08
+
 // A Remedy is settings of the library that were tried on a case, and made a phase that loses to POSIX faster.
 type Remedy struct {
 	Case    int               `json:"case" doc:"The row in /cases"`

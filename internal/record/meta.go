@@ -19,6 +19,9 @@ const (
 // MetadataOps lists those operations in the order in which they are measured.
 var MetadataOps = []string{Create, Stat, Open, List, Remove}
 
+// ScopeOperations is all of one of meta's phases but its ScopeSync.
+const ScopeOperations = "operations"
+
 // CountsOperations reports whether the phase's rate is in operations a second, and not in MiB.
 func (p *Phase) CountsOperations() bool { return slices.Contains(MetadataOps, p.Op) }
 

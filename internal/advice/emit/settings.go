@@ -80,14 +80,15 @@ func SettingCode(c *record.Case, changes map[string]string) (h5py, cCode string)
 	arguments := joinGiven(", ", append([]string{"name", "mode"}, keywords...))
 	opening := "f = h5py.File(" + arguments + ")"
 	if changes["sieve-buffer"] != "" { // h5py.File has no keyword for it, so its access list is taken from an open file.
-		opening = fmt.Sprintf("%s; fapl = f.id.get_access_plist(); f.close(); fapl.set_sieve_buf_size(%d); f = h5py.File(%s)",
+		opening = fmt.Sprintf("%s; fapl = f.id.get_access_plist(); f.close(); fapl.set_sieve_buf_size(%d); %s",
 			opening, size("sieve-buffer"), reopen)
 	}
 	return joinGiven("; ", append([]string{opening}, statements...)), strings.Join(cCalls, " ")
 }
 
 // reopen opens the file that h5py.File has just opened or created, and never truncates it.
-const reopen = `h5py.h5f.open(name.encode(), h5py.h5f.ACC_RDONLY if mode == "r" else h5py.h5f.ACC_RDWR, fapl)`
+const reopen = `flags = h5py.h5f.ACC_RDONLY if mode == "r" else h5py.h5f.ACC_RDWR; ` +
+	`f = h5py.File(h5py.h5f.open(name.encode(), flags, fapl))`
 
 // trackedPageBytes is the page with which the core back end tracks writes. It is the library's default.
 const trackedPageBytes = 512 * units.KiB

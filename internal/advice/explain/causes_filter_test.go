@@ -21,9 +21,9 @@ func TestThePipelineThatIsNamedIsOneThatEveryReaderHasIfThatGains(t *testing.T) 
 		others []filterTrial
 		want   string
 	}{
-		{writing, 0.5, []filterTrial{none, lz4, gzip}, "shuffle,gzip:1 writes 5.00x as fast, and takes 20% less space."},
+		{writing, 0.5, []filterTrial{none, lz4, gzip}, "shuffle,gzip:1 writes 5.0x as fast, and takes 20% less space."},
 		{reading, 0.5, []filterTrial{none, lz4, gzip}, "takes 20% more space. Every reader then needs lz4"},
-		{reading, 0.3, []filterTrial{none, lz4, gzip}, "that time is saved, and the dataset takes 3.33x"},
+		{reading, 0.3, []filterTrial{none, lz4, gzip}, "that time is saved, and the dataset takes 3.3x"},
 		{reading, 0.1, []filterTrial{none, lz4, gzip}, ""},
 		{filterWork{deflated: 1e9, otherSeconds: 1000}, 0.5, []filterTrial{gzip}, ""},
 	} {

@@ -66,12 +66,20 @@ func Figure(v float64) string {
 	return strconv.FormatFloat(v, 'f', decimals, 64)
 }
 
+// Grouped is Figure with thousands separators.
+func Grouped(v float64) string {
+	if v < 999.5 {
+		return Figure(v)
+	}
+	return humanize.Commaf(math.Round(v))
+}
+
 // Rate prints MiB/s, or GiB/s from 10,000 MiB/s on.
 func Rate(mibPerSecond float64) string {
 	if mibPerSecond >= 10000 {
 		return Figure(mibPerSecond/1024) + " GiB/s"
 	}
-	return Figure(mibPerSecond) + " MiB/s"
+	return Grouped(mibPerSecond) + " MiB/s"
 }
 
 // timeUnits lists the units of time, with their lengths in seconds. Each serves the times below its limit.
@@ -97,13 +105,18 @@ func Seconds(s float64) string {
 	return Figure(s/86400) + " days"
 }
 
-// Times prints a factor: 2.5x, 130x.
+// Times prints a factor with two significant digits: 2.5x, 130x. One just above 1 gets a third, so that a small gain
+// does not read as none.
 func Times(factor float64) string {
-	if factor >= 10 {
-		return humanize.Commaf(math.Round(factor)) + "x"
+	digits := strconv.FormatFloat(factor, 'g', 2, 64)
+	rounded, _ := strconv.ParseFloat(digits, 64)
+	switch {
+	case rounded >= 10:
+		return humanize.Commaf(rounded) + "x"
+	case factor < 0.1:
+		return digits + "x"
+	case factor < 1.095:
+		return fmt.Sprintf("%.2fx", factor)
 	}
-	if factor < 0.1 {
-		return strconv.FormatFloat(factor, 'g', 2, 64) + "x"
-	}
-	return fmt.Sprintf("%.2fx", factor)
+	return fmt.Sprintf("%.1fx", rounded)
 }

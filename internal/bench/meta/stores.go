@@ -43,10 +43,9 @@ func (f *folder) path(item int64) string { return f.folder + "/" + nameOf(item) 
 
 func (*folder) begin(string) error { return nil }
 
-func (f *folder) end(op string, sync bool) error {
-	if !sync || !changes(op) {
-		return nil
-	}
+func (*folder) end() error { return nil }
+
+func (f *folder) sync(op string) error {
 	if op == record.Create {
 		if err := f.eachFile(func(path string) error { return host.Sync(path) }); err != nil {
 			return err
@@ -152,15 +151,14 @@ func (c *container) begin(op string) (err error) {
 	return err
 }
 
-func (c *container) end(op string, sync bool) error {
+func (c *container) end() error {
 	if c.file == nil {
 		return nil
 	}
-	if err := c.file.Close(); err != nil || !sync || !changes(op) {
-		return err
-	}
-	return host.Sync(c.path())
+	return c.file.Close()
 }
+
+func (c *container) sync(string) error { return host.Sync(c.path()) }
 
 func (c *container) apply(op string, item int64, data []byte) error {
 	m := c.member(item)

@@ -40,9 +40,11 @@ func init() {
 
 // A store holds one worker's items.
 type store interface {
-	// begin and end enclose a phase. With sync, end makes what it changed durable.
+	// begin and end enclose a phase.
 	begin(op string) error
-	end(op string, sync bool) error
+	end() error
+	// sync makes durable what a phase that has ended changed.
+	sync(op string) error
 	// apply does any operation but list to one item. Create writes data, and open reads into it.
 	apply(op string, item int64, data []byte) error
 	// count lists the names, and returns how many there are.
@@ -136,11 +138,17 @@ func (s itemRange) time(ctx context.Context, m *group.Member, op string) (runner
 		})
 	}
 	err := watch.Time(ctx, m, false, func() error {
-		err := items.begin(op)
-		if err == nil {
-			err = applyAll()
+		err := watch.Scope(record.ScopeOperations, func() error {
+			err := items.begin(op)
+			if err == nil {
+				err = applyAll()
+			}
+			return cmp.Or(err, items.end())
+		})
+		if err != nil || !s.Method.Sync || !changes(op) {
+			return err
 		}
-		return cmp.Or(err, items.end(op, s.Method.Sync && err == nil))
+		return watch.Scope(record.ScopeSync, func() error { return items.sync(op) })
 	})
 	return watch.Timing(), err
 }

@@ -63,7 +63,7 @@ func (s itemRange) inspect(ctx context.Context) (reply outcome, err error) {
 			err = fmt.Errorf("verification failed: item %d reads back differently from what was written", item)
 		}
 	}
-	return reply, cmp.Or(err, items.end(record.Open, false))
+	return reply, cmp.Or(err, items.end())
 }
 
 // removeAll removes the worker's folder. It fails if any item outlived the remove phase.
@@ -77,7 +77,7 @@ func (s itemRange) removeAll(rank int) error {
 	if err == nil {
 		left, err = items.count()
 	}
-	err = cmp.Or(err, items.end(record.List, false), os.RemoveAll(s.folder))
+	err = cmp.Or(err, items.end(), os.RemoveAll(s.folder))
 	if s.Method.Sync {
 		_ = host.Sync(filepath.Dir(s.folder)) // or the next phase's sync would pay for it; not every file system can
 	}

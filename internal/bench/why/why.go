@@ -18,7 +18,7 @@ import (
 
 const (
 	// A smaller loss leaves too little to gain, and a smaller gain would not show again in another run.
-	leastLoss = 0.08
+	leastLoss = record.LeastLossForWhy
 	leastGain = 0.10
 
 	// screeningShare of the budget goes to screeningRounds of every setting, and the rest to confirming the best.
@@ -67,7 +67,8 @@ func (s Search) Run(ctx context.Context, rec *record.Record) error {
 	began := time.Now()
 	all := s.subjects(rec)
 	if len(all) == 0 {
-		rec.Notes = append(rec.Notes, fmt.Sprintf("--why tried nothing, since HDF5 is nowhere clearly %.0f%% slower than POSIX.", 100*leastLoss))
+		rec.Notes = append(rec.Notes, fmt.Sprintf(
+			"--why had nothing to try: it looks only where HDF5 is clearly slower than POSIX, by %.0f%% or more.", 100*leastLoss))
 		return nil
 	}
 	tried := s.affordable(rec, all)
@@ -76,7 +77,7 @@ func (s Search) Run(ctx context.Context, rec *record.Record) error {
 	screening := s.Method
 	screening.Repeats, screening.Budget, screening.Precision = screeningRounds, 0, 0
 	screening.Verify = false // Only the rounds that confirm a setting give its figures.
-	screened, err := s.measure(ctx, screening, rec, tried, "trying settings, ")
+	screened, err := s.measure(ctx, screening, rec, tried, "--why takes the budget once more: trying settings, ")
 	if err != nil {
 		return err
 	}
@@ -93,7 +94,7 @@ func (s Search) Run(ctx context.Context, rec *record.Record) error {
 	confirming := s.Method
 	confirming.Repeats, confirming.Precision = record.MinRepeats, 0
 	confirming.Budget = max(s.Budget-time.Since(began), time.Millisecond)
-	confirmed, err := s.measure(ctx, confirming, rec, finalists, "confirming settings, ")
+	confirmed, err := s.measure(ctx, confirming, rec, finalists, "--why: confirming settings, ")
 	if err != nil {
 		return err
 	}
@@ -179,11 +180,14 @@ func describe(tried []subject, losing int) string {
 			}
 		}
 	}
-	which := units.Plural(losing, "configuration")
-	if len(tried) < losing {
-		which = fmt.Sprintf("%d of the %s", len(tried), which)
+	which := "the " + units.Plural(losing, "configuration")
+	if losing == 1 {
+		which = "the one configuration"
+	} else if len(tried) < losing {
+		which = fmt.Sprintf("%d of %s", len(tried), which)
 	}
-	text := fmt.Sprintf("--why tried %s on %s where HDF5 is slower than POSIX; only settings that helped are shown.", strings.Join(kinds, ", "), which)
+	text := fmt.Sprintf("In %s where HDF5 is slower than POSIX, --why tried other values of these settings: %s. "+
+		"Only those that helped are shown.", which, strings.Join(kinds, ", "))
 	if len(tried) < losing {
 		text += " A larger --budget tries the rest."
 	}

@@ -43,3 +43,9 @@ func BenchmarkWatchConditions(b *testing.B) {
 		WatchConditions(".")()
 	}
 }
+
+func TestAMountOptionIsListedOnce(t *testing.T) {
+	if got := joinOptions("rw,relatime", "rw,discard"); got != "rw,relatime,discard" {
+		t.Errorf("got %q", got)
+	}
+}

@@ -6,6 +6,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/moby/sys/mountinfo"
@@ -47,7 +48,7 @@ func FileSystemOf(path string) (FileSystem, error) {
 		fs.Type = m.FSType
 		fs.Mount = m.Mountpoint
 		fs.Device = m.Source
-		fs.Options = m.Options + "," + m.VFSOptions
+		fs.Options = joinOptions(m.Options, m.VFSOptions)
 	}
 	return fs, err
 }
@@ -120,4 +121,15 @@ func CheckDirect(dir string) error {
 		refusal = errors.New("this file system rejects O_DIRECT")
 	}
 	return errors.Join(refusal, os.Remove(probe.Name()), probe.Close())
+}
+
+// joinOptions returns the options of a mount and of its file system, each once.
+func joinOptions(ofMount, ofFileSystem string) string {
+	var all []string
+	for option := range strings.SplitSeq(ofMount+","+ofFileSystem, ",") {
+		if option != "" && !slices.Contains(all, option) {
+			all = append(all, option)
+		}
+	}
+	return strings.Join(all, ",")
 }

@@ -13,6 +13,9 @@ import (
 // maxSettlingRepeats ends a run whose repeats are so short that its budget would allow thousands.
 const maxSettlingRepeats = 400
 
+// A run may overrun its budget by this part of it, a quarter, to complete the repeats that an interval needs.
+const overrunDivisor = 4
+
 // A schedule says which rows each round has, in what order, and how many rounds there are.
 type schedule struct {
 	Method
@@ -112,9 +115,16 @@ func (s *schedule) continuesToSettle(done int) bool {
 		return len(s.active) > 0 && done < maxSettlingRepeats
 	}
 	if done < record.MinRepeats {
+		if spent+time.Duration(record.MinRepeats-done)*next <= s.Budget+s.Budget/overrunDivisor {
+			return len(s.active) > 0
+		}
+		otherRemedy := ", or a smaller --shape"
+		if run := record.SectionOf[record.Run](s.rec); run != nil && run.Probed {
+			otherRemedy = ", or measure fewer configurations"
+		}
 		needed := (spent + time.Duration(record.MinRepeats+1-done)*next).Truncate(time.Second) + time.Second
-		s.rec.Warn(fmt.Sprintf("--budget left time for %s, and a 95%% interval needs %d; give --budget %v, or a smaller --shape",
-			units.Plural(done, "repeat"), record.MinRepeats, needed))
+		s.rec.Warn(fmt.Sprintf("--budget left time for %s, and a 95%% interval needs %d; give --budget %v%s",
+			units.Plural(done, "repeat"), record.MinRepeats, needed, otherRemedy))
 	}
 	return false
 }

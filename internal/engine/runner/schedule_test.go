@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/h5gauge/h5gauge/internal/record"
 	"github.com/h5gauge/h5gauge/storage"
 )
 
@@ -70,6 +71,7 @@ func TestABudgetGoesToTheCasesThatAreNotSettled(t *testing.T) {
 		"one stays noisy":  {noisy, 61 * time.Second, []int{20, 8, 20}, ""},
 		"short repeats":    {wild, time.Hour, []int{maxSettlingRepeats, 8, maxSettlingRepeats}, ""},
 		"slow storage":     {steady(1), 13 * time.Second, []int{3, 3, 3}, "give --budget 29s"},
+		"a small overrun":  {steady(1), 25 * time.Second, []int{6, 6, 6}, ""},
 		"one round at all": {steady(1), time.Second, []int{1, 1, 1}, "no room for a warm-up"},
 	} {
 		var order []string
@@ -81,7 +83,11 @@ func TestABudgetGoesToTheCasesThatAreNotSettled(t *testing.T) {
 			repeats = append(repeats, len(row.Phases[0].Observations))
 		}
 		remarks := strings.Join(append(rec.Warnings, rec.Notes...), " ")
-		if !slices.Equal(repeats, c.repeats) || !strings.Contains(remarks, c.remark) || *now-began > max(c.budget, 4*time.Second) {
+		allowed := max(c.budget, 4*time.Second)
+		if repeats[0] == record.MinRepeats {
+			allowed += c.budget / overrunDivisor
+		}
+		if !slices.Equal(repeats, c.repeats) || !strings.Contains(remarks, c.remark) || *now-began > allowed {
 			t.Errorf("%s: %v repeats in %v, and %q", name, repeats, *now-began, remarks)
 		}
 	}

@@ -95,6 +95,14 @@ func (w *Stopwatch) Each(first, end, itemBytes int64, do func(item int64) error)
 	return nil
 }
 
+// Scope calls do, and records its time as a scope. It must be called inside Time, and once for each path.
+func (w *Stopwatch) Scope(path string, do func() error) error {
+	began := clock()
+	err := do()
+	w.seen.Scopes = append(w.seen.Scopes, record.Scope{Path: path, Visits: 1, Seconds: (clock() - began).Seconds()})
+	return err
+}
+
 // Count adds operations that are not timed one by one.
 func (w *Stopwatch) Count(operations int64) { w.moved[plan.Read].Calls += operations }
 

@@ -118,7 +118,7 @@ func (c *Console) Deliver(rec *record.Record, program trace.Command, warnings []
 		c.Warn(warnings...)
 	}
 	if len(saved) > 0 {
-		c.Tell("Saved %s", strings.Join(saved, ", "))
+		c.Tell("Saved %s", output.WithPurposes(saved))
 	}
 	return exit.Failed(cmp.Or(saveErr, printErr))
 }

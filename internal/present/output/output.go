@@ -34,6 +34,18 @@ var formats = map[string]encoder{
 	".json":  writeJSON,
 }
 
+// purposes says what the formats that a user may not know are for.
+var purposes = map[string]string{".h5": " (the result, for `h5gauge report`)", ".cubex": " (for the Cube profile viewer)"}
+
+// WithPurposes lists saved files, each with what it is for unless its suffix tells.
+func WithPurposes(paths []string) string {
+	var items []string
+	for _, path := range paths {
+		items = append(items, path+purposes[suffix(path)])
+	}
+	return strings.Join(items, ", ")
+}
+
 // Suffixes lists the known suffixes.
 func Suffixes() string { return strings.Join(slices.Sorted(maps.Keys(formats)), ", ") }
 

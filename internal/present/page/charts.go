@@ -112,7 +112,11 @@ func scopeTimes(cases []namedCase, phase int) chart.Chart {
 
 // latencies charts the cumulative distribution of the time of one transfer.
 func latencies(cases []namedCase, phase int) chart.Chart {
-	lines := chart.Lines{X: timeAxis("time of one transfer"), Y: chart.Axis{Title: "% of transfers done by then"}}
+	noun := "transfer"
+	if len(cases) > 0 && cases[0].Phases[phase].CountsOperations() {
+		noun = "operation"
+	}
+	lines := chart.Lines{X: timeAxis("time of one " + noun), Y: chart.Axis{Title: "% of " + noun + "s done by then"}}
 	for _, c := range cases {
 		series := chart.Series{Name: c.name, Color: c.color, NoGlyphs: true}
 		for percent := 0.0; percent <= 100; percent++ {

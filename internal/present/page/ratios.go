@@ -17,6 +17,9 @@ func ratioSections(rec *record.Record) []section {
 		c := &rec.Cases[i]
 		for phase := 0; c.Phase(phase) != nil; phase++ {
 			m := measured{c, c.Phase(phase), rec.VersusPOSIX(c, phase)}
+			if m.versus != nil && m.versus.Low == nil { // The ratio of a few noisy pairs can contradict the rates.
+				m.versus = nil
+			}
 			if c.HDF5() {
 				hdf5 = append(hdf5, m)
 			} else if m.versus != nil {

@@ -35,8 +35,12 @@ func Run(d *Draft, rec *record.Record) {
 
 	cases, note := detailedCases(rec, groups, best)
 	d.add(timelineSection(cases, note))
-	d.add(section{Title: "Where the time goes", Note: note, Figures: eachPhase(cases, scopeTimes)})
-	d.add(section{Title: "Time per transfer", Note: note, Figures: eachPhase(cases, latencies)})
+	latencyTitle := "Time per operation"
+	if record.SectionOf[record.Meta](rec) == nil {
+		latencyTitle = "Time per transfer"
+		d.add(section{Title: "Where the time goes", Note: note, Figures: eachPhase(cases, scopeTimes)})
+	}
+	d.add(section{Title: latencyTitle, Note: note, Figures: eachPhase(cases, latencies)})
 	d.add(section{
 		Title:   "Bytes asked for and bytes moved",
 		Note:    strings.TrimSpace("What the kernel read and wrote, beside what the pattern asked for. " + note),

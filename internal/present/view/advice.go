@@ -262,7 +262,7 @@ func describeGain(rec *record.Record, c, current *record.Candidate) string {
 	speedup := rec.Speedup(c, current)
 	spread := "too few repeats for an interval"
 	if speedup.Low != nil {
-		spread = "95% interval " + units.Figure(*speedup.Low) + "x to " + units.Figure(*speedup.High) + "x"
+		spread = "95% interval " + units.Times(*speedup.Low) + " to " + units.Times(*speedup.High)
 	}
 	return fmt.Sprintf("%s as fast (%s; %s)", units.Times(speedup.Median), rec.Basis(c), spread)
 }

@@ -9,10 +9,10 @@ import (
 
 const (
 	withRewrite = "Chunk 1,1024, with the program's cache as it is, makes these reads 10x as fast " +
-		"(measured; 95% interval 10.0x to 10.0x). On disk, the dataset goes from 1.0 MiB to 1.0 MiB. " +
+		"(measured; 95% interval 10x to 10x). On disk, the dataset goes from 1.0 MiB to 1.0 MiB. " +
 		"HDF5 needs up to about 2.0 KiB of memory."
-	withCache = "A chunk cache of 1.0 MiB makes these reads 2.00x as fast " +
-		"(measured; 95% interval 2.00x to 2.00x). HDF5 needs up to about 2.0 MiB of memory."
+	withCache = "A chunk cache of 1.0 MiB makes these reads 2.0x as fast " +
+		"(measured; 95% interval 2.0x to 2.0x). HDF5 needs up to about 2.0 MiB of memory."
 )
 
 func TestTune(t *testing.T) {
@@ -20,10 +20,10 @@ func TestTune(t *testing.T) {
 	report := Tune(rec, Options{})
 	says(t, report, "Tested: 1,024 reads, each covering one whole row ('1,:')",
 		"Time for these reads, median of 6 repeats, read from storage (cold)",
-		"current|64,16|1.0 KiB|100 ms|||1.0 MiB", "advised layout|1,1024|1.0 KiB|10.0 ms|10x|10.0-10.0|1.0 MiB",
+		"current|64,16|1.0 KiB|100 ms|||1.0 MiB", "advised layout|1,1024|1.0 KiB|10.0 ms|10x|10-10|1.0 MiB",
 		"With a rewrite", withRewrite, "With no rewrite", withCache)
 	equal(t, report[0].Text, "Rewriting with chunk 1,1024 makes these reads 10x as fast. "+
-		"With no rewrite, a chunk cache of 1.0 MiB makes these reads 2.00x as fast.")
+		"With no rewrite, a chunk cache of 1.0 MiB makes these reads 2.0x as fast.")
 
 	tuning := rec.Tuning()
 	tuning.Patterns = append(tuning.Patterns, tuning.Patterns[0])
@@ -32,7 +32,7 @@ func TestTune(t *testing.T) {
 		c.Trials = append(c.Trials, c.Trials[0])
 	}
 	report = Tune(rec, Options{})
-	says(t, report, "Each pattern", "read '1,:'|current|100 ms|", "|advised cache|50.0 ms|2.00x")
+	says(t, report, "Each pattern", "read '1,:'|current|100 ms|", "|advised cache|50.0 ms|2.0x")
 	omits(t, report, "|brief test")
 }
 
@@ -51,10 +51,10 @@ func TestTuneWithLessAdvice(t *testing.T) {
 	quick.KeepOpen = true
 	quick.Trials[0].Whole = false
 	equal(t, TuneHeadline(rec), "With no rewrite, switching the chunk cache off with the file kept open "+
-		"makes these reads about 2.00x as fast.")
-	says(t, Tune(rec, Options{}), "advised cache|64,16|0 B*|~50.0 ms|2.00x|2.00-2.00|1.0 MiB", "With no rewrite",
-		"Keeping the file open, with the chunk cache switched off, makes these reads 2.00x as fast "+
-			"(extrapolated; 95% interval 2.00x to 2.00x). HDF5 needs up to about 2.0 MiB of memory.",
+		"makes these reads about 2.0x as fast.")
+	says(t, Tune(rec, Options{}), "advised cache|64,16|0 B*|~50.0 ms|2.0x|2.0-2.0|1.0 MiB", "With no rewrite",
+		"Keeping the file open, with the chunk cache switched off, makes these reads 2.0x as fast "+
+			"(extrapolated; 95% interval 2.0x to 2.0x). HDF5 needs up to about 2.0 MiB of memory.",
 		"With a rewrite", "No other layout is clearly faster.")
 
 	quick.Role = record.RunnerUp

@@ -15,6 +15,10 @@ import (
 
 // addBreakdown adds each phase's scopes, calls and latency.
 func addBreakdown(d *doc.Document, rec *record.Record) {
+	if record.SectionOf[record.Meta](rec) != nil {
+		addMetaBreakdown(d, rec)
+		return
+	}
 	for i, name := range rec.Names() {
 		c := &rec.Cases[i]
 		for phase := 0; c.Phase(phase) != nil; phase++ {
@@ -32,7 +36,7 @@ func addBreakdown(d *doc.Document, rec *record.Record) {
 }
 
 func addScopeTable(d *doc.Document, caption string, scopes []record.ScopeSummary, workers int) {
-	header := []string{"step", "operation", "calls", "bytes\nper call", "times\nentered"}
+	header := []string{"step", "operation", "calls", "bytes\nper call", "times\ndone"}
 	if workers > 1 {
 		header = append(header, "average\ntime", "longest\ntime", "slowest\nrank")
 	} else {

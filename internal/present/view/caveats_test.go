@@ -26,8 +26,8 @@ func TestAdviceSaysForWhomItHolds(t *testing.T) {
 	c.OtherReaders = []record.ReaderGain{{Reader: "netCDF 4.6", Speedup: 11}, {Reader: "netCDF 4.9.3", Speedup: 2}}
 	says(t, Tune(rec, Options{}),
 		"The gain depends on the library's version, whose default chunk cache differs. "+
-			"It is an estimated 10x with the assumed version, but 2.00x with netCDF 4.9.3.",
-		"This needs the file to stay open. A program that opens it for each read or write would be about 2.00x as slow "+
+			"It is an estimated 10x with the assumed version, but 2.0x with netCDF 4.9.3.",
+		"This needs the file to stay open. A program that opens it for each read or write would be about 2.0x as slow "+
 			"on the new file; if yours does, add `reopen` to its patterns.",
 		"Your program uses netCDF 4.7.4 to 4.9.2, and has a chunk cache of 1.0 KiB. "+
 			"If not, give --library or --chunk-cache.",
@@ -41,9 +41,9 @@ func TestALayoutWithItsOwnCacheSaysWhatTheFileAloneDoes(t *testing.T) {
 	c.DefaultCache = false
 	c.FileAlone = 1.5
 	says(t, Tune(rec, Options{}), "With a rewrite", "No layout is clearly faster without a new cache.",
-		"A program that does not set that cache would be about 1.50x as fast on the new file.")
+		"A program that does not set that cache would be about 1.5x as fast on the new file.")
 	equal(t, TuneHeadline(rec), "Rewriting with chunk 1,1024, and a chunk cache of 1.0 KiB, makes these reads "+
-		"10x as fast. With no rewrite, a chunk cache of 1.0 MiB makes these reads 2.00x as fast.")
+		"10x as fast. With no rewrite, a chunk cache of 1.0 MiB makes these reads 2.0x as fast.")
 }
 
 func TestAPatternThatGetsSlowerIsNamed(t *testing.T) {

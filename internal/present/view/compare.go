@@ -29,11 +29,11 @@ func Comparison(c *compare.Comparison) doc.Document {
 			if p.Low != nil {
 				contrast.Low, contrast.High, hasIntervals = new(1+*p.Low), new(1+*p.High), true
 			}
-			after := units.Figure(p.New)
+			after := units.Grouped(p.New)
 			if !oneUnit {
 				after += " " + p.Unit
 			}
-			table.Add(p.Case, p.Phase, units.Figure(p.Old), after, change(p), statementCell(contrast))
+			table.Add(p.Case, p.Phase, units.Grouped(p.Old), after, change(p), statementCell(contrast))
 		}
 		if hasIntervals {
 			d.Add(doc.Text, statementLegend(true))

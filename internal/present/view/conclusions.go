@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/h5gauge/h5gauge/internal/base/units"
 	"github.com/h5gauge/h5gauge/internal/present/doc"
 	"github.com/h5gauge/h5gauge/internal/record"
 )
@@ -35,7 +36,11 @@ func conclusions(rec *record.Record) (d doc.Document) {
 	}
 	costs := mainCosts(rec)
 	switch {
+	case len(costs) > 0 && !slices.ContainsFunc(costs, hasInterval):
+		addRatesUncompared(&d, rec, costs)
+		costs = nil
 	case len(costs) > 0:
+		costs = slices.DeleteFunc(costs, lacksInterval)
 		addCostConclusions(&d, rec, costs)
 	case len(ranked) == 1 && len(d) == 0:
 		addBackendsConclusion(&d, rec, ranked[0])
@@ -51,6 +56,7 @@ func conclusions(rec *record.Record) (d doc.Document) {
 	}
 	if len(costs) > 0 {
 		d.Add(doc.Item, causeConclusion(rec, worstOf(costs)))
+		d.Add(doc.Item, gainConclusion(rec, costs))
 	}
 	return answerFirst(d)
 }
@@ -96,6 +102,14 @@ type cost struct {
 	c       *record.Case
 	phase   int
 	variant string // what tells the case from others of its back end
+}
+
+func hasInterval(c cost) bool   { return c.Low != nil }
+func lacksInterval(c cost) bool { return c.Low == nil }
+
+// summaries returns those of the phase and of its baseline.
+func (c cost) summaries(rec *record.Record) (own, base record.Summary) {
+	return c.c.Phases[c.phase].Summary(), rec.Cases[c.c.Baseline].Phases[c.phase].Summary()
 }
 
 // costsOf returns the costs of the wanted cases.
@@ -174,32 +188,74 @@ func addCostConclusions(d *doc.Document, rec *record.Record, costs []cost) {
 		addThreshold(d, rec, costs)
 		addWorstCost(d, worst)
 	}
-	if worst.Low == nil {
-		addTooFewRepeats(d)
-	}
 	if remedies := rec.Remedies(worst.c, worst.phase); len(remedies) > 0 {
 		d.Add(doc.Finding, describeRemedy(rec, remedies[0]))
+		d.Add(doc.Item, remedyAgainstPOSIX(rec, remedies[0]))
 	} else if run := record.SectionOf[record.Run](rec); run != nil && len(run.Remedies) > 0 {
 		d.Add(doc.Finding, "`--why` found no setting that helps there, but found some that help elsewhere; they are at the end.")
-	} else if run != nil && run.Why {
+	} else if run != nil && run.Why && worst.Verdict == record.Slower && worst.Ratio <= 1-record.LeastLossForWhy {
 		d.Add(doc.Finding, "`--why` found no setting that clearly helps.")
+	}
+	if !ofOneCase(costs) {
+		addGains(d, costs)
 	}
 	if ofOneCase(costs) && len(rec.Groups()) == 1 && !comparesSetups(rec) {
 		addCaseRates(d, worst.c)
 	}
 }
 
-// addTooFewRepeats says, once, that the differences before it have no interval.
-func addTooFewRepeats(d *doc.Document) {
-	caveat := doc.Block{Kind: doc.Finding, Text: "There are too few repeats to be sure of any difference."}
-	if !slices.Contains(*d, caveat) {
-		*d = append(*d, caveat)
+// addRatesUncompared stands in for the costs when none of them has an interval.
+func addRatesUncompared(d *doc.Document, rec *record.Record, costs []cost) {
+	c := costs[0].c
+	d.Addf(doc.Finding, "There are too few repeats to compare HDF5 with POSIX; that takes %d.", record.MinRepeats)
+	if len(rec.Groups()) == 1 && !comparesSetups(rec) {
+		addCaseRates(d, c)
+		d.Addf(doc.Finding, "POSIX %s.", doc.List(rateClauses(&rec.Cases[c.Baseline])))
 	}
+}
+
+// gainsOf returns the phases in which HDF5 is clearly faster than POSIX by more than smallCost, from the largest gain.
+func gainsOf(costs []cost) []cost {
+	gains := slices.DeleteFunc(slices.Clone(costs), func(c cost) bool { return c.Verdict != record.Faster || c.Ratio <= 1+smallCost })
+	slices.SortStableFunc(gains, func(a, b cost) int { return cmp.Compare(b.Ratio, a.Ratio) })
+	return gains
+}
+
+// addGains names the two largest gains over POSIX, if there are any.
+func addGains(d *doc.Document, costs []cost) {
+	gains := gainsOf(costs)
+	if len(gains) == 0 {
+		return
+	}
+	text := fmt.Sprintf("%s is %s when %s", subjectOf(gains[0].c), gist(gains[0].Contrast, "POSIX"), gains[0].work())
+	if len(gains) > 1 {
+		text += fmt.Sprintf(", and %s when %s", gist(gains[1].Contrast, ""), gains[1].work())
+	}
+	d.Add(doc.Finding, text+".")
+}
+
+// gainConclusion sets the system calls of the largest gain beside those of POSIX. It is "" if there is no gain.
+func gainConclusion(rec *record.Record, costs []cost) string {
+	gains := gainsOf(costs)
+	if len(gains) == 0 {
+		return ""
+	}
+	own, base := gains[0].summaries(rec)
+	text := fmt.Sprintf("Where HDF5 gains most, in %s, it moves %s in %s, against POSIX's %s in %s.", gains[0].work(),
+		units.Bytes(own.OS.Bytes()), units.Plural(own.OS.Calls(), "system call"),
+		units.Bytes(base.OS.Bytes()), units.Plural(base.OS.Calls(), "call"))
+	// With a duration, the faster side does more work, so the counts are scaled to the baseline's.
+	scale := float64(base.Bytes) / float64(max(own.Bytes, 1))
+	fewer := func(own, base int64) bool { return scale*float64(own) < (1-smallCost)*float64(base) }
+	if !fewer(own.OS.Calls(), base.OS.Calls()) && !fewer(own.OS.Bytes(), base.OS.Bytes()) {
+		text += " Those counts do not explain the gain."
+	}
+	return text
 }
 
 func addWorstCost(d *doc.Document, worst cost) {
 	subject := subjectOf(worst.c)
-	if worst.Low != nil && worst.Verdict != record.Slower {
+	if worst.Verdict != record.Slower {
 		d.Addf(doc.Finding, "%s is nowhere clearly slower than POSIX.", subject)
 		d.Addf(doc.Item, "%s does least well at %s, which is %s.", subject, worst.work(), statementAgainst(worst.Contrast, "POSIX"))
 		return
@@ -216,7 +272,8 @@ func addWorstCost(d *doc.Document, worst cost) {
 // smallCost is the share of POSIX's rate under which a loss stops mattering.
 const smallCost = 0.10
 
-// addThreshold says from which transfer size on the cost stays small, if the run has several sizes.
+// addThreshold says from which transfer size on the cost stays small, if the run has several sizes. Every cost
+// must have an interval.
 func addThreshold(d *doc.Document, rec *record.Record, costs []cost) {
 	if !slices.ContainsFunc(rec.Sweeps(), func(s record.Sweep) bool { return s.Setting == record.ByTransfer }) {
 		return
@@ -228,22 +285,29 @@ func addThreshold(d *doc.Document, rec *record.Record, costs []cost) {
 	if first := slices.IndexFunc(costs, func(c cost) bool { return c.Ratio < 1-smallCost }); first >= 0 {
 		cheap = costs[:slices.IndexFunc(costs, func(c cost) bool { return size(c) == size(costs[first]) })]
 		if len(cheap) == 0 {
-			d.Addf(doc.Finding, "%s costs over %s of POSIX's speed even with the largest transfers, of %s.",
-				subject, percent(smallCost), sizeInWords(size(costs[first])))
+			verb := "costs"
+			if costs[first].Verdict != record.Slower {
+				verb = "may cost"
+			}
+			d.Addf(doc.Finding, "%s %s over %s of POSIX's speed even with the largest transfers, of %s.",
+				subject, verb, percent(smallCost), sizeInWords(size(costs[first])))
 			d.Addf(doc.Item, "At the largest size, %s is %s.", costs[first].work(), statementAgainst(costs[first].Contrast, "POSIX"))
 			return
 		}
 	}
-	where := fmt.Sprintf("with transfers of %s or more", sizeInWords(size(cheap[len(cheap)-1])))
-	if len(cheap) == len(costs) {
-		where = "at every transfer size"
+	least, most := sizeInWords(size(cheap[len(cheap)-1])), sizeInWords(size(cheap[0]))
+	where := fmt.Sprintf("with transfers of %s to %s", least, most)
+	if least == most {
+		where = fmt.Sprintf("with %s transfers, the largest measured", most)
 	}
-	if !slices.ContainsFunc(cheap, func(c cost) bool { return c.Low == nil || *c.Low < 1-smallCost }) {
+	doubtful := slices.MinFunc(cheap, func(a, b cost) int { return cmp.Compare(*a.Low, *b.Low) })
+	if *doubtful.Low >= 1-smallCost {
 		d.Addf(doc.Finding, "%s costs under %s of POSIX's speed %s.", subject, percent(smallCost), where)
 		return
 	}
-	d.Addf(doc.Finding, "%s seems to cost under %s of POSIX's speed %s.", subject, percent(smallCost), where)
-	d.Addf(doc.Item, "The repeats are too few or too noisy to rule out a cost of over %s at those sizes.", percent(smallCost))
+	d.Addf(doc.Finding, "%s shows no clear cost of over %s %s.", subject, percent(smallCost), where)
+	work := doubtful.work()
+	d.Addf(doc.Item, "%s may be up to %s; more repeats would tell.", strings.ToUpper(work[:1])+work[1:], difference(*doubtful.Low, "POSIX"))
 }
 
 // causeConclusion says where most of the time of a loss goes.

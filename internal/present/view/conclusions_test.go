@@ -47,13 +47,13 @@ func TestASweepSaysWhereTheCostEndsAndNamesItsLargestLoss(t *testing.T) {
 		rec  *record.Record
 		want []string
 	}{
-		{sweep(130, 60, 85, 93, 99), []string{"HDF5 costs under 10% of POSIX's speed with transfers of 256 KiB or more.", worst}},
+		{sweep(130, 60, 85, 93, 99), []string{"HDF5 costs under 10% of POSIX's speed with transfers of 256 KiB to 1 MiB.", worst}},
 		{sweep(95, 60, 95, 80), []string{
 			"HDF5 costs over 10% of POSIX's speed even with the largest transfers, of 256 KiB.", worst,
 			"At the largest size, writing with 256 KiB transfers is 20% slower than POSIX (20 to 20%).",
 		}},
 		{sweep(100, 99), []string{
-			"HDF5 costs under 10% of POSIX's speed at every transfer size.", "HDF5 is nowhere clearly slower than POSIX.",
+			"HDF5 costs under 10% of POSIX's speed with transfers of 4 KiB to 16 KiB.", "HDF5 is nowhere clearly slower than POSIX.",
 			"HDF5 does least well at writing with 16 KiB transfers, which is as fast as POSIX (within 1%).",
 		}},
 	} {
@@ -128,9 +128,9 @@ func TestALossIsSplitAndItsRemedyGivenWithItsPrice(t *testing.T) {
 	equal(t, strings.Join(got, "\n"), `kernel-or-device: Of the lost time, 50% is spent in the kernel or the device.
 extra-io: Of the lost time, 30% goes to extra system calls and bytes: 3.0 MiB in 8 calls, against POSIX's 2.0 MiB in 8 calls.
 library-cpu: Of the lost time, 20% is HDF5's own CPU time.
-kernel-or-device: With `+"`--alignment 64K --align-threshold 64K`"+`, writing is 40% faster (40 to 40%); reading is 10% slower (10 to 10%).`)
-	says(t, Run(rec, Options{}), "Settings that help",
-		"f = h5py.File(name, mode, alignment_threshold=65536, alignment_interval=65536)", "H5Pset_alignment(fapl, 65536, 65536);")
+kernel-or-device: With `+"`--alignment 64K --align-threshold 64K`"+`, writing is 40% faster than without it (40 to 40%); reading is 10% slower (10 to 10%).`)
+	says(t, Run(rec, Options{}), "With that setting, writing is an estimated 30% slower than POSIX.", "Settings that help", "# In Python, with h5py",
+		"f = h5py.File(name, mode, alignment_threshold=65536, alignment_interval=65536)", "/* In C */", "H5Pset_alignment(fapl, 65536, 65536);")
 	if findings := PhaseFindings(rec, &rec.Cases[1], 1); findings != nil {
 		t.Errorf("a phase with no loss has %v", findings)
 	}
@@ -165,4 +165,39 @@ func TestEachFolderIsHeldAgainstTheFirst(t *testing.T) {
 	if got := Conclusions(rec)[1]; got != "Reads in b were warm (from memory), but those in the first folder were cold (from storage)." {
 		t.Errorf("got %q", got)
 	}
+}
+
+func TestTooFewRepeatsGiveNoRatio(t *testing.T) {
+	rec := presenttest.Pair()
+	for _, c := range rec.Cases {
+		for i := range c.Phases {
+			c.Phases[i].Observations = c.Phases[i].Observations[:5]
+		}
+	}
+	report := Run(rec, Options{})
+	says(t, report, "There are too few repeats to compare HDF5 with POSIX; that takes 6.")
+	omits(t, report, "% slower")
+}
+
+func TestARatioThatIsNotThatOfTheMediansIsExplained(t *testing.T) {
+	const note = "Each repeat is compared with the POSIX repeat next to it in time, so a difference need not match that of the two medians."
+	rec := presenttest.Pair()
+	omits(t, Run(rec, Options{}), note)
+	for i, seconds := range [][2]float64{{1, 2}, {1, 2}, {1, 2}, {4, 2}, {4, 8}, {4, 8}} {
+		rec.Cases[0].Phases[0].Observations[i].Seconds = seconds[0]
+		rec.Cases[1].Phases[0].Observations[i].Seconds = seconds[1]
+	}
+	says(t, Run(rec, Options{}), note)
+}
+
+func TestASweepNamesItsGainsAndItsDoubt(t *testing.T) {
+	rec := sweep(185, 150, 100)
+	rec.Cases[5].Phases[0].Observations[0].Seconds *= 2
+	says(t, Run(rec, Options{}),
+		"HDF5 shows no clear cost of over 10% with transfers of 4 KiB to 64 KiB.",
+		"HDF5 is 85% faster than POSIX when writing with 4 KiB transfers, and 50% faster when writing with 16 KiB transfers.",
+		"Writing with 64 KiB transfers may be up to 50% slower than POSIX; more repeats would tell.",
+		"Where HDF5 gains most, in writing with 4 KiB transfers, it moves 2.0 MiB in 8 system calls, "+
+			"against POSIX's 2.0 MiB in 8 calls. Those counts do not explain the gain.",
+		"The configurations side by side", "4 KiB transfers|posix|write|100|10.0 ms|1.0 MiB|2.0 MiB|1.0 MiB")
 }

@@ -48,15 +48,16 @@ func addDirConclusions(d *doc.Document, rec *record.Record) {
 		if costs != nil {
 			addDirConclusion(d, dir, costs)
 			d.Add(doc.Finding, cacheCaveat(rec, costs))
-			if costs[0].Low == nil {
-				addTooFewRepeats(d)
-			}
 		}
 	}
 }
 
 func addDirConclusion(d *doc.Document, dir string, costs []cost) {
 	subject := fmt.Sprintf("In %s, %s", dir, subjectOf(costs[0].c))
+	if slices.ContainsFunc(costs, lacksInterval) {
+		d.Addf(doc.Finding, "There are too few repeats to compare %s with the first folder.", dir)
+		return
+	}
 	if ofOneCase(costs) {
 		addPhaseCosts(d, subject, costs, "in the first folder")
 		return
@@ -92,7 +93,7 @@ func addDirs(d *doc.Document, rec *record.Record) {
 			for phase := 0; c.Dir == dir && c.Phase(phase) != nil; phase++ {
 				if versus := rec.VersusFirstDir(c, phase); versus != nil {
 					name := strings.TrimSpace(c.Name() + " " + variants[i])
-					rows = append(rows, slices.Concat([]string{name}, dirCells(c, rec.InFirstDir(c), phase), []string{statementCell(*versus)}))
+					rows = append(rows, slices.Concat([]string{name}, dirCells(c, rec.InFirstDir(c), phase), []string{pairedCell(*versus)}))
 				}
 			}
 		}
@@ -108,7 +109,7 @@ func dirCells(c, first *record.Case, phase int) []string {
 	cells := []string{c.Phases[phase].Op + whichPattern(c, phase)}
 	base, own := &first.Phases[phase], &c.Phases[phase]
 	for _, p := range []*record.Phase{base, own} {
-		cell := units.Figure(p.Summary().Rate.Median)
+		cell := units.Grouped(p.Summary().Rate.Median)
 		if reads(p.Op) && base.PageCache != own.PageCache {
 			cell = p.PageCache + " " + cell
 		}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 
@@ -89,16 +90,31 @@ func describeDoubleWrite(c *record.Case, phase int) string {
 // describeRemedy gives a remedy's gain, and what it does to the case's other phases.
 func describeRemedy(rec *record.Record, remedy record.Remedy) string {
 	c := &rec.Cases[remedy.Case]
-	effect := func(phase int) string {
-		return strings.ToLower(verbs[c.Phases[phase].Op].doing) + whichPattern(c, phase) + " is " + statement(rec.Gain(remedy, phase))
+	effect := func(phase int, other string) string {
+		return strings.ToLower(verbs[c.Phases[phase].Op].doing) + whichPattern(c, phase) + " is " + statementAgainst(rec.Gain(remedy, phase), other)
 	}
-	text := fmt.Sprintf("With `%s`, %s", emit.SettingFlags(remedy.Changes), effect(remedy.Phase))
+	text := fmt.Sprintf("With `%s`, %s", emit.SettingFlags(remedy.Changes), effect(remedy.Phase, "without it"))
 	for phase := 0; c.Phase(phase) != nil; phase++ {
 		if phase != remedy.Phase {
-			text += "; " + effect(phase)
+			text += "; " + effect(phase, "")
 		}
 	}
 	return text + "."
+}
+
+// remedyAgainstPOSIX estimates where a remedy leaves its phase, from the loss and the gain, which were measured apart.
+func remedyAgainstPOSIX(rec *record.Record, remedy record.Remedy) string {
+	versus := rec.VersusPOSIX(&rec.Cases[remedy.Case], remedy.Phase)
+	if versus == nil {
+		return ""
+	}
+	ratio := versus.Ratio * rec.Gain(remedy, remedy.Phase).Ratio
+	standing := "an estimated " + difference(ratio, "POSIX")
+	if math.Abs(ratio-1) <= rec.Margin() {
+		standing = "about as fast as POSIX"
+	}
+	c := &rec.Cases[remedy.Case]
+	return fmt.Sprintf("With that setting, %s is %s.", strings.ToLower(verbs[c.Phases[remedy.Phase].Op].doing)+whichPattern(c, remedy.Phase), standing)
 }
 
 // addLosses adds the table that splits each loss against POSIX, and notes the cases that wrote their chunks twice.
@@ -151,7 +167,8 @@ func addRemedies(d *doc.Document, rec *record.Record) {
 			continue
 		}
 		h5py, c := emit.SettingCode(&rec.Cases[remedy.Case], remedy.Changes)
-		d.Addf(doc.Item, "%s: %s", names[remedy.Case], describeRemedy(rec, remedy))
-		d.Addf(doc.Code, "%s\n%s\n", h5py, c)
+		d.Addf(doc.Item, "%s: %s %s", names[remedy.Case], describeRemedy(rec, remedy), remedyAgainstPOSIX(rec, remedy))
+		d.Addf(doc.Code, "# In Python, with h5py\n%s\n\n/* In C */\n%s\n",
+			strings.ReplaceAll(h5py, "; ", "\n"), strings.ReplaceAll(c, "; ", ";\n"))
 	}
 }

@@ -17,7 +17,11 @@ func Meta(rec *record.Record, _ Options) doc.Document {
 	m, env := record.SectionOf[record.Meta](rec), rec.Environment
 	d.Addf(doc.Text, "%s of each kind in %s (%s), with %s in each file or dataset; HDF5 %s",
 		units.Plural(m.Count, "item"), env.Dir, env.FileSystem, units.Bytes(m.ItemBytes), env.HDF5)
-	d.Addf(doc.Text, "Median of %s; %s, %s", completedRepeats(rec), describeSyncing(rec), describeVerified(rec))
+	verified := describeVerified(rec)
+	if m.ItemBytes == 0 {
+		verified = strings.Replace(verified, "data", "items", 1)
+	}
+	d.Addf(doc.Text, "Median of %s; %s", completedRepeats(rec), verified)
 	addNotes(&d, rec)
 	rates := d.AddTable("Operations a second", 1, append([]string{""}, record.MetadataOps...)...)
 	var spreads [][]string
@@ -25,7 +29,7 @@ func Meta(rec *record.Record, _ Options) doc.Document {
 		medians, intervals := []string{name}, []string{name}
 		for phase := 0; rec.Cases[i].Phase(phase) != nil; phase++ {
 			rate := rec.Cases[i].Phases[phase].Summary().Rate
-			medians = append(medians, groupedFigure(rate.Median))
+			medians = append(medians, units.Grouped(rate.Median))
 			if rate.Low != nil {
 				intervals = append(intervals, fmt.Sprintf("%+.0f to %+.0f%%", 100*(*rate.Low/rate.Median-1), 100*(*rate.High/rate.Median-1)))
 			}
@@ -38,6 +42,7 @@ func Meta(rec *record.Record, _ Options) doc.Document {
 	if len(spreads) > 0 {
 		d.AddTable("Their 95% intervals, around those medians", 1, rates.Header...).Rows = spreads
 	}
+	addSyncNotes(&d, rec)
 	addPageCacheNotes(&d, rec)
 	addProblems(&d, rec)
 	return d
@@ -52,6 +57,63 @@ func MetaNames(rec *record.Record) []string {
 		}
 	}
 	return names
+}
+
+// addSyncNotes says what was synced, and how much of the time to create that took.
+func addSyncNotes(d *doc.Document, rec *record.Record) {
+	if !rec.Method.Sync {
+		d.Add(doc.Item, "Nothing was synced, so the new items may still have been only in memory.")
+		return
+	}
+	d.Add(doc.Item, "The times to create and to remove include an fsync, at the end, of each file written and of any folder of files. "+
+		"mdtest does not sync by default; to compare with it, give `--no-sync`.")
+	var shares []string
+	for i, name := range MetaNames(rec) {
+		if p := rec.Cases[i].Phase(0); p != nil && syncShare(p) > 0 {
+			shares = append(shares, fmt.Sprintf("%s (%s)", percent(syncShare(p)), name))
+		}
+	}
+	if shares != nil {
+		d.Addf(doc.Item, "Of the time to create, syncing took %s.", doc.List(shares))
+	}
+}
+
+// syncShare returns the share of a phase's time, over all repeats and workers, that it spent syncing. It is 0 in a
+// result that did not record that.
+func syncShare(p *record.Phase) float64 {
+	var syncing, all float64
+	for _, o := range p.Observations {
+		syncing += secondsIn(o, record.ScopeSync)
+		all += o.Seconds
+	}
+	return syncing / all
+}
+
+// addMetaBreakdown adds the time of each operation. Listing is not timed name by name, and so has no latencies.
+func addMetaBreakdown(d *doc.Document, rec *record.Record) {
+	for i, name := range MetaNames(rec) {
+		c := &rec.Cases[i]
+		if c.Phase(0) == nil {
+			continue
+		}
+		table := d.AddTable(name+": where the time goes (latencies leave out the sync)", 1, "operation", "time for\nall items", "of which\nsyncing",
+			"latency\np50", "latency\np99", "latency\np99.9", "latency\nmax", "user\nCPU", "system\nCPU")
+		for phase := 0; c.Phase(phase) != nil; phase++ {
+			p := c.Phase(phase)
+			s := p.Summary()
+			row := []string{p.Op, units.Seconds(record.Median(s.Seconds)), "-", "-", "-", "-", "-",
+				units.Seconds(s.UserSeconds), units.Seconds(s.SystemSeconds)}
+			if share := syncShare(p); share > 0 {
+				row[2] = percent(share)
+			}
+			for k, seconds := range []float64{s.Latency.Median, s.Latency.P99, s.Latency.P999, s.Latency.Max} {
+				if seconds > 0 {
+					row[3+k] = units.Seconds(seconds)
+				}
+			}
+			table.Add(row...)
+		}
+	}
 }
 
 // addPageCacheNotes says which kinds of item could not be made cold, and why.
@@ -104,6 +166,9 @@ func metaConclusions(rec *record.Record) (d doc.Document) {
 		answer = "Many HDF5 files are faster than many datasets in one file."
 	}
 	d.Add(doc.Finding, answer)
+	if creating.Low == nil || opening.Low == nil {
+		return d
+	}
 	d.Addf(doc.Finding, "Creating a dataset is %s, and opening one is %s.", gist(creating, "creating a file"), gist(opening, "opening a file"))
 	d.Addf(doc.Item, "That takes the faster HDF5 file format for each: the %s for datasets, and the %s for files.",
 		datasets.Settings["format"], files.Settings["format"])
@@ -132,7 +197,7 @@ func fastestOfKind(rec *record.Record, kind string) (best *record.Case) {
 func metaRates(rec *record.Record) string {
 	for i, name := range MetaNames(rec) {
 		if p := rec.Cases[i].Phase(0); p != nil {
-			return fmt.Sprintf("This file system creates %s items a second (%s).", groupedFigure(p.Summary().Rate.Median), name)
+			return fmt.Sprintf("This file system creates %s items a second (%s).", units.Grouped(p.Summary().Rate.Median), name)
 		}
 	}
 	return "Nothing was measured."

@@ -55,9 +55,9 @@ func addOverviewTable(d *doc.Document, o *record.Overview, from, to int) {
 			if level.Result < from || level.Result >= to {
 				continue
 			}
-			cells[level.Result-from] = units.Figure(level.Median)
+			cells[level.Result-from] = units.Grouped(level.Median)
 			if level.High > 0 {
-				cells[level.Result-from] += fmt.Sprintf(" (%s-%s)", units.Figure(level.Low), units.Figure(level.High))
+				cells[level.Result-from] += fmt.Sprintf(" (%s-%s)", units.Grouped(level.Low), units.Grouped(level.High))
 			}
 		}
 		table.Add(append([]string{f.Name, f.Unit}, cells...)...)
@@ -93,7 +93,7 @@ func widestGap(o *record.Overview) string {
 				widest = high.Median / low.Median
 				finding = fmt.Sprintf("%s clearly differ, by a factor of up to %.2f. The widest clear gap is in %s: %s %s in %s and %s in %s.",
 					all, widest, f.Name,
-					units.Figure(high.Median), f.Unit, o.Results[high.Result].Label, units.Figure(low.Median), o.Results[low.Result].Label)
+					units.Grouped(high.Median), f.Unit, o.Results[high.Result].Label, units.Grouped(low.Median), o.Results[low.Result].Label)
 			}
 		}
 	}

@@ -92,7 +92,7 @@ func addScaling(d *doc.Document, rec *record.Record, sweep record.Sweep) {
 		first := series.Cases[0]
 		for phase := 0; first.Phase(phase) != nil; phase++ {
 			base := first.Phases[phase].Summary()
-			table.Add(name, phaseName(first, phase), strconv.Itoa(first.Workers), units.Figure(base.Rate.Median))
+			table.Add(name, phaseName(first, phase), strconv.Itoa(first.Workers), units.Grouped(base.Rate.Median))
 			name = ""
 			for _, c := range series.Cases[1:] {
 				if c.Phase(phase) == nil {
@@ -100,8 +100,11 @@ func addScaling(d *doc.Document, rec *record.Record, sweep record.Sweep) {
 				}
 				s := c.Phases[phase].Summary()
 				gain := rec.Contrast(s.Rates, base.Rates)
-				efficiency := gain.Ratio * float64(first.Workers) / float64(c.Workers)
-				table.Add("", "", strconv.Itoa(c.Workers), units.Figure(s.Rate.Median), statement(gain), percent(efficiency))
+				efficiency := "-"
+				if gain.Low != nil {
+					efficiency = percent(gain.Ratio * float64(first.Workers) / float64(c.Workers))
+				}
+				table.Add("", "", strconv.Itoa(c.Workers), units.Grouped(s.Rate.Median), pairedCell(gain), efficiency)
 			}
 		}
 	}

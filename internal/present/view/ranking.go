@@ -36,7 +36,7 @@ func rateClauses(c *record.Case) (clauses []string) {
 		p := c.Phase(phase)
 		text := verbs[p.Op].does + whichPattern(c, phase) + " at " + units.Rate(p.Summary().Rate.Median)
 		if hasSmallTransfers(p) {
-			text += " (" + groupedFigure(record.Median(p.Samples("").PerSecond)) + " IOPS)"
+			text += " (" + units.Grouped(record.Median(p.Samples("").PerSecond)) + " IOPS)"
 		}
 		clauses = append(clauses, text)
 	}

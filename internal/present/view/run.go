@@ -44,10 +44,11 @@ func Run(rec *record.Record, o Options) doc.Document {
 	if byWorkers >= 0 {
 		addScaling(&d, rec, sweeps[byWorkers])
 	} else if len(groups) > 1 && !addCodecs(&d, groups) {
-		addCosts(&d, groups)
+		addCosts(&d, rec, groups)
 	}
 	if judgedAny || byWorkers >= 0 {
 		d.Add(doc.Text, statementLegend(rec.Method.Repeats >= record.MinRepeats))
+		addPairingNote(&d, rec)
 	}
 	addRunTerms(&d, rec)
 	addLosses(&d, rec)

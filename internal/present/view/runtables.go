@@ -44,23 +44,15 @@ func addSmallTransfers(d *doc.Document, g record.Group) {
 	}
 }
 
-// groupedFigure is units.Figure with thousands separators.
-func groupedFigure(value float64) string {
-	if value < 1000 {
-		return units.Figure(value)
-	}
-	return units.Count(int64(math.Round(value)))
-}
-
 // callRow returns a row of the table of small transfers. The latencies are in seconds.
 func callRow(phase, backend string, s record.Samples, p50, p99, p999 float64) []string {
 	iops := record.Estimated(s.PerSecond)
 	interval := "-"
 	if iops.Low != nil {
-		interval = groupedFigure(*iops.Low) + "-" + groupedFigure(*iops.High)
+		interval = units.Grouped(*iops.Low) + "-" + units.Grouped(*iops.High)
 	}
 	return []string{
-		phase, backend, units.Figure(record.Median(s.MiBPerSecond)), groupedFigure(iops.Median), interval,
+		phase, backend, units.Grouped(record.Median(s.MiBPerSecond)), units.Grouped(iops.Median), interval,
 		units.Seconds(p50), units.Seconds(p99), units.Seconds(p999),
 	}
 }
@@ -94,7 +86,7 @@ func addCodecs(d *doc.Document, groups []record.Group) bool {
 		plain := record.Subject{Shape: c.Shape, Type: c.Type}.Dataset().Bytes()
 		row := []string{names[i], c.Backend, units.Bytes(c.FileBytes), units.Times(float64(plain) / float64(max(c.FileBytes, 1)))}
 		for phase := 0; c.Phase(phase) != nil; phase++ {
-			row = append(row, units.Figure(c.Phases[phase].Summary().Rate.Median))
+			row = append(row, units.Grouped(c.Phases[phase].Summary().Rate.Median))
 		}
 		table.Add(row...)
 	}
@@ -118,7 +110,7 @@ func addRates(d *doc.Document, rec *record.Record, g record.Group) (anyRatio boo
 				row = append(row[:2], rateCells(p, allWarm(g, phase))...)
 			}
 			if versus := rec.VersusPOSIX(c, phase); versus != nil {
-				row = append(row, statementCell(*versus))
+				row = append(row, pairedCell(*versus))
 				anyRatio = true
 			}
 			table.Add(row...)
@@ -134,7 +126,7 @@ func addRates(d *doc.Document, rec *record.Record, g record.Group) (anyRatio boo
 // warm.
 func rateCells(p *record.Phase, allWarm bool) []string {
 	s := p.Summary()
-	rate := units.Figure(s.Rate.Median)
+	rate := units.Grouped(s.Rate.Median)
 	if reads(p.Op) && p.PageCache == record.Warm && !allWarm {
 		rate = "warm " + rate
 	}
@@ -195,25 +187,41 @@ func allWarm(g record.Group, phase int) bool {
 	return true
 }
 
-// addCosts adds a table that sets the groups side by side, each by its representative.
-func addCosts(d *doc.Document, groups []record.Group) {
+// addCosts adds a table that sets the groups side by side, each by its POSIX baseline and its representative.
+func addCosts(d *doc.Document, rec *record.Record, groups []record.Group) {
 	table := d.AddTable("The configurations side by side", 3,
 		"configuration", "back end", "I/O", "MiB/s", "time", "asked\nfor", "read or\nwritten", "file\nsize")
-	for group, c := range representatives(groups) {
-		if c == nil {
+	for group, representative := range representatives(groups) {
+		if representative == nil {
 			continue
 		}
 		g := groups[group]
-		for i := 0; c.Phase(i) != nil; i++ {
-			var choice, backend, file string
-			if i == 0 {
-				choice = g.Variant
-				backend = g.Name(c)
-				file = units.Bytes(c.FileBytes)
+		choice := g.Variant
+		for _, c := range g.Cases {
+			isBaseline := representative.Baseline >= 0 && c == &rec.Cases[representative.Baseline]
+			if c != representative && !isBaseline && c.Backend != "posix" {
+				continue
 			}
-			s := c.Phases[i].Summary()
-			table.Add(choice, backend, phaseName(c, i), units.Figure(s.Rate.Median), units.Seconds(record.Median(s.Seconds)),
-				units.Bytes(s.Bytes), units.Bytes(s.OS.ReadBytes+s.OS.WrittenBytes), file)
+			backend, file := c.Name(), units.Bytes(c.FileBytes)
+			for i := 0; c.Phase(i) != nil; i++ {
+				s := c.Phases[i].Summary()
+				table.Add(choice, backend, phaseName(c, i), units.Grouped(s.Rate.Median), units.Seconds(record.Median(s.Seconds)),
+					units.Bytes(s.Bytes), units.Bytes(s.OS.ReadBytes+s.OS.WrittenBytes), file)
+				choice, backend, file = "", "", ""
+			}
 		}
+	}
+}
+
+// addPairingNote explains the ratios to POSIX if one of them is visibly not that of the two medians.
+func addPairingNote(d *doc.Document, rec *record.Record) {
+	const visible = 0.03
+	differs := func(c cost) bool {
+		own, base := c.summaries(rec)
+		return c.Low != nil && math.Abs(own.Rate.Median/base.Rate.Median/c.Ratio-1) > visible
+	}
+	if slices.ContainsFunc(costsOf(rec, func(*record.Case) bool { return true }), differs) {
+		d.Add(doc.Text, "Each repeat is compared with the POSIX repeat next to it in time, "+
+			"so a difference need not match that of the two medians.")
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"math"
 	"strings"
 
+	"github.com/h5gauge/h5gauge/internal/base/units"
 	"github.com/h5gauge/h5gauge/internal/record"
 )
 
@@ -19,10 +20,19 @@ func statementCell(c record.Contrast) string {
 	return statement(c)
 }
 
+// pairedCell is statementCell for the median of ratios between paired repeats. Without an interval it gives no ratio,
+// since that of a few noisy pairs can contradict the rates beside it.
+func pairedCell(c record.Contrast) string {
+	if c.Low == nil {
+		return "too few repeats"
+	}
+	return statement(c)
+}
+
 // statementLegend explains the statements in a table.
 func statementLegend(hasIntervals bool) string {
 	if !hasIntervals {
-		return fmt.Sprintf("With fewer than %d repeats there is no interval, so none of these differences is sure.", record.MinRepeats)
+		return fmt.Sprintf("With fewer than %d repeats there is no interval, so the rates are not compared.", record.MinRepeats)
 	}
 	return "Ranges are 95% intervals. Where one runs from slower to faster, it takes more repeats to tell."
 }
@@ -54,12 +64,11 @@ func statementAgainst(c record.Contrast, other string) string {
 	return fmt.Sprintf("%s (%.0f to %.0f%%)", difference(c.Ratio, other), 100*math.Abs(near-1), 100*math.Abs(far-1))
 }
 
-// gist is statementAgainst for an answer. It leaves out the interval of a difference that is clear, and marks one that
-// has no interval only with "about".
+// gist is statementAgainst for an answer. It leaves out the interval of a difference that is clear.
 func gist(c record.Contrast, other string) string {
 	switch {
 	case c.Low == nil:
-		return "about " + difference(c.Ratio, other)
+		return statementAgainst(c, other)
 	case c.Verdict == record.Same && other == "":
 		return strings.Replace(statement(c), "the same", "as fast", 1)
 	case c.Verdict == record.Unknown && other == "":
@@ -73,14 +82,8 @@ func gist(c record.Contrast, other string) string {
 // inTimes reports whether a ratio is too far from 1 to be clear as a percentage.
 func inTimes(ratio float64) bool { return ratio >= 2 || ratio <= 0.1 }
 
-// factor returns a ratio, or its inverse if that is larger, with at least two digits.
-func factor(ratio float64) string {
-	times := max(ratio, 1/ratio)
-	if times < 10 {
-		return fmt.Sprintf("%.1f", times)
-	}
-	return fmt.Sprintf("%.0f", times)
-}
+// factor returns a ratio, or its inverse if that is larger, as a bare number.
+func factor(ratio float64) string { return strings.TrimSuffix(units.Times(max(ratio, 1/ratio)), "x") }
 
 // difference says how a rate differs from the other's, which may be unnamed.
 func difference(ratio float64, other string) string {

@@ -3,6 +3,7 @@ package view
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/h5gauge/h5gauge/internal/base/units"
 	"github.com/h5gauge/h5gauge/internal/present/doc"
@@ -40,7 +41,13 @@ func StatusInWords(status string) string {
 }
 
 func addVerdicts(d *doc.Document, s *record.Suite) {
-	table := d.AddTable("", 4, "job", "requirement", "result", "worst\nconfiguration", "its median", "95%\ninterval")
+	which := "configuration"
+	rule := "A requirement passes if its whole 95% interval meets it. It fails if the interval misses it entirely"
+	if slices.ContainsFunc(requirementsOf(s), func(r jobRequirement) bool { return len(r.Checks) > 1 }) {
+		which = "worst\nconfiguration"
+		rule = "A requirement passes if the whole 95% interval of every configuration meets it. It fails if one interval misses it entirely"
+	}
+	table := d.AddTable("", 4, "job", "requirement", "result", which, "median", "95%\ninterval")
 	var remarks []string
 	for _, job := range s.Jobs {
 		if job.Reason != "" {
@@ -65,8 +72,7 @@ func addVerdicts(d *doc.Document, s *record.Suite) {
 		d.Add(doc.Item, remark)
 	}
 	if len(requirementsOf(s)) > 0 {
-		d.Add(doc.Text, "A requirement passes if the whole 95% interval of every configuration meets it. "+
-			"It fails if one interval misses it entirely, and is otherwise undecided.")
+		d.Add(doc.Text, rule+", and is otherwise undecided.")
 	}
 }
 
@@ -84,7 +90,7 @@ func checkCells(r record.Requirement) []string {
 	if r.Unit == record.InSeconds {
 		return []string{check.Case, units.Seconds(check.Median), units.Seconds(check.Low) + " to " + units.Seconds(check.High)}
 	}
-	return []string{check.Case, Quantity(check.Median, r.Unit), groupedFigure(check.Low) + "-" + groupedFigure(check.High)}
+	return []string{check.Case, Quantity(check.Median, r.Unit), units.Grouped(check.Low) + "-" + units.Grouped(check.High)}
 }
 
 // Quantity prints a requirement's figure.
@@ -95,5 +101,5 @@ func Quantity(value float64, unit string) string {
 	case record.AsRatio:
 		return units.Times(value)
 	}
-	return groupedFigure(value) + " " + unit
+	return units.Grouped(value) + " " + unit
 }

@@ -260,7 +260,7 @@ func addWorkloadTimes(d *doc.Document, rec *record.Record, current *record.Candi
 		if c != current {
 			speedup := rec.Speedup(c, current)
 			gain = units.Times(speedup.Median)
-			spread = formatInterval(speedup)
+			spread = gainInterval(speedup)
 		}
 		chunk := chunkOrContiguous(c.Chunk)
 		switch {

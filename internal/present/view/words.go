@@ -78,7 +78,15 @@ func formatInterval(e record.Estimate) string {
 	if e.Low == nil {
 		return "-"
 	}
-	return units.Figure(*e.Low) + "-" + units.Figure(*e.High)
+	return units.Grouped(*e.Low) + "-" + units.Grouped(*e.High)
+}
+
+// gainInterval is formatInterval for a factor, with the digits that units.Times gives the factor itself.
+func gainInterval(e record.Estimate) string {
+	if e.Low == nil {
+		return "-"
+	}
+	return strings.ReplaceAll(units.Times(*e.Low)+"-"+units.Times(*e.High), "x", "")
 }
 
 func percent(share float64) string { return fmt.Sprintf("%.0f%%", 100*share) }
