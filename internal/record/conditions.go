@@ -207,9 +207,9 @@ func (r *Record) WarnOfConditions() {
 			}
 		}
 	}
-	switch {
-	case disturbed == 0:
-	case disturbed == measured:
+	switch disturbed {
+	case 0:
+	case measured:
 		r.Warn(worst.warning("the measurements", "At worst"))
 	default:
 		r.Warn(worst.warning("some of the measurements", "At worst"))
