@@ -17,7 +17,7 @@ var explainCommand = command{
 	operands: "FILE[:DATASET] | --shape SHAPE",
 	guide: guide{
 		summary: "Estimates how long a way of reading or writing a dataset takes with its chunks, and says what makes it slow." +
-			" It looks at the file's structure without reading its data, and never changes the file.",
+			" It reads the file's structure and at most a small sample of its values, and never changes the file.",
 		examples: []example{
 			{"What is in this file, and is anything in it likely to be slow?", "h5gauge explain data.nc"},
 			{

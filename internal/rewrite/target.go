@@ -115,6 +115,14 @@ func (j *Job) clip(t *task, chunk []int64) ([]int64, error) {
 		j.note("%s: the chunk %s is clipped to %s, since it is larger than the dataset can become.",
 			t.name, units.List(chunk), units.List(fitted))
 	}
+	const notedBytes = 64 * units.KiB // The waste in a smaller dataset does not matter.
+	for a, length := range t.old.Shape {
+		if fitted[a] >= 2*length && t.old.Bytes() >= notedBytes {
+			j.note("%s: the chunk is %d long on axis %d, which can grow but has only %d elements now. "+
+				"The empty part of each chunk takes space too, so give a shorter chunk unless you will append.",
+				t.name, fitted[a], a, length)
+		}
+	}
 	return fitted, nil
 }
 
