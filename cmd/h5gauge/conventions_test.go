@@ -41,9 +41,9 @@ func TestIndexedTablesStillAnswerQueries(t *testing.T) {
 	}
 
 	const read = " --read : --no-save"
-	w.run(0, "h5gauge explain unindexed.h5"+read).says("Rechunk it to", "A chunk of")
+	w.run(0, "h5gauge explain unindexed.h5"+read).says("Rechunk it to", "With a chunk of")
 	told := w.run(0, "h5gauge explain in.h5"+read).says("No other chunk is considered").stdout.String()
-	if told = strings.Join(strings.Fields(told), " "); strings.Contains(told, "Rechunk it") || strings.Contains(told, "A chunk of") {
+	if told = strings.Join(strings.Fields(told), " "); strings.Contains(told, "Rechunk it") || strings.Contains(told, "With a chunk of") {
 		t.Errorf("explain advises a chunk:\n%s", told)
 	}
 	w.run(0, "h5gauge explain in.h5 --chunk 1000"+read).says("would refuse this layout")
@@ -149,8 +149,8 @@ func TestASizeIsAChunkOfThatSizeOnAGrowingAxis(t *testing.T) {
     f.create_dataset('short', data=[1.0], maxshape=(None,), chunks=(2,))
     f.create_dataset('fixed', data=[1.0, 2.0])`)
 	w.requireLayouts(w.faithful("--dataset '*' --chunk 64KiB"), "/empty 4096,4 none; /fixed 2 none; /short 8192 none")
-	w.run(0, "h5gauge explain in.h5:short --chunk 64KiB --no-save").says("Chunk 8192")
-	w.run(0, "h5gauge explain --shape 10 --extendable --chunk 64KiB --no-save").says("Chunk 16384")
+	w.run(0, "h5gauge explain in.h5:short --chunk 64KiB --no-save").says("Chunk 8,192 elements")
+	w.run(0, "h5gauge explain --shape 10 --extendable --chunk 64KiB --no-save").says("Chunk 16,384 elements")
 }
 
 // JLD2 writes a compressed array as one chunk, in the format of HDF5 1.10. It reads no other index of that format.

@@ -131,5 +131,5 @@ func TestH5perfDoesNotMislead(t *testing.T) {
 	}
 	hint := w.run(0, "TERM=xterm script -qec 'h5gauge h5perf -c 10,10 -t -v family -w' /dev/null").stdout.String()
 	_, hint, _ = strings.Cut(hint, "With sync and cold reads: ")
-	w.run(0, strings.TrimSpace(hint)+" --no-save").says("chunk 10,10; write '10,20 order=1,2'", "family", "writes synced")
+	w.run(0, strings.TrimSpace(hint)+" --no-save --repeat 1").says("Chunks of 10,10 elements", "'10,20 order=1,2'", "family", "writes synced")
 }
