@@ -179,7 +179,7 @@ func datasetFlags(w *app.Workload, defaultShape string) []flag {
 			"the `TYPE` of the dataset's elements: int8 to uint64, float32, float64, or a NumPy code such as f4 (default:"+
 				" the input file's, or float32)",
 			into(&w.Type, storage.ParseType)),
-		datasetSection.toggle("extendable", "give the dataset unlimited dimensions, and extend it as it is written",
+		datasetSection.toggle("extendable", "append to the dataset: make it unlimited, and extend it as it is written",
 			&w.Extendable),
 	}
 }

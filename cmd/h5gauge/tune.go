@@ -33,7 +33,7 @@ var tuneCommand = command{
 			},
 		},
 		common: []string{
-			"read", "write", "shape", "type", "filter", "apply", "rerun", "trace", "emit", "budget", "out",
+			"read", "write", "shape", "type", "extendable", "filter", "apply", "rerun", "trace", "emit", "budget", "out",
 			"no-save", "json",
 		},
 		notes: []string{patternHelp, sizeHelp},
@@ -53,8 +53,9 @@ var tuneCommand = command{
 func defineTune(out *console.Options) ([]flag, finisher) {
 	r := &app.Tune{Limits: tune.Limits{CacheBytes: 256 * units.MiB, Growth: 0.5}}
 	var rerun bool
-	filter := datasetSection.list("filter", "try the compression `FILTERS`, such as shuffle,gzip:4; with no input file, "+
-		"the first given is the one in use (default: the file's filters, unless they take much of the time)",
+	filter := datasetSection.list("filter", "try the compression `FILTERS`, such as shuffle,gzip:4; with a file, none turns "+
+		"off the tests of other compression; a new dataset is tested both with and without, and its code uses the first "+
+		"given (default: the file's filters, unless they take much of the time)",
 		onto(&r.Pipelines, storage.ParseFilters))
 	flags := slices.Concat(
 		questionFlags(&r.Question, out, filter),
@@ -67,7 +68,7 @@ func defineTune(out *console.Options) ([]flag, finisher) {
 			&rerun)),
 		[]flag{
 			limits.value("budget",
-				"search for at most `TIME` (default: 30s, plus 10s for each further traced dataset; 10m with --rerun)",
+				"search for about `TIME` (default: 30s, plus 10s for each further traced dataset; 10m with --rerun)",
 				into(&r.Budget.Total, units.ParseDuration)),
 			limits.value("max-cache", "advise a chunk cache of at most `SIZE` (default: 256M)",
 				into(&r.Limits.CacheBytes, size(0, largestSize))),
@@ -81,6 +82,7 @@ func defineTune(out *console.Options) ([]flag, finisher) {
 		r.Budget.Given = a.has("budget")
 		r.PageCacheGiven = a.has("page-cache")
 		out.View.Applying = r.Apply != ""
+		out.View.ApplyTo = r.Apply
 		err := finishQuestion(&r.Question, a, "chunk")
 		if a.program == nil {
 			return r, cmp.Or(a.refuse("rerun", "it needs the program, as in `h5gauge tune --rerun -- python analysis.py`"), err)

@@ -32,6 +32,7 @@ func (s *snippet) addProgram() {
 	f := newFix(s.rec, c)
 	f.subject.Layout = storage.Layout{} // so that the whole layout counts as a change
 	f.setsCache = s.needsCache(f)
+	f.axis, f.appends = appendAxis(s.rec.Explanation())
 	r := s.form.program(f)
 	s.say("%s", quote.Printable(r.summary))
 	if r.code == "" {
@@ -86,15 +87,15 @@ func (f fix) lacksFilters(library string) layoutCode {
 func h5pyProgram(f fix) layoutCode {
 	arguments, before := f.h5pyArguments()
 	if f.subject.Extendable {
-		arguments += fmt.Sprintf(",\n        maxshape=(None,) * %d", len(f.subject.Shape))
+		arguments += ",\n        maxshape=" + tupleOf(f.limits("None"))
 	}
 	return creates(newHDF5, `%swith h5py.File(%q, "x"%s) as file:
     data = file.create_dataset(
         %s, %s, %q,
         %s)
-    # Write your values to data here.
+    # %s
 `, f.h5pyImport("h5py")+before, newHDF5, f.forCache(", "+f.h5pyCacheKeywords()),
-		pythonString(f.subject.Name), tuple(f.subject.Shape), f.subject.Type, arguments)
+		pythonString(f.subject.Name), tuple(f.firstShape()), f.subject.Type, arguments, f.howToFill("data", f.h5pyAppend()))
 }
 
 // netCDFTypes has the name that follows NC_ and NF90_ for each type that netCDF has.
@@ -114,7 +115,7 @@ func (f fix) dimensions() (dimensions []dimension) {
 		dimensions = append(dimensions, dimension{fmt.Sprintf("axis%d", a+1), length})
 	}
 	if f.subject.Extendable {
-		dimensions[0].length = 0
+		dimensions[f.axis].length = 0
 	}
 	return dimensions
 }
@@ -139,15 +140,15 @@ func netCDF4Program(f fix) layoutCode {
 	for _, d := range f.dimensions() {
 		definitions = append(definitions, fmt.Sprintf("file.createDimension(%q, %d)", d.name, d.length))
 	}
-	cache := fmt.Sprintf("    data.set_var_chunk_cache(size=%d, nelems=%d)\n", f.CacheBytes, f.CacheSlots)
+	cache := fmt.Sprintf("    data.set_var_chunk_cache(size=%d, nelems=%d)%s\n", f.CacheBytes, f.CacheSlots, aboutNelems)
 	return creates(newNetCDF, `import netCDF4
 with netCDF4.Dataset(%q, "w", clobber=False) as file:
 %s    data = file.createVariable(
         %s, %q, %s,
         %s)
-%s    # Write your values to data here.
+%s    # %s
 `, newNetCDF, indented("    ", definitions...), f.variable(), f.subject.Type, f.pythonDimensions(), f.netCDFLayout(),
-		f.forCache(cache))
+		f.forCache(cache), f.howToFill("data", "To append an array called block:\n    #   "+f.netCDF4Append()))
 }
 
 func xarrayProgram(f fix) layoutCode {
@@ -159,17 +160,24 @@ func xarrayProgram(f fix) layoutCode {
 	}
 	arguments := f.xarrayGroup()
 	if f.subject.Extendable {
-		arguments += fmt.Sprintf(", unlimited_dims=[%q]", f.dimensions()[0].name)
+		arguments += fmt.Sprintf(", unlimited_dims=[%q]", f.dimensions()[f.axis].name)
 	}
-	cache := fmt.Sprintf("import netCDF4\nnetCDF4.set_chunk_cache(size=%d, nelems=%d)\n", f.CacheBytes, f.CacheSlots)
+	cache := fmt.Sprintf("import netCDF4\nnetCDF4.set_chunk_cache(size=%d, nelems=%d)%s\n", f.CacheBytes, f.CacheSlots, aboutNelems)
 	code := fmt.Sprintf(`import numpy, xarray
 %svalues = numpy.zeros(%s, %q)  # Put your values here.
 layout = dict(%s)
 ds = xarray.Dataset({%[5]s: (%[6]s, values)})
 open(%[7]q, "x").close()  # xarray itself would replace a file.
 ds.to_netcdf(%[7]q, engine="netcdf4", encoding={%[5]s: layout}%[8]s)
-`, f.forCache(cache), tuple(f.subject.Shape), f.subject.Type, f.netCDFLayout(),
+`, f.forCache(cache), tuple(f.firstShape()), f.subject.Type, f.netCDFLayout(),
 		pythonString(path.Base(f.subject.Name)), f.pythonDimensions(), newNetCDF, arguments)
+	if f.appends {
+		return creates(newNetCDF, `%s# xarray cannot append to the file. To append an array called block, use netCDF4:
+#   with netCDF4.Dataset(%q, "a") as file:
+#       data = file[%s]
+#       %s
+`, code, newNetCDF, f.variable(), f.netCDF4Append())
+	}
 	return layoutCode{"This creates " + newNetCDF + ", with zeros in the place of your values.", code}
 }
 
@@ -189,7 +197,7 @@ func pyTablesProgram(f fix) layoutCode {
 	}
 	if f.subject.Extendable {
 		call = "create_earray"
-		shape[0] = 0
+		shape[f.axis] = 0
 	}
 	name := path.Join("/", f.subject.Name)
 	return creates(newHDF5, `import tables
@@ -197,9 +205,9 @@ open(%[1]q, "x").close()  # PyTables itself would replace a file.
 with tables.open_file(%[1]q, "w"%s) as file:
     data = file.%s(
         %s, %s, atom=tables.Atom.from_type(%q), shape=%s, createparents=True%s)
-    # Write your values to data here.
+    # %s
 `, newHDF5, f.forCache(", "+f.pyTablesCacheKeywords()), call, pythonString(path.Dir(name)), pythonString(path.Base(name)),
-		f.subject.Type, tuple(shape), layout)
+		f.subject.Type, tuple(shape), layout, f.howToFill("data", "To append an array called block: data.append(block)"))
 }
 
 func pandasProgram(fix) layoutCode {
@@ -227,18 +235,13 @@ func (f fix) hdf5Type() string {
 // leaf returns the dataset's name without its groups, which the compiled programs do not create.
 func (f fix) leaf() string { return path.Base(f.subject.Name) }
 
-// unlimited returns a word once for each axis.
-func (f fix) unlimited(word string) string {
-	return strings.Join(slices.Repeat([]string{word}, len(f.subject.Shape)), ", ")
-}
-
 func cProgram(f fix) layoutCode {
 	if f.hdf5Type() == "" {
 		return f.lacksType("C")
 	}
 	limits := "NULL"
 	if f.subject.Extendable {
-		limits = "\n        (hsize_t[]){" + f.unlimited("H5S_UNLIMITED") + "}"
+		limits = "\n        (hsize_t[]){" + strings.Join(f.limits("H5S_UNLIMITED"), ", ") + "}"
 	}
 	access := "H5P_DEFAULT"
 	if f.setsCache {
@@ -251,11 +254,12 @@ int main(void)
     hid_t space = H5Screate_simple(%d, (hsize_t[]){%s}, %s);
     hid_t dcpl = H5Pcreate(H5P_DATASET_CREATE);
 %s%s    hid_t data = H5Dcreate2(file, %s, %s, space, H5P_DEFAULT, dcpl, %s);
-    // Write your values to data here.
+    // %s
     return H5Dclose(data) < 0 || H5Fclose(file) < 0;
 }
-`, newHDF5, len(f.subject.Shape), spaced(f.subject.Shape), limits, indented("    ", f.cLayout()...),
-		f.forCache(indented("    ", cCacheEdit(f).statements...)), cString(f.leaf()), f.hdf5Type(), access)
+`, newHDF5, len(f.subject.Shape), spaced(f.firstShape()), limits, indented("    ", f.cLayout()...),
+		f.forCache(indented("    ", cCacheEdit(f).statements...)), cString(f.leaf()), f.hdf5Type(), access,
+		f.howToFill("data", "To append, call H5Dset_extent, select the new part in H5Dget_space(data), and H5Dwrite."))
 }
 
 func netCDFCProgram(f fix) layoutCode {
@@ -277,11 +281,12 @@ int main(void)
     if (nc_create(%[2]q, NC_NETCDF4 | NC_NOCLOBBER, &ncid) != NC_NOERR)
         return 1;
 %[3]s    nc_def_var(ncid, %[4]s, NC_%[5]s, %[1]d, dimids, &varid);
-%[6]s%[7]s    // Write your values to varid here.
+%[6]s%[7]s    // %[8]s
     return nc_close(ncid) != NC_NOERR;
 }
 `, len(f.subject.Shape), newNetCDF, indented("    ", definitions...), cString(f.leaf()), netCDFTypes[f.subject.Type],
-		indented("    ", layout...), f.forCache(indented("    ", netCDFCCacheEdit(f).statements...)))
+		indented("    ", layout...), f.forCache(indented("    ", netCDFCCacheEdit(f).statements...)),
+		f.howToFill("varid", "To append, call nc_put_vara with a start at the end of the unlimited dimension."))
 }
 
 // fortranString returns text as a Fortran expression. Its literals have no escapes, so other bytes are joined on.
@@ -305,6 +310,9 @@ func fortranProgram(f fix) layoutCode {
 	if f.subject.Extendable {
 		limits = fmt.Sprintf(", &\n    spread(H5S_UNLIMITED_F, 1, %d)", len(f.subject.Shape))
 	}
+	if f.appends {
+		limits = ", &\n    [integer(hsize_t) :: " + strings.Join(f.reversedLimits("H5S_UNLIMITED_F"), ", ") + "]"
+	}
 	return creates(newHDF5, `program create
   use hdf5
   implicit none
@@ -317,13 +325,14 @@ func fortranProgram(f fix) layoutCode {
   call h5pcreate_f(H5P_DATASET_CREATE_F, dcpl, status)
 %s%s  call h5dcreate_f(file, %s, %s, space, data, status, dcpl%s)
   if (status /= 0) error stop
-  ! Write your values to data here. Fortran lists the axes in reverse.
+  ! %s Fortran lists the axes in reverse.
   call h5dclose_f(data, status)
   call h5fclose_f(file, status)
 end program
-`, f.forCache(", dapl"), newHDF5, len(f.subject.Shape), fortranExtents(f.subject.Shape), limits,
+`, f.forCache(", dapl"), newHDF5, len(f.subject.Shape), fortranExtents(f.firstShape()), limits,
 		indented("  ", f.fortranLayout()...), f.forCache(indented("  ", fortranCacheEdit(f).statements...)),
-		fortranString(f.leaf()), f.hdf5Type(), f.forCache(", dapl_id=dapl"))
+		fortranString(f.leaf()), f.hdf5Type(), f.forCache(", dapl_id=dapl"),
+		f.howToFill("data", "To append, call h5dset_extent_f, and write the new part."))
 }
 
 func netCDFFortranProgram(f fix) layoutCode {
@@ -346,11 +355,12 @@ func netCDFFortranProgram(f fix) layoutCode {
   status = nf90_create(%q, ior(NF90_NETCDF4, NF90_NOCLOBBER), ncid%s)
   if (status /= NF90_NOERR) error stop
 %s  status = nf90_def_var(ncid, %s, NF90_%s, dimids, varid)
-%s  ! Write your values to varid here. Fortran lists the axes in reverse.
+%s  ! %s Fortran lists the axes in reverse.
   if (nf90_close(ncid) /= NF90_NOERR) error stop
 end program
 `, rank, newNetCDF, f.forCache(", &\n    "+f.netCDFFortranCacheKeywords()), indented("  ", definitions...),
-		fortranString(f.leaf()), netCDFTypes[f.subject.Type], indented("  ", layout...))
+		fortranString(f.leaf()), netCDFTypes[f.subject.Type], indented("  ", layout...),
+		f.howToFill("varid", "To append, give nf90_put_var a start just past the end."))
 }
 
 func juliaProgram(f fix) layoutCode {
@@ -361,9 +371,10 @@ func juliaProgram(f fix) layoutCode {
 	return creates(newHDF5, `%sispath(%[2]q) && error("%[2]s exists")
 h5open(%[2]q, "w") do file
     data = create_new(file, %s%d)
-    # Write your values to data here.
+    # %s
 end
-%s`, juliaCreate(f).code, newHDF5, name, 8*f.element().Size, f.forCache(juliaOpen(f, newHDF5)))
+%s`, juliaCreate(f).code, newHDF5, name, 8*f.element().Size,
+		f.howToFill("data", "To append, call HDF5.set_extent_dims(data, new_size), and write the new part."), f.forCache(juliaOpen(f, newHDF5)))
 }
 
 func rProgram(f fix) layoutCode {
@@ -376,14 +387,14 @@ func rProgram(f fix) layoutCode {
 	}
 	limits := ""
 	if f.subject.Extendable {
-		limits = fmt.Sprintf(", rep(H5Sunlimited(), %d)", len(f.subject.Shape))
+		limits = ", c(" + strings.Join(f.reversedLimits("H5Sunlimited()"), ", ") + ")"
 	}
 	cache := fmt.Sprintf("dapl <- H5Pcreate(\"H5P_DATASET_ACCESS\")\n%s\n", f.rCache())
 	return creates(newHDF5, `%s%sfile <- H5Fcreate(%q, "H5F_ACC_EXCL")
 space <- H5Screate_simple(c(%s)%s)
 data <- H5Dcreate(file, %s, %q, space, dcpl = dcpl%s)
-# Write your values to data here.
+# %s
 h5closeAll()
-`, layout.code, f.forCache(cache), newHDF5, spaced(reversed(f.subject.Shape)), limits, rString(f.leaf()), f.hdf5Type(),
-		f.forCache(", dapl = dapl"))
+`, layout.code, f.forCache(cache), newHDF5, spaced(reversed(f.firstShape())), limits, rString(f.leaf()), f.hdf5Type(),
+		f.forCache(", dapl = dapl"), f.howToFill("data", "To append, call H5Dset_extent(data, new_size), and write the new part."))
 }

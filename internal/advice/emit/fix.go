@@ -22,6 +22,8 @@ type fix struct {
 
 	engine    string // xarray's engine, if it is not the default
 	setsCache bool   // a program that creates the dataset must ask for the cache
+	appends   bool   // that program starts with an empty axis, and appends along it
+	axis      int    // that axis
 }
 
 func newFix(rec *record.Record, c *record.Candidate) fix {

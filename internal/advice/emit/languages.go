@@ -105,9 +105,9 @@ func juliaCreate(f fix) layoutCode {
 	if filters := spell(f.Filters, juliaFilters, juliaOtherFilter); len(filters) > 0 {
 		layout += ", filters=[" + strings.Join(filters, ", ") + "]"
 	}
-	space := tuple(reversed(f.subject.Shape))
+	space := tuple(reversed(f.firstShape()))
 	if f.subject.Extendable {
-		space = fmt.Sprintf("(%s, %s)", space, tuple(slices.Repeat([]int64{-1}, len(f.subject.Shape))))
+		space = fmt.Sprintf("(%s, %s)", space, tupleOf(f.reversedLimits("-1")))
 	}
 	return layoutCode{onlyTheLayout, fmt.Sprintf(`# Julia lists the axes in reverse. T is your element type.
 using HDF5, HDF5.Filters

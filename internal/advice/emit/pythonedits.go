@@ -150,9 +150,12 @@ func netCDF4LayoutEdits(f fix) []edit {
 // variable returns the dataset's path as netCDF4 takes it.
 func (f fix) variable() string { return pythonString(strings.TrimPrefix(f.subject.Name, "/")) }
 
+// aboutNelems ends a line of Python that sets netCDF's cache.
+const aboutNelems = "  # nelems: entries in its index"
+
 func netCDF4CacheEdit(f fix) edit {
 	return editf("Add this before %s is first read or written, where `file` is its `Dataset`:", f.dataset()).
-		with(fmt.Sprintf("file[%s].set_var_chunk_cache(size=%d, nelems=%d)", f.variable(), f.CacheBytes, f.CacheSlots))
+		with(fmt.Sprintf("file[%s].set_var_chunk_cache(size=%d, nelems=%d)"+aboutNelems, f.variable(), f.CacheBytes, f.CacheSlots))
 }
 
 func netCDF4KeepOpen(f fix) edit {
@@ -205,7 +208,7 @@ func xarrayCacheEdit(f fix) edit {
 		return editf("Add `driver_kwds=dict(%s)` where xarray opens %s.", f.h5pyCacheKeywords(), f.file())
 	}
 	return editf("Add this before xarray opens %s:", f.file()).
-		with("import netCDF4", fmt.Sprintf("netCDF4.set_chunk_cache(size=%d, nelems=%d)", f.CacheBytes, f.CacheSlots))
+		with("import netCDF4", fmt.Sprintf("netCDF4.set_chunk_cache(size=%d, nelems=%d)"+aboutNelems, f.CacheBytes, f.CacheSlots))
 }
 
 func xarrayKeepOpen(f fix) edit {

@@ -49,7 +49,8 @@ func (q *Question) applyLibrary(setup *model.Setup) {
 // libraryNote says what was assumed of the user's program.
 func (q *Question) libraryNote() string {
 	if q.Observed {
-		return fmt.Sprintf("The figures use the traced program's own calls and chunk cache, and the defaults of %v.", q.Library)
+		return fmt.Sprintf("The reads, writes and chunk cache are those seen in the program. "+
+			"Other settings are assumed to be the defaults of %v.", q.Library)
 	}
 	note := fmt.Sprintf("%s %v", reader.Assumption, q.Library)
 	switch {

@@ -16,7 +16,7 @@ import (
 const fixInProgram = "No other chunk clearly helps: the fix is in the program that reads or writes the file."
 
 // cacheHasRoom says why tune names a larger cache than trace and explain do.
-const cacheHasRoom = "An advised cache has up to an eighth more room than the least that would do, to be safe."
+const cacheHasRoom = "That cache includes a safety margin, so it is a little larger than the least that works."
 
 // cacheChange names what a program must do to get a candidate's cache.
 func cacheChange(c *record.Candidate) string {

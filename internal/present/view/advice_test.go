@@ -20,7 +20,7 @@ func TestTune(t *testing.T) {
 	report := Tune(rec, Options{})
 	says(t, report, "Tested: 1,024 reads, each covering one whole row ('1,:')",
 		"Time for these reads, median of 6 repeats, read from storage (cold)",
-		"current|64,16|1.0 KiB|100 ms|||1.0 MiB", "advised layout|1,1024|1.0 KiB|10.0 ms|10x|10-10|1.0 MiB",
+		"current|64,16|1.0 KiB|100 ms|||1.0 MiB", "advised layout|1,1024|1.0 KiB|10.0 ms|10x|10x to 10x|1.0 MiB",
 		"With a rewrite", withRewrite, "With no rewrite", withCache)
 	equal(t, report[0].Text, "Rewriting with chunk 1,1024 makes these reads 10x as fast. "+
 		"With no rewrite, a chunk cache of 1.0 MiB makes these reads 2.0x as fast.")
@@ -52,7 +52,7 @@ func TestTuneWithLessAdvice(t *testing.T) {
 	quick.Trials[0].Whole = false
 	equal(t, TuneHeadline(rec), "With no rewrite, switching the chunk cache off with the file kept open "+
 		"makes these reads about 2.0x as fast.")
-	says(t, Tune(rec, Options{}), "advised cache|64,16|0 B*|~50.0 ms|2.0x|2.0-2.0|1.0 MiB", "With no rewrite",
+	says(t, Tune(rec, Options{}), "advised cache|64,16|0 B*|~50.0 ms|2.0x|2.0x to 2.0x|1.0 MiB", "With no rewrite",
 		"Keeping the file open, with the chunk cache switched off, makes these reads 2.0x as fast "+
 			"(extrapolated; 95% interval 2.0x to 2.0x). HDF5 needs up to about 2.0 MiB of memory.",
 		"With a rewrite", "No other layout is clearly faster.")

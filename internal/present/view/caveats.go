@@ -181,7 +181,8 @@ func assumptions(rec *record.Record) []string {
 		library = "uses HDF5 " + s.LibraryVersions + ", and "
 	}
 	return []string{
-		fmt.Sprintf("Your program %shas a chunk cache of %s. If not, give --library or --chunk-cache.", library, ownCache(s)),
+		fmt.Sprintf("The advice assumes that your program %shas a chunk cache of %s. The best chunk depends on "+
+			"the cache, whose default differs between versions; if yours differs, give --library or --chunk-cache.", library, ownCache(s)),
 		"The times are those inside HDF5. Your program's own time comes on top, so the whole program gains less.",
 	}
 }

@@ -29,8 +29,8 @@ func TestAdviceSaysForWhomItHolds(t *testing.T) {
 			"It is an estimated 10x with the assumed version, but 2.0x with netCDF 4.9.3.",
 		"This needs the file to stay open. A program that opens it for each read or write would be about 2.0x as slow "+
 			"on the new file; if yours does, add `reopen` to its patterns.",
-		"Your program uses netCDF 4.7.4 to 4.9.2, and has a chunk cache of 1.0 KiB. "+
-			"If not, give --library or --chunk-cache.",
+		"The advice assumes that your program uses netCDF 4.7.4 to 4.9.2, and has a chunk cache of 1.0 KiB. "+
+			"The best chunk depends on the cache, whose default differs between versions; if yours differs, give --library or --chunk-cache.",
 		"The times are those inside HDF5. Your program's own time comes on top, so the whole program gains less.")
 }
 

@@ -24,9 +24,12 @@ func designReport(rec *record.Record) doc.Document {
 		d.Add(doc.Text, "The baseline is the chunk that h5py would choose (chunks=True).")
 	}
 	if c := rec.Candidate(record.Rechunk); c != nil && len(rec.Tuning().Patterns) > 1 {
-		d.Addf(doc.Item, "The chunk is a compromise between the patterns, within a chunk cache of %s. Smaller chunks read less "+
-			"that is not needed, but each costs a lookup and a system call. To allow a larger cache, give --chunk-cache.",
-			units.Bytes(c.CacheBytes))
+		d.Addf(doc.Item, "The chunk is a compromise between the patterns, within a chunk cache of %s. Smaller chunks waste "+
+			"less reading, but each adds overhead.", units.Bytes(c.CacheBytes))
+		const cacheStep = 16
+		d.Addf(doc.Item, "Advice for a new dataset keeps the default cache, or the one that you give; --max-cache does not "+
+			"raise it. If your programs can set a larger one, try --chunk-cache %s.",
+			units.Size(cacheStep*max(c.CacheBytes, units.MiB)))
 	}
 	d.Add(doc.Item, "The test values are synthetic, so yours may compress to another size, and at another speed.")
 	if other := rec.Candidate(record.Alternative); other != nil {

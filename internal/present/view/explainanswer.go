@@ -41,7 +41,9 @@ func explainAnswer(rec *record.Record) []string {
 		sentences = describeWorstPattern(e, troubled)
 	}
 	for _, f := range e.Findings {
-		sentences = append(sentences, "The file loses time because "+fileCause(f.Cause)+".")
+		if len(troubled) == 0 || f.Cause != mostWasteful(troubled).Findings[0].Cause {
+			sentences = append(sentences, "The file loses time because "+fileCause(f.Cause)+".")
+		}
 	}
 	switch {
 	case !e.HasSubject():
@@ -94,7 +96,7 @@ func aboutSubject(s record.Subject, format string) string {
 
 // describeWorstPattern returns a sentence on what the most wasteful of the patterns costs, and one on its main cause.
 func describeWorstPattern(e *record.Explanation, troubled []record.Pattern) []string {
-	worst := slices.MaxFunc(troubled, func(a, b record.Pattern) int { return cmp.Compare(amplification(a), amplification(b)) })
+	worst := mostWasteful(troubled)
 	doing := verbs[worst.Op].doing
 	format := doing + " %s is slower than it needs to be."
 	if worst.Findings[0].Cause == record.CallMemory {
@@ -116,6 +118,10 @@ func describeWorstPattern(e *record.Explanation, troubled []record.Pattern) []st
 		opening = fmt.Sprintf("That is for %s %s, and the", strings.ToLower(doing), which)
 	}
 	return []string{aboutSubject(e.Subject, format), opening + " main cause is that " + worst.Findings[0].Cause.InWords() + "."}
+}
+
+func mostWasteful(patterns []record.Pattern) record.Pattern {
+	return slices.MaxFunc(patterns, func(a, b record.Pattern) int { return cmp.Compare(amplification(a), amplification(b)) })
 }
 
 // amplification returns the bytes that a pattern is predicted to move for each byte that it wants.

@@ -3,10 +3,12 @@ package view
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/h5gauge/h5gauge/internal/base/units"
 	"github.com/h5gauge/h5gauge/internal/record"
+	"github.com/h5gauge/h5gauge/storage"
 )
 
 // WorstPrice returns a sentence on the plain read that a candidate's layout slows most, or "" if it clearly slows none.
@@ -69,6 +71,32 @@ func otherReadCaveats(rec *record.Record, c *record.Candidate) []string {
 		}
 	}
 	return lines
+}
+
+const tieForTheProgram = "For the whole program the fastest layouts are about equally fast (within 5%), " +
+	"so the one that slows other reads least was chosen."
+
+// passedOverForOtherReads reports whether a layout beat the advised one on the test files, and slows other reads more.
+// One that a limit ruled out, or that the program was run on, lost for another reason.
+func passedOverForOtherReads(rec *record.Record, reruns []record.Rerun) bool {
+	advised := rec.Candidate(record.Rechunk)
+	if advised == nil || len(advised.Trials) == 0 {
+		return false
+	}
+	var judged []storage.Layout
+	for _, r := range rec.Tuning().Rejections {
+		judged = append(judged, r.Layout)
+	}
+	for _, r := range reruns {
+		judged = append(judged, r.Layouts...)
+	}
+	own, slows := record.WorstRead(advised.OtherReads)
+	return slices.ContainsFunc(rec.Tuning().Candidates, func(c record.Candidate) bool {
+		worst, found := record.WorstRead(c.OtherReads)
+		slowsMore := found && (!slows || worst.Slowdown() > own.Slowdown())
+		rival := c.Role == record.RunnerUp && c.DefaultCache && !slices.ContainsFunc(judged, c.SameLayout)
+		return rival && slowsMore && rec.Speedup(&c, advised).Median > 1
+	})
 }
 
 // OtherReadName names what a plain read takes, with the axis's name if it has one, and otherwise as an index.

@@ -131,9 +131,13 @@ func tracedSnippets(rec *record.Record, o Options) (snippets []string) {
 		if !o.Applying {
 			snippets = append(snippets, rewrite+check)
 		} else if rewrite != "" {
-			snippets = append(snippets, "# Have the program open what --apply writes, below, in place of its old input.\n")
+			snippets = append(snippets, emit.OpenApplied(rec, o.ApplyTo))
 		}
-		snippets = append(snippets, emit.TracedCache(rec))
+		cache := emit.TracedCache(rec)
+		if cache != "" && rewrite != "" {
+			cache = "# Or keep the old file, and change the chunk cache.\n" + cache
+		}
+		snippets = append(snippets, cache)
 		return append(snippets, emit.InProgram(rec.WithParts()...))
 	}
 	for _, form := range o.Emit {

@@ -105,7 +105,10 @@ func addRerunAdvice(d *doc.Document, rec *record.Record, o Options) {
 	if slices.ContainsFunc(t.Reruns, func(r record.Rerun) bool {
 		return len(r.Layouts) > 0 && r.Excluded == "" && record.Median(r.Times()) < record.Median(won.Times())
 	}) {
-		d.Add(doc.Item, "Of the layouts that were about as fast, this one slows other ways of reading least.")
+		d.Add(doc.Item, "For the whole program the fastest layouts are about equally fast, "+
+			"so the one that slows other reads least was chosen.")
+	} else if slices.ContainsFunc(rec.WithParts(), func(part *record.Record) bool { return passedOverForOtherReads(part, t.Reruns) }) {
+		d.Add(doc.Item, "Other chunks were faster on the test files. "+tieForTheProgram)
 	}
 	files := "the file"
 	if n := len(rec.RewritableUses()); n > 1 {
@@ -202,6 +205,9 @@ func addRerunTimes(d *doc.Document, rec *record.Record) {
 		if len(r.Layouts) > 0 {
 			names = changedLayouts(rec, r)
 			size = fmt.Sprintf("%+.0f%%", 100*(float64(r.FileBytes)/float64(max(r.OldBytes, 1))-1))
+			if size == "-0%" || size == "+0%" {
+				size = "same"
+			}
 		}
 		if r != current {
 			gain = units.Times(r.Gain(current).Median)

@@ -215,7 +215,9 @@ func tuneLegend(rec *record.Record) string {
 	if cmp.Or(rec.Candidate(record.H5py), rec.Candidate(record.H5pyAndCache)) != nil {
 		text += " chunks=True is the chunk that h5py would choose."
 	}
-	if passedOverInTie(rec) {
+	if isTraced(rec) && passedOverForOtherReads(rec, nil) {
+		text += " " + tieForTheProgram
+	} else if passedOverInTie(rec) {
 		text += " Of layouts within 5% of each other, the advised one suits other ways of reading best, or is smallest."
 	}
 	if rec.Candidate(record.Screened) != nil {
@@ -272,6 +274,13 @@ func addWorkloadTimes(d *doc.Document, rec *record.Record, current *record.Candi
 		}
 		seconds := timeCell(record.Median(rec.WorkloadSeconds(c)), c.Measured())
 		table.Add(CandidateName(rec, c), chunk, cacheCell(c), seconds, gain, spread, sizeOnDisk(c, extrapolatedMark))
+	}
+	tooWide := func(line string) bool { return !doc.FitsLine(line) }
+	if slices.ContainsFunc(strings.Split((*d)[len(*d)-1:].Terminal(false), "\n"), tooWide) {
+		const intervalColumn = 5
+		for _, row := range table.Rows {
+			row[intervalColumn] = strings.Replace(row[intervalColumn], "x to ", "-", 1)
+		}
 	}
 }
 

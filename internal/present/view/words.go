@@ -86,7 +86,7 @@ func gainInterval(e record.Estimate) string {
 	if e.Low == nil {
 		return "-"
 	}
-	return strings.ReplaceAll(units.Times(*e.Low)+"-"+units.Times(*e.High), "x", "")
+	return units.Times(*e.Low) + " to " + units.Times(*e.High)
 }
 
 func percent(share float64) string { return fmt.Sprintf("%.0f%%", 100*share) }
