@@ -19,8 +19,8 @@ const (
 func backendFlags(b *app.Backends) []flag {
 	return []flag{
 		access.list("backend",
-			"measure the back ends `NAMES`: posix is plain files, sec2 is HDF5's default driver, and all is every one "+
-				"that --help-all lists (default: "+targets.Default+")",
+			"measure the back ends `NAMES`: posix is plain files, posix-direct is those with O_DIRECT, sec2 is HDF5's "+
+				"default driver, and all is every one that --help-all lists (default: "+targets.Default+")",
 			onto(&b.Names, anyText)),
 		parallel.list("hint", "pass the MPI-IO hint `KEY=VALUE` to mpio and mpio-collective (default: no hints)", hint(b)),
 		parallel.list("hint-set",

@@ -129,7 +129,7 @@ func TestMPITheSlurmScriptRuns(t *testing.T) {
 	w := newWorkplace(t)
 	w.suite("job.sh", strings.NewReplacer("srun --mpi=pmix --kill-on-bad-exit=1 ", mpirun(2), "256,256,256", "8,8,8").
 		Replace(blocks(t, "docs/parallel.md", "bash")[0]))
-	w.run(0, "SCRATCH=. SLURM_JOB_ID=7 H5GAUGE_REPEAT=1 bash job.sh").says("To write through HDF5, use", "ways-7.html")
+	w.run(0, "SCRATCH=. SLURM_JOB_ID=7 H5GAUGE_REPEAT=1 bash job.sh").says("too few repeats to choose how to write through HDF5", "ways-7.html")
 }
 
 func TestMPICleansUpEveryFolder(t *testing.T) {

@@ -46,6 +46,6 @@ func TestRepeatedSettingsMakeCases(t *testing.T) {
 		cases[2].Phases[0].Versus == nil {
 		t.Errorf("the cases are %+v", cases)
 	}
-	w.run(0, line+" --out a.h5").fitsTheTerminal().says("sec2 [alignment 4K]", "To write through HDF5, use")
+	w.run(0, line+" --out a.h5").fitsTheTerminal().says("sec2 [alignment 4K]", "too few repeats to choose how to write through HDF5")
 	w.run(0, "h5gauge compare a.h5 a.h5").says("sec2 [alignment 1M]", "8 measurements")
 }

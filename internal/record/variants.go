@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/h5gauge/h5gauge/internal/base/units"
+	"github.com/h5gauge/h5gauge/plan"
 )
 
 // ChunkInWords names how the case's dataset is stored.
@@ -113,15 +114,50 @@ func (r *Record) boxNamer() func(*Case) string {
 	}
 	chosen := differWithin(r.Cases, (*Case).writesFirst, func(c *Case) int { return c.Workers }, pattern)
 	ambiguous := differWithin(r.Cases, (*Case).writesFirst, size, pattern)
+	ordered := func(c *Case) string { return c.SizeAndOrder(0) }
+	alike := differWithin(r.Cases, (*Case).writesFirst, ordered, pattern)
 	return func(c *Case) string {
 		switch {
 		case !c.writesFirst() || !chosen:
 			return ""
+		case ordered(c) != "" && !alike:
+			return ordered(c) + " transfers"
+		case ambiguous && len(c.Shape) == 1:
+			return size(c) + " ('" + pattern(c) + "')"
 		case ambiguous:
 			return "selection " + pattern(c)
 		}
 		return size(c)
 	}
+}
+
+// SizeAndOrder names a phase's transfers as "4 MiB" or "4 KiB random". It is "" if that would leave out something
+// other than their number: if the dataset has several axes, or the pattern has a stride, a mix or the like.
+func (c *Case) SizeAndOrder(phase int) string {
+	p, err := plan.Parse(c.Phases[phase].Pattern)
+	if err != nil || len(c.Shape) != 1 {
+		return ""
+	}
+	gaps := p.Stride != nil || p.At != nil || p.Step != nil && !slices.Equal(p.Step, p.Box)
+	if gaps || p.Walk == plan.Chunks || p.Reopen || p.Flush || p.Batch > 1 || p.Reads > 0 || p.Field != "" {
+		return ""
+	}
+	size := strings.Replace(units.Bytes(c.Phases[phase].BoxBytes), ".0 ", " ", 1)
+	if p.Walk.Scatters() {
+		return size + " random"
+	}
+	return size
+}
+
+// MetaNames returns what to call each case of the meta command: its kind of item, and its variant.
+func (r *Record) MetaNames() []string {
+	names := r.Variants()
+	for i, c := range r.Cases {
+		if !strings.HasPrefix(names[i], c.Label) {
+			names[i] = strings.TrimSuffix(c.Label+", "+names[i], ", ")
+		}
+	}
+	return names
 }
 
 // differWithin reports whether two of the included cases have the same key and different values.

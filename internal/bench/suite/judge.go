@@ -13,7 +13,11 @@ func (r Requirement) judge(rec *record.Record) record.Requirement {
 	if rec == nil {
 		return judged
 	}
-	for i, name := range rec.Names() {
+	names := rec.Names()
+	if record.SectionOf[record.Meta](rec) != nil {
+		names = rec.MetaNames()
+	}
+	for i, name := range names {
 		c := &rec.Cases[i]
 		if r.Metric == versusPOSIX && !c.HDF5() {
 			continue
@@ -64,6 +68,8 @@ func (r Requirement) check(rec *record.Record, c *record.Case, phase int) record
 		if d := rec.Disturbance(&c.Phases[phase]); d.Disturbed() && r.holds(r.undisturbed(check, d)) {
 			check.Status = record.Unknown
 			check.Note = "it misses the requirement, but the host was disturbed enough to explain that: " + d.Causes
+		} else if d.Disturbed() {
+			check.Note = "the host was busy, but the miss is too large for that to explain"
 		}
 	default:
 		check.Note = "the required value lies inside the 95% interval; a higher repeat may decide it"

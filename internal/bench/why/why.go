@@ -63,16 +63,19 @@ func (sub subject) holdsElsewhere(trial, phase int, gain float64) bool {
 }
 
 // Run gives the record's run its remedies, and a note of what was tried.
-func (s Search) Run(ctx context.Context, rec *record.Record) error {
+func (s Search) Run(ctx context.Context, rec *record.Record) (err error) {
 	began := time.Now()
 	all := s.subjects(rec)
 	if len(all) == 0 {
-		rec.Notes = append(rec.Notes, fmt.Sprintf(
-			"--why had nothing to try: it looks only where HDF5 is clearly slower than POSIX, by %.0f%% or more.", 100*leastLoss))
+		rec.Notes = append(rec.Notes, whyNothingWasTried(rec))
 		return nil
 	}
 	tried := s.affordable(rec, all)
-	rec.Notes = append(rec.Notes, describe(tried, len(all)))
+	defer func() {
+		if err == nil {
+			rec.Notes = append(rec.Notes, describe(tried, len(all)))
+		}
+	}()
 
 	screening := s.Method
 	screening.Repeats, screening.Budget, screening.Precision = screeningRounds, 0, 0
@@ -103,6 +106,19 @@ func (s Search) Run(ctx context.Context, rec *record.Record) error {
 		run.Remedies = append(run.Remedies, s.remedies(rec, sub, confirmed[i])...)
 	}
 	return nil
+}
+
+// whyNothingWasTried returns the note for a record in which no loss is clear.
+func whyNothingWasTried(rec *record.Record) string {
+	for i := range rec.Cases {
+		c := &rec.Cases[i]
+		for phase := 0; c.Phase(phase) != nil; phase++ {
+			if versus := rec.VersusPOSIX(c, phase); versus != nil && versus.Low == nil {
+				return fmt.Sprintf("--why tried nothing: it takes %d repeats to tell where HDF5 is slower than POSIX.", record.MinRepeats)
+			}
+		}
+	}
+	return fmt.Sprintf("--why had nothing to try: it looks only where HDF5 is clearly slower than POSIX, by %.0f%% or more.", 100*leastLoss)
 }
 
 // subjects returns the cases through HDF5 that lose. Those of the first driver come first, since most people use

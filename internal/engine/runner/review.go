@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -110,13 +111,16 @@ func (b *Batch) Review(rec *record.Record) {
 func (*Runner) ReviewFigures(rec *record.Record, m Method) {
 	all := doubts(m)
 	doubtful := make([][]string, len(all))
-	for _, c := range rec.Cases {
+	variants, kinds := rec.Variants(), rec.MetaNames()
+	for row, c := range rec.Cases {
 		for index := 0; c.Phase(index) != nil; index++ {
 			p := c.Phase(index)
 			summary := p.Summary()
 			name := c.Name() + " " + p.Op
 			if p.CountsOperations() {
-				name = p.Pattern + " " + p.Op
+				name = cmp.Or(kinds[row], p.Pattern) + " " + p.Op
+			} else if variants[row] != "" {
+				name += " (" + variants[row] + ")"
 			}
 			for i, d := range all {
 				if d.applies(p, summary) && !slices.Contains(doubtful[i], name) {

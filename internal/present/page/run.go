@@ -220,7 +220,7 @@ func codecSection(groups []record.Group) section {
 // Meta is the Layout of the meta command.
 func Meta(d *Draft, rec *record.Record) {
 	var cases []namedCase
-	for i, name := range atMost(view.MetaNames(rec), mostRows) {
+	for i, name := range atMost(rec.MetaNames(), mostRows) {
 		cases = append(cases, namedCase{name: name, Case: &rec.Cases[i]})
 	}
 	rates := func(cases []namedCase, phase int) chart.Chart {

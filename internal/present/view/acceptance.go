@@ -101,14 +101,18 @@ func (r jobRequirement) shortfall() string {
 	if check == nil || check.Median == 0 {
 		return fmt.Sprintf("In the job \"%s\", `%s` could not be measured.", r.job, r.Text)
 	}
-	gave := fmt.Sprintf(`In the job "%s", %s gave %s`, r.job, check.Case, Quantity(check.Median, r.Unit))
+	gave := fmt.Sprintf(`The job "%s" measured %s for %s`, r.job, Quantity(check.Median, r.Unit), check.Case)
+	end := "."
+	if check.Note != "" {
+		end = "; " + check.Note + "."
+	}
 	switch times := r.missFactor(); {
 	case r.Status == record.Unknown:
 		return fmt.Sprintf("%s, which is too uncertain to judge `%s`.", gave, r.Text)
 	case times == 0:
-		return fmt.Sprintf("%s, which misses `%s`.", gave, r.Text)
+		return fmt.Sprintf("%s, which misses `%s`%s", gave, r.Text, end)
 	case times >= 2:
-		return fmt.Sprintf("%s, which misses `%s` by a factor of %s.", gave, r.Text, factor(times))
+		return fmt.Sprintf("%s, which misses `%s` by a factor of %s%s", gave, r.Text, factor(times), end)
 	}
-	return fmt.Sprintf("%s, which misses `%s` by %.2g%%.", gave, r.Text, min(100*math.Abs(check.Median/r.Bound-1), 99))
+	return fmt.Sprintf("%s, which misses `%s` by %.2g%%%s", gave, r.Text, min(100*math.Abs(check.Median/r.Bound-1), 99), end)
 }

@@ -32,12 +32,12 @@ func TestASuiteSaysWhetherTheFileSystemIsAcceptedAndWhatMissedByHowMuch(t *testi
 		{record.Fail, "disk full", nil, []string{"Not accepted: 1 of 1 job failed.", `The job "j" did not run to its end.`}},
 		{record.Unknown, "", []record.Requirement{met, near}, []string{
 			"Undecided: nothing failed, but 1 of 2 requirements could not be judged.",
-			"In the job \"j\", posix gave 2,010 IOPS, which is too uncertain to judge `read.iops >= 2000`.",
+			"The job \"j\" measured 2,010 IOPS for posix, which is too uncertain to judge `read.iops >= 2000`.",
 		}},
 		{record.Fail, "", []record.Requirement{met, near, slow, late}, []string{
 			"Not accepted: the file system failed 2 of 4 requirements.",
-			"In the job \"j\", posix gave 15.0 ms, which misses `read.p99 <= 5ms` by a factor of 3.0.",
-			"In the job \"j\", posix gave 410 MiB/s, which misses `write.mib_per_s >= 500` by 18%.",
+			"The job \"j\" measured 15.0 ms for posix, which misses `read.p99 <= 5ms` by a factor of 3.0.",
+			"The job \"j\" measured 410 MiB/s for posix, which misses `write.mib_per_s >= 500` by 18%.",
 		}},
 	} {
 		job := record.Job{Name: "j", Status: c.status, Reason: c.reason, Requirements: c.requirements}

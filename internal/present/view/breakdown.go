@@ -23,13 +23,13 @@ func addBreakdown(d *doc.Document, rec *record.Record) {
 		c := &rec.Cases[i]
 		for phase := 0; c.Phase(phase) != nil; phase++ {
 			p := c.Phase(phase)
-			s := p.Summary()
+			s, q := p.Summary(), latencies(p)
 			scopes := p.Breakdown(c.Workers)
 			addScopeTable(d, fmt.Sprintf("%s, %s '%s': where the time of an average repeat goes", name, p.Op, p.Pattern), scopes, c.Workers)
 			addTwoPhaseRates(d, scopes, s.Bytes)
 			d.Addf(doc.Item, "Time per transfer: median %s, p99 %s, p99.9 %s, max %s. CPU: %s user, %s system.",
-				units.Seconds(s.Latency.Median), units.Seconds(s.Latency.P99),
-				units.Seconds(s.Latency.P999), units.Seconds(s.Latency.Max),
+				units.Seconds(q.Median), units.Seconds(q.P99),
+				units.Seconds(q.P999), units.Seconds(q.Max),
 				units.Seconds(s.UserSeconds), units.Seconds(s.SystemSeconds))
 		}
 	}

@@ -56,15 +56,20 @@ func (ch choice) ties() string {
 	if len(names) > mostNamed {
 		others = units.Plural(len(names), "other")
 	}
-	if len(ch.winner.rates) < record.MinRepeats {
-		return "has too few repeats to be told from " + others
-	}
 	return "ties with " + others
+}
+
+// tooFewRepeats reports whether the winner could not be compared with some of the rest, and so is no advice.
+func (ch choice) tooFewRepeats() bool {
+	few := func(c ratedCase) bool { return len(c.rates) < record.MinRepeats }
+	return len(ch.tied) > 0 && (few(ch.winner) || slices.ContainsFunc(ch.tied, few))
 }
 
 // addOthers lists how the rest compare with the winner.
 func (ch choice) addOthers(d *doc.Document, rec *record.Record) {
-	if ties := ch.ties(); ties != "" {
+	if ch.tooFewRepeats() {
+		d.Addf(doc.Item, "There are too few repeats to compare %s with the others.", ch.winner.name)
+	} else if ties := ch.ties(); ties != "" {
 		d.Addf(doc.Item, "That choice (%s) %s.", ch.winner.name, ties)
 	}
 	ch.addSlowest(d, rec, "choice")
@@ -124,6 +129,10 @@ func addDriverConclusion(d *doc.Document, rec *record.Record, groups []record.Gr
 		}
 	}
 	if len(choices) == 0 {
+		return
+	}
+	if slices.ContainsFunc(choices, choice.tooFewRepeats) {
+		d.Add(doc.Item, "There are too few repeats to choose among HDF5's drivers.")
 		return
 	}
 	usual := slices.MaxFunc(choices, func(a, b choice) int { return cmp.Compare(wins[a.winner.name], wins[b.winner.name]) })
@@ -207,6 +216,10 @@ func chooseSetups(rec *record.Record) (all []setupChoice) {
 // addSetupConclusions names the best way through HDF5 for each phase, and lists how the others compare.
 func addSetupConclusions(d *doc.Document, rec *record.Record) {
 	for _, ch := range chooseSetups(rec) {
+		if ch.tooFewRepeats() {
+			d.Addf(doc.Finding, "There are too few repeats to choose how to %s.", ch.task)
+			continue
+		}
 		d.Addf(doc.Finding, "To %s, use %s (%s).", ch.task, ch.winner.name, ch.winner.rate())
 		var clauses []string
 		if ch.winner.Case != ch.simplest.Case {
@@ -229,7 +242,7 @@ func addSetupCode(d *doc.Document, rec *record.Record) {
 		return
 	}
 	for _, ch := range chooseSetups(rec) {
-		if ch.winner.Case != ch.simplest.Case {
+		if ch.winner.Case != ch.simplest.Case && !ch.tooFewRepeats() {
 			d.Addf(doc.Heading, "To %s as %s does, in C", ch.task, ch.winner.name)
 			d.Add(doc.Code, emit.PropertyLists(rec, ch.winner.Case, ch.phase))
 		}

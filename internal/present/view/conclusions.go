@@ -146,8 +146,11 @@ func worstOf(costs []cost) cost {
 	return slices.MinFunc(costs, func(a, b cost) int { return cmp.Or(unsure(a)-unsure(b), cmp.Compare(a.Ratio, b.Ratio)) })
 }
 
-// work names what a cost is of, as in "writing with 64 KiB transfers".
+// work names what a cost is of, as in "writing with 64 KiB transfers" or, on one axis, "doing 4 KiB random writes".
 func (c cost) work() string {
+	if name := c.c.SizeAndOrder(c.phase); c.variant == name+" transfers" && phaseNumber(c.c, c.phase) == 0 {
+		return "doing " + name + " " + c.c.Phases[c.phase].Op + "s"
+	}
 	text := strings.ToLower(verbs[c.c.Phases[c.phase].Op].doing) + whichPattern(c.c, c.phase)
 	return text + withVariant(c.variant)
 }
@@ -182,10 +185,11 @@ func addPhaseCosts(d *doc.Document, subject string, costs []cost, other string) 
 func addCostConclusions(d *doc.Document, rec *record.Record, costs []cost) {
 	worst := worstOf(costs)
 	subject := subjectOf(worst.c)
+	var doubts doc.Document // These follow the clear results.
 	if ofOneCase(costs) {
 		addPhaseCosts(d, subject, costs, "POSIX")
 	} else {
-		addThreshold(d, rec, costs)
+		addThreshold(d, &doubts, rec, costs)
 		addWorstCost(d, worst)
 	}
 	if remedies := rec.Remedies(worst.c, worst.phase); len(remedies) > 0 {
@@ -193,12 +197,15 @@ func addCostConclusions(d *doc.Document, rec *record.Record, costs []cost) {
 		d.Add(doc.Item, remedyAgainstPOSIX(rec, remedies[0]))
 	} else if run := record.SectionOf[record.Run](rec); run != nil && len(run.Remedies) > 0 {
 		d.Add(doc.Finding, "`--why` found no setting that helps there, but found some that help elsewhere; they are at the end.")
+	} else if run != nil && run.Why && !rec.Complete {
+		d.Add(doc.Finding, "`--why` was cut short before it could tell whether any setting helps.")
 	} else if run != nil && run.Why && worst.Verdict == record.Slower && worst.Ratio <= 1-record.LeastLossForWhy {
 		d.Add(doc.Finding, "`--why` found no setting that clearly helps.")
 	}
 	if !ofOneCase(costs) {
 		addGains(d, costs)
 	}
+	*d = append(*d, doubts...)
 	if ofOneCase(costs) && len(rec.Groups()) == 1 && !comparesSetups(rec) {
 		addCaseRates(d, worst.c)
 	}
@@ -273,25 +280,28 @@ func addWorstCost(d *doc.Document, worst cost) {
 const smallCost = 0.10
 
 // addThreshold says from which transfer size on the cost stays small, if the run has several sizes. Every cost
-// must have an interval.
-func addThreshold(d *doc.Document, rec *record.Record, costs []cost) {
+// must have an interval. What is not clear goes to doubts.
+func addThreshold(d, doubts *doc.Document, rec *record.Record, costs []cost) {
 	if !slices.ContainsFunc(rec.Sweeps(), func(s record.Sweep) bool { return s.Setting == record.ByTransfer }) {
 		return
 	}
 	subject := subjectOf(costs[0].c)
 	size := func(c cost) int64 { return c.c.Phases[c.phase].BoxBytes }
 	costs = slices.SortedStableFunc(slices.Values(costs), func(a, b cost) int { return cmp.Compare(size(b), size(a)) })
+	largest := size(costs[0])
 	cheap := costs // from the largest transfers down
 	if first := slices.IndexFunc(costs, func(c cost) bool { return c.Ratio < 1-smallCost }); first >= 0 {
 		cheap = costs[:slices.IndexFunc(costs, func(c cost) bool { return size(c) == size(costs[first]) })]
 		if len(cheap) == 0 {
-			verb := "costs"
-			if costs[first].Verdict != record.Slower {
-				verb = "may cost"
+			worst := worstOf(slices.DeleteFunc(costs, func(c cost) bool { return size(c) < largest || c.Ratio >= 1-smallCost }))
+			standing := worst.work() + " is " + statementAgainst(worst.Contrast, "POSIX")
+			if worst.Verdict != record.Slower {
+				doubts.Addf(doc.Item, "The largest transfers are too noisy to tell what %s costs there: %s.", subject, standing)
+				return
 			}
-			d.Addf(doc.Finding, "%s %s over %s of POSIX's speed even with the largest transfers, of %s.",
-				subject, verb, percent(smallCost), sizeInWords(size(costs[first])))
-			d.Addf(doc.Item, "At the largest size, %s is %s.", costs[first].work(), statementAgainst(costs[first].Contrast, "POSIX"))
+			d.Addf(doc.Finding, "%s costs over %s of POSIX's speed even with the largest transfers, of %s.",
+				subject, percent(smallCost), sizeInWords(largest))
+			d.Addf(doc.Item, "At the largest size, %s.", standing)
 			return
 		}
 	}
@@ -305,9 +315,9 @@ func addThreshold(d *doc.Document, rec *record.Record, costs []cost) {
 		d.Addf(doc.Finding, "%s costs under %s of POSIX's speed %s.", subject, percent(smallCost), where)
 		return
 	}
-	d.Addf(doc.Finding, "%s shows no clear cost of over %s %s.", subject, percent(smallCost), where)
+	doubts.Addf(doc.Finding, "%s shows no clear cost of over %s %s.", subject, percent(smallCost), where)
 	work := doubtful.work()
-	d.Addf(doc.Item, "%s may be up to %s; more repeats would tell.", strings.ToUpper(work[:1])+work[1:], difference(*doubtful.Low, "POSIX"))
+	doubts.Addf(doc.Item, "%s is too noisy to tell: it is %s.", strings.ToUpper(work[:1])+work[1:], statementAgainst(doubtful.Contrast, "POSIX"))
 }
 
 // causeConclusion says where most of the time of a loss goes.
@@ -348,6 +358,11 @@ func addGroupConclusion(d *doc.Document, rec *record.Record, ranked []ratedCase)
 	}
 	ch := choose(rec, ranked)
 	where := cmp.Or(withVariant(ch.winner.group.Variant), " with the default settings")
+	if ch.tooFewRepeats() {
+		d.Addf(doc.Finding, "With under %d repeats, the %d configurations cannot be ranked.", record.MinRepeats, len(ranked))
+		d.Addf(doc.Finding, "%s%s, %s %s.", strings.ToUpper(where[1:2]), where[2:], subjectOf(ch.winner.Case), doc.List(rateClauses(ch.winner.Case)))
+		return
+	}
 	verb := "is"
 	if len(ch.tied) > 0 {
 		verb = "seems"

@@ -194,10 +194,53 @@ func TestASweepNamesItsGainsAndItsDoubt(t *testing.T) {
 	rec := sweep(185, 150, 100)
 	rec.Cases[5].Phases[0].Observations[0].Seconds *= 2
 	says(t, Run(rec, Options{}),
-		"HDF5 shows no clear cost of over 10% with transfers of 4 KiB to 64 KiB.",
 		"HDF5 is 85% faster than POSIX when writing with 4 KiB transfers, and 50% faster when writing with 16 KiB transfers.",
-		"Writing with 64 KiB transfers may be up to 50% slower than POSIX; more repeats would tell.",
+		"HDF5 shows no clear cost of over 10% with transfers of 4 KiB to 64 KiB.",
+		"Writing with 64 KiB transfers is too noisy to tell: it is between 50% slower and 0% faster than POSIX.",
 		"Where HDF5 gains most, in writing with 4 KiB transfers, it moves 2.0 MiB in 8 system calls, "+
 			"against POSIX's 2.0 MiB in 8 calls. Those counts do not explain the gain.",
 		"The configurations side by side", "4 KiB transfers|posix|write|100|10.0 ms|1.0 MiB|2.0 MiB|1.0 MiB")
+}
+
+func TestTheTableGivesTheLatencyThatARequirementJudges(t *testing.T) {
+	p := read(100)
+	p.BoxBytes = 4096
+	for repeat, p99 := range []float64{0.002, 0.002, 0.002, 0.002, 0.002, 0.5} {
+		p.Tallies = append(p.Tallies, record.Tally{Repeat: repeat, P50: 0.001, P99: p99, P999: 2 * p99})
+	}
+	says(t, Run(presenttest.Run(presenttest.Plain("posix", p)), Options{}), "read|posix|100|400|392-408|1.00 ms|2.00 ms|4.00 ms")
+}
+
+func TestTransfersOnOneAxisAreNamedByBytesAndOrder(t *testing.T) {
+	rec := sweep(100, 50)
+	for i := range rec.Cases {
+		c := &rec.Cases[i]
+		c.Shape = record.Extents{1 << 20}
+		c.Phases[0].Pattern, c.Phases[0].BoxBytes = []string{"4096", "4096 walk=shuffle"}[i/2], 4096
+	}
+	report := Run(rec, Options{})
+	says(t, report, "At worst, HDF5 is 50% slower than POSIX, when doing 4 KiB random writes.",
+		"Contiguous; 4 KiB writes", "Contiguous; 4 KiB random writes (each place once)")
+	omits(t, report, "4096")
+}
+
+func TestTooFewRepeatsGiveNoAdviceAndATimeThatMatchesItsRate(t *testing.T) {
+	rec := sweep(100, 50)
+	rec.Cases = append(rec.Cases, presenttest.HDF5("stdio", 0, rec.Cases[1].Phases[0]))
+	for _, c := range rec.Cases {
+		p := &c.Phases[0]
+		p.Observations = p.Observations[:2]
+		p.Observations[0].Seconds, p.Observations[1].Seconds = 1.0/20, 1.0/180
+	}
+	report := Run(rec, Options{})
+	says(t, report, "With under 6 repeats, the 2 configurations cannot be ranked.",
+		"There are too few repeats to choose among HDF5's drivers.", "4 KiB transfers|posix|write|100|10.0 ms|1.0 MiB|2.0 MiB|1.0 MiB")
+	omits(t, report, "Use HDF5")
+	omits(t, report, "fastest")
+}
+
+func TestAnInterruptedSearchDoesNotClaimThatNothingHelps(t *testing.T) {
+	rec := presenttest.Pair()
+	rec.Section, rec.Complete = &record.Run{Why: true}, false
+	says(t, Run(rec, Options{}), "`--why` was cut short before it could tell whether any setting helps.")
 }

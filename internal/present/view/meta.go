@@ -22,10 +22,11 @@ func Meta(rec *record.Record, _ Options) doc.Document {
 		verified = strings.Replace(verified, "data", "items", 1)
 	}
 	d.Addf(doc.Text, "Median of %s; %s", completedRepeats(rec), verified)
+	addMetaWorkers(&d, rec)
 	addNotes(&d, rec)
 	rates := d.AddTable("Operations a second", 1, append([]string{""}, record.MetadataOps...)...)
 	var spreads [][]string
-	for i, name := range MetaNames(rec) {
+	for i, name := range rec.MetaNames() {
 		medians, intervals := []string{name}, []string{name}
 		for phase := 0; rec.Cases[i].Phase(phase) != nil; phase++ {
 			rate := rec.Cases[i].Phases[phase].Summary().Rate
@@ -48,15 +49,15 @@ func Meta(rec *record.Record, _ Options) doc.Document {
 	return d
 }
 
-// MetaNames returns what to call each case.
-func MetaNames(rec *record.Record) []string {
-	names := rec.Variants()
-	for i, c := range rec.Cases {
-		if !strings.HasPrefix(names[i], c.Label) {
-			names[i] = strings.TrimSuffix(c.Label+", "+names[i], ", ")
-		}
+// addMetaWorkers says how many workers there were, if any case had several.
+func addMetaWorkers(d *doc.Document, rec *record.Record) {
+	var counts []string
+	for _, c := range rec.Cases {
+		counts = appendOnce(counts, fmt.Sprint(c.Workers))
 	}
-	return names
+	if slices.ContainsFunc(rec.Cases, func(c record.Case) bool { return c.Workers > 1 }) {
+		d.Addf(doc.Text, "Measured with %s workers; each rate is the total of all workers.", doc.List(counts))
+	}
 }
 
 // addSyncNotes says what was synced, and how much of the time to create that took.
@@ -68,7 +69,7 @@ func addSyncNotes(d *doc.Document, rec *record.Record) {
 	d.Add(doc.Item, "The times to create and to remove include an fsync, at the end, of each file written and of any folder of files. "+
 		"mdtest does not sync by default; to compare with it, give `--no-sync`.")
 	var shares []string
-	for i, name := range MetaNames(rec) {
+	for i, name := range rec.MetaNames() {
 		if p := rec.Cases[i].Phase(0); p != nil && syncShare(p) > 0 {
 			shares = append(shares, fmt.Sprintf("%s (%s)", percent(syncShare(p)), name))
 		}
@@ -91,7 +92,7 @@ func syncShare(p *record.Phase) float64 {
 
 // addMetaBreakdown adds the time of each operation. Listing is not timed name by name, and so has no latencies.
 func addMetaBreakdown(d *doc.Document, rec *record.Record) {
-	for i, name := range MetaNames(rec) {
+	for i, name := range rec.MetaNames() {
 		c := &rec.Cases[i]
 		if c.Phase(0) == nil {
 			continue
@@ -101,12 +102,13 @@ func addMetaBreakdown(d *doc.Document, rec *record.Record) {
 		for phase := 0; c.Phase(phase) != nil; phase++ {
 			p := c.Phase(phase)
 			s := p.Summary()
-			row := []string{p.Op, units.Seconds(record.Median(s.Seconds)), "-", "-", "-", "-", "-",
+			row := []string{p.Op, units.Seconds(timeAtMedianRate(p)), "-", "-", "-", "-", "-",
 				units.Seconds(s.UserSeconds), units.Seconds(s.SystemSeconds)}
 			if share := syncShare(p); share > 0 {
 				row[2] = percent(share)
 			}
-			for k, seconds := range []float64{s.Latency.Median, s.Latency.P99, s.Latency.P999, s.Latency.Max} {
+			q := latencies(p)
+			for k, seconds := range []float64{q.Median, q.P99, q.P999, q.Max} {
 				if seconds > 0 {
 					row[3+k] = units.Seconds(seconds)
 				}
@@ -195,7 +197,7 @@ func fastestOfKind(rec *record.Record, kind string) (best *record.Case) {
 
 // metaRates returns a headline for a result that lacks one of the two kinds which metaConclusions compares.
 func metaRates(rec *record.Record) string {
-	for i, name := range MetaNames(rec) {
+	for i, name := range rec.MetaNames() {
 		if p := rec.Cases[i].Phase(0); p != nil {
 			return fmt.Sprintf("This file system creates %s items a second (%s).", units.Grouped(p.Summary().Rate.Median), name)
 		}

@@ -60,6 +60,10 @@ func addNextRun(d *doc.Document, rec *record.Record) {
 	}
 	aim, added := doc.List(aims), strings.Join(flags, " ")
 	d.Add(doc.Heading, "Next")
+	if strings.HasPrefix(added, "--transfer") && hasFlag(rec, "transfer") {
+		d.Addf(doc.Text, "To %s, run again with `%s` in place of your `--transfer`.", aim, added)
+		return
+	}
 	// The same command would replace the files that it saved, and not every flag goes together with the new ones.
 	if rec.CommandLine == "" || hasFlag(rec, "out", "keep", "precision") {
 		d.Addf(doc.Text, "To %s, run again with `%s`.", aim, added)

@@ -10,6 +10,7 @@ import (
 	"github.com/h5gauge/h5gauge/internal/present/doc"
 	"github.com/h5gauge/h5gauge/internal/record"
 	"github.com/h5gauge/h5gauge/internal/record/describe"
+	"github.com/h5gauge/h5gauge/plan"
 )
 
 // smallTransfer is the largest transfer for which the report adds IOPS and latencies.
@@ -27,7 +28,7 @@ func addSmallTransfers(d *doc.Document, g record.Group) {
 			if p == nil || !hasSmallTransfers(p) {
 				continue
 			}
-			all := p.Summary().Latency
+			all := latencies(p)
 			rows = append(rows, callRow(phaseName(c, phase), g.Name(c), p.Samples(""), all.Median, all.P99, all.P999))
 			if !p.Mixed() {
 				continue
@@ -42,6 +43,29 @@ func addSmallTransfers(d *doc.Document, g record.Group) {
 		d.AddTable("", 2, "I/O", "back end", "MiB/s", "IOPS", "95% interval\nIOPS",
 			"latency\np50", "latency\np99", "latency\np99.9").Rows = rows
 	}
+}
+
+// latencies returns the median over the repeats of each percentile, which is what a suite's requirement judges. A
+// result that kept none for each repeat has those of all its transfers together.
+func latencies(p *record.Phase) record.Quantiles {
+	q := p.Summary().Latency
+	if s := p.Samples(""); len(s.P99) > 0 {
+		q.Median, q.P99, q.P999 = record.Median(s.P50), record.Median(s.P99), record.Median(s.P999)
+	}
+	return q
+}
+
+// timeAtMedianRate returns the seconds that a repeat's work takes at the median rate. With an even number of repeats,
+// the median of the times would disagree with that rate.
+func timeAtMedianRate(p *record.Phase) float64 {
+	s := p.Summary()
+	switch {
+	case s.Rate.Median == 0:
+		return record.Median(s.Seconds)
+	case p.CountsOperations():
+		return float64(s.Transfers) / s.Rate.Median
+	}
+	return float64(s.Bytes) / units.MiB / s.Rate.Median
 }
 
 // callRow returns a row of the table of small transfers. The latencies are in seconds.
@@ -166,6 +190,11 @@ func ratesCaption(rec *record.Record, g record.Group, phases []record.Phase) str
 		if i+1 < len(phases) && phases[i+1].Pattern == p.Pattern && phases[i+1].BoxBytes == p.BoxBytes {
 			continue
 		}
+		if name := first.SizeAndOrder(i); name != "" {
+			parts = append(parts, name+" "+strings.Join(ops, "s and ")+"s"+howMany(p.Pattern))
+			ops = nil
+			continue
+		}
 		covers := fmt.Sprintf("%s ('%s')", sizeInWords(p.BoxBytes), p.Pattern)
 		// On a grid, a pattern is about a worker's block and not about the whole dataset.
 		if words := describe.Each(dataset, p.Pattern); words != "" && (first.Grid == nil || first.Workers == 1) {
@@ -175,6 +204,20 @@ func ratesCaption(rec *record.Record, g record.Group, phases []record.Phase) str
 		ops = nil
 	}
 	return strings.Join(parts, "; ")
+}
+
+// howMany returns what a pattern says beyond the size and order of its transfers, as the end of a phrase.
+func howMany(pattern string) string {
+	p, err := plan.Parse(pattern)
+	switch {
+	case err != nil:
+		return ""
+	case p.Count > 0:
+		return " (" + units.Count(p.Count) + " of them)"
+	case p.Walk == plan.Shuffle:
+		return " (each place once)"
+	}
+	return ""
 }
 
 // allWarm reports whether every case that measured a phase found the page cache warm.
@@ -205,7 +248,7 @@ func addCosts(d *doc.Document, rec *record.Record, groups []record.Group) {
 			backend, file := c.Name(), units.Bytes(c.FileBytes)
 			for i := 0; c.Phase(i) != nil; i++ {
 				s := c.Phases[i].Summary()
-				table.Add(choice, backend, phaseName(c, i), units.Grouped(s.Rate.Median), units.Seconds(record.Median(s.Seconds)),
+				table.Add(choice, backend, phaseName(c, i), units.Grouped(s.Rate.Median), units.Seconds(timeAtMedianRate(c.Phase(i))),
 					units.Bytes(s.Bytes), units.Bytes(s.OS.ReadBytes+s.OS.WrittenBytes), file)
 				choice, backend, file = "", "", ""
 			}

@@ -62,6 +62,15 @@ func whichPattern(c *record.Case, index int) string {
 	if phaseNumber(c, index) == 0 {
 		return ""
 	}
+	name := c.SizeAndOrder(index)
+	for i, p := range c.Phases {
+		if i != index && p.Op == c.Phases[index].Op && c.SizeAndOrder(i) == name {
+			name = ""
+		}
+	}
+	if name != "" {
+		return " (" + name + ")"
+	}
 	return " '" + c.Phases[index].Pattern + "'"
 }
 
