@@ -69,7 +69,7 @@ func (r resolver) noteSize(flag, value string, bytes int64, t storage.Type, form
 		return
 	}
 	r.job.note(fmt.Sprintf("For --%s %s, %s is %s of %s, %s.", flag, quote.Word(value),
-		units.Bytes(bytes), units.Plural(bytes/int64(t.Size), "element"), t, form))
+		units.Bytes(bytes), units.Plural(bytes/t.Size, "element"), t, form))
 }
 
 // An extentsParser is plan.ParseShape or plan.ParseChunk.

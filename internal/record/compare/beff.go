@@ -22,7 +22,6 @@ func (c *Comparison) pairBeff(before, after *record.Record) error {
 		return fmt.Errorf("one figure is for %s and the other for %s; compare like with like", a.Subject, b.Subject)
 	}
 	if a.Lmax != b.Lmax {
-		//nolint:staticcheck // Lmax is a name
 		return fmt.Errorf("the largest size (Lmax) is %s in the old result and %s in the new, and the figure depends on it; "+
 			"measure both with --max-size %s", units.Size(a.Lmax), units.Size(b.Lmax), units.Size(min(a.Lmax, b.Lmax)))
 	}
