@@ -116,7 +116,21 @@ func (o *outcome) says(texts ...string) *outcome {
 
 func (o *outcome) fitsTheTerminal() *outcome {
 	o.w.Helper()
-	for line := range strings.Lines(o.stdout.String()) {
+	return o.fits(o.stdout.String())
+}
+
+var fixToPaste = regexp.MustCompile(`(?s)\nThe fix to paste.*?(\nWith one file in place of many|$)`)
+
+// fitsButForTheFix is fitsTheTerminal for a search of tune. It leaves out the fix, whose lines are not wrapped and
+// depend on which candidates won.
+func (o *outcome) fitsButForTheFix() *outcome {
+	o.w.Helper()
+	return o.fits(fixToPaste.ReplaceAllString(o.stdout.String(), "$1"))
+}
+
+func (o *outcome) fits(text string) *outcome {
+	o.w.Helper()
+	for line := range strings.Lines(text) {
 		if len(line) > 101 && !strings.Contains(line, o.w.dir) || strings.Contains(line, "\x1b") {
 			o.w.Errorf("%s\nprints a line that is too wide or has an escape: %q", o.line, line)
 		}

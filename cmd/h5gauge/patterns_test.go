@@ -53,7 +53,8 @@ func TestEachFilterIsACase(t *testing.T) {
 	if strings.Join(got, "; ") != want {
 		t.Errorf("the cases are %q, want %s", got, want)
 	}
-	w.run(0, line+"--backend posix,sec2 --no-save").says("posix (uncompressed)", "filter gzip:1", "filter gzip:9")
+	w.run(0, line+"--backend posix,sec2 --no-save").
+		says("posix (uncompressed)", "; gzip:1; each write", "; gzip:9; each write", "gzip:1 sec2", "gzip:9 sec2")
 	w.run(0, line+"--backend posix --no-save").says("posix (uncompressed)", "posix cannot apply filters")
 	w.run(0, line+"--backend posix,sec2 --shared --workers 2 --no-save").
 		says("no comparison with POSIX for sec2", "cannot share")

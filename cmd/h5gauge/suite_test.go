@@ -38,6 +38,7 @@ count = 10
 
 [[job]]
 name = "small"
+repeat = 6
 backend = ["posix", "sec2"]
 read = ["4KiB walk=random"]
 update = "4KiB reads=50%"
@@ -96,7 +97,7 @@ func TestASuiteGoesOnAfterAFailureAndTellsItsVerdict(t *testing.T) {
 	w := newWorkplace(t)
 	const head = "[defaults]\nshape = '64KiB'\nbackend = 'posix'\n"
 	const unknown = "[[job]]\nrepeat = 2\nrequire = 'read.iops > 0'\n[[job]]\n"
-	w.suite("fail.toml", head+"[[job]]\nshape = '100TiB'\n[[job]]\nrequire = 'write.p50 <= 1ns'\n"+unknown)
+	w.suite("fail.toml", head+"[[job]]\nshape = '100TiB'\n[[job]]\nrepeat = 6\nrequire = 'write.p50 <= 1ns'\n"+unknown)
 	s := decode[suiteResult](w, w.run(1, "h5gauge suite fail.toml --json --no-save").says("failed: job 1; job 2").stdout.Bytes())
 	if s.statuses() != "fail fail unknown pass" || !strings.Contains(s.Jobs[0].Reason, "scratch space") {
 		t.Errorf("the jobs are %+v", s.Jobs)

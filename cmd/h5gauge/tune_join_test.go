@@ -39,7 +39,7 @@ for i in range(40):
     ` + c.write)
 			program := w.script("series.py", seriesReader)
 			_, traced := w.trace(0, "-- "+program+" day*.nc")
-			o := w.run(0, "h5gauge tune --trace t.h5 --budget 2s --out advice.json").fitsTheTerminal()
+			o := w.run(0, "h5gauge tune --trace t.h5 --budget 2s --out advice.json").fitsButForTheFix()
 			join := decode[struct{ Join record.Join }](w, w.read("advice.json")).Join
 			if join.Advised() != (c.flags != "") || !slices.Equal(join.Shape, c.shape) {
 				t.Fatalf("%+v\n%s", join, &o.stdout)

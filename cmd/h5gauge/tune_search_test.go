@@ -23,7 +23,7 @@ func TestTuneDesignsADatasetThatHasNoFile(t *testing.T) {
 func TestTuneTriesOtherFiltersWhereTheFilterTakesTheTime(t *testing.T) {
 	w := newWorkplace(t)
 	w.python(`h5py.File('d.h5', 'w').create_dataset('d', data=280 + np.random.rand(4, 128, 128).astype('f4'), chunks=(1, 128, 128), compression=9)`)
-	out := w.run(0, "h5gauge tune d.h5 --write 1,:,: --no-sync --budget 2s --out t.json").fitsTheTerminal().says("Each choice of filters")
+	out := w.run(0, "h5gauge tune d.h5 --write 1,:,: --no-sync --budget 2s --out t.json").fitsButForTheFix().says("Each choice of filters")
 	got := decode[tuning](w, w.read("t.json")).Candidates
 	smaller := func(c record.Candidate) bool {
 		return c.Filters.String() == "shuffle,gzip:1" && c.FileBytes < got[0].FileBytes

@@ -2,6 +2,8 @@ package main
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -51,7 +53,7 @@ func TestTuneKeepsItsLimits(t *testing.T) {
 	line := "h5gauge tune cases.h5:maps --read ':,1,1 walk=random count=5' --read '1,:,: count=5 weight=2' " +
 		"--filter gzip:1 --filter shuffle,gzip:1 --filter none " +
 		"--dir small --max-scratch 8M --max-cache 2M --max-growth 10% --budget 8s --out t.json" + oldCache
-	out := w.run(0, w.onSmallDisk("9M", line)).fitsTheTerminal().says("chunks=True", "Each pattern", "Each choice of filters")
+	out := w.run(0, w.onSmallDisk("9M", line)).fitsButForTheFix().says("chunks=True", "Each pattern", "Each choice of filters")
 	got := decode[tuning](w, w.read("t.json"))
 
 	if got.Advice[record.Rechunk] == nil {
@@ -81,6 +83,16 @@ func TestTuneKeepsItsLimits(t *testing.T) {
 	i := slices.IndexFunc(got.Candidates, func(c record.Candidate) bool { return c.Role == record.H5py })
 	w.python("print(h5py.File('auto.h5', 'w').create_dataset('d', (200, 90, 180), 'f4', chunks=True).chunks)").
 		says(strings.ReplaceAll(got.Candidates[i].Chunk.String(), ",", ", "))
+}
+
+func TestTheFixOfASavedSearchFitsTheTerminal(t *testing.T) {
+	w := newWorkplace(t)
+	for _, name := range []string{"tune", "tune-filters", "tune-trace"} {
+		saved, err := filepath.Abs(filepath.Join("testdata", "format2", name+".h5.gz"))
+		w.must(err)
+		w.must(os.WriteFile(filepath.Join(w.dir, name+".h5"), w.unzip(saved), 0o666))
+		w.run(0, "h5gauge report "+name+".h5").fitsTheTerminal().says("The fix to paste")
+	}
 }
 
 func TestTuneNamesACauseInTheProgram(t *testing.T) {

@@ -1,15 +1,20 @@
 package main
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 )
 
-// withTimes saves a result of posix and sec2 in which the writes and reads of each took so many seconds.
+// withTimes saves a result of posix and sec2 in which the writes and reads of each took so many seconds, on a host
+// that nothing disturbed.
 func (w workplace) withTimes(name, posix, sec2 string) {
 	w.Helper()
 	w.run(0, "h5gauge run --repeat 6 --shape 1MiB --backend posix,sec2 --page-cache warm --no-sync --out "+name)
-	w.python("h5py.File('" + name + "', 'a')['observations/seconds'][:] = 2 * (" + posix + ") + 2 * (" + sec2 + ")")
+	w.python(fmt.Sprintf(`with h5py.File(%q, 'a') as f:
+    f['observations/seconds'][:] = 2 * (%s) + 2 * (%s)
+    for name, column in f['observations'].items():
+        if name.startswith('conditions_'): column[:] = 0`, name, posix, sec2))
 }
 
 func TestHeadlineTableAndPageShareTheVerdict(t *testing.T) {
