@@ -156,8 +156,8 @@ func (s *snippet) addLayout() {
 	}
 	s.addLayoutCode(f)
 	if both := s.rec.Candidate(record.RechunkAndCache); both != nil && both != c {
-		s.say("If the program can also set a cache of %s, chunk %s with filters %s is %s.",
-			CacheSize(f.subject, both), both.Chunk, both.Filters, s.speedup(both))
+		s.say("If the program can also set a cache of %s,", CacheSize(f.subject, both))
+		s.say("chunk %s with filters %s is %s.", both.Chunk, both.Filters, s.speedup(both))
 	}
 }
 
