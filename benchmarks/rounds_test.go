@@ -120,7 +120,7 @@ func (c comparison) atLeast(b *testing.B, lowest float64) peerRatios {
 	return ratios
 }
 
-// lasting returns the size, a multiple of unit, at which the fastest of a tool's rates a second takes so long.
+// lasting returns the size, a multiple of unit, that takes the given seconds at the highest of the rates.
 // It has a margin for a probe that was slow.
 func lasting(seconds float64, rates []float64, unit int) int {
 	return int(math.Ceil(1.1*seconds*slices.Max(rates)/float64(unit))) * unit

@@ -22,7 +22,7 @@ import (
 // ISA-L can take those and leave the rest to libdeflate. Where bytes repeat only by chance, as in a detector's counts,
 // Huffman codes alone are both faster and smaller than a search for matches.
 type Deflater struct {
-	unsearched int  // of ISA-L's planes, the first so many get Huffman codes alone
+	unsearched int  // the number of leading planes that get Huffman codes and no search for matches
 	isalLevel  int  // 0 if ISA-L is not used
 	isalPlanes int  // the planes that ISA-L takes; 0 for all
 	shortcuts  bool // of those, noise is stored as it is, and a plane of one value is not compressed each time
