@@ -6,7 +6,7 @@ import (
 	"testing"
 )
 
-// withTimes saves a result of posix and sec2 in which the writes and reads of each took so many seconds, on a host
+// withTimes saves a result of posix and sec2 in which the writes and reads of each took the given seconds, on a host
 // that nothing disturbed.
 func (w workplace) withTimes(name, posix, sec2 string) {
 	w.Helper()

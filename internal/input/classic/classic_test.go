@@ -36,7 +36,7 @@ type sketched struct {
 
 const valuesBegin = 512
 
-// encode returns the header, and then the values. Every vsize is that of a variable of more than 4 GiB.
+// encode returns the header, and then the values. Each vsize field says that its variable has more than 4 GiB.
 func (s sketch) encode(values string) []byte {
 	file := []byte{'C', 'D', 'F', byte(s.variant)}
 	number := func(n int64, wide bool) {

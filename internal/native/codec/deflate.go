@@ -144,7 +144,7 @@ func (c *Coder) libdeflate(level int) *C.struct_libdeflate_compressor {
 const (
 	// A smaller plane does not pay for Huffman codes of its own.
 	minPlaneBytes = 256
-	// streamStart is zlib's header, and that of a stored block of one byte, which is the history that ISA-L needs.
+	// streamStart is zlib's header and the header of a one-byte stored block. ISA-L needs that byte as its history.
 	streamStart  = "\x78\x01" + "\x00\x01\x00\xfe\xff"
 	adler32Bytes = 4
 )

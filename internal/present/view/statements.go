@@ -21,7 +21,7 @@ func statementCell(c record.Contrast) string {
 }
 
 // pairedCell is statementCell for the median of ratios between paired repeats. Without an interval it gives no ratio,
-// since that of a few noisy pairs can contradict the rates beside it.
+// since a ratio from a few noisy pairs can contradict the rates beside it.
 func pairedCell(c record.Contrast) string {
 	if c.Low == nil {
 		return "too few repeats"

@@ -18,7 +18,7 @@ type Options struct {
 	Full      bool     // every section of beff's report
 	Emit      []string // the forms of tune's fix; if any, only the fix is standard output
 	Result    string   // the file in which the record is saved, for suggested commands to name; may be empty
-	InSuite   bool     // the report is that of a job, and so suggests no command
+	InSuite   bool     // the report is for a suite's job, which suggests no next command
 	Applying  bool     // the advised rewrite is about to be done
 	ApplyTo   string   // the file or folder that --apply writes
 }
