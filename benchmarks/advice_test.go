@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/h5gauge/h5gauge/internal/present/output"
 	"github.com/h5gauge/h5gauge/internal/record"
 )
 
@@ -84,11 +85,15 @@ func (w workload) execute(b *testing.B, dir, line string) execution {
 	return execute(b, dir, h5gauge(line+" --json --no-save "+w.dataset, w.reads...)...)
 }
 
-// tune returns the flags of the advised layout, and of h5py's.
+// tune returns the flags of the advice that the report gives first, and of h5py's chunk.
 func (w workload) tune(b *testing.B, dir string) (advised, h5py string) {
-	tuned := decode[struct{ Candidates []record.Candidate }](b, w.execute(b, dir, "tune --chunk "+w.current))
-	rec := record.Record{Section: &record.Tuning{Candidates: tuned.Candidates}}
-	advice := cmp.Or(rec.Candidate(record.Rechunk), rec.Candidate(record.NoRewrite))
+	execute(b, dir, h5gauge("tune --out tuned.h5 --chunk "+w.current+" "+w.dataset, w.reads...)...)
+	rec, err := output.Load(filepath.Join(dir, "tuned.h5"))
+	must(b, err)
+	advice := rec.Candidate(record.Rechunk)
+	if rec.CacheLeads() {
+		advice = rec.Candidate(record.NoRewrite)
+	}
 	if advice == nil {
 		b.Fatal("tune gives no advice")
 	}

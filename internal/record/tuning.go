@@ -1,6 +1,7 @@
 package record
 
 import (
+	"cmp"
 	"errors"
 	"math"
 	"slices"
@@ -138,6 +139,22 @@ func (r *Record) Candidate(role string) *Candidate {
 		return nil
 	}
 	return &tuning.Candidates[i]
+}
+
+// WorthRewriting is the speed-up over the best cache from which a rewrite is the better answer.
+const WorthRewriting = 1.1
+
+// CacheLeads reports whether the advice that needs no rewrite is the better answer, and so is given first.
+func (r *Record) CacheLeads() bool {
+	cache := r.Candidate(NoRewrite)
+	layout := cmp.Or(r.Candidate(Rechunk), r.Candidate(RechunkAndCache))
+	if cache == nil || layout == nil {
+		return cache != nil
+	}
+	if cache.Program > 0 && layout.Program > 0 {
+		return layout.Program < WorthRewriting*cache.Program
+	}
+	return len(layout.Trials) > 0 && r.Speedup(layout, cache).Median < WorthRewriting
 }
 
 // Compresses reports whether the candidate has a filter that makes its chunks smaller.

@@ -117,9 +117,6 @@ type advicePart struct {
 	rejections []record.Rejection
 }
 
-// worthRewriting is the speed-up over the best cache from which a rewrite is the better answer.
-const worthRewriting = 1.1
-
 // adviceParts returns the advice with a rewrite and that without, the better one first, and then any advice that
 // changes both layout and cache.
 func adviceParts(rec *record.Record, current *record.Candidate) []advicePart {
@@ -145,7 +142,7 @@ func adviceParts(rec *record.Record, current *record.Candidate) []advicePart {
 		{change, layoutAdvice(rec, rechunk, current), rechunk, layouts},
 		{"With no rewrite", cacheAdvice(rec, quick, current), quick, caches},
 	}
-	if rechunk == nil || quick != nil && rec.Speedup(rechunk, quick).Median < worthRewriting {
+	if rechunk == nil || rec.CacheLeads() {
 		slices.Reverse(parts)
 	}
 	both := rec.Candidate(record.RechunkAndCache)

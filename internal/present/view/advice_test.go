@@ -41,6 +41,13 @@ func TestTheCacheComesFirstUnlessARewriteAddsMuch(t *testing.T) {
 	rec.Candidate(record.Rechunk).Trials[0].Scale = 4.8 // 4% faster than the cache
 	findings := adviceParts(rec, rec.Candidate(record.Current))
 	equal(t, findings[0].text, withCache)
+	equal(t, TuneHeadline(rec), "With no rewrite, a chunk cache of 1.0 MiB makes these reads 2.0x as fast. "+
+		"Rewriting with chunk 1,1024 makes these reads 2.1x as fast.")
+
+	rec.Candidate(record.Rechunk).Program = 1.2
+	rec.Candidate(record.NoRewrite).Program = 1.5
+	equal(t, TuneHeadline(rec), "With no rewrite, a chunk cache of 1.0 MiB would make the program about 1.5x as fast. "+
+		"Rewriting with chunk 1,1024 would make the program about 1.2x as fast.")
 }
 
 func TestTuneWithLessAdvice(t *testing.T) {

@@ -54,6 +54,10 @@ func programGains(rec *record.Record) (gains []string) {
 			change = describeChange(parts[0], c)
 		}
 		gains = append(gains, fmt.Sprintf("%s would make the program about %s as fast.", change, units.Times(c.Program)))
+		if kind.role == record.NoRewrite && parts[0].CacheLeads() {
+			last := len(gains) - 1
+			gains = slices.Concat(gains[last:], gains[:last])
+		}
 	}
 	return gains
 }

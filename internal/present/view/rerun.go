@@ -70,7 +70,7 @@ func rerunAdvice(t *record.Tuning) (advice []*record.Rerun) {
 			advice = append(advice, r)
 		}
 	}
-	if len(advice) == 2 && advice[0].Gain(&t.Reruns[0]).Median < worthRewriting*advice[1].Gain(&t.Reruns[0]).Median {
+	if len(advice) == 2 && advice[0].Gain(&t.Reruns[0]).Median < record.WorthRewriting*advice[1].Gain(&t.Reruns[0]).Median {
 		slices.Reverse(advice)
 	}
 	return advice

@@ -58,12 +58,18 @@ func datasetSentences(rec *record.Record) (texts []string) {
 		}
 		texts = append(texts, fmt.Sprintf("%s makes %s %s as fast.", describeChange(rec, c), theseAccesses(rec), gain))
 	}
+	if rec.CacheLeads() {
+		slices.Reverse(texts)
+	}
 	return texts
 }
 
 // describeChange returns a piece of advice as the subject of a sentence.
 func describeChange(rec *record.Record, c *record.Candidate) string {
 	created := rec.Tuning().Created()
+	if c.Role == record.NoRewrite && c.KeepOpen && c.CacheBytes > 0 {
+		return fmt.Sprintf("Keeping the file open, with a chunk cache of %s,", units.Bytes(c.CacheBytes))
+	}
 	if c.Role == record.NoRewrite && created {
 		return capitalized(cacheChange(c))
 	}
