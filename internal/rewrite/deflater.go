@@ -34,13 +34,26 @@ type chooser struct {
 func (t *task) newChooser(
 	ctx context.Context, plan blocks.Plan, original *h5.Dataset, shift []int64, target *chunkStore,
 ) (*chooser, error) {
-	if !target.raw || len(codec.Deflaters(target.filters)) == 0 {
-		return nil, nil
-	}
 	began := time.Now()
+	c := t.emptyChooser(plan, target)
+	if c == nil || c.sample.Ahead == nil {
+		return c, nil
+	}
+	workers := newWorkerPool(plan.Threads, len(t.old.Shape))
+	defer workers.close()
+	err := t.readSample(ctx, workers, c, original, shift)
+	c.spent = time.Since(began)
+	return c, err
+}
+
+// emptyChooser is newChooser without reading anything.
+func (t *task) emptyChooser(plan blocks.Plan, target *chunkStore) *chooser {
+	if !target.raw || len(codec.Deflaters(target.filters)) == 0 {
+		return nil
+	}
 	sample := plan.Sample(t.sourceCell() != nil, t.plan.WrittenBytes())
 	if sample == nil {
-		return nil, nil
+		return nil
 	}
 	c := &chooser{
 		sample: sample, elementBytes: plan.ElementBytes, filters: target.filters, sizes: map[codec.Deflater][]float64{},
@@ -50,24 +63,46 @@ func (t *task) newChooser(
 		blocks.Repeat(array, t.old.Fill)
 		c.arrays = append(c.arrays, array)
 	}
-	if sample.Ahead == nil {
-		return c, nil
-	}
-	source, err := t.cellReader(original, sample.Source, shift)
+	return c
+}
+
+// readSample fills all of a chooser's arrays.
+func (t *task) readSample(ctx context.Context, workers workerPool, c *chooser, original *h5.Dataset, shift []int64) error {
+	source, err := t.cellReader(original, c.sample.Source, shift)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	workers := newWorkerPool(plan.Threads, len(t.old.Shape))
-	defer workers.close()
-	err = workers.each(ctx, sample.Ahead.Len(), source.workBytes(), func(w *worker, i int64) error {
-		chunk, err := source.read(w, sample.Ahead[i])
+	cells := c.sample.Cells()
+	return workers.each(ctx, cells.Len(), source.workBytes(), func(w *worker, i int64) error {
+		chunk, err := source.read(w, cells[i])
 		if err == nil {
-			sample.Put(c.arrays, sample.Ahead[i], chunk, w.box)
+			c.sample.Put(c.arrays, cells[i], chunk, w.box)
 		}
 		return err
 	})
-	c.spent = time.Since(began)
-	return c, err
+}
+
+// adoptRealChoice gives an excerpt's chooser the Deflater that the real rewrite gives most of the dataset, unless finding
+// that takes reading more than limitBytes. Where two compress alike, the excerpt's own sample may pick the slower one.
+func (t *task) adoptRealChoice(
+	ctx context.Context, excerpt *chooser, original *h5.Dataset, target *chunkStore, limitBytes int64,
+) error {
+	whole := t.emptyChooser(t.plan, target)
+	if excerpt == nil || whole == nil ||
+		whole.sample.Cells().Len()*whole.sample.Source.CellElements()*whole.elementBytes > limitBytes {
+		return nil
+	}
+	workers := newWorkerPool(t.plan.Threads, len(t.old.Shape))
+	defer workers.close()
+	if err := t.readSample(ctx, workers, whole, original, nil); err != nil {
+		return err
+	}
+	if err := whole.choose(ctx, workers, wholeBox(t.plan.Target.Shape)); err != nil {
+		return err
+	}
+	excerpt.chosen = slices.Repeat(whole.used(target)[:1], len(excerpt.arrays))
+	excerpt.spent += whole.spent
+	return nil
 }
 
 // take is called with each cell that the pipeline reads.

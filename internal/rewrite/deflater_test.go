@@ -93,6 +93,30 @@ func TestChunksAreSmallAndTheSameWithAnyThreadsAndMemory(t *testing.T) {
 	editFile(t, request.In, compareOutputs)
 }
 
+func TestAnEstimateUsesTheEncoderOfMostOfTheDataset(t *testing.T) {
+	dir := t.TempDir()
+	request := Request{
+		In: filepath.Join(dir, "in.h5"), Out: filepath.Join(dir, "out.h5"),
+		Changes: []Change{{Dataset: "/d", Chunk: []int64{32, 12, 12}, Refilter: true, Filters: shuffleAndGzip}},
+		Options: Options{Memory: Memory{MemoryBytes: units.GiB}, Threads: 1},
+	}
+	editFile(t, request.In, `
+t, y, x = np.indices((192, 48, 96), sparse=True)
+smooth = (280 + 10 * (np.sin(t / 290) + np.sin(y / 26) + np.sin(x / 51))).astype('f4')
+noisy = smooth + np.random.default_rng(1).standard_normal(smooth.shape, 'f4')
+f.create_dataset('d', data=np.where(t // 64 == 1, noisy, smooth), chunks=(1, 48, 96))`)
+	job, err := Prepare(t.Context(), request)
+	must(t, err)
+	defer job.Close()
+	estimate, err := job.Estimate(t.Context(), 1750*units.KiB) // The excerpt is the noisy third.
+	must(t, err)
+	result, err := job.Run(t.Context(), func(float64, string) {})
+	must(t, err)
+	if got, want := estimate.Datasets[0].Encoders, result.Datasets[0].Encoders[:1]; !slices.Equal(got, want) {
+		t.Errorf("the estimate uses %v, and the rewrite mostly %v", got, want)
+	}
+}
+
 func TestPlainZlibReadsWhatEveryDeflaterWrites(t *testing.T) {
 	const rowBytes = 40_000
 	choices := codec.Deflaters(shuffleAndGzip)

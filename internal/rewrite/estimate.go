@@ -90,6 +90,7 @@ type costPerByte struct{ converting, verifying, stored float64 }
 
 // Estimate predicts the Result, by rewriting an excerpt in memory. It leaves no file.
 func (j *Job) Estimate(ctx context.Context, excerptBytes int64) (Result, error) {
+	defer j.addIdleProcessor()()
 	converted := slices.DeleteFunc(slices.Clone(j.ordered), func(t *task) bool {
 		t.outBytes = t.stored.Bytes
 		return !t.inPipeline() || t.plan.Sources.Len() == 0
@@ -259,14 +260,17 @@ func (j *Job) sampleCost(ctx context.Context, t *task, bytes int64) (costPerByte
 	target, targetErr := newChunkStore(copied, about, plan.Target, t.old.Fill)
 	p := pipeline{Plan: plan, from: source, to: target, meter: &progressMeter{}}
 	p.HeldBlocks = 1 // so that reading and writing are timed apart
-	began := time.Now()
 	if err = cmp.Or(sourceErr, targetErr); err == nil {
 		p.chooser, err = t.newChooser(ctx, plan, original, box.Start, target)
 	}
 	if err == nil {
+		err = t.adoptRealChoice(ctx, p.chooser, original, target, 2*bytes)
+	}
+	began, chosenAhead := time.Now(), p.chooser.duration()
+	if err == nil {
 		err = p.run(ctx)
 	}
-	reading := time.Since(began) - p.writing - p.chooser.duration()
+	reading := time.Since(began) - p.writing - (p.chooser.duration() - chosenAhead)
 	t.deflaters = p.chooser.used(target)
 	if err := cmp.Or(err, copied.Close()); err != nil {
 		return costPerByte{}, err

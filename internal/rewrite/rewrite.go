@@ -192,8 +192,7 @@ func (j *Job) Run(ctx context.Context, progress func(done float64, doing string)
 	stop := j.watch(out, cancel, progress)
 	defer stop()
 
-	// Without an idle processor, Go's monitor thread wakes every 20 us to take one from a worker that is in a codec.
-	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(max(runtime.GOMAXPROCS(0), min(j.request.Threads, runtime.NumCPU())+1)))
+	defer j.addIdleProcessor()()
 
 	err = j.fill(ctx, out.Name(), out.written)
 	if err == nil {
@@ -213,6 +212,13 @@ func (j *Job) Run(ctx context.Context, progress func(done float64, doing string)
 	result.Verified = j.request.Verify && !lossy && len(j.links.Changed) == 0 && result.Altered == 0
 	result.Seconds = time.Since(j.began).Seconds()
 	return result, nil
+}
+
+// addIdleProcessor gives the runtime one processor more than the job has threads, until restore is called. Without an
+// idle one, Go's monitor thread wakes every 20 us to take a processor from a worker that is in a codec.
+func (j *Job) addIdleProcessor() (restore func()) {
+	before := runtime.GOMAXPROCS(max(runtime.GOMAXPROCS(0), min(j.request.Threads, runtime.NumCPU())+1))
+	return func() { runtime.GOMAXPROCS(before) }
 }
 
 // beforeVerifying lets a test damage the output.

@@ -85,8 +85,7 @@ func (p Plan) Sample(chunked bool, totalBytes int64) *Sample {
 	}
 	s.index(stored)
 	if !chunked || int64(len(s.arraysIn)) <= stored.Len()/aheadDivisor {
-		s.Ahead = slices.AppendSeq(Some{}, maps.Keys(s.arraysIn))
-		slices.Sort(s.Ahead)
+		s.Ahead = s.Cells()
 		return s
 	}
 
@@ -96,6 +95,13 @@ func (p Plan) Sample(chunked bool, totalBytes int64) *Sample {
 	s.fillFirstRegion(p)
 	s.index(stored)
 	return s
+}
+
+// Cells returns the cells of the Source that the sample takes anything from.
+func (s *Sample) Cells() Some {
+	cells := slices.AppendSeq(Some{}, maps.Keys(s.arraysIn))
+	slices.Sort(cells)
+	return cells
 }
 
 // ArrayBytes returns the size of each array.
