@@ -152,6 +152,7 @@ func BenchmarkRemedies(b *testing.B) {
 	dir := b.TempDir()
 	e := execute(b, dir, h5gauge("run --json --transfer 4K..16M --why --out cost.html")...)
 	atMost(b, e.elapsed.Seconds(), 180, "s")
+	b.Logf("the answer: %q", decode[struct{ Conclusions []struct{ Text string } }](b, e).Conclusions)
 	source, err := filepath.Abs("testdata/remedy.c")
 	must(b, err)
 	for _, c := range decode[answer](b, e).Cases {

@@ -53,9 +53,9 @@ var tuneCommand = command{
 func defineTune(out *console.Options) ([]flag, finisher) {
 	r := &app.Tune{Limits: tune.Limits{CacheBytes: 256 * units.MiB, Growth: 0.5}}
 	var rerun bool
-	filter := datasetSection.list("filter", "try the compression `FILTERS`, such as shuffle,gzip:4; with a file, none turns "+
-		"off the tests of other compression; a new dataset is tested both with and without, and its code uses the first "+
-		"given (default: the file's filters, unless they take much of the time)",
+	filter := datasetSection.list("filter", "try the compression `FILTERS`, such as shuffle,gzip:4, or the word none for no "+
+		"compression; the printed code for a new dataset uses the first that you give (default: the file's filters, and "+
+		"others if those are slow; for a new dataset, both gzip and no compression)",
 		onto(&r.Pipelines, storage.ParseFilters))
 	flags := slices.Concat(
 		questionFlags(&r.Question, out, filter),

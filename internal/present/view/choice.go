@@ -118,6 +118,13 @@ func chooseDriver(rec *record.Record, g record.Group) (choice, bool) {
 	return choose(rec, simplestFirst(rec, list)), true
 }
 
+// addBasis says how drivers were compared, if they had several phases.
+func (ch choice) addBasis(d *doc.Document) {
+	if len(ch.winner.Phases) > 1 {
+		d.Add(doc.Item, "Drivers are compared by the total time of all their writes and reads.")
+	}
+}
+
 // addDriverConclusion says which driver to use, if several were measured.
 func addDriverConclusion(d *doc.Document, rec *record.Record, groups []record.Group) {
 	var choices []choice
@@ -149,6 +156,7 @@ func addDriverConclusion(d *doc.Document, rec *record.Record, groups []record.Gr
 		}
 		d.Add(doc.Finding, text+".")
 		usual.addSlowest(d, rec, "driver")
+		usual.addBasis(d)
 		return
 	}
 	var exceptions []string
@@ -167,6 +175,7 @@ func addDriverConclusion(d *doc.Document, rec *record.Record, groups []record.Gr
 	for _, exception := range exceptions {
 		d.Add(doc.Item, strings.ToUpper(exception[:1])+exception[1:]+".")
 	}
+	usual.addBasis(d)
 }
 
 // comparesSetups reports whether the run asks how to set the library up: it ran under MPI, or varied a setting of a

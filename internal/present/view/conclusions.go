@@ -315,7 +315,7 @@ func addThreshold(d, doubts *doc.Document, rec *record.Record, costs []cost) {
 		d.Addf(doc.Finding, "%s costs under %s of POSIX's speed %s.", subject, percent(smallCost), where)
 		return
 	}
-	doubts.Addf(doc.Finding, "%s shows no clear cost of over %s %s.", subject, percent(smallCost), where)
+	doubts.Addf(doc.Finding, "%s seems to cost under %s %s, but noise allows more.", subject, percent(smallCost), where)
 	work := doubtful.work()
 	doubts.Addf(doc.Item, "%s is too noisy to tell: it is %s.", strings.ToUpper(work[:1])+work[1:], statementAgainst(doubtful.Contrast, "POSIX"))
 }

@@ -16,6 +16,8 @@ func TestARatioReadsAsAStatement(t *testing.T) {
 		"12% faster (5 to 20%)":          {1.05, 1.12, 1.2},
 		"the same (within 3%)":           {0.975, 0.99, 1.01},
 		"12% slower to 11% faster":       {0.88, 1, 1.11},
+		"as fast, or up to 13% faster":   {0.998, 1.05, 1.13},
+		"as fast, or up to 8% slower":    {0.92, 0.95, 1.001},
 		"2.3 times as fast (2.1 to 2.5)": {2.1, 2.3, 2.5},
 		"50 times as slow (40 to 100)":   {0.01, 0.02, 0.025},
 	} {
@@ -195,8 +197,8 @@ func TestASweepNamesItsGainsAndItsDoubt(t *testing.T) {
 	rec.Cases[5].Phases[0].Observations[0].Seconds *= 2
 	says(t, Run(rec, Options{}),
 		"HDF5 is 85% faster than POSIX when writing with 4 KiB transfers, and 50% faster when writing with 16 KiB transfers.",
-		"HDF5 shows no clear cost of over 10% with transfers of 4 KiB to 64 KiB.",
-		"Writing with 64 KiB transfers is too noisy to tell: it is between 50% slower and 0% faster than POSIX.",
+		"HDF5 seems to cost under 10% with transfers of 4 KiB to 64 KiB, but noise allows more.",
+		"Writing with 64 KiB transfers is too noisy to tell: it is as fast as POSIX, or up to 50% slower.",
 		"Where HDF5 gains most, in writing with 4 KiB transfers, it moves 2.0 MiB in 8 system calls, "+
 			"against POSIX's 2.0 MiB in 8 calls. Those counts do not explain the gain.",
 		"The configurations side by side", "4 KiB transfers|posix|write|100|10.0 ms|1.0 MiB|2.0 MiB|1.0 MiB")

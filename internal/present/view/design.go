@@ -24,12 +24,14 @@ func designReport(rec *record.Record) doc.Document {
 		d.Add(doc.Text, "The baseline is the chunk that h5py would choose (chunks=True).")
 	}
 	if c := rec.Candidate(record.Rechunk); c != nil && len(rec.Tuning().Patterns) > 1 {
-		d.Addf(doc.Item, "The chunk is a compromise between the patterns, within a chunk cache of %s. Smaller chunks waste "+
-			"less reading, but each adds overhead.", units.Bytes(c.CacheBytes))
+		d.Add(doc.Item, "The chunk is a compromise that gives the least total time for all the patterns. So set `count=` to "+
+			"the number of reads that you really expect.")
 		const cacheStep = 16
-		d.Addf(doc.Item, "Advice for a new dataset keeps the default cache, or the one that you give; --max-cache does not "+
-			"raise it. If your programs can set a larger one, try --chunk-cache %s.",
-			units.Size(cacheStep*max(c.CacheBytes, units.MiB)))
+		text := fmt.Sprintf("Only a chunk cache of %s was tested.", units.Bytes(c.CacheBytes))
+		if larger := cacheStep * max(c.CacheBytes, units.MiB); larger < s.Dataset().Bytes() {
+			text += fmt.Sprintf(" If your programs can set a larger one, run this again with --chunk-cache %s.", units.Size(larger))
+		}
+		d.Add(doc.Item, text)
 	}
 	d.Add(doc.Item, "The test values are synthetic, so yours may compress to another size, and at another speed.")
 	if other := rec.Candidate(record.Alternative); other != nil {

@@ -140,7 +140,7 @@ func addLosses(d *doc.Document, rec *record.Record) {
 	}
 	if len(rows) > 0 {
 		d.AddTable("Where HDF5 loses time against POSIX, as shares of the lost time", 2, "configuration", "I/O", "time\nlost",
-			"in the\nlibrary", "extra\nI/O", "same I/O\nrunning slower", "bytes moved\nvs POSIX").Rows = rows
+			"in the\nlibrary", "extra\nI/O", "in the kernel\nor device", "bytes moved\nvs POSIX").Rows = rows
 	}
 	const mostNamed = 3
 	for _, text := range twice[:min(len(twice), mostNamed)] {

@@ -73,8 +73,11 @@ func otherReadCaveats(rec *record.Record, c *record.Candidate) []string {
 	return lines
 }
 
-const tieForTheProgram = "For the whole program the fastest layouts are about equally fast (within 5%), " +
-	"so the one that slows other reads least was chosen."
+const tieForTheProgram = "Other chunks read faster in the tests, but by estimate they would add under 5% to the whole " +
+	"program's speed. " + keepsOtherReads
+
+// keepsOtherReads says how a tie between layouts was decided.
+const keepsOtherReads = "This one was chosen because it is best for programs that read the file in other ways."
 
 // passedOverForOtherReads reports whether a layout beat the advised one on the test files, and slows other reads more.
 // One that a limit ruled out, or that the program was run on, lost for another reason.

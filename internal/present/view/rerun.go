@@ -105,10 +105,9 @@ func addRerunAdvice(d *doc.Document, rec *record.Record, o Options) {
 	if slices.ContainsFunc(t.Reruns, func(r record.Rerun) bool {
 		return len(r.Layouts) > 0 && r.Excluded == "" && record.Median(r.Times()) < record.Median(won.Times())
 	}) {
-		d.Add(doc.Item, "For the whole program the fastest layouts are about equally fast, "+
-			"so the one that slows other reads least was chosen.")
+		d.Add(doc.Item, "Another layout made the program about as fast. "+keepsOtherReads)
 	} else if slices.ContainsFunc(rec.WithParts(), func(part *record.Record) bool { return passedOverForOtherReads(part, t.Reruns) }) {
-		d.Add(doc.Item, "Other chunks were faster on the test files. "+tieForTheProgram)
+		d.Add(doc.Item, tieForTheProgram)
 	}
 	files := "the file"
 	if n := len(rec.RewritableUses()); n > 1 {
@@ -226,7 +225,7 @@ func addRerunTimes(d *doc.Document, rec *record.Record) {
 	}
 }
 
-// addUntriedAdvice adds the advice of the trials that no run could try, since it needs the program to be edited.
+// addUntriedAdvice adds the advice of the trials that no run tried, for lack of time or since it needs the program to be edited.
 func addUntriedAdvice(d *doc.Document, part *record.Record) {
 	current := part.Candidate(record.Current)
 	for _, role := range record.AdviceRoles {
@@ -242,7 +241,7 @@ func addUntriedAdvice(d *doc.Document, part *record.Record) {
 			change += " and " + cacheChange(c)
 		}
 		d.Addf(doc.Item, "For %s, %s would make the program about %s as fast. "+
-			"That is an estimate, since it needs an edit of the program.",
+			"That is an estimate: the program was not run that way.",
 			part.Tuning().Subject.Name, change, units.Times(c.Program))
 		if role == record.NoRewrite && c.CacheBytes > current.CacheBytes {
 			d.Add(doc.Item, cacheHasRoom)

@@ -43,6 +43,8 @@ func statementAgainst(c record.Contrast, other string) string {
 	switch {
 	case c.Low == nil:
 		return "about " + difference(c.Ratio, other) + " (too few repeats to be sure)"
+	case c.Verdict == record.Unknown && (roundsToSame(*c.Low) || roundsToSame(*c.High)):
+		return oneSided(c, other)
 	case c.Verdict == record.Unknown && other == "":
 		return difference(*c.Low, "") + " to " + difference(*c.High, "")
 	case c.Verdict == record.Unknown:
@@ -64,6 +66,21 @@ func statementAgainst(c record.Contrast, other string) string {
 	return fmt.Sprintf("%s (%.0f to %.0f%%)", difference(c.Ratio, other), 100*math.Abs(near-1), 100*math.Abs(far-1))
 }
 
+// roundsToSame reports whether a ratio would be printed as 0% slower or faster.
+func roundsToSame(ratio float64) bool { return math.Abs(ratio-1) < 0.005 }
+
+// oneSided words an interval of which one end is no difference, as in "as fast, or up to 13% faster".
+func oneSided(c record.Contrast, other string) string {
+	far := *c.High
+	if roundsToSame(far) {
+		far = *c.Low
+	}
+	if other != "" {
+		other = " as " + other
+	}
+	return "as fast" + other + ", or up to " + difference(far, "")
+}
+
 // gist is statementAgainst for an answer. It leaves out the interval of a difference that is clear.
 func gist(c record.Contrast, other string) string {
 	switch {
@@ -71,7 +88,7 @@ func gist(c record.Contrast, other string) string {
 		return statementAgainst(c, other)
 	case c.Verdict == record.Same && other == "":
 		return strings.Replace(statement(c), "the same", "as fast", 1)
-	case c.Verdict == record.Unknown && other == "":
+	case c.Verdict == record.Unknown && other == "" && !roundsToSame(*c.Low) && !roundsToSame(*c.High):
 		return "between " + difference(*c.Low, "") + " and " + difference(*c.High, "")
 	case c.Verdict == record.Same, c.Verdict == record.Unknown:
 		return statementAgainst(c, other)

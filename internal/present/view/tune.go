@@ -218,7 +218,8 @@ func tuneLegend(rec *record.Record) string {
 	if isTraced(rec) && passedOverForOtherReads(rec, nil) {
 		text += " " + tieForTheProgram
 	} else if passedOverInTie(rec) {
-		text += " Of layouts within 5% of each other, the advised one suits other ways of reading best, or is smallest."
+		text += " A lead of under 5% is a tie. A tie goes to the layout that is best for reading whole slices and lines " +
+			"along each axis, and then to the smaller file."
 	}
 	if rec.Candidate(record.Screened) != nil {
 		text += " A brief test had fewer repeats, and is less sure."
