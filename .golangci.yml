@@ -20,6 +20,12 @@ linters:
           deny: *ours
           allow:
             - github.com/h5gauge/h5gauge/internal/base
+        remote:
+          files: ["${base-path}/internal/remote/**", "!$test"]
+          list-mode: lax
+          deny: *ours
+          allow:
+            - github.com/h5gauge/h5gauge/internal/base
         data:
           files: ["${base-path}/storage/**", "${base-path}/drivers/**", "${base-path}/cube/**", "!$test"]
           list-mode: lax
@@ -40,6 +46,7 @@ linters:
           deny: *ours
           allow:
             - github.com/h5gauge/h5gauge/internal/isolate
+            - github.com/h5gauge/h5gauge/internal/remote
             - github.com/h5gauge/h5gauge/internal/native
             - github.com/h5gauge/h5gauge/plan
             - github.com/h5gauge/h5gauge/storage
@@ -91,6 +98,7 @@ linters:
           deny: *ours
           allow:
             - github.com/h5gauge/h5gauge/internal/input
+            - github.com/h5gauge/h5gauge/internal/remote
             - github.com/h5gauge/h5gauge/internal/native
             - github.com/h5gauge/h5gauge/plan
             - github.com/h5gauge/h5gauge/storage

@@ -9,7 +9,7 @@ ZSH_COMPLETIONS = $(PREFIX)/share/zsh/site-functions
 MPICH = $(shell $(CC) -E -dM -include mpi.h -x c /dev/null 2>/dev/null | grep -q 'define MPICH' && echo mpich)
 ALL_TAGS = $(TAGS)$(if $(filter mpi,$(TAGS)),$(if $(MPICH), mpich))
 
-.PHONY: build mpi run test test-serial test-mpi test-mpich test-versions lint bench install deb install-test image-test clean
+.PHONY: build mpi run test test-serial test-mpi test-mpich test-s3 test-versions lint bench install deb install-test image-test clean
 
 build:
 	@scripts/need build $(TAGS)
@@ -38,6 +38,10 @@ test-mpich:
 	@scripts/need build mpi mpich test
 	CC=mpicc.mpich go test -tags mpi,mpich -run 'MPI|Parallel' ./cmd/... ./internal/targets
 	scripts/test-wrappers
+
+test-s3:
+	@scripts/need build test
+	scripts/test-s3
 
 test-versions:
 	scripts/test-versions

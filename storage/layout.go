@@ -67,3 +67,20 @@ func (p *Pipeline) UnmarshalText(text []byte) (err error) {
 	*p, err = parsePipeline(string(text))
 	return err
 }
+
+// A FileLayout is where a file has its metadata, which decides how many requests a remote reader makes for it.
+type FileLayout struct {
+	MetadataFirst bool  `json:"metadata_first" doc:"1 if the headers and chunk indexes come before the values"`
+	PageBytes     int64 `json:"page_bytes" unit:"B" doc:"The size of the pages in which the file is allocated; 0 if it has none"`
+}
+
+// MetadataPlace returns the layout in a few words.
+func (l FileLayout) MetadataPlace() string {
+	switch {
+	case l.PageBytes > 0:
+		return "pages of " + units.Bytes(l.PageBytes)
+	case l.MetadataFirst:
+		return "metadata first"
+	}
+	return "metadata among the values"
+}

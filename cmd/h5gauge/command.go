@@ -17,6 +17,7 @@ import (
 	"github.com/h5gauge/h5gauge/internal/base/quote"
 	"github.com/h5gauge/h5gauge/internal/native/mpi"
 	"github.com/h5gauge/h5gauge/internal/present/console"
+	"github.com/h5gauge/h5gauge/internal/remote"
 )
 
 // A command is a word of the command line, with its help and its flags.
@@ -183,7 +184,7 @@ func (c command) commandLine(words []string) string {
 	var line []string
 	for _, f := range c.flags() {
 		if value := f.variableValue(); value != "" {
-			line = append(line, f.variable()+"="+quote.Word(value))
+			line = append(line, f.variable()+"="+quote.Word(remote.Redact(value)))
 		}
 	}
 	for _, name := range []string{"HDF5_PREFIX", "HDF5_NOCLEANUP", "HDF5_PLUGIN_PATH"} {
@@ -193,6 +194,10 @@ func (c command) commandLine(words []string) string {
 	}
 	if underMPI() {
 		line = append(line, fmt.Sprintf("mpirun -n %d", mpi.Launched().Size))
+	}
+	words = slices.Clone(words)
+	for i, word := range words {
+		words[i] = remote.RedactOperand(word)
 	}
 	return strings.Join(append(line, filepath.Base(os.Args[0]), quote.Command(words)), " ")
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"fmt"
 	"os"
 	"os/exec"
@@ -13,6 +14,7 @@ import (
 	"time"
 
 	"github.com/h5gauge/h5gauge/internal/native/mpi/mpitest"
+	"github.com/h5gauge/h5gauge/internal/remote/remotetest"
 )
 
 // A shellExample is one command of an sh block.
@@ -168,11 +170,27 @@ func (w workplace) runExample(e shellExample) {
 	line = pluginFilter.ReplaceAllStringFunc(line, w.availableFilter)
 	line = launcher.ReplaceAllString(line, mpitest.Launcher(2)+"$1")
 	line = strings.ReplaceAll(line, "python ", "/usr/bin/python3 ")
+	if remoteExample.MatchString(line) {
+		line = w.onLoopback(line)
+	}
 	budget := 2
 	if strings.Contains(line, "--rerun") {
 		budget = 5
 	}
 	w.runWithinBudget(status, line, budget)
+}
+
+var remoteExample = regexp.MustCompile(`s3://|https://host/`)
+
+// onLoopback returns a line that finds data.nc on a server of the test, whether it names a bucket or a web server.
+func (w workplace) onLoopback(line string) string {
+	handler, contents := remotetest.S3(w)
+	s := remotetest.New(w, handler)
+	data := w.read("data.nc")
+	_, err := contents.PutObject(remotetest.Bucket, "data.nc", nil, bytes.NewReader(data), int64(len(data)), nil)
+	w.must(err)
+	line = strings.ReplaceAll(line, "https://host/", s.URL+"/"+remotetest.Bucket+"/")
+	return "export " + strings.Join(remotetest.Environment(s.URL), " ") + "; " + line
 }
 
 var shortBudget = regexp.MustCompile(`needs a budget of at least|too short to measure anything`)

@@ -8,6 +8,7 @@ import (
 	"github.com/h5gauge/h5gauge/internal/advice/source"
 	"github.com/h5gauge/h5gauge/internal/app"
 	"github.com/h5gauge/h5gauge/internal/present/console"
+	"github.com/h5gauge/h5gauge/internal/remote"
 	"github.com/h5gauge/h5gauge/storage"
 )
 
@@ -17,7 +18,8 @@ var explainCommand = command{
 	operands: "FILE[:DATASET] | --shape SHAPE",
 	guide: guide{
 		summary: "Estimates how long a way of reading or writing a dataset takes with its chunks, and says what makes it slow." +
-			" It reads the file's structure and at most a small sample of its values, and never changes the file.",
+			" It reads the file's structure and at most a small sample of its values, and never changes the file." +
+			" FILE may be an s3:// or https:// URL.",
 		examples: []example{
 			{"What is in this file, and is anything in it likely to be slow?", "h5gauge explain data.nc"},
 			{
@@ -30,11 +32,13 @@ var explainCommand = command{
 			},
 		},
 		common: []string{
-			"read", "write", "measure", "shape", "type", "chunk", "filter", "chunk-cache", "trace", "out",
+			"read", "write", "measure", "shape", "type", "chunk", "filter", "chunk-cache", "trace", "remote", "out",
 			"no-save", "json",
 		},
 		notes: []string{patternHelp, sizeHelp},
 		moreExamples: []example{
+			{"Is this file fit for object storage?", "h5gauge explain s3://bucket/granule.h5"},
+			{"What would these reads cost if the file were on S3?", "h5gauge explain data.nc --read 'lat=1,lon=1 count=5' --remote all"},
 			{"Explain the calls that h5gauge trace recorded", "h5gauge explain --trace trace.h5"},
 		},
 		moreNotes: []string{patternOptionsHelp},
@@ -79,7 +83,7 @@ func questionFlags(q *app.Question, out *console.Options, filter flag) []flag {
 			into(&q.Library, parseLibrary)),
 	},
 		traceFlags(&q.Trace, "take the datasets, reads and writes from `TRACE.h5`, which h5gauge trace saved"),
-		cacheFlags(&q.HDF5), methodFlags(&q.Measuring), savingFlags(out))
+		remoteFlags(&q.Remotely), cacheFlags(&q.HDF5), methodFlags(&q.Measuring), savingFlags(out))
 }
 
 // finishQuestion takes the operand as the file to ask about or, beside a trace, as a choice from that.
@@ -98,6 +102,9 @@ func finishQuestion(q *app.Question, a arguments, notBesideTrace ...string) erro
 	}
 	choice := &q.Trace.Choice
 	file, dataset := source.Split(a.operands[0])
+	if remote.IsURL(file) { // Only the process that reads it may drop its secrets.
+		file = a.operands[0]
+	}
 	choice.Files = append(choice.Files, file)
 	if dataset != "" {
 		choice.Datasets = append(choice.Datasets, dataset)

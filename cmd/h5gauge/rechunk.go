@@ -42,10 +42,11 @@ var rechunkCommand = command{
 				"h5gauge rechunk 19*.nc fast/ --advice result.h5",
 			},
 		},
-		common: []string{"chunk", "filter", "dataset", "advice", "join", "dry-run", "force", "max-memory"},
+		common: []string{"chunk", "filter", "dataset", "advice", "join", "metadata", "dry-run", "force", "max-memory"},
 		notes: []string{`A chunk that is given by axis names applies to every variable that has all those axes, except
 coordinates and their bounds. An axis that you leave out keeps its present chunk length.`},
 		moreExamples: []example{
+			{"Fetch a file, and lay it out for object storage", "h5gauge rechunk https://host/data.nc cloud.nc --chunk 4M --metadata first"},
 			{
 				"Continue an interrupted conversion of many files, shared among MPI ranks",
 				"mpirun -n 4 h5gauge rechunk 19*.nc fast/ --advice result.h5 --skip-existing",
@@ -85,7 +86,7 @@ func defineRechunk(out *console.Options) ([]flag, finisher) {
 			&r.SkipExisting),
 		rewriting.toggle("dry-run", "print the memory, disk space and time that the copy would need, and write nothing",
 			&r.DryRun),
-	), rewriteFlags(&r.Options), joinFlags(r), []flag{jsonFlag(out)})
+	), placementFlags(&r.Spec.Placement), rewriteFlags(&r.Options), joinFlags(r), accessFlags(&r.Access), []flag{jsonFlag(out)})
 	return flags, func(a arguments) (app.Request, error) {
 		if err := takeInputs(r, a); err != nil {
 			return nil, err
@@ -100,8 +101,10 @@ func defineRechunk(out *console.Options) ([]flag, finisher) {
 		switch {
 		case a.has("chunk", "filter"):
 			return r, a.refuse("advice", "it gives the chunk and the filters; leave out --chunk and --filter")
-		case !a.has("advice", "join", "stack"):
-			return nil, errors.New("say what is to change: give --chunk, --filter or --advice")
+		case a.has("dataset") && !a.has("advice", "join", "stack"):
+			return nil, a.refuse("dataset", "say what is to change in it: give --chunk, --filter or --advice")
+		case !a.has("advice", "join", "stack", "metadata", "page-size"):
+			return nil, errors.New("say what is to change: give --chunk, --filter, --metadata or --advice")
 		}
 		return r, nil
 	}

@@ -42,6 +42,7 @@ var runCommand = command{
 				"Random 4 KiB reads and overwrites with O_DIRECT, as fio would make them",
 				"h5gauge run --backend posix-direct --update '4KiB walk=random reads=70%' --duration 5s",
 			},
+			{"What does HDF5 cost on this S3 server?", "h5gauge run --dir s3://bucket/scratch --endpoint https://s3.example.org --depth 8"},
 			{"Replay the calls that h5gauge trace recorded", "h5gauge run --trace trace.h5 --backend posix,sec2,core"},
 			{"How does throughput grow with the number of processes?", "h5gauge run --workers 1,2,4 --backend posix,sec2"},
 			{
@@ -86,7 +87,7 @@ func defineRun(out *console.Options) ([]flag, finisher) {
 				"reads and writes (default: no overwriting)",
 			allOnto(&r.Updates, boxRange)),
 		access.list("depth",
-			"keep `N` reads or writes in flight, like fio's iodepth; only for posix and posix-direct (default: 1)",
+			"keep `N` reads or writes in flight, like fio's iodepth; only for posix, posix-direct and ranged GETs (default: 1)",
 			allOnto(&r.Depths, numberList(1, runner.MaxDepth))),
 		measuring.value("duration",
 			"keep writing, and then reading, for `TIME` in each repeat (default: go through the pattern once)",
@@ -100,10 +101,10 @@ func defineRun(out *console.Options) ([]flag, finisher) {
 	},
 		traceFlags(&r.Trace, "replay the calls on the slowest dataset in `TRACE.h5`, which h5gauge trace saved"),
 		decompositionFlags(r), backendFlags(&r.Backends), sweptFlags(settings),
-		settlingFlags(&r.Measuring), methodFlags(&r.Measuring), savingFlags(out))
+		accessFlags(&r.Access), settlingFlags(&r.Measuring), methodFlags(&r.Measuring), savingFlags(out))
 	var dirs []string
 	flags[slices.IndexFunc(flags, func(f flag) bool { return f.name == "dir" })] = measuring.list("dir",
-		"measure the storage of the folder `DIR`; further folders are compared with the first (default: $HDF5_PREFIX,"+
+		"measure the storage of the folder `DIR`, or of s3://BUCKET/PREFIX; further folders are compared with the first (default: $HDF5_PREFIX,"+
 			" or the current folder)",
 		onto(&dirs, anyText))
 	r.Method.InDetail = true
@@ -113,7 +114,7 @@ func defineRun(out *console.Options) ([]flag, finisher) {
 			r.Dir, r.OtherDirs = dirs[0], dirs[1:]
 		}
 		r.Backends.Settings, err = combinations(settings)
-		return r, cmp.Or(err, finishRun(r, a))
+		return r, cmp.Or(err, checkObjectFlags(r, a), finishRun(r, a))
 	}
 }
 

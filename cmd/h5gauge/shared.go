@@ -34,7 +34,7 @@ const (
 // sectionOrder is the order of all sections in --help-all.
 var sectionOrder = []section{
 	unsorted, changing, items, datasetSection, access, tracing, changeProgram, joining, rewriting, measuring, limits, results,
-	parallel, library, driverSection, collective,
+	objectStorage, parallel, library, driverSection, collective,
 }
 
 // outputFlags takes what is saved without --out, for the help.

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 
 	"github.com/h5gauge/h5gauge/internal/advice/tune"
@@ -33,11 +34,15 @@ var tuneCommand = command{
 			},
 		},
 		common: []string{
-			"read", "write", "shape", "type", "extendable", "filter", "apply", "rerun", "trace", "emit", "budget", "out",
+			"read", "write", "shape", "type", "extendable", "filter", "apply", "rerun", "trace", "remote", "emit", "budget", "out",
 			"no-save", "json",
 		},
 		notes: []string{patternHelp, sizeHelp},
 		moreExamples: []example{
+			{
+				"Write the copy that s3fs reads fastest from object storage",
+				"h5gauge tune data.nc --read ':,1,1 walk=random count=5' --remote s3fs --apply cloud.nc",
+			},
 			{"Rewrite all the files of a saved trace into a folder", "h5gauge tune --trace trace.h5 --apply fast/"},
 			{
 				"Choose between two kinds of compression too, and print the answer as h5py code",
@@ -84,6 +89,9 @@ func defineTune(out *console.Options) ([]flag, finisher) {
 		out.View.Applying = r.Apply != ""
 		out.View.ApplyTo = r.Apply
 		err := finishQuestion(&r.Question, a, "chunk")
+		if rerun && a.has("remote", "latency", "bandwidth") {
+			return nil, errors.New("--rerun times the program on local copies, and --remote counts requests; leave out one of them")
+		}
 		if a.program == nil {
 			return r, cmp.Or(a.refuse("rerun", "it needs the program, as in `h5gauge tune --rerun -- python analysis.py`"), err)
 		}

@@ -15,6 +15,7 @@ import (
 	"github.com/h5gauge/h5gauge/internal/engine/group"
 	"github.com/h5gauge/h5gauge/internal/engine/host"
 	"github.com/h5gauge/h5gauge/internal/engine/publish"
+	"github.com/h5gauge/h5gauge/internal/remote"
 	"github.com/h5gauge/h5gauge/internal/rewrite"
 	"github.com/h5gauge/h5gauge/internal/rewrite/links"
 )
@@ -55,6 +56,9 @@ func isFolder(path string) bool {
 // newFolderBatch gives each output its input's name in a folder, which it makes. cleanUp removes a new folder
 // again if it has stayed empty.
 func newFolderBatch(order rewriteOrder, operands []string, folder string) (b *batch, cleanUp func(), err error) {
+	if remote.IsURL(folder) {
+		return nil, nil, fmt.Errorf("%s: the outputs must go to a local folder; upload them afterwards", folder)
+	}
 	if !isFolder(folder) {
 		return nil, nil, fmt.Errorf("several inputs go to a folder, and %s is not one; end its name with / to create it, "+
 			"or make one file of them with --join or --stack", folder)
@@ -63,7 +67,7 @@ func newFolderBatch(order rewriteOrder, operands []string, folder string) (b *ba
 	takenBy := map[string]string{}
 	for _, operand := range operands {
 		file, _ := source.Split(operand)
-		out := filepath.Join(folder, filepath.Base(file))
+		out := filepath.Join(folder, remote.Base(file))
 		actual := publish.Resolve(out)
 		if other, taken := takenBy[actual]; taken {
 			return nil, nil, fmt.Errorf("%s and %s would both become %s; rewrite them into different folders",

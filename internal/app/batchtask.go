@@ -13,6 +13,7 @@ import (
 	"github.com/h5gauge/h5gauge/internal/input"
 	"github.com/h5gauge/h5gauge/internal/isolate"
 	"github.com/h5gauge/h5gauge/internal/native/h5"
+	"github.com/h5gauge/h5gauge/internal/remote"
 	"github.com/h5gauge/h5gauge/internal/rewrite"
 	"github.com/h5gauge/h5gauge/internal/rewrite/links"
 )
@@ -108,6 +109,8 @@ func (m *batchMemory) perform(ctx context.Context, t fileTask, progress isolate.
 	o := m.order.forOperand(t.Operand, t.Out)
 	o.Written = t.Written
 	o.Advice = m.advice.forFile(o.Request.In)
+	o.useServers(ctx)
+	defer remote.Forget()
 	request := &o.Request
 	request.Keep = slices.Concat(t.Keep, request.Keep)
 	request.Threads = t.Threads
@@ -189,7 +192,7 @@ func setOf(texts []string) map[string]bool {
 // reply as Skipped if the output is what the order would write. Any other is replaced or refused as without skip.
 func checkExistingOutput(ctx context.Context, o rewriteOrder, skip bool, reply *fileReply) error {
 	r := o.Request
-	_, inErr := os.Stat(r.In)
+	_, inErr := remote.Stat(r.In)
 	out, outErr := os.Stat(r.Out)
 	if inErr != nil || outErr != nil { // The rewrite explains what is wrong.
 		return nil

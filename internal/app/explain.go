@@ -3,6 +3,7 @@ package app
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/h5gauge/h5gauge/internal/advice/explain"
@@ -12,6 +13,7 @@ import (
 	"github.com/h5gauge/h5gauge/internal/engine/group"
 	"github.com/h5gauge/h5gauge/internal/engine/runner"
 	"github.com/h5gauge/h5gauge/internal/record"
+	"github.com/h5gauge/h5gauge/internal/remote"
 	"github.com/h5gauge/h5gauge/storage"
 )
 
@@ -24,6 +26,11 @@ type Explain struct {
 // Check implements Request.
 func (r *Explain) Check(ctx context.Context, env Env) (Action, error) {
 	j := r.newJob(env, "explain")
+	if r.Measure && remote.IsURL(r.File) {
+		return nil, errMeasuringURL
+	}
+	r.useServers(ctx, j, r.Dir)
+	defer env.Console.ClearProgress()
 	if r.Trace.given() {
 		return r.checkTrace(ctx, j)
 	}
@@ -33,7 +40,7 @@ func (r *Explain) Check(ctx context.Context, env Env) (Action, error) {
 	}
 	file, err := r.explore()
 	if noLayout, ok := errors.AsType[*source.NoLayoutError](err); ok && r.isEmpty() && !r.Measure {
-		return checkSurvey(ctx, j, noLayout.Contents)
+		return r.checkSurvey(ctx, j, noLayout.Contents)
 	}
 	if err != nil {
 		return nil, err
@@ -68,6 +75,9 @@ func (r *Explain) storageOf(file *source.Source) (string, error) {
 
 func (r *Explain) answer(ctx context.Context, j *job, asked explain.Question, file *source.Source, dir string) error {
 	explanation, notes, err := asked.Answer(ctx, 1, j.Console.Progress)
+	if remote.IsFailure(err) {
+		err = asked.AboutFile(err)
+	}
 	if err != nil {
 		return j.refuse(err)
 	}
@@ -88,13 +98,16 @@ func (r *Explain) answer(ctx context.Context, j *job, asked explain.Question, fi
 }
 
 // checkSurvey is Check for a file in which no dataset has a layout to examine.
-func checkSurvey(ctx context.Context, j *job, contents *source.Contents) (Action, error) {
+func (r *Explain) checkSurvey(ctx context.Context, j *job, contents *source.Contents) (Action, error) {
 	explanation := record.Explanation{Datasets: survey.Datasets(contents)}
 	if err := survey.Examine(contents, &explanation); err != nil {
 		return nil, err
 	}
 	if !explanation.HasFigures() {
 		return nil, errors.New(contents.File + ": the file holds no dataset; choose another")
+	}
+	if err := r.surveyRemotely(ctx, j, contents, &explanation); err != nil {
+		return nil, fmt.Errorf("%s: %w", contents.File, err)
 	}
 	j.rec.Input = record.Input{File: contents.File}
 	j.rec.Section = &explanation
@@ -133,6 +146,9 @@ func (r *Explain) answerStudy(ctx context.Context, j *job, s *traced.Study, dir 
 	j.note(notes...)
 	if !r.Measure {
 		return nil
+	}
+	if s.File != nil && remote.IsURL(s.File.File) {
+		return errMeasuringURL
 	}
 	cases, notes, err := s.Cases()
 	j.note(notes...)

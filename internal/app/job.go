@@ -136,6 +136,9 @@ func (j *job) hooks() runner.Hooks {
 
 // finish cleans up, saves and prints, whether or not an error ended the work.
 func (j *job) finish(ended error) error {
+	if err := j.recordFetched(); err != nil {
+		return j.refuse(err)
+	}
 	j.Console.ClearProgress()
 	j.rec.Complete = ended == nil
 	j.warnOfConditions()

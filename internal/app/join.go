@@ -18,6 +18,7 @@ import (
 	"github.com/h5gauge/h5gauge/internal/advice/apply"
 	"github.com/h5gauge/h5gauge/internal/advice/source"
 	"github.com/h5gauge/h5gauge/internal/isolate"
+	"github.com/h5gauge/h5gauge/internal/rewrite"
 	"github.com/h5gauge/h5gauge/internal/rewrite/join"
 )
 
@@ -92,7 +93,7 @@ func (o *rewriteOrder) specs() ([]apply.Spec, error) {
 		specs, warnings, err := apply.AllAdvised(o.Advice, o.Request.StructureName(), o.Spec.Datasets)
 		o.Request.Warnings = append(o.Request.Warnings, warnings...)
 		return specs, err
-	case o.Joined != nil && o.Spec.Chunk.String() == "" && !o.Spec.Refilter:
+	case o.Joined != nil && o.Spec.Chunk.String() == "" && !o.Spec.Refilter && o.Spec.Metadata != rewrite.First:
 		return nil, nil
 	}
 	return []apply.Spec{o.Spec}, nil

@@ -12,6 +12,7 @@ import (
 	"github.com/h5gauge/h5gauge/internal/engine/host"
 	"github.com/h5gauge/h5gauge/internal/engine/runner"
 	"github.com/h5gauge/h5gauge/internal/isolate"
+	"github.com/h5gauge/h5gauge/internal/remote"
 )
 
 // Measuring is where and how a request measures.
@@ -36,6 +37,9 @@ func defaultDir(given string) string { return cmp.Or(given, os.Getenv("HDF5_PREF
 // scratchDir returns the folder in which to make the scratch folder.
 func (m Measuring) scratchDir() (string, error) {
 	dir := defaultDir(m.Dir)
+	if remote.IsURL(dir) {
+		return dir, Blame("dir", dir, errors.New("only `h5gauge run` measures object storage; give a local folder"))
+	}
 	err := host.CheckWritable(dir)
 	if err != nil && m.Dir == "" && dir != "." {
 		err = fmt.Errorf("%w (it comes from HDF5_PREFIX)", err)

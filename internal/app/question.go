@@ -21,6 +21,7 @@ const maxPatterns = 32
 type Question struct {
 	Measuring
 	Workload
+	Remotely
 	File    string // FILE[:DATASET]
 	Trace   TraceInput
 	Library *reader.Library // if not nil, it replaces the reader that the file or the trace suggests
@@ -74,6 +75,8 @@ func (q *Question) resolve(with resolver, filters storage.Pipeline, needsData bo
 	}
 	if q.Library != nil {
 		asked.Library = *q.Library
+	} else if q.isRemote(q.File) { // Even netCDF files are mostly read through h5py there.
+		asked.Library = reader.Library{}
 	}
 	if needsData {
 		if err := asked.CheckData(); err != nil {
@@ -85,7 +88,10 @@ func (q *Question) resolve(with resolver, filters storage.Pipeline, needsData bo
 	} else {
 		err = setPatterns(&asked, with)
 	}
-	return asked, err
+	if err != nil {
+		return asked, err
+	}
+	return asked, q.useRemote(&asked)
 }
 
 // virtualReads returns the patterns if they are reads with the axes of a virtual dataset, which its source lacks.
@@ -143,7 +149,7 @@ func (q *Question) useFile(j *job, file *source.Source) string {
 
 // studies returns the traced datasets that matter. wanted says how many, for a given trace.
 func (q *Question) studies(ctx context.Context, j *job, wanted func(*record.Trace) traced.Options) ([]*traced.Study, error) {
-	t, err := j.loadTrace(ctx, q.Trace)
+	t, err := j.loadTrace(ctx, q.Trace, q.fetchable)
 	if err != nil {
 		return nil, err
 	}
@@ -155,5 +161,7 @@ func (q *Question) studiesOf(t *record.Trace, options traced.Options) ([]*traced
 	options.HDF5 = q.HDF5
 	options.Seed = q.Method.Seed
 	options.Library = q.Library
+	options.Remote = q.remoteOptions()
+	options.AlwaysRemote = q.isRemote("")
 	return traced.Studies(t, options)
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/h5gauge/h5gauge/internal/base/exit"
 	"github.com/h5gauge/h5gauge/internal/base/units"
 	"github.com/h5gauge/h5gauge/internal/engine/host"
+	"github.com/h5gauge/h5gauge/internal/remote"
 	"github.com/h5gauge/h5gauge/internal/rewrite"
 	"github.com/h5gauge/h5gauge/internal/rewrite/join"
 )
@@ -20,6 +21,7 @@ type Rechunk struct {
 	Spec    apply.Spec
 	Advice  string // a result of tune, which gives the chunk and the filters
 	Options rewrite.Options
+	Access  remote.Access
 	DryRun  bool
 	Join    join.Options // without an Axis, nothing is joined
 	List    string       // the file from which some of the Inputs were read, or ""
@@ -43,6 +45,9 @@ func (r *Rechunk) Isolation() Isolation {
 
 // Check implements Request.
 func (r *Rechunk) Check(ctx context.Context, env Env) (Action, error) {
+	if remote.IsURL(r.Output) {
+		return nil, fmt.Errorf("%s: the output must be local; upload it afterwards", r.Output)
+	}
 	if dir := r.Options.Dir; dir != "" {
 		if err := host.CheckWritable(dir); err != nil {
 			return nil, Blame("dir", dir, err)
@@ -50,6 +55,8 @@ func (r *Rechunk) Check(ctx context.Context, env Env) (Action, error) {
 	}
 	order := newRewriteOrder(r.Options)
 	order.Spec = r.Spec
+	order.Request.Placement = r.Spec.Placement
+	order.Access = r.Access
 	order.DryRun = r.DryRun
 	if r.Advice != "" {
 		advice, err := env.Console.Load(ctx, r.Advice)

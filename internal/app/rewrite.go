@@ -1,9 +1,11 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 
 	"github.com/h5gauge/h5gauge/internal/advice/apply"
 	"github.com/h5gauge/h5gauge/internal/advice/source"
@@ -11,6 +13,7 @@ import (
 	"github.com/h5gauge/h5gauge/internal/engine/host"
 	"github.com/h5gauge/h5gauge/internal/isolate"
 	"github.com/h5gauge/h5gauge/internal/record"
+	"github.com/h5gauge/h5gauge/internal/remote"
 	"github.com/h5gauge/h5gauge/internal/rewrite"
 	"github.com/h5gauge/h5gauge/internal/rewrite/join"
 )
@@ -20,6 +23,7 @@ type rewriteOrder struct {
 	Spec    apply.Spec
 	Advice  *record.Record // if not nil, it gives the chunk and the filters
 	Request rewrite.Request
+	Access  remote.Access
 	DryRun  bool
 	Joined  []string // the inputs of a join, or nil
 	Join    join.Options
@@ -56,6 +60,11 @@ func (o rewriteOrder) forOperand(operand, out string) rewriteOrder {
 	return o
 }
 
+// useServers lets the order read URLs. What is fetched lies where the temporary file of two passes would.
+func (o rewriteOrder) useServers(ctx context.Context) {
+	remote.Use(ctx, o.Access, cmp.Or(o.Request.Dir, filepath.Dir(o.Request.Out)))
+}
+
 // perform rewrites the file in a supervised process.
 func (o rewriteOrder) perform(ctx context.Context, console Console) (rewriteReply, error) {
 	defer console.ClearProgress()
@@ -64,6 +73,7 @@ func (o rewriteOrder) perform(ctx context.Context, console Console) (rewriteRepl
 
 var rewriteApart = isolate.Define("rewrite",
 	func(ctx context.Context, o rewriteOrder, progress isolate.Progress) (rewriteReply, error) {
+		o.useServers(ctx)
 		if o.Joined != nil {
 			return o.joinHere(ctx, progress)
 		}

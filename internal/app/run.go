@@ -15,6 +15,7 @@ import (
 	"github.com/h5gauge/h5gauge/internal/bench/why"
 	"github.com/h5gauge/h5gauge/internal/engine/runner"
 	"github.com/h5gauge/h5gauge/internal/record"
+	"github.com/h5gauge/h5gauge/internal/remote"
 	"github.com/h5gauge/h5gauge/internal/targets"
 	"github.com/h5gauge/h5gauge/storage"
 )
@@ -30,6 +31,7 @@ type Run struct {
 	OtherDirs []string   // folders to hold against Dir
 	Depths    []int
 	Shared    bool
+	Access    remote.Access // for a Dir on S3
 
 	// Settle repeats each case until it is settled or the Method's Budget ends, which has a default.
 	Settle bool
@@ -47,6 +49,9 @@ func (r *Run) Isolation() Isolation {
 // Check implements Request.
 func (r *Run) Check(ctx context.Context, env Env) (Action, error) {
 	j := r.newJob(env, "run")
+	if remote.IsURL(r.Dir) || slices.ContainsFunc(r.OtherDirs, remote.IsURL) {
+		return r.checkObjects(ctx, j)
+	}
 	like, likeErr := r.inspectLike()
 	dirs, dirErr := r.scratchDirs()
 	workers, workersErr := r.workerCounts(env)
@@ -220,7 +225,7 @@ func (r *Run) replay(ctx context.Context, j *job) ([]matrix.Matrix, *source.Sour
 		return nil, nil, errors.New("--trace: a process's calls are replayed in their order, by one worker; " +
 			"leave out --workers and mpirun")
 	}
-	t, err := j.loadTrace(ctx, r.Trace)
+	t, err := j.loadTrace(ctx, r.Trace, nil)
 	if err != nil {
 		return nil, nil, err
 	}

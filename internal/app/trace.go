@@ -11,6 +11,7 @@ import (
 	"github.com/h5gauge/h5gauge/internal/base/quote"
 	"github.com/h5gauge/h5gauge/internal/isolate"
 	"github.com/h5gauge/h5gauge/internal/record"
+	"github.com/h5gauge/h5gauge/internal/remote"
 	"github.com/h5gauge/h5gauge/internal/trace"
 )
 
@@ -87,6 +88,7 @@ var (
 
 func newExamination(name string, examine func(context.Context, *record.Trace) error) examination {
 	return isolate.Define(name, func(ctx context.Context, t *record.Trace, _ isolate.Progress) (*record.Trace, error) {
+		remote.Use(ctx, remote.Access{}, "")
 		return t, examine(ctx, t)
 	})
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/h5gauge/h5gauge/internal/advice/traced"
 	"github.com/h5gauge/h5gauge/internal/record"
+	"github.com/h5gauge/h5gauge/internal/remote"
 	"github.com/h5gauge/h5gauge/internal/trace"
 )
 
@@ -24,8 +25,9 @@ type TraceInput struct {
 
 func (in TraceInput) given() bool { return in.Path != "" || in.Fresh != nil }
 
-// loadTrace returns the chosen datasets of a trace, and gives the job its program.
-func (j *job) loadTrace(ctx context.Context, in TraceInput) (*record.Trace, error) {
+// loadTrace returns the chosen datasets of a trace, and gives the job its program. A file object is replaced by its URL if
+// fetchable, which may be nil, allows that.
+func (j *job) loadTrace(ctx context.Context, in TraceInput, fetchable func(url string) bool) (*record.Trace, error) {
 	t := in.Fresh
 	if t != nil {
 		j.useProgram(in.Program)
@@ -40,11 +42,20 @@ func (j *job) loadTrace(ctx context.Context, in TraceInput) (*record.Trace, erro
 		}
 		j.useSavedProgram(rec, in.KeepArguments)
 	}
+	in.Choice.Files = slices.Clone(in.Choice.Files)
+	for i, file := range in.Choice.Files {
+		if remote.IsURL(file) {
+			in.Choice.Files[i], _ = remote.Split(file)
+		}
+	}
 	notes, err := traced.StandIn(t, in.Choice.Files)
 	if err != nil {
 		return nil, err
 	}
 	j.note(notes...)
+	if fetchable != nil && len(notes) == 0 {
+		j.note(traced.FetchObjects(t, fetchable)...)
+	}
 	note, err := in.Choice.Narrow(t)
 	if note != "" {
 		j.note(note)

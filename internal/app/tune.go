@@ -12,6 +12,7 @@ import (
 	"github.com/h5gauge/h5gauge/internal/advice/traced"
 	"github.com/h5gauge/h5gauge/internal/advice/tune"
 	"github.com/h5gauge/h5gauge/internal/advice/tune/search"
+	"github.com/h5gauge/h5gauge/internal/advice/tuneremote"
 	"github.com/h5gauge/h5gauge/internal/base/units"
 	"github.com/h5gauge/h5gauge/internal/bench/matrix"
 	"github.com/h5gauge/h5gauge/internal/engine/group"
@@ -43,6 +44,8 @@ func (r *Tune) Check(ctx context.Context, env Env) (Action, error) {
 	if err != nil {
 		return nil, err
 	}
+	r.useServers(ctx, j, dir)
+	defer env.Console.ClearProgress()
 	if r.Trace.given() {
 		return r.checkTrace(ctx, j, request, dir)
 	}
@@ -64,6 +67,9 @@ func (r *Tune) Check(ctx context.Context, env Env) (Action, error) {
 	}
 	if err != nil {
 		return nil, err
+	}
+	if request.Remote != nil {
+		return r.checkRemote(ctx, j, tuneremote.Request{Question: request.Question, Limits: request.Limits}, dir)
 	}
 	budgets, err := r.Budget.divide([]time.Duration{request.LeastBudget()})
 	if err != nil {
@@ -142,7 +148,11 @@ func (j *job) tune(ctx context.Context, request tune.Request, dir string) error 
 // checkTrace is Check for the datasets of a trace.
 func (r *Tune) checkTrace(ctx context.Context, j *job, request tune.Request, dir string) (Action, error) {
 	request.Method.Sync = false // A trace shows no fsync, and the time to be gained is in the calls.
-	t, err := j.loadTrace(ctx, r.Trace)
+	fetchable := r.fetchable
+	if r.OnlySuggests { // A program cannot be run again on a copy of a remote file.
+		fetchable = nil
+	}
+	t, err := j.loadTrace(ctx, r.Trace, fetchable)
 	if err != nil {
 		return nil, err
 	}
@@ -155,6 +165,19 @@ func (r *Tune) checkTrace(ctx context.Context, j *job, request tune.Request, dir
 	if err != nil {
 		return nil, err
 	}
+	if first := studies[0]; first.Remote != nil {
+		j.note(first.Notes...)
+		if len(studies) > 1 {
+			j.note(fmt.Sprintf("Only %s, the slowest dataset, is tuned; choose another with --dataset.", first.Title))
+		}
+		return r.checkRemote(ctx, j, tuneremote.Request{Question: first.Question, Limits: request.Limits}, dir)
+	}
+	studies = slices.DeleteFunc(studies, func(s *traced.Study) bool {
+		if s.Remote != nil {
+			j.note(fmt.Sprintf("%s is read remotely, and is left out; choose it with --file.", s.Title))
+		}
+		return s.Remote != nil
+	})
 	var requests []tune.Request
 	var least []time.Duration
 	request.Rest = traced.Rest(studies)

@@ -66,7 +66,7 @@ func TestASavedProgramsArgumentsPassOnOnlyIfAsked(t *testing.T) {
 	} {
 		saved := &record.Record{Arguments: c.saved, Section: &record.Trace{Program: "run --token=x"}}
 		j := Env{Console: &recorder{saved: map[string]*record.Record{"t.h5": saved}}}.newJob("tune")
-		got, err := j.loadTrace(t.Context(), TraceInput{Path: "t.h5", KeepArguments: c.keep})
+		got, err := j.loadTrace(t.Context(), TraceInput{Path: "t.h5", KeepArguments: c.keep}, nil)
 		if err != nil || got.Program != c.program || j.rec.Arguments != c.want || j.program.Completed(got.Program) != "run --token=x" {
 			t.Errorf("%+v gives %q with %q, %v", c, got.Program, j.rec.Arguments, err)
 		}

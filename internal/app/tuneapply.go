@@ -20,6 +20,7 @@ import (
 // newOrder returns the rewrite that may follow a tuning. It refuses an output that has the name of a result.
 func (r *Tune) newOrder(results []string) (rewriteOrder, error) {
 	order := newRewriteOrder(r.Rewrite)
+	order.Access = r.Access
 	order.Request.Out = r.Apply
 	order.Request.Keep = slices.Clone(results)
 	if r.Trace.Path != "" {
@@ -45,8 +46,9 @@ func (r *Tune) orderForFile(ctx context.Context, file *source.Source, results []
 	case r.Apply == "" || err != nil:
 	case file == nil:
 		err = errors.New("there is no file to rewrite; name one")
-	case file.File != named:
+	case file.File != named && !r.Trace.given():
 		err = fmt.Errorf("the dataset lies in %s; tune and rewrite that file", file.File)
+	case isFolder(r.Apply) && r.Trace.given():
 	default:
 		err = rewrite.CheckAhead(ctx, order.Request)
 	}

@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"errors"
 	"io"
-	"os"
 	"path"
 	"slices"
 	"strings"
 
 	"github.com/h5gauge/h5gauge/internal/native/h5"
+	"github.com/h5gauge/h5gauge/internal/remote"
 	"github.com/h5gauge/h5gauge/storage"
 )
 
@@ -88,7 +88,7 @@ func (d *dataset) fileHeader() string {
 	if d.header != nil {
 		return *d.header
 	}
-	file, err := os.Open(d.filename)
+	file, err := remote.Open(d.filename)
 	if err != nil {
 		d.keep(err)
 		return ""

@@ -4,19 +4,19 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 
 	"github.com/h5gauge/h5gauge/internal/base/quote"
 	"github.com/h5gauge/h5gauge/internal/input/classic"
 	"github.com/h5gauge/h5gauge/internal/native/h5"
+	"github.com/h5gauge/h5gauge/internal/remote"
 )
 
 // Open opens a user's HDF5 file read-only, and explains a failure in the user's terms. It is the only way in which
 // such a file is first opened. If libhdf5 then crashes or hangs on the file, a supervisor names it.
 func Open(name string) (*h5.File, error) {
-	info, err := os.Stat(name)
+	info, err := remote.Stat(name)
 	switch {
-	case errors.Is(err, os.ErrNotExist):
+	case errors.Is(err, os.ErrNotExist) && !remote.IsURL(name):
 		return nil, errors.New("no such file; check the path")
 	case err != nil:
 		return nil, errors.Unwrap(err)
@@ -56,7 +56,7 @@ func describeNetCDF3(name string) error {
 // ConversionCommand returns the command that makes a compressed netCDF-4 file of a netCDF-3 file.
 func ConversionCommand(name string) string {
 	out := "new.nc"
-	if filepath.Base(name) == out {
+	if remote.Base(name) == out {
 		out = "new4.nc"
 	}
 	return quote.Command([]string{"h5gauge", "rechunk", name, out, "--filter", "shuffle,gzip:1"})

@@ -159,6 +159,16 @@ func (in *Input) Leave() {
 	}
 }
 
+// Pause keeps the supervisor from taking a wait for a hang, until resume is called. It is for a wait that has a limit
+// of its own, inside a call.
+func Pause() (resume func()) {
+	self.calls.Add(-1)
+	return func() {
+		self.steps.Add(1)
+		self.calls.Add(1)
+	}
+}
+
 // Temporary has a file or a folder removed if this process crashes, is aborted or loses its supervisor before
 // release is called. Only the leader may call it. A second release does nothing.
 func Temporary(path string) (release func()) {

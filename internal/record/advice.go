@@ -16,6 +16,8 @@ type Explanation struct {
 	Findings   []Finding       `json:"findings,omitempty" table:"file_findings" doc:"A reason why the file is slow, whatever the pattern"`
 	Unexamined []Unexamined    `json:"unexamined,omitempty" doc:"A part of the file that is damaged, or leads nowhere"`
 
+	Remote Remote `json:"remote,omitzero" doc:"The file on object storage"`
+
 	Program        string  `json:"program,omitempty" doc:"The traced program's command from this one's folder, if the workload is from a trace"`
 	ProgramSeconds float64 `json:"program_seconds,omitempty" unit:"s" doc:"Its wall time"`
 	ProgramFailed  bool    `json:"program_failed,omitempty" doc:"1 if its exit status was not 0"`
@@ -108,6 +110,9 @@ type Pattern struct {
 	Predicted   Prediction `json:"predicted"`
 	Findings    []Finding  `json:"findings" doc:"A reason why a pattern is slow; the worst comes first"`
 
+	Remote          []RemoteCost `json:"remote,omitempty" table:"pattern_remote" doc:"What a pattern costs a reader on object storage"`
+	RemoteSimulated float64      `json:"remote_simulated_share,omitempty" doc:"The share of the pattern that was logged for that; the rest is extrapolated"`
+
 	HoldsFor      string         `json:"holds_for" doc:"The versions of the reader's library under which the verdict is the same"`
 	OtherVersions []OtherVersion `json:"other_versions" doc:"Versions of the reader's library under which it differs"`
 }
@@ -129,6 +134,9 @@ type Prediction struct {
 
 // Validate implements Section.
 func (e *Explanation) Validate(*Record) error {
+	if err := e.validateRemote(); err != nil {
+		return err
+	}
 	if !e.HasSubject() && len(e.Patterns) == 0 && e.HasFigures() {
 		return nil
 	}

@@ -33,6 +33,9 @@ const (
 	ManyOpens                 Cause = "many-opens"
 	ManySmallDatasets         Cause = "many-small-datasets"
 	ManyAttributes            Cause = "many-attributes"
+	ScatteredMetadata         Cause = "scattered-metadata"
+	SmallChunks               Cause = "small-chunks"
+	WastedReadAhead           Cause = "wasted-read-ahead"
 	LibraryCPU                Cause = "library-cpu"
 	ExtraIO                   Cause = "extra-io"
 	KernelOrDevice            Cause = "kernel-or-device"
@@ -44,7 +47,7 @@ type Fix int
 // The fixes.
 const (
 	ChangeCache    Fix = iota + 1
-	ChangeLayout       // the chunk or the filters
+	ChangeLayout       // the chunk, the filters or the place of the metadata
 	ChangeProgram      // the one that reads the file, or the one that writes it
 	ChangeSettings     // of the library or its driver
 )
@@ -74,6 +77,9 @@ var Causes = map[Cause]struct {
 	ManyOpens:                 {ChangeProgram, "files or datasets are opened very many times"},
 	ManySmallDatasets:         {ChangeProgram, "the data is split into many small datasets"},
 	ManyAttributes:            {ChangeProgram, "there are very many attributes"},
+	ScatteredMetadata:         {ChangeLayout, "the metadata is scattered through the file"},
+	SmallChunks:               {ChangeLayout, "the chunks are too small to be worth a request each"},
+	WastedReadAhead:           {ChangeCache, "the reader fetches far more than HDF5 needs"},
 	LibraryCPU:                {ChangeSettings, "HDF5 uses more processor time"},
 	ExtraIO:                   {ChangeSettings, "HDF5 makes more system calls or moves more bytes"},
 	KernelOrDevice:            {ChangeSettings, "the same calls take longer in the kernel or the device"},
@@ -91,7 +97,7 @@ type Finding struct {
 	Text  string  `json:"text" doc:"The cause in words, with its figure and remedy"`
 	Gain  float64 `json:"model_gain" doc:"How many times as fast the model makes the pattern with the remedy, at typical prices"`
 
-	Seconds float64 `json:"seconds" unit:"s" doc:"The traced time inside HDF5 that the remedy is estimated to save; with no trace, 0 unless it was timed on a sample"`
+	Seconds float64 `json:"seconds" unit:"s" doc:"The traced time inside HDF5 that the remedy is estimated to save; with no trace, 0 unless it was timed on a sample or is on the network"`
 }
 
 // InProgram reports whether no layout or cache can remove the cause.

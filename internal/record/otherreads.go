@@ -13,6 +13,11 @@ type OtherRead struct {
 	Axis          int     `json:"axis" doc:"The axis, from 0; 0 for the whole"`
 	BeforeSeconds float64 `json:"before_seconds" unit:"s" doc:"The model's time for one such read on the current layout"`
 	AfterSeconds  float64 `json:"after_seconds" unit:"s" doc:"And on this one"`
+
+	BeforeRequests      int64   `json:"before_requests" doc:"Its requests for values on object storage with no cache, on the current layout"`
+	AfterRequests       int64   `json:"after_requests" doc:"And on this one"`
+	BeforeRemoteSeconds float64 `json:"before_remote_seconds" unit:"s" doc:"Their time at 30 ms each and 90 MB/s, without compression, on the current layout"`
+	AfterRemoteSeconds  float64 `json:"after_remote_seconds" unit:"s" doc:"And on this one"`
 }
 
 // A read is clearly slower if its time grows by both this factor and this many seconds.

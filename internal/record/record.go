@@ -10,6 +10,7 @@ package record
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/h5gauge/h5gauge/internal/base/latency"
 	"github.com/h5gauge/h5gauge/internal/base/units"
@@ -161,6 +162,9 @@ type Phase struct {
 	Observations  []Observation    `json:"-" table:"observations" doc:"One worker's part in one repeat"`
 	Latency       []latency.Bucket `json:"-" table:"latency" doc:"A histogram of the time that each transfer took"`
 
+	// Fetched is that of one repeat, with the retries of all.
+	Fetched Fetched `json:"fetched,omitzero"`
+
 	Queue    string     `json:"queue" doc:"What kept several transfers in flight: io_uring, whose calls are counted at submission, or threads"`
 	Tallies  []Tally    `json:"-" table:"tallies" doc:"The transfers of one repeat, or those of one direction in a mix"`
 	Timeline []Interval `json:"timeline" table:"phase_timeline" doc:"A part of one repeat, in order"`
@@ -298,6 +302,9 @@ func (e Environment) Facts() [][2]string {
 		{"Path", e.Dir},
 		{"File system", fmt.Sprintf("%s on %s, mounted at %s", e.FileSystem, e.Device, e.Mount)},
 		{"Mount options", e.MountOptions},
+	}
+	if strings.Contains(e.Mount, "://") {
+		facts = append(facts[:len(facts)-2], [2]string{"Storage", e.FileSystem + " at " + e.Device})
 	}
 	if e.Striping != "" {
 		facts = append(facts, [2]string{"Striping (reading it is untested)", e.Striping})

@@ -30,6 +30,7 @@ type Run struct {
 	RankShape Extents  `json:"rank_shape" setting:"rank-shape,omitzero" doc:"Each worker's part, if the dataset grows with their number"`
 	Probed    bool     `json:"probed" doc:"1 if a probe of the storage chose the dataset's size"`
 	Why       bool     `json:"why" doc:"1 if settings were tried on the cases that lose to POSIX"`
+	Prefix    string   `json:"prefix,omitempty" doc:"With --dir s3://, the fresh prefix that held the objects"`
 	Remedies  []Remedy `json:"-" table:"remedies" doc:"Settings that --why found to help a case"`
 }
 

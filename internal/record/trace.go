@@ -45,10 +45,11 @@ const (
 	OtherOpens     = "other opens"
 	AttributeReads = "attribute reads"
 	Selections     = "building selections"
+	Listings       = "listings and look-ups"
 )
 
 // BookkeepingCalls are the kinds that move no data.
-var BookkeepingCalls = []string{FileOpens, FileCloses, DatasetOpens, DatasetCloses, OtherOpens, AttributeReads, Selections}
+var BookkeepingCalls = []string{FileOpens, FileCloses, DatasetOpens, DatasetCloses, OtherOpens, AttributeReads, Selections, Listings}
 
 // Count returns the totals of one kind of call. They are zero if the program made none.
 func (t *Trace) Count(kind string) CallCount {
@@ -74,6 +75,8 @@ type Process struct {
 // A TracedFile is a file as it was when the program ended.
 type TracedFile struct {
 	Path         string  `json:"path" doc:"Its absolute path without links, or else the name that the library had for it"`
+	Fetched      bool    `json:"fetched,omitempty" doc:"1 if it is a file object whose URL was read, to examine its layout"`
+	RemoteReader string  `json:"remote_reader,omitempty" doc:"If it takes the place of a remote file object, the reader that this object is"`
 	OnDisk       bool    `json:"on_disk" doc:"0 if that name is no path, as for a Python file object, or the file was deleted"`
 	Object       bool    `json:"file_object" doc:"1 if the user named it in place of a file object"`
 	Bytes        int64   `json:"bytes" unit:"B" doc:"Its size"`

@@ -102,6 +102,10 @@ type Candidate struct {
 	OtherReaders []ReaderGain `json:"other_readers" doc:"The same with the default cache of another version of the library"`
 
 	OtherReads []OtherRead `json:"other_reads,omitempty" doc:"For a new layout, what a plain way of reading takes before and after"`
+
+	// Only a tuning for object storage has these. Its candidates have no Trials, and their FileBytes are the whole file's.
+	storage.FileLayout
+	Remote []RemoteOutcome `json:"remote,omitempty" table:"candidate_remote" doc:"What the workload costs a reader on object storage"`
 }
 
 // The values of a Candidate's ProgramBasis.
@@ -266,17 +270,20 @@ func (t *Tuning) Validate(r *Record) error {
 	if !t.HasSubject() {
 		return errors.New("it does not describe one dataset")
 	}
-	if len(t.Candidates) > 0 && r.Candidate(Current) == nil {
+	if (len(t.Candidates) > 0 || t.IsRemote()) && r.Candidate(Current) == nil {
 		return errors.New("no candidate is the current layout")
 	}
 	for _, c := range t.Candidates {
 		if c.Chunk != nil && (len(c.Chunk) != len(t.Subject.Shape) || slices.Min(c.Chunk) < 1) {
 			return errors.New("a candidate's chunk does not suit its dataset")
 		}
+		if len(c.Trials) == 0 && t.IsRemote() && c.hasOutcomes(t) {
+			continue
+		}
 		if len(c.Trials) == 0 && c.Role == Rechunk && c.ProgramBasis == MeasuredBasis {
 			continue // only the program was run on it
 		}
-		if len(c.Trials) == 0 || len(c.Trials) != len(t.Patterns) || slices.ContainsFunc(c.Trials, r.lacksTrial) {
+		if t.IsRemote() || len(c.Trials) == 0 || len(c.Trials) != len(t.Patterns) || slices.ContainsFunc(c.Trials, r.lacksTrial) {
 			return errors.New("a candidate does not match its patterns or trials")
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/h5gauge/h5gauge/internal/base/units"
 	"github.com/h5gauge/h5gauge/internal/native/codec"
 	"github.com/h5gauge/h5gauge/internal/native/h5"
+	"github.com/h5gauge/h5gauge/internal/remote"
 	"github.com/h5gauge/h5gauge/internal/rewrite/blocks"
 	"github.com/h5gauge/h5gauge/storage"
 )
@@ -136,7 +137,7 @@ func unreadable(chunked bool, origin []int64, err error) error {
 	if err == nil {
 		return nil
 	}
-	if _, tooLarge := errors.AsType[h5.TooLargeError](err); tooLarge {
+	if _, tooLarge := errors.AsType[h5.TooLargeError](err); tooLarge || remote.IsFailure(err) {
 		return err
 	}
 	place := "the data"
@@ -167,13 +168,13 @@ func (s *chunkStore) gather(w *worker, tile blocks.Array) blocks.Array {
 	return chunk
 }
 
-// write stores what gather returned.
-func (s *chunkStore) write(w *worker, chunk blocks.Array, deflater codec.Deflater) error {
+// write stores what gather returned. It encodes the chunk at once, and has inTurn make the call that stores it.
+func (s *chunkStore) write(w *worker, chunk blocks.Array, deflater codec.Deflater, inTurn func(store func() error) error) error {
 	if s.raw {
 		stored, mask := w.EncodeWith(deflater, chunk.Data, s.filters)
-		return s.dataset.WriteChunk(chunk.Start, stored, mask)
+		return inTurn(func() error { return s.dataset.WriteChunk(chunk.Start, stored, mask) })
 	}
-	err := s.dataset.WriteBox(w.box.Start, w.box.Extent, s.Cell, chunk.Data)
+	err := inTurn(func() error { return s.dataset.WriteBox(w.box.Start, w.box.Extent, s.Cell, chunk.Data) })
 	if err != nil || s.loss == nil {
 		return err
 	}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/h5gauge/h5gauge/internal/engine/publish"
 	"github.com/h5gauge/h5gauge/internal/native/h5"
+	"github.com/h5gauge/h5gauge/internal/remote"
 	"github.com/h5gauge/h5gauge/internal/rewrite/links"
 )
 
@@ -41,6 +42,9 @@ func (j *Job) CheckEarlier(ctx context.Context) (warnings []string, err error) {
 		}
 		warnings = append(warnings, fmt.Sprintf("%s was skipped, but its lossy dataset %s was not compared with the input's",
 			r.Out, t.name))
+	}
+	if err := j.fetchInputs(func(float64, string) {}); err != nil {
+		return nil, err
 	}
 	file, err := h5.Open(r.Out, h5.ReadOnly, h5.Access{})
 	if err == nil {
@@ -89,10 +93,10 @@ func (v *verification) compareEarlier(ctx context.Context, t *task, original, co
 const stampAttribute = "user.h5gauge.rewrite"
 
 // stampFor returns a hash of the input's state, the changes and the output's state. It returns nil if the values come
-// from other files, whose state it does not know.
+// from other files or from a server, whose state it does not know.
 func (j *Job) stampFor(out os.FileInfo) []byte {
 	r := j.request
-	if len(r.Inputs) > 0 || r.Structure != "" && j.converted == nil {
+	if len(r.Inputs) > 0 || remote.IsURL(r.In) || r.Structure != "" && j.converted == nil {
 		return nil
 	}
 	changed := j.state.Sys().(*syscall.Stat_t).Ctim // Unlike the time of modification, no program can set it back.

@@ -9,12 +9,13 @@ import (
 	"os"
 
 	"github.com/h5gauge/h5gauge/internal/native/h5"
+	"github.com/h5gauge/h5gauge/internal/remote"
 )
 
 // copyExtraBytes copies the parts of the input that the library never reads, but another program may: the user
 // block, for which the library has left room, and the bytes after the end of the HDF5 file proper.
 func copyExtraBytes(out *os.File, input string, extra h5.ExtraBytes) error {
-	in, err := os.Open(input)
+	in, err := openSeekable(input)
 	if err != nil {
 		return err
 	}
@@ -45,7 +46,7 @@ func compareExtraBytes(first, second string, extra h5.ExtraBytes) error {
 }
 
 func digestExtraBytes(filename string, extra h5.ExtraBytes) ([]byte, error) {
-	file, err := os.Open(filename)
+	file, err := openSeekable(filename)
 	if err != nil {
 		return nil, err
 	}
@@ -59,4 +60,20 @@ func digestExtraBytes(filename string, extra h5.ExtraBytes) ([]byte, error) {
 	}
 	_, err = io.Copy(hash, file)
 	return hash.Sum(nil), err
+}
+
+// openSeekable opens a file, which may be remote, for reading from any place.
+func openSeekable(name string) (io.ReadSeekCloser, error) {
+	file, err := remote.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	info, err := file.Stat()
+	if err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	return struct {
+		io.ReadSeeker
+		io.Closer
+	}{io.NewSectionReader(file, 0, info.Size()), file}, nil
 }

@@ -7,6 +7,7 @@ import (
 	"reflect"
 
 	"github.com/h5gauge/h5gauge/internal/engine/publish"
+	"github.com/h5gauge/h5gauge/internal/remote"
 )
 
 // An Input is a file that a rewrite reads, as it was before anything was read.
@@ -17,9 +18,9 @@ type Input struct {
 
 // InputAt returns the present state of a file.
 func InputAt(name string) (Input, error) {
-	info, err := os.Stat(name)
+	info, err := remote.Stat(name)
 	switch {
-	case errors.Is(err, os.ErrNotExist):
+	case errors.Is(err, os.ErrNotExist) && !remote.IsURL(name):
 		return Input{}, fmt.Errorf("%s: no such file; check the path", name)
 	case err != nil:
 		return Input{}, fmt.Errorf("%s: %w", name, errors.Unwrap(err))
@@ -28,6 +29,9 @@ func InputAt(name string) (Input, error) {
 }
 
 func (in Input) changed() bool {
+	if remote.IsURL(in.Name) { // Each request checks that.
+		return false
+	}
 	now, err := os.Stat(in.Name)
 	same := err == nil && os.SameFile(now, in.State)
 	return !same || now.Size() != in.State.Size() || !now.ModTime().Equal(in.State.ModTime())
@@ -66,13 +70,40 @@ func (j *Job) checkSomeUnchanged() error {
 	return CheckUnchanged(inputs[first:min(first+perCall, len(inputs))])
 }
 
+// fetchInputs fetches the remote inputs whole, which is far faster than to ask for each chunk in turn.
+func (j *Job) fetchInputs(progress func(done float64, doing string)) error {
+	names := []string{j.request.In}
+	for _, in := range j.request.Inputs {
+		names = append(names, in.Name)
+	}
+	for _, name := range names {
+		if err := remote.FetchAll(name, func(done float64) { progress(done, "fetching "+remote.Base(name)) }); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// permissionsOf returns the permissions of an input. A remote one has those of a new file, or if it was read with
+// credentials, those of a private one.
+func (j *Job) permissionsOf(name string) (publish.Permissions, error) {
+	if !remote.IsURL(name) {
+		return publish.PermissionsOf(name)
+	}
+	usual, err := j.target.DefaultPermissions()
+	if remote.IsPrivate(name) {
+		return usual.Within(publish.Private()), err
+	}
+	return usual, err
+}
+
 // permissions returns those of the input, narrowed so that nobody can read the output who cannot read every input.
 func (j *Job) permissions() (publish.Permissions, error) {
-	own, err := publish.PermissionsOf(j.request.In)
+	own, err := j.permissionsOf(j.request.In)
 	narrowed := own
 	for i := 0; err == nil && i < len(j.request.Inputs); i++ {
 		var other publish.Permissions
-		other, err = publish.PermissionsOf(j.request.Inputs[i].Name)
+		other, err = j.permissionsOf(j.request.Inputs[i].Name)
 		if err == nil && !reflect.DeepEqual(own, other) {
 			narrowed = narrowed.Within(other)
 		}

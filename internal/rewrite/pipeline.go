@@ -29,6 +29,7 @@ type pipeline struct {
 	workers workerPool
 	meter   *progressMeter
 	dir     string // the folder for the temporary file
+	inOrder bool   // the chunks of a block are stored in the order of their index
 
 	writing time.Duration // the time spent writing blocks; complete only if one block is held at a time
 }
@@ -53,7 +54,7 @@ func (j *Job) convert(ctx context.Context, t *task, to, from *h5.Dataset) error 
 	if j.request.Verify {
 		t.sumAsRead(source)
 	}
-	p := pipeline{Plan: t.plan, from: source, to: target, chooser: choices, meter: &j.meter, dir: j.spillDir()}
+	p := pipeline{Plan: t.plan, from: source, to: target, chooser: choices, meter: &j.meter, dir: j.spillDir(), inOrder: j.forRemote}
 	err = p.run(ctx)
 	t.deflaters = choices.used(target)
 	return err
@@ -189,10 +190,14 @@ func (p *pipeline) readQueue(step blocks.Step, block *blocks.Tiles) *queue {
 // writeQueue returns the work of writing a block's target chunks.
 func (p *pipeline) writeQueue(step blocks.Step, block *blocks.Tiles) *queue {
 	work := writeWork(p.to.chunkBytes(), len(p.to.filters) > 0)
-	return &queue{count: step.Targets.Len(), itemBytes: p.to.workBytes(), do: func(w *worker, i int64) error {
+	var order *turns
+	if p.inOrder {
+		order = newTurns()
+	}
+	return &queue{count: step.Targets.Len(), itemBytes: p.to.workBytes(), singly: p.inOrder, do: func(w *worker, i int64) error {
 		p.Target.Box(step.Targets.At(i), w.box)
 		chunk := p.to.gather(w, block.Holding(w.cursor, w.box.Start))
 		p.meter.add(work)
-		return p.to.write(w, chunk, p.chooser.deflaterAt(w.box.Start))
+		return p.to.write(w, chunk, p.chooser.deflaterAt(w.box.Start), func(store func() error) error { return order.take(i, store) })
 	}}
 }

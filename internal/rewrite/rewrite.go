@@ -18,6 +18,7 @@ import (
 	"github.com/h5gauge/h5gauge/internal/input"
 	"github.com/h5gauge/h5gauge/internal/input/classic"
 	"github.com/h5gauge/h5gauge/internal/native/h5"
+	"github.com/h5gauge/h5gauge/internal/remote"
 	"github.com/h5gauge/h5gauge/internal/rewrite/links"
 	"github.com/h5gauge/h5gauge/storage"
 )
@@ -26,6 +27,7 @@ import (
 type Request struct {
 	In, Out string
 	Changes []Change
+	Placement
 	Options
 
 	// Structure, if it is not empty, names an HDF5 file that is copied in the place of In, such as /proc/self/fd/N for one
@@ -97,6 +99,10 @@ type Job struct {
 	conventions   *input.Conventions
 	oldSuperblock bool // use the oldest superblock, so that the input's producer does not take the output for its own
 
+	layout        storage.FileLayout // the output's
+	metadataBytes int64              // the room for its metadata, if that comes first and there are no pages
+	forRemote     bool               // small datasets come first, and chunks are written in order, so that read-ahead works
+
 	listing, preparing time.Duration // the time to read the tree, and the time of all of Prepare
 
 	nextChecked int // the first of the Inputs that checkSomeUnchanged looks at next
@@ -117,7 +123,7 @@ type Job struct {
 // Prepare reads the input's structure and plans the work. It refuses what cannot be done, and writes nothing.
 func Prepare(ctx context.Context, request Request) (*Job, error) {
 	j := &Job{request: request, began: time.Now(), tasks: map[h5.Address]*task{}}
-	j.state, _ = os.Stat(request.In) // opening it explains a failure
+	j.state, _ = remote.Stat(request.In) // opening it explains a failure
 	var err error
 	j.in, err = input.Open(request.StructureName())
 	if err != nil {
@@ -154,7 +160,10 @@ func (j *Job) prepare(ctx context.Context) (err error) {
 	if err := cmp.Or(j.addSources(ctx), j.combineInputs()); err != nil {
 		return err
 	}
-	return j.checkUnchangedDatasets(ctx)
+	if err := j.checkUnchangedDatasets(ctx); err != nil {
+		return err
+	}
+	return j.place(ctx)
 }
 
 // Close closes the input.
@@ -186,6 +195,9 @@ func (j *Job) Run(ctx context.Context, progress func(done float64, doing string)
 		return Result{}, j.explain(err)
 	}
 	defer out.Discard()
+	if err := j.fetchInputs(progress); err != nil {
+		return Result{}, j.explain(err)
+	}
 
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
@@ -198,7 +210,7 @@ func (j *Job) Run(ctx context.Context, progress func(done float64, doing string)
 	if err == nil {
 		err = j.syncAndVerify(ctx, out)
 	}
-	if err := cmp.Or(j.checkUnchanged(), context.Cause(ctx), err, j.checkGrowth(out)); err != nil {
+	if err := cmp.Or(j.checkUnchanged(), context.Cause(ctx), remote.Confirm(), err, j.checkGrowth(out)); err != nil {
 		return Result{}, j.explain(err)
 	}
 	outBytes, err := j.publish(out)
@@ -258,6 +270,8 @@ func (j *Job) fill(ctx context.Context, name string, file *os.File) error {
 func (j *Job) changes() h5.Changes {
 	changes := h5.Changes{Layouts: maps.Clone(j.reshaped), FileNames: j.links.Renames}
 	changes.OldSuperblock = j.oldSuperblock
+	changes.PageBytes = j.request.PageBytes
+	changes.MetadataBytes = j.metadataBytes
 	for address, t := range j.tasks {
 		if t.changes {
 			changes.Layouts[address] = t.target
@@ -268,7 +282,7 @@ func (j *Job) changes() h5.Changes {
 
 // eachDataset visits every dataset that has values in the file.
 func (j *Job) eachDataset(visit func(*task) error) error {
-	for _, node := range j.tree.Nodes {
+	for _, node := range j.inWritingOrder() {
 		if !j.hasValues(node.Address, node.Layout) {
 			continue
 		}

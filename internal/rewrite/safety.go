@@ -13,6 +13,7 @@ import (
 	"github.com/h5gauge/h5gauge/internal/base/units"
 	"github.com/h5gauge/h5gauge/internal/engine/host"
 	"github.com/h5gauge/h5gauge/internal/engine/publish"
+	"github.com/h5gauge/h5gauge/internal/remote"
 	"github.com/h5gauge/h5gauge/internal/rewrite/links"
 )
 
@@ -76,6 +77,9 @@ func findSameFile(file os.FileInfo, paths []string) string {
 // targetAt checks that out may be written. The Target that it returns replaces no file other than the one that was
 // checked.
 func targetAt(out string, force bool, keep []string) (*publish.Target, error) {
+	if remote.IsURL(out) {
+		return nil, fmt.Errorf("%s: the output must be a local file; upload it afterwards", out)
+	}
 	target := publish.New(out)
 	if force {
 		target = publish.Replacing(out)

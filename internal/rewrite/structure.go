@@ -26,11 +26,10 @@ func (r *Request) WriteStructure(ctx context.Context, layouts map[string]h5.NewL
 		return nil, err
 	}
 	defer j.Close()
-	file, err := publish.Scratch(j.spillDir())
+	file, name, err := j.scratchFile()
 	if err != nil {
-		return nil, exit.Failed(fmt.Errorf("the temporary file in %s: %w", j.spillDir(), err))
+		return nil, err
 	}
-	name := fmt.Sprintf("/proc/self/fd/%d", file.Fd())
 	err = j.fill(ctx, name, file)
 	if err == nil && r.Verify {
 		err = j.verify(ctx, name)
@@ -45,6 +44,15 @@ func (r *Request) WriteStructure(ctx context.Context, layouts map[string]h5.NewL
 	r.Structure = name
 	r.LeftOut = append(r.LeftOut, j.leftOut...)
 	return file, nil
+}
+
+// scratchFile returns a temporary file, and a name under which this process can open it.
+func (j *Job) scratchFile() (file *os.File, name string, err error) {
+	file, err = publish.Scratch(j.spillDir())
+	if err != nil {
+		return nil, "", exit.Failed(fmt.Errorf("the temporary file in %s: %w", j.spillDir(), err))
+	}
+	return file, fmt.Sprintf("/proc/self/fd/%d", file.Fd()), nil
 }
 
 // findReshaped finds the datasets that WriteStructure leaves without values.

@@ -58,6 +58,9 @@ func (v *verification) compare(ctx context.Context, filename string) error {
 	if err := cmp.Or(v.out.LimitMetadataCache(), compareExtraBytes(v.request.StructureName(), filename, extra)); err != nil {
 		return err
 	}
+	if err := v.checkPlacement(v.out, filename); err != nil {
+		return err
+	}
 	return v.comparison.Walk(ctx, func(pair h5.Pair) error {
 		if !v.hasValues(pair.Original, pair.Layout) || pair.Layout.Empty {
 			return nil

@@ -45,6 +45,7 @@ const maxBatchBytes = 4 * units.MiB
 // A queue is count numbered items, each of about itemBytes of work, that several workers take from.
 type queue struct {
 	count, itemBytes int64
+	singly           bool // a worker takes one item at a time
 	do               func(w *worker, i int64) error
 	next             atomic.Int64
 }
@@ -57,6 +58,9 @@ const minSharedBytes = 256
 func (q *queue) batchSizes() (smallest, largest int64) {
 	const maxItems = 256
 	const minBytes = 64 * units.KiB
+	if q.singly {
+		return 1, 1
+	}
 	itemBytes := max(q.itemBytes, 1)
 	largest = min(max(maxBatchBytes/itemBytes, 1), maxItems)
 	return min(max(minBytes/itemBytes, 1), largest), largest

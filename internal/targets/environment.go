@@ -3,12 +3,14 @@ package targets
 import (
 	"path/filepath"
 	"runtime"
+	"strings"
 
 	"github.com/h5gauge/h5gauge/internal/engine/host"
 	"github.com/h5gauge/h5gauge/internal/engine/runner"
 	"github.com/h5gauge/h5gauge/internal/native/h5"
 	"github.com/h5gauge/h5gauge/internal/native/mpi"
 	"github.com/h5gauge/h5gauge/internal/record"
+	"github.com/h5gauge/h5gauge/internal/remote"
 	"github.com/h5gauge/h5gauge/storage"
 )
 
@@ -19,6 +21,12 @@ func Environment(path string) record.Environment {
 	library := h5.Library()
 	disk, _ := host.FileSystemOf(path)
 	absolute, _ := filepath.Abs(path)
+	if remote.IsURL(path) {
+		scheme, rest, _ := strings.Cut(path, "://")
+		server, _, _ := strings.Cut(rest, "/")
+		absolute = path
+		disk = host.FileSystem{Type: strings.ToLower(scheme), Mount: scheme + "://" + server, Device: server}
+	}
 	env := record.Environment{
 		Host:         machine.Name,
 		Kernel:       machine.Kernel,

@@ -11,6 +11,7 @@ import (
 
 	"github.com/h5gauge/h5gauge/internal/base/quote"
 	"github.com/h5gauge/h5gauge/internal/record"
+	"github.com/h5gauge/h5gauge/internal/remote"
 )
 
 // hiddenArgument stands for an argument that is not saved, since it could be a secret.
@@ -110,16 +111,6 @@ func hideArgumentsIn(command, folder string) string {
 	return hideArguments(words, folder, nil)
 }
 
-var (
-	urlUser  = regexp.MustCompile(`(://)[^/\s]*@`)
-	urlQuery = regexp.MustCompile(`(://[^?\s]*\?)[^\s>'"]*[^\s>'":,.]`)
-)
-
-// withoutCredentials replaces the user, the password and the query of each URL in a text.
-func withoutCredentials(text string) string {
-	return urlQuery.ReplaceAllString(urlUser.ReplaceAllString(text, "${1}"+hiddenArgument+"@"), "${1}"+hiddenArgument)
-}
-
 // leaveOutCredentials removes credentials from every text that may name a file. The program may have opened one by a
 // URL, or through an object whose name holds a URL.
 func leaveOutCredentials(rec *record.Record) {
@@ -143,6 +134,6 @@ func leaveOutCredentials(rec *record.Record) {
 		}
 	}
 	for _, text := range texts {
-		*text = withoutCredentials(*text)
+		*text = remote.Redact(*text)
 	}
 }

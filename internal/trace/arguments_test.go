@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/h5gauge/h5gauge/internal/record"
+	"github.com/h5gauge/h5gauge/internal/remote"
 )
 
 func TestOnlyArgumentsThatNameFilesAreSaved(t *testing.T) {
@@ -41,6 +42,6 @@ func TestURLsLoseTheirCredentials(t *testing.T) {
 		"<File s3://bucket/a.h5?sig=x&key=y>": "<File s3://bucket/a.h5?ARG>",
 		"/data/me@work/what?.h5":              "/data/me@work/what?.h5",
 	} {
-		expect(t, want, withoutCredentials(text))
+		expect(t, want, remote.Redact(text))
 	}
 }

@@ -54,13 +54,13 @@ func matchesFile(glob, file string) bool {
 	if namedErr == nil && tracedErr == nil {
 		return os.SameFile(named, traced)
 	}
-	if strings.HasSuffix(file, "/"+filepath.Clean(glob)) {
+	if glob == file || strings.HasSuffix(file, "/"+filepath.Clean(glob)) {
 		return true
 	}
 	if !filepath.IsAbs(glob) {
 		glob = "**/" + filepath.Clean(glob)
 	}
-	return glob == file || doublestar.MatchUnvalidated(glob, file)
+	return doublestar.MatchUnvalidated(glob, file)
 }
 
 func matchesDataset(glob, name string) bool {

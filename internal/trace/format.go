@@ -26,7 +26,7 @@ const (
 var callKinds = [...]string{
 	"reads", "writes", "raw chunk reads", "raw chunk writes", record.FileOpens, record.FileCloses,
 	record.DatasetOpens, record.DatasetCloses, record.OtherOpens, record.AttributeReads, "attribute writes",
-	"flushes", "extensions", record.Selections, record.FailedCalls,
+	"flushes", "extensions", record.Selections, record.Listings, record.FailedCalls,
 }
 
 // transferKinds is how many of the callKinds, from the first, are reads and writes of a dataset.

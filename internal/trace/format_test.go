@@ -36,7 +36,7 @@ func cConstants() map[string]int64 {
 		record.FileOpens: "FILE_OPEN", record.FileCloses: "FILE_CLOSE", record.DatasetOpens: "DATASET_OPEN",
 		record.DatasetCloses: "DATASET_CLOSE", record.OtherOpens: "OTHER_OPEN", record.AttributeReads: "ATTRIBUTE_READ",
 		"attribute writes": "ATTRIBUTE_WRITE", "flushes": "FLUSH", "extensions": "EXTEND", record.Selections: "SELECT",
-		"failed calls": "FAILED",
+		record.Listings: "LISTING", "failed calls": "FAILED",
 	}
 	for number, kind := range callKinds {
 		constants["CALL_"+calls[kind]] = int64(number)

@@ -1,40 +1,44 @@
 package trace
 
 import (
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/h5gauge/h5gauge/internal/record"
+	"github.com/h5gauge/h5gauge/internal/remote"
 )
 
 // IsObject reports whether the program gave the library an object for a file, such as a Python file object, and no path.
 func IsObject(file *record.TracedFile) bool { return !file.OnDisk && !filepath.IsAbs(file.Path) }
 
-// StandIn lets a file on disk take the place of a file object whose traced datasets it holds. Of several such objects
+// StandIn lets a file, on disk or at a URL, take the place of a file object whose traced datasets it holds. Of several such objects
 // it takes those whose names hold the file's name, or else the costliest. It reports whether it took any.
 func StandIn(t *record.Trace, filename string, holds func(*record.TracedDataset) bool) bool {
-	info, err := os.Stat(filename)
+	info, err := remote.Stat(filename)
 	if err != nil || !info.Mode().IsRegular() {
 		return false
 	}
-	path, err := filepath.Abs(filename)
-	if err == nil {
-		path, err = filepath.EvalSymlinks(path)
+	path := filename
+	if !remote.IsURL(filename) {
+		path, err = filepath.Abs(filename)
+		if err == nil {
+			path, err = filepath.EvalSymlinks(path)
+		}
 	}
 	if err != nil || slices.ContainsFunc(t.Files, func(file record.TracedFile) bool { return file.Path == path }) {
 		return false
 	}
 	rows := objectsHeld(t, holds)
 	named := slices.DeleteFunc(slices.Clone(rows), func(row int) bool {
-		return !strings.Contains(t.Files[row].Path, filepath.Base(filename))
+		return !strings.Contains(t.Files[row].Path, remote.Base(filename))
 	})
 	if len(named) == 0 {
 		named = rows[:min(len(rows), 1)]
 	}
 	for _, row := range named {
 		file := &t.Files[row]
+		_, file.RemoteReader = RemoteObject(file)
 		file.Path = path
 		file.OnDisk = true
 		file.Object = true

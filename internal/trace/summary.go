@@ -11,6 +11,7 @@ import (
 
 	"github.com/h5gauge/h5gauge/internal/base/units"
 	"github.com/h5gauge/h5gauge/internal/record"
+	"github.com/h5gauge/h5gauge/internal/remote"
 )
 
 // An aggregator adds up the logs of all processes into a Trace. It holds one log in memory at a time.
@@ -292,9 +293,11 @@ func (s *aggregator) inspectFiles() {
 // Unchanged reports whether a file is still on disk with the size and time that the trace recorded, and nothing else
 // changed it during the trace.
 func Unchanged(file *record.TracedFile) bool {
-	info, err := os.Stat(file.Path)
-	return err == nil && file.OnDisk && !file.Changed &&
-		info.Size() == file.Bytes && info.ModTime().UnixNano() == file.Modified
+	if !file.OnDisk || file.Changed {
+		return false
+	}
+	info, err := remote.Stat(file.Path)
+	return err == nil && info.Size() == file.Bytes && info.ModTime().UnixNano() == file.Modified
 }
 
 // warnOfGaps warns of the calls that the trace lacks or could not size, and of swaps that did not apply.

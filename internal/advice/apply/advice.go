@@ -1,6 +1,7 @@
 package apply
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path"
@@ -20,6 +21,12 @@ import (
 func Advised(rec *record.Record, c *record.Candidate, filename string, datasets []string) (Spec, error) {
 	subject := rec.Tuning().Subject
 	s := Spec{Datasets: datasets, Chunk: Chunk{Extents: c.Chunk, Contiguous: c.Chunk == nil}, advised: len(datasets) == 0}
+	if t := rec.Tuning(); t.IsRemote() {
+		s.Placement = PlacementFrom(t.Remote.FileLayout, c.FileLayout)
+		if slices.Equal(c.Chunk, subject.Chunk) {
+			return Spec{Placement: s.Placement}, nil
+		}
+	}
 	if namesFilters(subject, c) {
 		s.Refilter = true
 		s.Filters = c.Filters
@@ -120,6 +127,7 @@ func Prepare(ctx context.Context, request rewrite.Request, specs ...Spec) (*rewr
 			if err := addInputs(request, choice.Files); err != nil {
 				return err
 			}
+			request.Placement = cmp.Or(request.Placement, spec.Placement)
 			request.Changes = slices.Concat(request.Changes, choice.Changes)
 			request.Notes = slices.Concat(request.Notes, choice.Notes)
 			request.Warnings = slices.Concat(request.Warnings, choice.Warnings)

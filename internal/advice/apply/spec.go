@@ -7,6 +7,7 @@ import (
 
 	"github.com/h5gauge/h5gauge/internal/advice/source"
 	"github.com/h5gauge/h5gauge/internal/base/quote"
+	"github.com/h5gauge/h5gauge/internal/base/units"
 	"github.com/h5gauge/h5gauge/internal/input"
 	"github.com/h5gauge/h5gauge/internal/native/h5"
 	"github.com/h5gauge/h5gauge/internal/rewrite"
@@ -19,6 +20,7 @@ type Spec struct {
 	Chunk    Chunk
 	Refilter bool // Filters replace each dataset's own, even if there are none
 	Filters  storage.Pipeline
+	rewrite.Placement
 
 	advised  bool // tune chose the Datasets, so one whose producer forbids the change is left as it is
 	converts bool // the input is netCDF-3, and the spec is applied to its netCDF-4 structure
@@ -34,6 +36,18 @@ func (s Spec) Flags() (words []string) {
 	}
 	if s.Refilter {
 		words = append(words, "--filter", s.Filters.String())
+	}
+	switch s.Metadata {
+	case rewrite.First:
+		words = append(words, "--metadata", "first")
+	case rewrite.Anywhere:
+		words = append(words, "--metadata", "anywhere")
+	}
+	switch {
+	case s.PageBytes > 0:
+		words = append(words, "--page-size", units.Size(s.PageBytes))
+	case s.PageBytes == rewrite.NoPages:
+		words = append(words, "--page-size", "none")
 	}
 	return words
 }
@@ -66,6 +80,7 @@ func (s Spec) On(filename string) (Choice, error) {
 	c := &chooser{Spec: s, filename: filename, file: file, conventions: input.NewConventions(file, filename)}
 	c.Warnings = storage.FilterWarnings(s.Filters)
 	switch axes := s.Chunk.Axes; {
+	case s.Chunk.String() == "" && !s.Refilter: // Only the Placement changes.
 	case len(s.Datasets) > 0:
 		err = c.chooseNamed()
 	case len(axes) > 0:
@@ -74,6 +89,9 @@ func (s Spec) On(filename string) (Choice, error) {
 		err = c.chooseVariables()
 	default:
 		err = c.chooseDefault()
+	}
+	if err == nil && s.Metadata == rewrite.First {
+		err = c.joinCoordinateChunks()
 	}
 	c.noteRefused()
 	return c.Choice, err
@@ -136,6 +154,9 @@ func (c *chooser) chunkOf(entry *source.Entry) ([]int64, error) {
 			return nil, err
 		}
 		d = about.Dataset
+	}
+	if c.Metadata == rewrite.First && units.InBytes(c.Chunk.Text) { // Such a file is for reading, and needs no room to grow.
+		return c.Chunk.extentsFor(d, d.Shape)
 	}
 	return c.Chunk.extentsFor(d, entry.Limit)
 }

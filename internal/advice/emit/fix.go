@@ -9,6 +9,7 @@ import (
 
 	"github.com/h5gauge/h5gauge/internal/base/units"
 	"github.com/h5gauge/h5gauge/internal/record"
+	"github.com/h5gauge/h5gauge/internal/remote"
 	"github.com/h5gauge/h5gauge/storage"
 )
 
@@ -42,8 +43,9 @@ func newFix(rec *record.Record, c *record.Candidate) fix {
 
 // OutputName returns the file, in the current folder, that the advised command writes.
 func OutputName(input string) string {
-	suffix := filepath.Ext(input)
-	return strings.TrimSuffix(filepath.Base(input), suffix) + ".rechunked" + suffix
+	name := remote.Base(input)
+	suffix := filepath.Ext(name)
+	return strings.TrimSuffix(name, suffix) + ".rechunked" + suffix
 }
 
 // input returns the user's file, or a stand-in name if the dataset has none.

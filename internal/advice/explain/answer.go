@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"github.com/h5gauge/h5gauge/internal/advice/model"
+	"github.com/h5gauge/h5gauge/internal/advice/requests"
 	"github.com/h5gauge/h5gauge/internal/advice/source"
 	"github.com/h5gauge/h5gauge/internal/record"
 	"github.com/h5gauge/h5gauge/internal/targets"
@@ -41,7 +42,14 @@ func (q *Question) Answer(
 		}
 		explanation.Patterns = append(explanation.Patterns, pattern)
 	}
-	return explanation, q.notes(setup, survey), nil
+	notes := q.notes(setup, survey)
+	if q.Remote == nil {
+		return explanation, notes, nil
+	}
+	progress(1, "counting the requests")
+	file := requests.File{Options: *q.Remote, Path: q.File.File, Setup: setup, Effort: share * requests.FullEffort / accesses}
+	remoteNotes, err := file.Explain(ctx, &explanation, q.File.Contents(), q.Accesses, !q.Undescribed)
+	return explanation, append(remoteNotes, notes...), err
 }
 
 // examine predicts one access and finds why it is slow. It also notes the versions of the reader's library under

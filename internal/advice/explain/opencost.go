@@ -1,10 +1,9 @@
 package explain
 
 import (
-	"os"
-
 	"github.com/h5gauge/h5gauge/internal/advice/model"
 	"github.com/h5gauge/h5gauge/internal/advice/reader"
+	"github.com/h5gauge/h5gauge/internal/remote"
 	"github.com/h5gauge/h5gauge/plan"
 )
 
@@ -35,7 +34,7 @@ func (q *Question) openCost(setup model.Setup) (openCost, error) {
 		return o, nil
 	}
 	if q.File != nil {
-		info, err := os.Stat(q.File.File)
+		info, err := remote.Stat(q.File.File)
 		if err != nil {
 			return o, err
 		}

@@ -3,6 +3,7 @@ package explain
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,6 +11,7 @@ import (
 	"github.com/h5gauge/h5gauge/hdf5io"
 	"github.com/h5gauge/h5gauge/internal/advice/model"
 	"github.com/h5gauge/h5gauge/internal/advice/reader"
+	"github.com/h5gauge/h5gauge/internal/advice/requests"
 	"github.com/h5gauge/h5gauge/internal/advice/source"
 	"github.com/h5gauge/h5gauge/internal/engine/payload"
 	"github.com/h5gauge/h5gauge/internal/input"
@@ -27,6 +29,9 @@ type Question struct {
 	Accesses []model.Access // on the Dataset
 	Seed     uint64         // of random walks and synthetic data
 	Observed bool           // the library and its cache come from a trace
+
+	Remote      *requests.Options // if not nil, File is priced as if it were on object storage
+	Undescribed bool              // the user gave no pattern
 
 	// These say that a trace shows the program's library to be free of a cost that the model would charge.
 	QuickLists   bool // it does not merge the boxes of a list one by one
@@ -125,6 +130,24 @@ func (q *Question) CheckData() error {
 		return q.AboutFile(err)
 	}
 	return h5.CheckFilters(q.Dataset)
+}
+
+// UseRemote has the file priced on object storage too. The options get the question's chunk cache.
+func (q *Question) UseRemote(o requests.Options) error {
+	switch {
+	case q.File == nil && q.Like != nil:
+		return errors.New("requests are counted on a real file, so the flags cannot change its layout; " +
+			"`h5gauge tune --remote` tries other layouts")
+	case q.File == nil:
+		return errors.New("requests are counted on a real file; name one, by its path or its URL")
+	case slices.ContainsFunc(q.Accesses, func(a model.Access) bool { return a.Sequence.Totals().Writes > 0 }):
+		return errors.New("an object is only ever read in parts, and written whole; give only --read patterns")
+	}
+	o = o.WithDefaults()
+	o.CacheBytes = q.Options.CacheBytes
+	o.CacheSlots = q.Options.CacheSlots
+	q.Remote = &o
+	return nil
 }
 
 // AboutFile puts the name of the user's file, if there is one, before an error.

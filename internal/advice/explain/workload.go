@@ -19,7 +19,8 @@ const DefaultNote = "No pattern was given, so the figures are for reading the wh
 // SetPatterns makes the workload from patterns that write a new file, and patterns that read.
 // With neither, it reads everything in whole chunks.
 func (q *Question) SetPatterns(writes, reads []plan.Pattern) error {
-	if len(writes)+len(reads) == 0 {
+	q.Undescribed = len(writes)+len(reads) == 0
+	if q.Undescribed {
 		reads = []plan.Pattern{plan.DefaultBox(q.Dataset)}
 	}
 	q.Accesses = nil

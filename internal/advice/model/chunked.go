@@ -229,6 +229,9 @@ func (c *chunked) countFirstRead(chunk, bytes int64) {
 func (c *chunked) load(v *visit, stored int64, first bool) {
 	c.cost[Loads]++
 	c.countReads(1, float64(stored))
+	if c.log != nil {
+		c.log(v.origin, 0, stored)
+	}
 	if first {
 		c.countFirstRead(v.chunk, stored)
 	}
@@ -280,6 +283,9 @@ func (c *chunked) bypass(v *visit, first bool) {
 		return
 	}
 	c.countReads(float64(v.runs), float64(v.bytes))
+	if c.log != nil {
+		c.logRuns(v)
+	}
 	pages := min(v.bytes+v.runs*pageBytes, c.chunkBytes)
 	if pages == c.chunkBytes {
 		if first {
@@ -310,6 +316,8 @@ func (c *chunked) bypassThroughSieve(v *visit, isNew bool) {
 	}
 	sieve := c.sieve
 	sieve.empty()
+	sieve.origin = v.origin
+	sieve.base = base
 	sieve.limit = base + c.chunkBytes
 	sieve.fileEnd = sieve.limit
 	if v.chunk == c.newest {
@@ -323,6 +331,7 @@ func (c *chunked) bypassThroughSieve(v *visit, isNew bool) {
 		sieve.access(base+run.Stored*size, base+(run.Stored+run.Len)*size)
 		simulated++
 		if simulated == mostRuns {
+			c.skippedRuns = true
 			break
 		}
 	}

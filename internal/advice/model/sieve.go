@@ -15,6 +15,8 @@ type sieve struct {
 	limit       int64 // the buffer reaches no further
 	fileEnd     int64 // of the data that is in the file so far
 	regionsRead map[int64]bool
+	origin      []int64 // of the chunk that it serves, or nil
+	base        int64   // the offset of that chunk
 }
 
 // newSieve returns the buffer for contiguous data of the given size.
@@ -76,6 +78,9 @@ func (s *sieve) goAround(from, to int64) {
 func (s *sieve) read(from, to int64) {
 	s.work += 3 + mapWork(len(s.regionsRead))
 	s.countReads(1, float64(max(min(to, s.fileEnd)-from, 0)))
+	if s.log != nil {
+		s.log(s.origin, from-s.base, to-from)
+	}
 	if from < s.fileEnd && s.fileEnd < to {
 		s.cost[ReadCalls]++
 	}

@@ -41,6 +41,9 @@ type simulation struct {
 	lookups   int64 // in the real index
 	found     int64 // those that found a chunk
 
+	log         RawLog // nil except in Walk
+	skippedRuns bool   // some reads were counted and not logged
+
 	cost           Cost
 	simulatedBytes float64 // the part of cost[WantedBytes] that is not extrapolated
 	extrapolated   bool    // some chunks that the sequence touches may not have been looked up

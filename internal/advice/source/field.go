@@ -9,6 +9,7 @@ import (
 	"github.com/h5gauge/h5gauge/internal/engine/payload"
 	"github.com/h5gauge/h5gauge/internal/input"
 	"github.com/h5gauge/h5gauge/internal/native/h5"
+	"github.com/h5gauge/h5gauge/internal/remote"
 	"github.com/h5gauge/h5gauge/plan"
 	"github.com/h5gauge/h5gauge/storage"
 )
@@ -52,6 +53,9 @@ func (f Field) Fill(box storage.Selection, p []byte) error {
 		readTile := func(_ []int64, s storage.Selection, values []byte) error { return read(s, values) }
 		return payload.Repeat(f.Source.Shape, f.Type.Size, box, p, readTile)
 	})
+	if remote.IsFailure(err) {
+		return fmt.Errorf("%s: %w", f, err)
+	}
 	if err != nil {
 		return fmt.Errorf("%s %w: %w", f, ErrUnreadable, err)
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/h5gauge/h5gauge/internal/input"
 	"github.com/h5gauge/h5gauge/internal/native/h5"
+	"github.com/h5gauge/h5gauge/internal/remote"
 	"github.com/h5gauge/h5gauge/internal/rewrite/links"
 )
 
@@ -158,6 +159,9 @@ func (r *resolver) follow(group place, link h5.Link, followed *int) (place, erro
 
 // openNamedFile returns the root of a file that another one names. Its error begins with that name.
 func (r *resolver) openNamedFile(parent string, file h5.OtherFile) (place, error) {
+	if remote.IsURL(parent) {
+		return place{}, fmt.Errorf("%s, which is not looked for, since links from a URL are not followed", file.Name)
+	}
 	var first error
 	for _, candidate := range links.SearchPath(parent, file) {
 		info, err := os.Stat(candidate)

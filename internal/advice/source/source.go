@@ -15,6 +15,7 @@ import (
 	"github.com/h5gauge/h5gauge/internal/base/units"
 	"github.com/h5gauge/h5gauge/internal/input"
 	"github.com/h5gauge/h5gauge/internal/native/h5"
+	"github.com/h5gauge/h5gauge/internal/remote"
 )
 
 // A Source is a dataset in a file.
@@ -100,8 +101,11 @@ func (s *Source) describe(e *Entry) error {
 }
 
 // Split separates "FILE:DATASET". Both halves may hold colons, so it takes the longest part before a colon that names
-// a file. If there is none, the whole operand is the file.
+// a file. If there is none, the whole operand is the file. For a URL, see remote.Split.
 func Split(operand string) (filename, dataset string) {
+	if remote.IsURL(operand) {
+		return remote.Split(operand)
+	}
 	for end := len(operand); end > 0; end = strings.LastIndexByte(operand[:end], ':') {
 		if _, err := os.Stat(operand[:end]); err == nil {
 			return operand[:end], strings.TrimPrefix(operand[end:], ":")

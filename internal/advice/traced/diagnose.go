@@ -4,7 +4,9 @@ import (
 	"context"
 	"slices"
 
+	"github.com/h5gauge/h5gauge/internal/advice/requests"
 	"github.com/h5gauge/h5gauge/internal/record"
+	"github.com/h5gauge/h5gauge/internal/remote"
 	"github.com/h5gauge/h5gauge/internal/trace"
 )
 
@@ -17,13 +19,15 @@ const (
 
 // Diagnose adds the causes that the model finds to the costliest datasets of a trace, and marks them as simulated.
 func Diagnose(ctx context.Context, t *record.Trace) error {
+	defer fetchForNow(t)()
 	studies, err := Studies(t, Options{
 		MostStudies: diagnosedStudies, MostAccesses: diagnosedAccesses, Merge: true, Virtual: true, Seed: 1,
+		Remote: requests.Options{NoListing: true},
 	})
 	if err != nil {
 		return nil // The report says why each dataset could not be simulated.
 	}
-	for _, s := range studies {
+	for i, s := range studies {
 		e, _, err := s.Answer(ctx, diagnosisEffort/float64(len(studies)), func(float64, string) {})
 		if err != nil {
 			return err
@@ -33,6 +37,9 @@ func Diagnose(ctx context.Context, t *record.Trace) error {
 			s.Traced().Axes = e.Subject.Axes
 		}
 		s.setSeconds(&e)
+		if i == 0 && s.Remote != nil && s.Remote.Lists {
+			addListingCauses(t, e.Findings)
+		}
 		var modelled []record.Finding
 		for _, p := range e.Patterns {
 			modelled = append(modelled, p.Findings...)
@@ -44,7 +51,37 @@ func Diagnose(ctx context.Context, t *record.Trace) error {
 			d.FollowsChunks = d.FollowsChunks && s.ChunkRule().Fixed == "" // it can never meet other chunks
 		}
 	}
-	return nil
+	return remote.Confirm()
+}
+
+// addListingCauses gives the program the remote causes that were found in the file as a whole, each with the part of
+// its time on listings that the remedy saves.
+func addListingCauses(t *record.Trace, found []record.Finding) {
+	for _, f := range found {
+		if f.Cause.IsRemote() && f.Gain > 1 {
+			f.Seconds = t.Count(record.Listings).Seconds * (1 - 1/f.Gain)
+			t.Findings = append(t.Findings, f)
+		}
+	}
+	trace.SortFindings(t.Findings)
+}
+
+// fetchForNow is FetchObjects until restore is called, which marks the objects that were fetched. A saved trace must
+// name what the program opened.
+func fetchForNow(t *record.Trace) (restore func()) {
+	files := slices.Clone(t.Files)
+	FetchObjects(t, func(url string) bool { return Fetchable(url, remote.Access{}) }) // The report says what to do for one that fails.
+	return func() {
+		for i := range files {
+			files[i].Fetched = files[i].Path != t.Files[i].Path
+		}
+		t.Files = files
+		for i := range t.Datasets {
+			if file := t.File(&t.Datasets[i]); file.Fetched {
+				t.Datasets[i].File = file.Path
+			}
+		}
+	}
 }
 
 // scaled returns findings that cost a share of the time of the given ones.
@@ -73,7 +110,7 @@ func (s *Study) setSeconds(e *record.Explanation) {
 				continue
 			}
 			saved := s.shares[i] * s.secondsFor(f.Cause) * (1 - 1/f.Gain)
-			if f.Seconds > 0 {
+			if f.Seconds > 0 && !f.Cause.IsRemote() { // The program's network may be any.
 				saved = min(saved, slowdown*p.Weight*f.Seconds)
 			}
 			f.Seconds = saved

@@ -13,9 +13,11 @@ import (
 	"github.com/h5gauge/h5gauge/internal/advice/explain"
 	"github.com/h5gauge/h5gauge/internal/advice/model"
 	"github.com/h5gauge/h5gauge/internal/advice/reader"
+	"github.com/h5gauge/h5gauge/internal/advice/requests"
 	"github.com/h5gauge/h5gauge/internal/advice/source"
 	"github.com/h5gauge/h5gauge/internal/base/units"
 	"github.com/h5gauge/h5gauge/internal/record"
+	"github.com/h5gauge/h5gauge/internal/remote"
 	"github.com/h5gauge/h5gauge/internal/trace"
 	"github.com/h5gauge/h5gauge/storage"
 )
@@ -31,6 +33,10 @@ type Options struct {
 	HDF5    hdf5io.Options  // a cache here replaces the traced one
 	Library *reader.Library // if not nil, it replaces the traced one
 	Seed    uint64
+
+	// Remote prices a file that is given by its URL or stands for a remote file object, or with AlwaysRemote, any.
+	Remote       requests.Options
+	AlwaysRemote bool
 }
 
 // MostStudies is how many datasets of a trace, or groups of like ones, explain and tune take.
@@ -107,7 +113,35 @@ func (s *Study) setQuestion(o Options) error {
 	s.setReader(o)
 	s.QuickLists = s.buildsListsQuickly()
 	s.QuickMapping = s.mapsQuickly()
-	return s.setAccesses(o.MostAccesses)
+	if err := s.setAccesses(o.MostAccesses); err != nil {
+		return err
+	}
+	return s.setRemote(o)
+}
+
+// setRemote has the dataset priced on object storage, if it is to be, for the reader that the program's file object is.
+func (s *Study) setRemote(o Options) error {
+	file := s.trace.File(s.Traced())
+	if !o.AlwaysRemote && (s.File == nil || file.RemoteReader == "" && !remote.IsURL(file.Path)) {
+		return nil
+	}
+	options := o.Remote
+	options.Library = &s.Library
+	options.ReadsAllHeaders = s.Traced().Interface == record.InterfaceXarrayOnH5py
+	if listing := s.trace.Count(record.Listings).Seconds; listing > s.trace.HDF5Seconds/4 && onlyFile(s.trace, file) {
+		options.Lists = true
+		s.note("The program spent %s on listing the file, so it is taken to list all of it.", units.Seconds(listing))
+	}
+	if len(options.Readers) == 0 && file.RemoteReader != "" {
+		options.Readers = []string{file.RemoteReader}
+		s.note("The program's file object is taken to have the default cache of %s; if it sets another, give --remote.", file.RemoteReader)
+	}
+	return s.UseRemote(options)
+}
+
+// onlyFile reports whether the program opened no other file, so that calls which a trace ties to none were on this one.
+func onlyFile(t *record.Trace, file *record.TracedFile) bool {
+	return !slices.ContainsFunc(t.Files, func(other record.TracedFile) bool { return other.Path != file.Path })
 }
 
 // layout returns the file's dataset or, failing that, what the trace knows of it.

@@ -164,3 +164,17 @@ func (f *File) setMode(mode os.FileMode, differences []string) ([]string, error)
 	}
 	return differences, nil
 }
+
+// DefaultPermissions returns what the umask and the folder give a new file. It makes a file to find out, and leaves
+// that empty, since someone may open it.
+func (t *Target) DefaultPermissions() (Permissions, error) {
+	file, err := t.Create(0o666)
+	if err != nil {
+		return Permissions{}, err
+	}
+	defer file.Discard()
+	return PermissionsOf(file.Name())
+}
+
+// Private returns the permissions of a file that only its owner may use.
+func Private() Permissions { return Permissions{list: aclOfMode(0o600)} }

@@ -15,10 +15,12 @@ package classic
 import (
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"strings"
 
 	"github.com/h5gauge/h5gauge/internal/native/h5"
+	"github.com/h5gauge/h5gauge/internal/remote"
 )
 
 // A Variant is one of the three formats of netCDF-3. Its value is the fourth byte of a file.
@@ -40,7 +42,7 @@ type File struct {
 	Variant Variant
 	Info    os.FileInfo // from before anything was read
 
-	file      *os.File
+	file      remote.File
 	size      int64
 	model     h5.NetCDF
 	variables []*Variable // in the order of the model's
@@ -51,7 +53,7 @@ type File struct {
 
 // Open reads and checks the header of a file. It makes no call to libhdf5.
 func Open(name string) (*File, error) {
-	file, err := os.Open(name)
+	file, err := remote.Open(name)
 	if err != nil {
 		return nil, errors.Unwrap(err)
 	}
@@ -70,7 +72,7 @@ func (f *File) load() error {
 	}
 	f.Info = info
 	f.size = info.Size()
-	h, err := readHeader(f.file, f.size)
+	h, err := readHeader(io.NewSectionReader(f.file, 0, f.size), f.size)
 	if err != nil {
 		return err
 	}

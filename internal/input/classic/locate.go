@@ -2,7 +2,7 @@ package classic
 
 import (
 	"cmp"
-	"os"
+	"io"
 	"slices"
 
 	"github.com/h5gauge/h5gauge/internal/base/units"
@@ -16,7 +16,7 @@ type Variable struct {
 	Type  storage.Type
 	Shape []int64 // the caller must not change it
 
-	file     *os.File
+	file     io.ReaderAt
 	begin    int64
 	bytes    int64 // of all its values, or of one record's, without padding
 	isRecord bool  // its first dimension is the unlimited one

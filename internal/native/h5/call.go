@@ -18,6 +18,7 @@ import (
 	"unsafe"
 
 	"github.com/h5gauge/h5gauge/internal/isolate"
+	"github.com/h5gauge/h5gauge/internal/remote"
 )
 
 // Causes of a failed open that callers explain in their own words.
@@ -59,6 +60,7 @@ func doOn(input *isolate.Input, action string, body func(*call)) error {
 	c := call{action: action, input: input}
 	body(&c)
 	c.release(0)
+	c.noteFailedRead()
 	for _, s := range c.strings {
 		C.free(unsafe.Pointer(s))
 	}
@@ -80,12 +82,21 @@ func (c *call) markTransfer() {
 // check records a negative result as the failure, and passes the result on.
 func check[T ~int32 | ~int64](c *call, result T) T {
 	c.input.Step()
+	c.noteFailedRead()
 	if result < 0 && c.err == nil {
 		var failure C.h5g_error
 		C.h5g_collect(&failure)
 		c.err = describeFailure(c.action, &failure)
 	}
 	return result
+}
+
+// noteFailedRead makes the failure of a ReadFunc that of the call, even if the library has passed over it.
+func (c *call) noteFailedRead() {
+	if failedRead != nil && c.err == nil {
+		c.err = failedRead
+	}
+	failedRead = nil
 }
 
 // temp checks a new handle and has it released when the call ends.
@@ -166,11 +177,11 @@ func sizes(values []int64) *C.hsize_t { return (*C.hsize_t)(unsafe.Pointer(unsaf
 
 func pointerTo(p []byte) unsafe.Pointer { return unsafe.Pointer(unsafe.SliceData(p)) }
 
-// IsReadFailure reports whether the system failed to read a file. Such an error says nothing about what the
+// IsReadFailure reports whether the system or a server failed to read a file. Such an error says nothing about what the
 // file holds, and may not happen again. A file that is missing or forbidden is not a read failure.
 func IsReadFailure(err error) bool {
 	errno, ok := errors.AsType[syscall.Errno](err)
-	return ok && !slices.Contains(pathErrnos, errno)
+	return ok && !slices.Contains(pathErrnos, errno) || remote.IsFailure(err)
 }
 
 // pathErrnos mean that a path leads to no file that may be opened.

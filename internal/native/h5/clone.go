@@ -53,6 +53,10 @@ type Changes struct {
 	FileNames map[OtherFile]string // the new name to store for each of these
 
 	OldSuperblock bool // use the oldest format for the superblock and the root group, whatever the original has
+
+	PageBytes     int64 // the copy's page size; 0 for the original's, or NoPages
+	MetadataBytes int64 // if not 0, the room for metadata at the start of a copy that has no pages
+	Hollow        bool  // the copy has holes in the place of values, for a trial; it must be a file with no link
 }
 
 // fileName returns the name that the copy must store for another file.
@@ -118,7 +122,8 @@ func (k *Clone) createFile(c *call, filename string) {
 	creation := c.temp(C.H5Fget_create_plist(k.source.file.id))
 	c.copyGroupSettings(creation, c.creationListOf(k.source.open(c, root), root.kind), root)
 	access := c.accessList(Access{})
-	c.allowUnnamed(access, filename)
+	c.allowUnnamed(access, filename, k.changes.Hollow)
+	k.place(c, creation, access)
 	k.format = k.source.oldestFormat()
 	if k.changes.OldSuperblock {
 		k.format = C.H5F_LIBVER_EARLIEST

@@ -42,7 +42,8 @@ func (k *Comparison) ExtraBytes() (extraBytes ExtraBytes, err error) {
 		extraBytes = c.extraBytes(k.original.id)
 		c.require(extraBytes == c.extraBytes(k.copied.id), "the user block or the bytes after the end differ in size")
 		newer := c.superblockVersion(k.copied.id) > c.superblockVersion(k.original.id)
-		c.require(!newer, "its superblock has a newer version than the input's")
+		needed := k.changes.PageBytes > 0 // Pages need version 2.
+		c.require(!newer || needed, "its superblock has a newer version than the input's")
 	})
 	return extraBytes, err
 }

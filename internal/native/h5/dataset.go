@@ -31,6 +31,8 @@ const (
 type Dataset struct {
 	state C.h5g_dataset
 	input *isolate.Input // its file's
+
+	callsBack bool // its file is read through a ReadFunc
 }
 
 // Unlimited is H5S_UNLIMITED: the Limit of an axis that can grow without end.
@@ -68,7 +70,7 @@ func (f *File) OpenDataset(name string, cache Cache) (*Dataset, error) {
 
 // dataset makes a Dataset from the handle that open returns.
 func (f *File) dataset(action string, open func(*call) C.hid_t) (*Dataset, error) {
-	d := &Dataset{input: f.input}
+	d := &Dataset{input: f.input, callsBack: f.source != 0}
 	s := &d.state
 	err := f.do(action, func(c *call) {
 		s.id = check(c, open(c))
@@ -123,6 +125,9 @@ func (d *Dataset) Transfer(s *storage.Selection, p []byte, write bool) error {
 	if write {
 		action, direction = "write the dataset", 1
 	}
+	if d.callsBack {
+		return d.readCallingBack(s, p)
+	}
 	if !threadSafe { // otherwise the library's own lock serves
 		lock.Lock()
 		defer lock.Unlock()
@@ -135,6 +140,16 @@ func (d *Dataset) Transfer(s *storage.Selection, p []byte, write bool) error {
 		return describeFailure(action, &d.state.error)
 	}
 	return nil
+}
+
+// readCallingBack is Transfer for a file that is read through Go, which h5g_transfer promises cgo never to call.
+func (d *Dataset) readCallingBack(s *storage.Selection, p []byte) error {
+	return d.do("read the dataset", func(c *call) {
+		c.markTransfer()
+		status := C.h5g_read(&d.state, (*C.int64_t)(&s.Start[0]), (*C.int64_t)(&s.Stride[0]),
+			(*C.int64_t)(&s.Count[0]), (*C.int64_t)(&s.Block[0]), (*C.char)(unsafe.Pointer(&p[0])))
+		check(c, status)
+	})
 }
 
 // emptyBuffer is passed for an empty selection, since the library wants a buffer even then.

@@ -5,11 +5,13 @@ import "C"
 
 import (
 	"fmt"
+	"runtime/cgo"
 	"strings"
 	"sync/atomic"
 
 	"github.com/h5gauge/h5gauge/drivers"
 	"github.com/h5gauge/h5gauge/internal/isolate"
+	"github.com/h5gauge/h5gauge/internal/remote"
 )
 
 // Access says how a file is opened. A zero field leaves the library's default.
@@ -46,10 +48,14 @@ type File struct {
 	id     C.hid_t
 	driver drivers.Driver
 	input  *isolate.Input // nil for a file of our own
+	source cgo.Handle     // its ReadFunc, or 0 if it has a driver of the library
 }
 
-// Open opens or creates the file at path.
+// Open opens or creates the file at path. To be read, that may be a URL.
 func Open(path string, mode Mode, a Access) (*File, error) {
+	if mode == ReadOnly && remote.IsURL(path) {
+		return openURL(path)
+	}
 	name := drivers.LibraryName(a.Driver, path)
 	f, err := open(name, mode, a)
 	// ROMIO takes what comes before a colon for the file system's type; Open MPI's own I/O does not.
@@ -73,7 +79,7 @@ func open(name string, mode Mode, a Access) (*File, error) {
 	}
 	err := f.do(action, func(c *call) {
 		access := c.accessList(a)
-		c.allowUnnamed(access, name)
+		c.allowUnnamed(access, name, false)
 		creation := C.hid_t(C.H5P_DEFAULT)
 		if mode == Create && a.PageBytes > 0 {
 			creation = c.temp(C.H5Pcreate(C.H5P_CLS_FILE_CREATE_ID_g))
@@ -159,6 +165,9 @@ func (f *File) Close() error {
 	f.id = 0
 	if id == 0 {
 		return nil
+	}
+	if f.source != 0 {
+		defer f.source.Delete()
 	}
 	return f.do("close the file", func(c *call) { check(c, C.H5Fclose(id)) })
 }

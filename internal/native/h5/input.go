@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/h5gauge/h5gauge/internal/isolate"
+	"github.com/h5gauge/h5gauge/internal/remote"
 )
 
 // inputs maps each file name that Distrust has marked to its *isolate.Input.
@@ -47,14 +48,14 @@ func IsHDF5(filename string) bool {
 
 // IsNetCDF3 reports whether filename is a regular file in one of the three variants of netCDF-3.
 func IsNetCDF3(filename string) bool {
-	if info, err := os.Stat(filename); err != nil || !info.Mode().IsRegular() { // opening a pipe would wait
+	if info, err := remote.Stat(filename); err != nil || !info.Mode().IsRegular() { // opening a pipe would wait
 		return false
 	}
-	f, err := os.Open(filename)
+	f, err := remote.Open(filename)
 	if err != nil {
 		return false
 	}
 	defer f.Close() //nolint:errcheck // read-only
-	head, _ := io.ReadAll(io.LimitReader(f, 4))
+	head, _ := io.ReadAll(io.NewSectionReader(f, 0, 4))
 	return slices.Contains([]string{"CDF\x01", "CDF\x02", "CDF\x05"}, string(head))
 }

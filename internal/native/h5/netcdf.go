@@ -123,7 +123,7 @@ const trackedAndIndexed = C.H5P_CRT_ORDER_TRACKED | C.H5P_CRT_ORDER_INDEXED
 func (w *netCDFWriter) createFile(filename string, driver drivers.Driver) {
 	c := w.call
 	access := c.accessList(Access{Driver: driver})
-	c.allowUnnamed(access, filename)
+	c.allowUnnamed(access, filename, false)
 	check(c, C.H5Pset_libver_bounds(access, C.H5F_LIBVER_V18, C.H5F_LIBVER_LATEST))
 	creation := w.objectList(C.H5P_CLS_FILE_CREATE_ID_g)
 	check(c, C.H5Pset_link_creation_order(creation, trackedAndIndexed))

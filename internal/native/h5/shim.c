@@ -96,3 +96,9 @@ herr_t h5g_transfer(h5g_dataset *d, const int64_t *start, const int64_t *stride,
     }
     return 0;
 }
+
+herr_t h5g_read(h5g_dataset *d, const int64_t *start, const int64_t *stride, const int64_t *count, const int64_t *block,
+                char *buffer)
+{
+    return transfer(d, start, stride, count, block, buffer, 0);
+}

@@ -32,3 +32,5 @@ void   h5g_collect(h5g_error *error);
 hid_t  h5g_read_type(const h5g_dataset *d);
 herr_t h5g_transfer(h5g_dataset *d, const int64_t *start, const int64_t *stride, const int64_t *count,
                     const int64_t *block, char *buffer, int write);
+herr_t h5g_read(h5g_dataset *d, const int64_t *start, const int64_t *stride, const int64_t *count, const int64_t *block,
+                char *buffer);

@@ -15,6 +15,7 @@ import (
 	"github.com/h5gauge/h5gauge/internal/present/output"
 	"github.com/h5gauge/h5gauge/internal/present/view"
 	"github.com/h5gauge/h5gauge/internal/record"
+	"github.com/h5gauge/h5gauge/internal/remote"
 	"github.com/h5gauge/h5gauge/internal/rewrite"
 	"github.com/h5gauge/h5gauge/internal/targets"
 )
@@ -49,8 +50,8 @@ func New(options Options) *Console { return &Console{options: options} }
 // IsTerminal reports whether a person watches a stream.
 func IsTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) && os.Getenv("TERM") != "dumb" }
 
-// Tell writes a line to standard error.
-func Tell(line string) { fmt.Fprintln(os.Stderr, doc.Printable(line)) }
+// Tell writes a line to standard error, without the credentials of any URL in it.
+func Tell(line string) { fmt.Fprintln(os.Stderr, doc.Printable(remote.Redact(line))) }
 
 // Tell formats a line for standard error.
 func (*Console) Tell(format string, args ...any) { Tell(fmt.Sprintf(format, args...)) }

@@ -101,6 +101,10 @@ func observationOrPredictionRows(rec *record.Record, row rowFunc) {
 		observationRows(rec, row)
 		return
 	}
+	if rec.Explanation().IsRemote() {
+		remoteRows(rec, row)
+		return
+	}
 	header := []any{"op", "pattern", "transfers", "wanted_bytes",
 		"predicted_read_bytes", "predicted_read_calls", "predicted_written_bytes", "predicted_write_calls",
 		"predicted_chunk_loads", "dataset"}
@@ -115,6 +119,30 @@ func observationOrPredictionRows(rec *record.Record, row rowFunc) {
 			row([]any{p.Op, p.Pattern, p.Transfers, p.WantedBytes,
 				f.ReadBytes, f.ReadCalls, f.WrittenBytes, f.WriteCalls,
 				f.ChunkLoads, part.Title}[:columns]...)
+		}
+	}
+}
+
+// remoteRows writes a row for each reader and each piece of work on object storage. In tune, the work is the whole
+// workload on a candidate.
+func remoteRows(rec *record.Record, row rowFunc) {
+	row("dataset", "work", "reader", "requests", "bytes", "seconds")
+	for _, part := range rec.WithParts() {
+		e := part.Explanation()
+		rows := func(work string, costs ...record.RemoteCost) {
+			for _, c := range costs {
+				row(e.Subject.Name, work, c.Reader, c.Requests, c.Bytes, c.Seconds)
+			}
+		}
+		rows("open", e.Remote.Opening...)
+		rows("list", e.Remote.Listing...)
+		for _, p := range e.Patterns {
+			rows(p.Op+" "+p.Pattern, p.Remote...)
+		}
+		if advised := part.Candidate(record.Rechunk); advised != nil {
+			for _, o := range advised.Remote {
+				rows("all, as advised", o.RemoteCost)
+			}
 		}
 	}
 }

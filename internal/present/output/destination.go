@@ -20,6 +20,7 @@ import (
 	"github.com/h5gauge/h5gauge/internal/native/h5"
 	"github.com/h5gauge/h5gauge/internal/record"
 	"github.com/h5gauge/h5gauge/internal/record/resultfile"
+	"github.com/h5gauge/h5gauge/internal/remote"
 )
 
 // A Destination is the files that a record is saved to. Save replaces only the file that Add saw under a
@@ -207,7 +208,7 @@ func (d Destination) create(target *publish.Target) (*publish.File, error) {
 		if len(limits) == 0 {
 			return target.Create(0o666)
 		}
-		permissions, err = defaultPermissions(target)
+		permissions, err = target.DefaultPermissions()
 	}
 	if err != nil {
 		return nil, err
@@ -231,6 +232,9 @@ func (d Destination) privateInputs() (limits []publish.Permissions, err error) {
 	for _, input := range d.Inputs {
 		limit, err := publish.PermissionsOf(input)
 		switch {
+		case remote.IsPrivate(input):
+			limits = append(limits, publish.Private())
+		case remote.IsURL(input):
 		case errors.Is(err, os.ErrNotExist):
 		case err != nil:
 			return nil, err
@@ -239,15 +243,4 @@ func (d Destination) privateInputs() (limits []publish.Permissions, err error) {
 		}
 	}
 	return limits, nil
-}
-
-// defaultPermissions returns what the umask and the folder give a new file. It makes a file to find out, and leaves
-// that empty, since someone may open it.
-func defaultPermissions(target *publish.Target) (publish.Permissions, error) {
-	file, err := target.Create(0o666)
-	if err != nil {
-		return publish.Permissions{}, err
-	}
-	defer file.Discard()
-	return publish.PermissionsOf(file.Name())
 }

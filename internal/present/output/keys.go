@@ -93,6 +93,15 @@ func tuneKeys(rec *record.Record) any {
 }
 
 func summariseCandidate(rec *record.Record, c *record.Candidate) jsonCandidate {
+	if t := rec.Tuning(); t.IsRemote() {
+		current := rec.Candidate(record.Current)
+		reader := current.WorstOff(t.Remote.Readers)
+		outcome := c.Outcome(reader)
+		return jsonCandidate{c, &jsonTrialFigures{
+			Seconds: outcome.TotalSeconds(), PatternSeconds: outcome.PatternSeconds,
+			Speedup: current.Outcome(reader).TotalSeconds() / outcome.TotalSeconds(), Basis: record.ModelledBasis,
+		}}
+	}
 	if len(c.Trials) == 0 {
 		return jsonCandidate{Candidate: c}
 	}

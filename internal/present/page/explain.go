@@ -32,6 +32,10 @@ func (d *Draft) takeNextStep() section {
 }
 
 func explainPart(d *Draft, rec *record.Record) {
+	if rec.Explanation().IsRemote() {
+		d.add(remoteSection(rec.Explanation()))
+		return
+	}
 	if !rec.Explanation().HasSubject() {
 		return
 	}

@@ -13,6 +13,10 @@ import (
 
 // Run is the Layout of the run command. It suits any record that has cases.
 func Run(d *Draft, rec *record.Record) {
+	if rec.OnObjectStorage() {
+		d.add(objectSection(rec))
+		return
+	}
 	best := view.BestGroup(rec)
 	if best == nil {
 		return

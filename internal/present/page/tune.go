@@ -24,6 +24,10 @@ var roleColors = map[string]int{
 
 // Tune is the Layout of the tune command. The fix is for all parts, and follows the first section.
 func Tune(d *Draft, rec *record.Record) {
+	if rec.Tuning().IsRemote() {
+		d.add(remoteTuneSection(rec))
+		return
+	}
 	if view.WasRerun(rec) {
 		rerunPage(d, rec)
 		d.eachPart(rec, func(d *Draft, part *record.Record) { d.add(priceSection(part)) })

@@ -33,6 +33,9 @@ func caveats(rec *record.Record, c, current *record.Candidate) []string {
 	}
 	if c.Role != record.NoRewrite {
 		lines = append(lines, otherReadCaveats(rec, c)...)
+		if price := remotePrice(rec.Tuning().Subject, c); price != "" {
+			lines = append(lines, price)
+		}
 		lines = append(lines, newPlugins(c, current)...)
 	}
 	if c.FileAlone == 0 {

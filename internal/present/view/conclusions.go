@@ -24,6 +24,9 @@ func RunHeadline(rec *record.Record) string { return strings.Join(conclusions(re
 
 // conclusions returns the answer, and then a list of what else was found. There is at least one finding.
 func conclusions(rec *record.Record) (d doc.Document) {
+	if rec.OnObjectStorage() {
+		return objectConclusions(rec)
+	}
 	groups := rec.Groups()
 	ranked := rankGroups(groups)
 	if len(ranked) == 0 {

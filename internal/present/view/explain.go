@@ -31,6 +31,10 @@ func Explain(rec *record.Record, _ Options) doc.Document {
 // addExplanation adds the evidence about one dataset and its file.
 func addExplanation(d *doc.Document, rec *record.Record) {
 	e := rec.Explanation()
+	if e.IsRemote() {
+		addRemoteExplanation(d, rec)
+		return
+	}
 	if e.HasSubject() {
 		addSubjectLayout(d, rec)
 	} else {

@@ -35,6 +35,9 @@ func ExplainHeadline(rec *record.Record) string { return answerOf(explainAnswer(
 // explainAnswer returns the sentences that sum up one dataset and its file, the most important first.
 func explainAnswer(rec *record.Record) []string {
 	e := rec.Explanation()
+	if e.IsRemote() {
+		return remoteAnswer(rec)
+	}
 	troubled := withFindings(e.Patterns)
 	var sentences []string
 	if len(troubled) > 0 {
@@ -147,6 +150,8 @@ func addExplainNextStep(d *doc.Document, rec *record.Record) {
 		return layoutOrCacheHelps(part.Explanation()) && !part.Explanation().Subject.VariableLength
 	}
 	switch {
+	case e.IsRemote():
+		addRemoteNextStep(d, rec)
 	case slices.ContainsFunc(rec.WithParts(), tunable):
 		d.Add(doc.Heading, NextStep)
 		command := asTuneCommand(rec.CommandLine)

@@ -49,3 +49,16 @@ func TestAReaderThatFollowsTheChunksIsSentToRerun(t *testing.T) {
 	tuning.ChunkFixed = true
 	omits(t, Tune(rec, Options{}), "--rerun")
 }
+
+func TestLocalAdviceStatesALargeRemotePrice(t *testing.T) {
+	rec := presenttest.Tune()
+	rec.Tuning().Subject.Axes = []string{"time", "channel"}
+	c := rec.Candidate(record.Rechunk)
+	c.OtherReads = []record.OtherRead{
+		{Kind: record.SliceRead, BeforeSeconds: 1, AfterSeconds: 1, BeforeRequests: 4, BeforeRemoteSeconds: 0.12, AfterRequests: 530, AfterRemoteSeconds: 16},
+	}
+	says(t, Tune(rec, Options{}), "If the new file is read from S3 or over HTTP with no cache, reading one time step takes about "+
+		"530 requests (16.0 s) in place of 4 (120 ms). For such a file, tune with `--remote all`.")
+	c.OtherReads[0].AfterRemoteSeconds = 1
+	omits(t, Tune(rec, Options{}), "--remote all")
+}

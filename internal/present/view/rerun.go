@@ -124,6 +124,7 @@ func addRerunAdvice(d *doc.Document, rec *record.Record, o Options) {
 			price = part.Title + ": " + price
 		}
 		d.Add(doc.Item, price)
+		d.Add(doc.Item, remotePrice(part.Tuning().Subject, part.Candidate(record.Rechunk)))
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/h5gauge/h5gauge/internal/record"
 	"github.com/h5gauge/h5gauge/internal/record/describe"
 	"github.com/h5gauge/h5gauge/internal/rewrite"
+	"github.com/h5gauge/h5gauge/storage"
 )
 
 // shownRewrites is how many datasets, and how many notes, the report of a rewrite lists.
@@ -30,6 +31,12 @@ func Rewrite(r rewrite.Result) doc.Document {
 		d.Add(doc.Item, describeLeftOut(r.LeftOut))
 	}
 	d.Add(doc.Item, describeJoined(r.Joined))
+	if r.FileLayout != (storage.FileLayout{}) {
+		d.Addf(doc.Item, "For remote readers, the output has %s.", strings.Replace(r.MetadataPlace(), "metadata", "its metadata", 1))
+	}
+	if f := r.Fetched; f != nil {
+		d.Addf(doc.Item, "h5gauge fetched %s in %s.", units.Bytes(f.Bytes), requestsWithRetries(f.Requests, f.Retries))
+	}
 	var rows []*datasetSum
 	for _, o := range r.Datasets {
 		rows = append(rows, &datasetSum{Outcome: o})

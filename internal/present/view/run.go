@@ -17,6 +17,9 @@ func Run(rec *record.Record, o Options) doc.Document {
 	if len(rec.Cases) == 0 {
 		return nil
 	}
+	if rec.OnObjectStorage() {
+		return objectRun(rec, o)
+	}
 	d := conclusions(rec)
 	first := &rec.Cases[0]
 	dataset := describe.Array(datasetOf(first.Shape, first.Type), first.Type)

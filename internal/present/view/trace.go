@@ -166,7 +166,15 @@ func addNextStep(d *doc.Document, t *record.Trace, groups []trace.Group, result 
 	}
 	follows := followerOf(groups) != nil
 	var purpose, command string
+	slowest := t.File(groups[0][0])
+	url, _ := trace.RemoteObject(slowest)
 	switch {
+	case slowest.Fetched:
+		purpose = "Find the best chunk and layout for reading the file remotely, and write a copy that has them"
+		command = strings.Replace(emit.TuneCommand(t, result, nil), "h5gauge tune", "h5gauge tune --apply "+quote.Word(emit.OutputName(url)), 1)
+	case url != "":
+		purpose = "The program reads a remote file. To count its requests and find a better layout, name it, with any --endpoint that it needs"
+		command = strings.Replace(emit.TuneCommand(t, result, nil), "h5gauge tune", "h5gauge tune "+quote.Word(url), 1)
 	case follows && canRerun(t, followerOf(groups)[0]):
 		purpose = "Run the program on files with other chunks, and keep the fastest"
 		command = strings.Replace(emit.TuneCommand(t, "", traced.Sources(t)), "h5gauge tune", "h5gauge tune --rerun", 1)

@@ -65,6 +65,10 @@ func addMainCauses(d *doc.Document, t *record.Trace) {
 	if first.Gain > 0 && len(first.Datasets) > 0 && restsOnSyntheticValues(t, first.Datasets[0]) {
 		d.Add(doc.Item, "That file is not on disk under a known name, so its compressed sizes are only a guess.")
 	}
+	if first.Cause.IsRemote() {
+		d.Add(doc.Item, "For that, h5gauge fetched the file's metadata. It assumes that the file object has its default cache, "+
+			"and that a request takes 30 ms and delivers 90 MB/s.")
+	}
 	var others []string
 	for _, c := range costs[1:min(len(costs), 1+shownCauses)] {
 		if c.Seconds > 0 {
@@ -79,7 +83,7 @@ func addMainCauses(d *doc.Document, t *record.Trace) {
 
 // restsOnSyntheticValues reports whether the model had to guess how well a dataset compresses.
 func restsOnSyntheticValues(t *record.Trace, d *record.TracedDataset) bool {
-	return len(d.Filters) > 0 && !t.File(d).OnDisk
+	return len(d.Filters) > 0 && !t.File(d).OnDisk && !t.File(d).Fetched
 }
 
 // describeCost returns a clause on what removing a cause saves, or "" if that is not known.

@@ -21,9 +21,12 @@ func Tune(rec *record.Record, o Options) doc.Document {
 	var d doc.Document
 	answer := TuneHeadline(rec)
 	d.Add(doc.Finding, answer)
-	if WasRerun(rec) {
+	switch {
+	case rec.Tuning().IsRemote():
+		d = append(d, remoteTuneReport(rec, o)...)
+	case WasRerun(rec):
 		d = append(d, rerunReport(rec, o)...)
-	} else {
+	default:
 		d = append(d, trialsReport(rec, o)...)
 	}
 	saidElsewhere := func(b doc.Block) bool {
@@ -120,6 +123,8 @@ func TuneFix(rec *record.Record, o Options) doc.Document {
 	}
 	var snippets []string
 	switch {
+	case rec.Tuning().IsRemote():
+		return remoteFix(rec, o)
 	case isTraced(rec):
 		snippets = tracedSnippets(rec, o)
 	case len(o.Emit) == 0:

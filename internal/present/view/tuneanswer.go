@@ -13,6 +13,9 @@ import (
 // TuneHeadline returns tune's answer in at most three sentences: the main advice, the next one if there is room, and
 // what other reads pay for it. The advice to join files comes first, since it is only given where it gains most.
 func TuneHeadline(rec *record.Record) string {
+	if rec.Tuning().IsRemote() {
+		return remoteTuneHeadline(rec)
+	}
 	const mostSentences = 3
 	isEmpty := func(text string) bool { return text == "" }
 	advice := slices.DeleteFunc(append([]string{joinGain(rec)}, adviceSentences(rec)...), isEmpty)

@@ -2,6 +2,7 @@ package links
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/h5gauge/h5gauge/internal/engine/publish"
 	"github.com/h5gauge/h5gauge/internal/native/h5"
+	"github.com/h5gauge/h5gauge/internal/remote"
 )
 
 // A Policy says what becomes of a name that would find another file from the copy, or none.
@@ -40,6 +42,9 @@ func NewPlan(ctx context.Context, c Copy, names []Name, others Siblings, policy 
 	plan := Plan{Renames: map[h5.OtherFile]string{}}
 	if len(names) == 0 {
 		return plan, nil
+	}
+	if remote.IsURL(c.From) {
+		return remotePlan(names, policy)
 	}
 	now, later := newFinder(nil), newFinder(others.with(c))
 	actual := publish.Resolve(c.To)
@@ -81,6 +86,18 @@ func NewPlan(ctx context.Context, c Copy, names []Name, others Siblings, policy 
 		plan.Notes = append(plan.Notes, fmt.Sprintf("In %s, %s became %s.", name.User, name.Name, absolute.Name))
 	}
 	plan.Needs = slices.Compact(slices.Sorted(slices.Values(plan.Needs)))
+	return plan, nil
+}
+
+// remotePlan is NewPlan for an input that is given by its URL. The files that it names are not fetched with it.
+func remotePlan(names []Name, policy Policy) (plan Plan, err error) {
+	for _, name := range names {
+		difference := fmt.Sprintf("%s names the file %s, which is not fetched", name.User, name.Name)
+		if policy != Keep {
+			return plan, errors.New(difference + "; download both files, or give --links keep to leave the name as it is")
+		}
+		plan.Changed = append(plan.Changed, difference)
+	}
 	return plan, nil
 }
 

@@ -119,3 +119,6 @@ func (l axisExtents) step(chunk []int64, axis, steps int) []int64 {
 	moved[axis] = extents[min(max(position+steps, 0), len(extents)-1)]
 	return moved
 }
+
+// Neighbours returns the chunks that are one step from a chunk, among the even divisions of a shape.
+func Neighbours(shape, chunk []int64) [][]int64 { return newAxisExtents(shape, nil).neighbours(chunk) }

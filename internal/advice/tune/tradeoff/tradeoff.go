@@ -4,12 +4,14 @@
 package tradeoff
 
 import (
+	"math"
 	"slices"
 
 	"github.com/h5gauge/h5gauge/internal/advice/model"
 	"github.com/h5gauge/h5gauge/internal/base/arith"
 	"github.com/h5gauge/h5gauge/internal/base/units"
 	"github.com/h5gauge/h5gauge/internal/record"
+	"github.com/h5gauge/h5gauge/internal/remote/readers"
 	"github.com/h5gauge/h5gauge/storage"
 )
 
@@ -28,11 +30,20 @@ func Priced(current, layout storage.Dataset, before, after model.Prices) []recor
 	var reads []record.OtherRead
 	for _, w := range ways(current.Shape) {
 		read := w.OtherRead
-		read.BeforeSeconds = before.Seconds(cost(current, w.box))
-		read.AfterSeconds = after.Seconds(cost(layout, w.box))
+		now, then := cost(current, w.box), cost(layout, w.box)
+		read.BeforeSeconds = before.Seconds(now)
+		read.AfterSeconds = after.Seconds(then)
+		read.BeforeRequests, read.BeforeRemoteSeconds = remotely(now)
+		read.AfterRequests, read.AfterRemoteSeconds = remotely(then)
 		reads = append(reads, read)
 	}
 	return reads
+}
+
+// remotely returns the requests and the time of a read on object storage, with no cache.
+func remotely(c model.Cost) (requests int64, seconds float64) {
+	t := readers.Traffic{Requests: int64(math.Ceil(c[model.ReadCalls])), Bytes: int64(c[model.ReadBytes])}
+	return t.Requests, readers.Typical.Seconds(t)
 }
 
 // Harm sums up the reads in one figure, by which layouts can be compared. It is 1 if none is slower, and about the

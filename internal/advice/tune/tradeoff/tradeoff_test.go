@@ -3,6 +3,7 @@ package tradeoff
 import (
 	"testing"
 
+	"github.com/h5gauge/h5gauge/internal/advice/model"
 	"github.com/h5gauge/h5gauge/internal/record"
 	"github.com/h5gauge/h5gauge/storage"
 )
@@ -39,6 +40,19 @@ func TestEachBoxIsListedOnce(t *testing.T) {
 	for want, shape := range map[int][]int64{2: {9}, 3: {9, 1, 9}, 7: {9, 9, 9}} {
 		if got := len(ways(shape)); got != want {
 			t.Errorf("shape %v has %d ways, want %d", shape, got, want)
+		}
+	}
+}
+
+func TestOnlyALargeRemotePriceIsFound(t *testing.T) {
+	shape, maps := []int64{365, 180, 360}, []int64{1, 180, 360}
+	for _, c := range []struct {
+		to       []int64
+		requests int64 // for one map, or 0 if the price is small
+	}{{[]int64{365, 10, 12}, 18 * 30}, {[]int64{73, 90, 90}, 0}} {
+		worst, found := record.SlowerRemotely(Priced(gzipped(shape, maps), gzipped(shape, c.to), model.Prices{}, model.Prices{}))
+		if found != (c.requests > 0) || worst.AfterRequests != c.requests || found && worst.BeforeRequests != 1 {
+			t.Errorf("to chunk %v: found %v, %+v", c.to, found, worst)
 		}
 	}
 }

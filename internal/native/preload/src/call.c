@@ -166,3 +166,23 @@ void leave_wrapper(struct call *call)
     thread.in_watcher = false;
     errno = call->saved_errno;
 }
+
+/* Directly precedes a callback into the program, whose time is not the library's. The time so far is counted, and the
+ * call itself only when it ends. */
+void pause_call(struct call *call, int kind)
+{
+    stop_clock(call, kind, true);
+    lock();
+    count_once(call);
+    header()->calls[kind].calls--;
+    unlock();
+    leave_wrapper(call);
+}
+
+/* Directly follows that callback. */
+void resume_call(struct call *call)
+{
+    call->saved_errno = errno;
+    thread.in_watcher = true;
+    start_clock(call);
+}

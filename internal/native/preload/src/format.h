@@ -39,6 +39,7 @@ enum {
     CALL_FLUSH,
     CALL_EXTEND,
     CALL_SELECT,
+    CALL_LISTING,
     CALL_FAILED,
     CALL_KINDS,
 };

@@ -230,6 +230,8 @@ struct caller find_caller(void *address)
     }
 
     struct object object = object_at(address);
+    if (last.library && object.low == object_at(callers).low) /* The callback of an iteration made a tail call. */
+        return last;
     void *h5open = h5open_by_relocations(object, DT_JMPREL, DT_PLTRELSZ);
     h5open = h5open ? h5open : h5open_by_relocations(object, DT_RELA, DT_RELASZ);
     h5open = h5open ? h5open : symbol_from(object, "H5open");

@@ -30,7 +30,7 @@ static inline word nanoseconds(struct timespec time) { return time.tv_sec * INT6
 
 /* library.c */
 
-enum { MAX_WRAPPED = 128 };
+enum { MAX_WRAPPED = 192 };
 
 struct cache {
     word bytes, slots;
@@ -160,6 +160,8 @@ void start_clock(struct call *call);
 bool stop_clock(struct call *call, int kind, bool succeeded); /* true if there is something to record */
 void count_once(struct call *call);
 void leave_wrapper(struct call *call);
+void pause_call(struct call *call, int kind);
+void resume_call(struct call *call);
 static inline word duration(const struct call *call) { return call->ended - call->began; }
 
 static inline void add_to_tally(struct tally *tally, word calls, word bytes, const struct call *call)

@@ -200,6 +200,78 @@ TIME(word, H5Aopen_name, 2, CALL_OTHER_OPEN)
 TIME(word, H5Acreate2, 6, CALL_OTHER_OPEN)
 TIME(word, H5Acreate_by_name, 8, CALL_OTHER_OPEN)
 
+/* Listing a file and looking up its objects, which read their headers */
+
+/* An iteration takes the place of the program's callback and of its data, so as to leave out the time spent there. */
+struct iteration {
+    struct call *call;
+    word callback, data;
+};
+
+static int call_back_with_info(word id, word name, word info, const struct iteration *iteration)
+{
+    pause_call(iteration->call, CALL_LISTING);
+    int result = ((int (*)(word, word, word, word))iteration->callback)(id, name, info, iteration->data);
+    resume_call(iteration->call);
+    return result;
+}
+
+static int call_back(word id, word name, const struct iteration *iteration)
+{
+    pause_call(iteration->call, CALL_LISTING);
+    int result = ((int (*)(word, word, word))iteration->callback)(id, name, iteration->data);
+    resume_call(iteration->call);
+    return result;
+}
+
+/* A null callback is passed on, for the library to refuse. */
+#define ITERATE(name, n, ours, callback, data)                                     \
+    WRAP(int, name, n, callback != 0, CALL_LISTING,                                \
+         struct iteration iteration = ((struct iteration){&call, callback, data}); \
+         callback = (word)ours; data = (word)&iteration, )
+ITERATE(H5Ovisit, 5, call_back_with_info, d, e)
+ITERATE(H5Ovisit1, 5, call_back_with_info, d, e)
+ITERATE(H5Ovisit2, 6, call_back_with_info, d, e)
+ITERATE(H5Ovisit3, 6, call_back_with_info, d, e)
+ITERATE(H5Ovisit_by_name, 7, call_back_with_info, e, f)
+ITERATE(H5Ovisit_by_name1, 7, call_back_with_info, e, f)
+ITERATE(H5Ovisit_by_name2, 8, call_back_with_info, e, f)
+ITERATE(H5Ovisit_by_name3, 8, call_back_with_info, e, f)
+ITERATE(H5Lvisit, 5, call_back_with_info, d, e)
+ITERATE(H5Lvisit1, 5, call_back_with_info, d, e)
+ITERATE(H5Lvisit2, 5, call_back_with_info, d, e)
+ITERATE(H5Lvisit_by_name, 7, call_back_with_info, e, f)
+ITERATE(H5Lvisit_by_name1, 7, call_back_with_info, e, f)
+ITERATE(H5Lvisit_by_name2, 7, call_back_with_info, e, f)
+ITERATE(H5Literate, 6, call_back_with_info, e, f)
+ITERATE(H5Literate1, 6, call_back_with_info, e, f)
+ITERATE(H5Literate2, 6, call_back_with_info, e, f)
+ITERATE(H5Literate_by_name, 8, call_back_with_info, f, g)
+ITERATE(H5Literate_by_name1, 8, call_back_with_info, f, g)
+ITERATE(H5Literate_by_name2, 8, call_back_with_info, f, g)
+ITERATE(H5Aiterate2, 6, call_back_with_info, e, f)
+ITERATE(H5Aiterate_by_name, 8, call_back_with_info, f, g)
+ITERATE(H5Aiterate1, 4, call_back, c, d)
+ITERATE(H5Giterate, 5, call_back, d, e)
+
+TIME(int, H5Lexists, 3, CALL_LISTING)
+TIME(int, H5Oexists_by_name, 3, CALL_LISTING)
+TIME(int, H5Gget_info, 2, CALL_LISTING)
+TIME(int, H5Gget_info_by_name, 4, CALL_LISTING)
+TIME(int, H5Gget_num_objs, 2, CALL_LISTING)
+TIME(int, H5Gget_objtype_by_idx, 2, CALL_LISTING)
+TIME(word, H5Gget_objname_by_idx, 4, CALL_LISTING)
+TIME(word, H5Lget_name_by_idx, 8, CALL_LISTING)
+TIME(int, H5Oget_info, 2, CALL_LISTING)
+TIME(int, H5Oget_info1, 2, CALL_LISTING)
+TIME(int, H5Oget_info2, 3, CALL_LISTING)
+TIME(int, H5Oget_info3, 3, CALL_LISTING)
+TIME(int, H5Oget_info_by_name, 4, CALL_LISTING)
+TIME(int, H5Oget_info_by_name1, 4, CALL_LISTING)
+TIME(int, H5Oget_info_by_name2, 5, CALL_LISTING)
+TIME(int, H5Oget_info_by_name3, 5, CALL_LISTING)
+TIME(int, H5Oget_native_info, 3, CALL_LISTING)
+
 /* Selections. Only building one from parts takes time. */
 
 enum { SELECT_SET = 0 };
