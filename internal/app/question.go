@@ -11,6 +11,7 @@ import (
 	"github.com/h5gauge/h5gauge/internal/advice/source"
 	"github.com/h5gauge/h5gauge/internal/advice/traced"
 	"github.com/h5gauge/h5gauge/internal/record"
+	"github.com/h5gauge/h5gauge/internal/remote"
 	"github.com/h5gauge/h5gauge/plan"
 	"github.com/h5gauge/h5gauge/storage"
 )
@@ -45,7 +46,7 @@ func (q *Question) explore() (*source.Source, error) {
 		file, err = source.Explore(operand)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", q.File, err)
+		return nil, fmt.Errorf("%s: %w", remote.RedactOperand(q.File), err)
 	}
 	return file, nil
 }

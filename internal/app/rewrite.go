@@ -63,6 +63,7 @@ func (o rewriteOrder) forOperand(operand, out string) rewriteOrder {
 // useServers lets the order read URLs. What is fetched lies where the temporary file of two passes would.
 func (o rewriteOrder) useServers(ctx context.Context) {
 	remote.Use(ctx, o.Access, cmp.Or(o.Request.Dir, filepath.Dir(o.Request.Out)))
+	remote.ExpectFetchAll(!o.DryRun)
 }
 
 // perform rewrites the file in a supervised process.

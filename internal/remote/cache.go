@@ -101,6 +101,10 @@ func (c *cachedObject) need(wanted span) error {
 	if len(runs) == 0 || c.failure != nil {
 		return c.failure
 	}
+	if fetchesAll.Load() {
+		const step = 2 * units.MiB / blockBytes // It takes less time than the wait for its first byte.
+		runs = c.missing(span{wanted.first / step * step, min(arith.CeilDiv(wanted.end, step)*step, c.blocks())})
+	}
 	if runs[0].first == c.next {
 		c.ahead = min(2*c.ahead+1, partBlocks/2)
 	} else {
@@ -126,6 +130,17 @@ func (c *cachedObject) fetchAll(progress func(done float64)) error {
 		return c.failure
 	}
 	return c.fetch(c.missing(span{0, c.blocks()}), progress)
+}
+
+// unfetched returns about how many bytes the store lacks.
+func (c *cachedObject) unfetched() int64 {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	lacking := c.blocks()
+	for _, word := range c.held {
+		lacking -= int64(bits.OnesCount64(word))
+	}
+	return lacking * blockBytes
 }
 
 // fetch puts runs of blocks into the store. The caller holds the mutex.
@@ -162,11 +177,11 @@ func (c *cachedObject) eachPart(runs []span, use func(data []byte, offset int64)
 			}
 			return use(data, offset)
 		})
-		if ctx.Err() != nil && c.ctx.Err() == nil { // An earlier part has failed.
+		if ctx.Err() != nil { // An earlier part has failed, or a signal has come.
 			break
 		}
 	}
-	return group.Wait()
+	return cmp.Or(group.Wait(), context.Cause(c.ctx))
 }
 
 // confirm returns an error unless all that was read is of one version. If the server's headers cannot show a change, it

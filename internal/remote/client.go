@@ -8,6 +8,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"io"
@@ -71,15 +72,15 @@ func NewClient(ctx context.Context, access Access) *Client {
 }
 
 // newHTTPClient returns a client that follows no redirect. It uses HTTP/1.1, as S3 does, so that each request in
-// flight has a connection of its own.
-func newHTTPClient(certificates *tls.Config) *http.Client {
+// flight has a connection of its own. If trusted is nil, it trusts the system's certificates.
+func newHTTPClient(trusted *x509.CertPool) *http.Client {
 	const mostConnections = 1024
 	return &http.Client{
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 		Transport: &http.Transport{
 			Proxy:                 http.ProxyFromEnvironment,
 			DialContext:           (&net.Dialer{Timeout: maxSilence}).DialContext,
-			TLSClientConfig:       certificates,
+			TLSClientConfig:       &tls.Config{RootCAs: trusted},
 			TLSHandshakeTimeout:   maxSilence,
 			ResponseHeaderTimeout: maxSilence,
 			ExpectContinueTimeout: time.Second,
@@ -292,8 +293,9 @@ func nextAddress(l location, from *url.URL, response *http.Response) (*url.URL, 
 	return next, nil
 }
 
-// secretParameter matches the names under which S3, Google, Azure and CloudFront put credentials in a query.
-var secretParameter = regexp.MustCompile(`(?i)^sig$|signature|credential|token|accesskey|accessid`)
+// secretParameter matches the names under which S3, Google, Azure and CloudFront put credentials in a query, and the
+// usual names of other keys.
+var secretParameter = regexp.MustCompile(`(?i)^sig$|signature|credential|token|key|accessid|auth|secret|pass|pwd|session|ticket|jwt`)
 
 // dropSignature removes from a redirect's query the credentials that the server copied from the earlier one.
 func dropSignature(next, earlier *url.URL) {

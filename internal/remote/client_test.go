@@ -3,6 +3,8 @@ package remote
 import (
 	"bytes"
 	"cmp"
+	"crypto/tls"
+	"encoding/pem"
 	"fmt"
 	"math/rand/v2"
 	"net/http"
@@ -161,7 +163,8 @@ func TestNoCredentialFollowsARedirectToAnotherHost(t *testing.T) {
 		return true
 	}
 	for _, address := range []string{
-		"s3://b/a", first.URL + "/a?X-Amz-Credential=dummy%2Fid&X-Amz-Signature=dummy", strings.Replace(first.URL, "//", "//me:dummy@", 1) + "/a",
+		"s3://b/a", first.URL + "/a?X-Amz-Credential=dummy%2Fid&X-Amz-Signature=dummy", first.URL + "/a?api_key=dummy",
+		strings.Replace(first.URL, "//", "//me:dummy@", 1) + "/a",
 	} {
 		first.Fail(redirect)
 		got, _, err := read(t, address, Access{})
@@ -219,6 +222,35 @@ func TestRequestsAreSignedWithTheProfileItsTokenAndTheBucketsRegion(t *testing.T
 	t.Setenv("AWS_PROFILE", "broken")
 	if _, _, err := read(t, "s3://b/a", Access{}); !strings.Contains(fmt.Sprint(err), "credential_process") || strings.Contains(fmt.Sprint(err), "dummy") {
 		t.Errorf("a credential_process that prints nonsense gave: %v", err)
+	}
+}
+
+func TestAWSsCertificatesAreTrustedOnAServerThatOffersHTTP2(t *testing.T) {
+	content := noise(10000, 1)
+	s := httptest.NewUnstartedServer(serve(t, content, `"1"`).Config.Handler)
+	s.EnableHTTP2 = true
+	s.TLS = &tls.Config{NextProtos: []string{"h2", "http/1.1"}}
+	s.StartTLS()
+	defer s.Close()
+	if _, _, err := read(t, "s3://b/a", Access{Endpoint: s.URL}); !strings.Contains(fmt.Sprint(err), "is not trusted") {
+		t.Errorf("an unknown certificate gave %v", err)
+	}
+	bundle := filepath.Join(t.TempDir(), "bundle.pem")
+	if err := os.WriteFile(bundle, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: s.Certificate().Raw}), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	t.Setenv("AWS_CA_BUNDLE", bundle)
+	if got, _, err := read(t, "s3://b/a", Access{Endpoint: s.URL}); err != nil || !bytes.Equal(got, content[5000:6000]) {
+		t.Errorf("with the bundle: %v", err)
+	}
+}
+
+func TestAnEndpointThatTheSettingsIgnoreIsNotUsed(t *testing.T) {
+	serve(t, nil, "")
+	t.Setenv("AWS_IGNORE_CONFIGURED_ENDPOINT_URLS", "true")
+	t.Setenv("AWS_REGION", "")
+	if a, err := loadAccount(t.Context(), Access{}); err != nil || a.endpoint != nil || a.region != "us-east-1" {
+		t.Errorf("got %+v and %v", a, err)
 	}
 }
 

@@ -113,7 +113,7 @@ func (r refusal) Error() string {
 		text = [2]string{"the server refuses access", "give a presigned URL, or an s3:// name with credentials"}
 	case r.isDenial() && r.hasCredentials():
 		text = [2]string{"the server refuses access with these credentials", "check them and the key, or add --anonymous for a public bucket"}
-	case r.isDenial():
+	case r.isDenial() || r.url == nil && r.number == http.StatusBadRequest && !r.hasCredentials():
 		text = [2]string{
 			"the server refuses access without credentials",
 			"set AWS_PROFILE, or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or on a cloud machine add --cloud-credentials",
@@ -122,10 +122,4 @@ func (r refusal) Error() string {
 		text = [2]string{"the server refuses the request", "check the URL"}
 	}
 	return fmt.Sprintf("%s (%v); %s", text[0], r.status, text[1])
-}
-
-// neverConnected reports whether a request failed before anything was sent.
-func neverConnected(err error) bool {
-	failure, ok := errors.AsType[*net.OpError](err)
-	return ok && failure.Op == "dial"
 }

@@ -52,6 +52,12 @@ var watcher atomic.Pointer[func(Traffic)]
 // Watch has a function, which may be nil, hear of the traffic after each read that had to fetch something.
 func Watch(hear func(Traffic)) { watcher.Store(&hear) }
 
+var fetchesAll atomic.Bool
+
+// ExpectFetchAll says whether the inputs will be fetched whole. If so, a read before that fetches the bytes around it too,
+// which saves requests and wastes nothing.
+func ExpectFetchAll(expected bool) { fetchesAll.Store(expected) }
+
 // Forget drops all that was fetched, and the counts of it, until the next Use. No remote input may be open.
 func Forget() {
 	inputs.Lock()
@@ -190,6 +196,19 @@ func FetchAll(name string, progress func(done float64)) error {
 		return err
 	}
 	return object.fetchAll(progress)
+}
+
+// Unfetched returns the disk space that FetchAll would still take for a name. It is 0 for a path, and for a URL that
+// cannot be opened.
+func Unfetched(name string) int64 {
+	if !IsURL(name) {
+		return 0
+	}
+	object, err := objectNamed(name)
+	if err != nil {
+		return 0
+	}
+	return object.unfetched()
 }
 
 // Confirm returns an error if a read of any remote input has failed, or if one of them changed between two reads. It

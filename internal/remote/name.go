@@ -15,8 +15,8 @@ var (
 	scheme = regexp.MustCompile(`(?i)^(s3|https?)://`)
 
 	// A password that was typed without escapes may hold a slash, as AWS's secret keys do.
-	userInText  = regexp.MustCompile(`(://)(?:[^/\s]*|[^/\s:]*:(?:/|\d*[^\d/\s])\S*?)@`)
-	queryInText = regexp.MustCompile(`(://[^?\s]*\?)([^\s>'"]*[^\s>'":,.])`)
+	userInText  = regexp.MustCompile(`(://)(?:[^/\s]*|[^/\s:\[]*:(?:/|\d*[^\d/\s])\S*?)@`)
+	queryInText = regexp.MustCompile(`(://[^?\s]*\?)([^\s>"]*[^\s>'":,.])`)
 	hiddenQuery = regexp.MustCompile(`^` + hidden + `\d*(:[^&=]*)?$`)
 
 	datasetAfterPath  = regexp.MustCompile(`^([^/]*//[^/]*/.*?):([\pL_/].*)$`)
@@ -31,13 +31,23 @@ func IsS3(name string) bool { return len(name) >= 5 && strings.EqualFold(name[:5
 
 // Redact replaces the user, the password and the query of each URL in a text.
 func Redact(text string) string {
-	text = userInText.ReplaceAllString(text, "${1}"+hidden+"@")
-	return queryInText.ReplaceAllStringFunc(text, func(found string) string {
+	return queryInText.ReplaceAllStringFunc(withoutUsers(text), func(found string) string {
 		parts := queryInText.FindStringSubmatch(found)
 		if hiddenQuery.MatchString(parts[2]) {
 			return found
 		}
 		return parts[1] + hidden
+	})
+}
+
+// withoutUsers replaces the user and the password of each URL in a text. If a question mark comes before the @, what
+// follows may be the rest of a query, and so is marked as one.
+func withoutUsers(text string) string {
+	return userInText.ReplaceAllStringFunc(text, func(found string) string {
+		if strings.Contains(found, "?") {
+			return "://" + hidden + "@?"
+		}
+		return "://" + hidden + "@"
 	})
 }
 
@@ -55,7 +65,7 @@ func RedactOperand(word string) string {
 
 // withoutSecrets is Redact for a text that is one URL, and may hold spaces and quotes.
 func withoutSecrets(address string) string {
-	address = userInText.ReplaceAllString(address, "${1}"+hidden+"@")
+	address = withoutUsers(address)
 	base, query, hasQuery := strings.Cut(address, "?")
 	if !hasQuery || IsS3(address) || hiddenQuery.MatchString(query) {
 		return address

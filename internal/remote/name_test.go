@@ -1,6 +1,9 @@
 package remote
 
-import "testing"
+import (
+	"strings"
+	"testing"
+)
 
 func TestOperandsAreSplitAndNamedWithoutSecrets(t *testing.T) {
 	for operand, want := range map[string][2]string{
@@ -16,11 +19,17 @@ func TestOperandsAreSplitAndNamedWithoutSecrets(t *testing.T) {
 		"https://h/c.nc?se=2030-01-01T00:00:00Z&sig=abc":  {"https://h/c.nc?ARG", ""},
 		"https://h/d.nc?X-Amz-Signature=abc:tas":          {"https://h/d.nc?ARG", "tas"},
 		"https://h/e.nc?sig=abc&se=2030-01-01T00:00:00Z":  {"https://h/e.nc?ARG", ""},
+		"https://h/f.nc?name=UTF-8''f.nc&sig=abc":         {"https://h/f.nc?ARG", ""},
+		"http://[::1]:9000/g.nc?u=a@b&sig=abc":            {"http://[::1]:9000/g.nc?ARG", ""},
+		"https://h?u=a@b&sig=abc":                         {"https://ARG@?ARG", ""},
 		"s3://AKIAEXAMPLE:wJalr/K7MDENG@bucket/secret.h5": {"s3://ARG@bucket/secret.h5", ""},
 	} {
 		name, dataset := Split(operand)
 		if [2]string{name, dataset} != want {
 			t.Errorf("%s is %q and %q, want %q", operand, name, dataset, want)
+		}
+		if text := Redact("cannot open '" + operand + "': no"); strings.Contains(text, "abc") || !strings.HasSuffix(text, "': no") {
+			t.Errorf("%s is shown as %q", operand, text)
 		}
 		if again, dataset := Split(name + ":other"); again != name || dataset != "other" {
 			t.Errorf("%s:other is %q and %q", name, again, dataset)

@@ -72,8 +72,11 @@ func (noMetadata) GetMetadata(context.Context, *imds.GetMetadataInput, ...func(*
 func (noMetadata) Do(*http.Request) (*http.Response, error) { return nil, errMetadataNotAsked }
 
 func loadAccount(ctx context.Context, access Access) (*account, error) {
-	// The defaults mode "auto" would ask the metadata service for the region.
-	options := []func(*config.LoadOptions) error{config.WithDefaultsMode(aws.DefaultsModeStandard), config.WithLogger(logging.Nop{})}
+	options := []func(*config.LoadOptions) error{
+		config.WithDefaultsMode(aws.DefaultsModeStandard), // The mode "auto" would ask the metadata service for the region.
+		config.WithDefaultRegion("us-east-1"),
+		config.WithLogger(logging.Nop{}),
+	}
 	if access.Anonymous {
 		options = append(options, config.WithCredentialsProvider(aws.AnonymousCredentials{}))
 	}
@@ -90,14 +93,14 @@ func loadAccount(ctx context.Context, access Access) (*account, error) {
 		return nil, fmt.Errorf("AWS's settings cannot be used: %w", err)
 	}
 	a := &account{
-		region: cmp.Or(settings.Region, "us-east-1"),
+		region: settings.Region,
 		signer: v4.NewSigner(func(o *v4.SignerOptions) { o.DisableURIPathEscaping = true }), // S3 escapes a path only once.
 		http:   newHTTPClient(nil),
 	}
 	if own, ok := settings.HTTPClient.(*awshttp.BuildableClient); ok { // It has the certificates of AWS_CA_BUNDLE.
-		a.http = newHTTPClient(own.GetTransport().TLSClientConfig)
+		a.http = newHTTPClient(own.GetTransport().TLSClientConfig.RootCAs)
 	}
-	if text := cmp.Or(access.Endpoint, EndpointFromEnvironment(), profileEndpoint(ctx, settings)); text != "" {
+	if text := cmp.Or(access.Endpoint, configuredEndpoint(ctx, settings)); text != "" {
 		a.endpoint, err = ParseEndpoint(text)
 		if err != nil {
 			return nil, fmt.Errorf("the endpoint in AWS's settings cannot be used: %w", err)
@@ -117,8 +120,15 @@ func loadAccount(ctx context.Context, access Access) (*account, error) {
 	return a, nil
 }
 
-// profileEndpoint returns the endpoint that the profile names for S3 or for all services, or "".
-func profileEndpoint(ctx context.Context, settings aws.Config) string {
+// configuredEndpoint returns the endpoint that a variable or else the profile names, for S3 or for all services. It is ""
+// if there is none, or if the settings say to ignore it.
+func configuredEndpoint(ctx context.Context, settings aws.Config) string {
+	if ignored, _, _ := config.GetIgnoreConfiguredEndpoints(ctx, settings.ConfigSources); ignored { // It never fails.
+		return ""
+	}
+	if endpoint := EndpointFromEnvironment(); endpoint != "" {
+		return endpoint
+	}
 	for _, source := range settings.ConfigSources {
 		if profile, ok := source.(config.SharedConfig); ok {
 			endpoint, _, _ := profile.GetServiceBaseEndpoint(ctx, "S3") // It never fails.

@@ -23,8 +23,9 @@ type Scratch struct {
 	client *Client
 	prefix location
 
-	mutex   sync.Mutex
-	written map[string]string // by name, the version that the server gave each object that may exist, or ""
+	mutex           sync.Mutex
+	written         map[string]string // by name, the version that the server gave each object that may exist, or ""
+	unknownVersions bool              // the bucket keeps versions, and may have one whose name was never learnt
 }
 
 // NewScratch chooses a prefix under s3://BUCKET[/PREFIX]. It makes no request to the server.
@@ -66,43 +67,37 @@ func (s *Scratch) Put(ctx context.Context, name string, file *os.File) error {
 		return errors.Join(err, context.Cause(ctx))
 	}
 	l := s.locate(name)
-	s.written[name] = ""
+	var stored int // the tries that may have stored the object
 	put := request{
 		method: http.MethodPut, bodyBytes: size, bodyHash: hex.EncodeToString(hash.Sum(nil)),
 		header: http.Header{"Expect": {"100-continue"}}, // A refusal then comes before the upload, and is not cut off by it.
-		body:   func() io.Reader { return cancellable{ctx, io.NewSectionReader(file, 0, size)} },
 		use: func(response *http.Response) error {
-			if response.StatusCode != http.StatusOK {
-				return refusal{readStatus(response), l}
+			if response.StatusCode == http.StatusOK {
+				s.written[name] = response.Header.Get("X-Amz-Version-Id")
+				return nil
 			}
-			s.written[name] = response.Header.Get("X-Amz-Version-Id")
-			return nil
+			refused := refusal{readStatus(response), l}
+			if refused.code == "RequestTimeout" { // S3 gives that with status 400, for an upload that paused.
+				return transientError{error: refused}
+			}
+			return refused
 		},
 	}
-	mayExist := false
 	err = s.client.retry(ctx, func() error {
-		_, err := s.client.follow(context.WithoutCancel(ctx), l, nil, put)
-		_, transient := errors.AsType[transientError](err)
-		mayExist = mayExist || err == nil || transient && !neverConnected(err)
+		try, body, finish := startUpload(ctx, file, size)
+		put.body = body.fromTheStart
+		_, err := s.client.follow(try, l, nil, put)
+		finish()
+		if _, transient := errors.AsType[transientError](err); err == nil || transient && body.isSent() {
+			stored++
+		}
 		return err
 	})
-	if !mayExist {
-		delete(s.written, name)
+	if err != nil && stored > 0 {
+		s.written[name] = ""
 	}
+	s.unknownVersions = s.unknownVersions || stored > 1 && s.written[name] != ""
 	return err
-}
-
-// A cancellable reader fails once its context has ended.
-type cancellable struct {
-	ctx context.Context
-	io.Reader
-}
-
-func (c cancellable) Read(p []byte) (int, error) {
-	if err := context.Cause(c.ctx); err != nil {
-		return 0, err
-	}
-	return c.Reader.Read(p)
 }
 
 // Clean deletes the objects that Put wrote, and no other. A signal does not stop it. Any goroutine may call it, and
@@ -121,6 +116,9 @@ func (s *Scratch) Clean() (err error) {
 			err = failure
 		}
 	}
+	if err == nil && s.unknownVersions {
+		return errors.New("the bucket keeps versions, and some of them may remain")
+	}
 	return err
 }
 
@@ -129,6 +127,7 @@ func (s *Scratch) remove(name, version string) error {
 	l := s.locate(name)
 	r := request{method: http.MethodDelete, use: func(response *http.Response) error {
 		if response.StatusCode < http.StatusMultipleChoices || response.StatusCode == http.StatusNotFound {
+			s.unknownVersions = s.unknownVersions || version == "" && response.Header.Get("X-Amz-Delete-Marker") == "true"
 			return nil
 		}
 		return refusal{readStatus(response), l}

@@ -70,13 +70,27 @@ func (j *Job) checkSomeUnchanged() error {
 	return CheckUnchanged(inputs[first:min(first+perCall, len(inputs))])
 }
 
-// fetchInputs fetches the remote inputs whole, which is far faster than to ask for each chunk in turn.
-func (j *Job) fetchInputs(progress func(done float64, doing string)) error {
+func (j *Job) inputNames() []string {
 	names := []string{j.request.In}
 	for _, in := range j.request.Inputs {
-		names = append(names, in.Name)
+		if in.Name != j.request.In {
+			names = append(names, in.Name)
+		}
 	}
-	for _, name := range names {
+	return names
+}
+
+// unfetchedBytes returns the disk space that fetchInputs will take.
+func (j *Job) unfetchedBytes() (sum int64) {
+	for _, name := range j.inputNames() {
+		sum += remote.Unfetched(name)
+	}
+	return sum
+}
+
+// fetchInputs fetches the remote inputs whole, which is far faster than to ask for each chunk in turn.
+func (j *Job) fetchInputs(progress func(done float64, doing string)) error {
+	for _, name := range j.inputNames() {
 		if err := remote.FetchAll(name, func(done float64) { progress(done, "fetching "+remote.Base(name)) }); err != nil {
 			return err
 		}

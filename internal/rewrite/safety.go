@@ -174,9 +174,10 @@ func (j *Job) checkGrowth(out *pendingOutput) error {
 	return j.checkAllowance(info.Size())
 }
 
-// checkSpace returns an error if the disks lack room for an output of outBytes and the temporary file.
+// checkSpace returns an error if the disks lack room for an output of outBytes and the temporary files.
 func (j *Job) checkSpace(outBytes int64) error {
-	spillBytes := j.spillBytes()
+	fetchedBytes := j.unfetchedBytes()
+	spillBytes := j.spillBytes() + fetchedBytes
 	if err := j.checkAllowance(outBytes); err != nil {
 		return err
 	}
@@ -188,7 +189,11 @@ func (j *Job) checkSpace(outBytes int64) error {
 	case outBytes > out.FreeBytes:
 		return fmt.Errorf(tooLittle+"the output needs about %s",
 			j.outputDir(), units.Bytes(out.FreeBytes), units.Bytes(outBytes))
-	case spillBytes > spill.FreeBytes || spill.Mount == out.Mount && spillBytes+outBytes > out.FreeBytes:
+	case spillBytes <= spill.FreeBytes && (spill.Mount != out.Mount || spillBytes+outBytes <= out.FreeBytes):
+	case fetchedBytes > 0:
+		return fmt.Errorf(tooLittle+"fetching the input needs %s besides the output; choose another --dir",
+			j.spillDir(), units.Bytes(spill.FreeBytes), units.Bytes(spillBytes))
+	default:
 		return fmt.Errorf(tooLittle+"the temporary file needs %s besides the output; choose another --dir, or raise --max-memory",
 			j.spillDir(), units.Bytes(spill.FreeBytes), units.Bytes(spillBytes))
 	}

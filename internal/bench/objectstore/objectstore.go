@@ -167,7 +167,11 @@ func (b *Benchmark) Run(ctx context.Context, rec *record.Record, progress func(d
 	defer func() {
 		stop()
 		if failure := b.Scratch.Clean(); failure != nil {
-			err = errors.Join(err, fmt.Errorf("cannot delete the objects under %s, so delete them yourself: %w", b.Scratch.URL, failure))
+			left := fmt.Errorf("cannot delete the objects under %s, so delete them yourself: %w", b.Scratch.URL, failure)
+			if err != nil {
+				left = fmt.Errorf("%w; also %w", err, left)
+			}
+			err = left
 		}
 	}()
 	for _, o := range b.objects {
