@@ -104,7 +104,7 @@ func defineRechunk(out *console.Options) ([]flag, finisher) {
 		case a.has("dataset") && !a.has("advice", "join", "stack"):
 			return nil, a.refuse("dataset", "say what is to change in it: give --chunk, --filter or --advice")
 		case !a.has("advice", "join", "stack", "metadata", "page-size"):
-			return nil, errors.New("say what is to change: give --chunk, --filter, --metadata or --advice")
+			return nil, errors.New("say what is to change: give --chunk, --filter, --metadata, --page-size or --advice")
 		}
 		return r, nil
 	}

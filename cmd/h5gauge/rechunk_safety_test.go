@@ -32,7 +32,7 @@ func TestRechunkRefusesBeforeItWrites(t *testing.T) {
 		"in.h5 taken.h5 --chunk 8,8":                "--force",
 		"in.h5 nowhere/x.h5 --chunk 8,8":            "nowhere",
 		"old.nc x.nc --chunk 8":                     "holds no dataset",
-		"in.h5 x.h5":                                "--chunk, --filter, --metadata or --advice",
+		"in.h5 x.h5":                                "--chunk, --filter, --metadata, --page-size or --advice",
 		"in.h5 --chunk 8,8":                         "an input and an output",
 		"in.h5 x.h5 --chunk ''":                     "empty",
 		"in.h5 x.h5 --chunk 8":                      "one for each axis",

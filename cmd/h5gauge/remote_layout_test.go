@@ -113,3 +113,17 @@ func TestRemoteAdviceNamesEachReaderThatItSlows(t *testing.T) {
 		t.Errorf("got %v, want s3fs", slowed)
 	}
 }
+
+func TestAFileOfManyContiguousDatasetsIsGivenItsMetadataFirst(t *testing.T) {
+	w := newWorkplace(t)
+	w.python(`
+with h5py.File('many.h5', 'w') as f:
+    for i in range(300): f[f'g{i % 6}/d{i}'] = np.arange(10000.0)`)
+	s, _ := w.served()
+	w.run(0, "h5gauge tune many.h5 --remote fsspec --budget 3s --out t.h5").says("Rewrite the file with the metadata first.")
+	w.run(0, "h5gauge report t.h5 --emit netcdf4").says("h5gauge rechunk many.h5 many.rechunked.h5 --metadata first")
+	w.run(0, "h5gauge rechunk "+s.URL+"/many.h5 new.h5 --advice t.h5 && h5diff many.h5 new.h5")
+	if requests, bytes := s.TakeTotals(); requests > 40 || bytes > 50<<20 {
+		t.Errorf("the rewrite took %d requests for %d bytes", requests, bytes)
+	}
+}

@@ -187,7 +187,7 @@ func TestAFaultOfTheServerGivesNoResult(t *testing.T) {
 	url := s.URL + "/days.nc"
 	w.refuses("h5gauge explain "+s.URL+"/none.nc", "none.nc: there is no such object (404")
 	w.refuses("h5gauge rechunk days.nc "+s.URL+"/new.nc --chunk 1M", "must be local")
-	for _, first := range []int{1, 4, 9} {
+	for _, first := range []int{1, 2, 3} {
 		changes := func(n int, _ http.ResponseWriter, r *http.Request) bool {
 			if n >= first {
 				r.Header.Set("If-Match", `"another"`)
@@ -268,4 +268,17 @@ func TestATracedFileObjectGetsTheRemoteFindings(t *testing.T) {
 		t.Errorf("the trace has %+v and %+v", saved.Files, saved.Datasets)
 	}
 	w.run(0, "h5gauge tune --trace t.h5 --budget 3s --no-save").says("with the reader fsspec")
+
+	w.run(0, "h5gauge trace --out signed.h5 -- /usr/bin/python3 p.py '"+url+"?sig=abc'")
+	w.refuses("h5gauge tune --trace signed.h5 --no-save", "granule.h5?ARG, which was not fetched")
+}
+
+func TestRechunkOfAURLNeedsRoomForTheFetchedCopy(t *testing.T) {
+	w := newWorkplace(t)
+	w.python("h5py.File('in.h5', 'w')['d'] = np.random.default_rng(1).random(6000000)")
+	s, _ := w.served()
+	w.run(2, w.onSmallDisk("70M", "h5gauge rechunk "+s.URL+"/in.h5 small/out.h5 --chunk 1000")).says("fetching the input needs")
+	if _, bytes := s.TakeTotals(); bytes > 30<<20 {
+		t.Errorf("it fetched %d bytes before it refused", bytes)
+	}
 }

@@ -23,7 +23,6 @@ class Remote(io.BytesIO):
         return super().readinto(buffer)
 remote = Remote(open('granule.h5', 'rb').read())
 f = h5py.File(remote)
-f['beam0/d0'][:10]
 names = []
 remote.slow_reads = 0
 h5py.h5o.visit(f.id, lambda name: names.append(name) or time.sleep(0.01))
@@ -32,7 +31,7 @@ assert h5py.h5o.visit(f.id, lambda name: name) == b'beam0'
 group = f['beam1']
 print(group.id.links.iterate(lambda name: name), list(f['beam2']))
 f.close()`)
-	w.run(0, "h5gauge trace --out t.json -- "+program+" "+s.URL+"/granule.h5").says("(b'd1', 1)", "'d56', 'd8']")
+	w.run(0, "h5gauge trace --out t.json -- "+program+" "+s.URL+"/granule.h5").says("(b'd1', 1)", "'d56', 'd8']", "granule.rechunked.h5 --metadata first")
 	traced := decode[record.Trace](w, w.read("t.json"))
 	listings := traced.Count(record.Listings)
 	if listings.Seconds < 0.6 || listings.Seconds > traced.Seconds-0.66 || listings.Calls < 3 || listings.Calls > 60 || traced.Parallel {

@@ -97,7 +97,7 @@ func (r *Tune) checkRemote(ctx context.Context, j *job, request tuneremote.Reque
 			return nil, err
 		}
 		request.Undescribed = true
-		j.note("No pattern was given, so the workload is to list the file, and to read the whole dataset in one call. " +
+		j.note("No pattern was given, so the workload is to list the file, and to open it again and read the whole dataset. " +
 			"Describe your own reads with --read.")
 	}
 	budgets, err := r.Budget.divide([]time.Duration{tune.MinBudget})

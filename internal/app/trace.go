@@ -72,7 +72,7 @@ func (env Env) watch(w trace.Watch, stdin *os.File) (*job, error) {
 
 // diagnose adds the model's findings to the job's trace.
 func (j *job) diagnose() {
-	if len(j.rec.Trace().Datasets) > 0 {
+	if t := j.rec.Trace(); len(t.Datasets) > 0 || t.Count(record.Listings).Calls > 0 {
 		j.examine(findCauses, "the layouts were not examined (%v); `h5gauge explain --trace` tries again")
 	}
 }

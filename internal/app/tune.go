@@ -165,6 +165,13 @@ func (r *Tune) checkTrace(ctx context.Context, j *job, request tune.Request, dir
 	if err != nil {
 		return nil, err
 	}
+	switch url := studies[0].UnnamedURL(); {
+	case url != "" && r.OnlySuggests:
+		return nil, fmt.Errorf("the program reads the remote file %s, so it cannot be run again on copies; leave out --rerun", url)
+	case url != "": // Advice for a local disk could make it far slower.
+		return nil, fmt.Errorf("the program reads the remote file %s, which was not fetched; give its whole URL or a local copy, "+
+			"as in `h5gauge tune --trace TRACE.h5 URL`, with any --endpoint that it needs", url)
+	}
 	if first := studies[0]; first.Remote != nil {
 		j.note(first.Notes...)
 		if len(studies) > 1 {
@@ -173,10 +180,11 @@ func (r *Tune) checkTrace(ctx context.Context, j *job, request tune.Request, dir
 		return r.checkRemote(ctx, j, tuneremote.Request{Question: first.Question, Limits: request.Limits}, dir)
 	}
 	studies = slices.DeleteFunc(studies, func(s *traced.Study) bool {
-		if s.Remote != nil {
+		isRemote := s.Remote != nil || s.UnnamedURL() != ""
+		if isRemote {
 			j.note(fmt.Sprintf("%s is read remotely, and is left out; choose it with --file.", s.Title))
 		}
-		return s.Remote != nil
+		return isRemote
 	})
 	var requests []tune.Request
 	var least []time.Duration

@@ -16,7 +16,8 @@ func Name(t *record.Trace, d *record.TracedDataset) string {
 	if d.Address != 0 {
 		unnamed = fmt.Sprintf("(the object at address %d)", d.Address)
 	}
-	return PathFromProgram(t, d.File) + ":" + cmp.Or(d.Name, unnamed)
+	url, _ := RemoteObject(&record.TracedFile{Path: d.File})
+	return cmp.Or(url, PathFromProgram(t, d.File)) + ":" + cmp.Or(d.Name, unnamed)
 }
 
 // PathFromProgram returns a file's path relative to the program's folder, if it lies under that.

@@ -35,7 +35,7 @@ func (f *File) Explain(
 	e.Remote.PageBytes = opening.File.PageBytes
 	e.Remote.Opening, _ = f.diagnose(opening, "opening the file")
 	notes = []string{f.assumptions()}
-	if f.Lists || !f.NoListing {
+	if !f.NoListing {
 		err = f.explainListing(e, contents, described)
 	}
 	if err != nil && !h5.IsReadFailure(err) {
@@ -62,6 +62,16 @@ func (f *File) diagnose(log *Log, doing string) (costs []record.RemoteCost, diag
 		diagnoses = append(diagnoses, d)
 	}
 	return costs, diagnoses
+}
+
+// ListingCauses returns what makes listing the file slow.
+func (f *File) ListingCauses() ([]record.Finding, error) {
+	listing, err := f.Listing()
+	if err != nil {
+		return nil, err
+	}
+	_, diagnoses := f.diagnose(listing, "listing the file")
+	return findings(diagnoses), nil
 }
 
 // explainListing adds the cost of listing the file, and the causes that lie in the file as a whole.

@@ -27,7 +27,7 @@ type Options struct {
 	CacheBytes, CacheSlots int64           // if not 0, the program sets them; bytes below 0 are none
 	ReadsAllHeaders        bool            // an open reads every object's attributes, as netCDF and xarray do
 	Lists                  bool            // the program lists the file, beside its accesses
-	NoListing              bool            // the cost of listing the file is not wanted, unless it does
+	NoListing              bool            // the cost of listing the file is not wanted
 }
 
 // WithDefaults returns the options with every reader and the typical network, where they name none.

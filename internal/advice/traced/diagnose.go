@@ -19,6 +19,7 @@ const (
 
 // Diagnose adds the causes that the model finds to the costliest datasets of a trace, and marks them as simulated.
 func Diagnose(ctx context.Context, t *record.Trace) error {
+	diagnoseListing(t)
 	defer fetchForNow(t)()
 	studies, err := Studies(t, Options{
 		MostStudies: diagnosedStudies, MostAccesses: diagnosedAccesses, Merge: true, Virtual: true, Seed: 1,
@@ -27,7 +28,7 @@ func Diagnose(ctx context.Context, t *record.Trace) error {
 	if err != nil {
 		return nil // The report says why each dataset could not be simulated.
 	}
-	for i, s := range studies {
+	for _, s := range studies {
 		e, _, err := s.Answer(ctx, diagnosisEffort/float64(len(studies)), func(float64, string) {})
 		if err != nil {
 			return err
@@ -37,9 +38,6 @@ func Diagnose(ctx context.Context, t *record.Trace) error {
 			s.Traced().Axes = e.Subject.Axes
 		}
 		s.setSeconds(&e)
-		if i == 0 && s.Remote != nil && s.Remote.Lists {
-			addListingCauses(t, e.Findings)
-		}
 		var modelled []record.Finding
 		for _, p := range e.Patterns {
 			modelled = append(modelled, p.Findings...)
@@ -54,11 +52,25 @@ func Diagnose(ctx context.Context, t *record.Trace) error {
 	return remote.Confirm()
 }
 
-// addListingCauses gives the program the remote causes that were found in the file as a whole, each with the part of
-// its time on listings that the remedy saves.
-func addListingCauses(t *record.Trace, found []record.Finding) {
+// diagnoseListing gives a program that lists a remote file the causes of that, each with the part of its time on
+// listings that the remedy saves. The program need not read any dataset.
+func diagnoseListing(t *record.Trace) {
+	if !listsItsFile(t) {
+		return
+	}
+	url, reader := trace.RemoteObject(&t.Files[0])
+	if !Fetchable(url, remote.Access{}) {
+		return
+	}
+	name, _ := remote.Split(url + ":")
+	file := requests.File{Options: requests.Options{Readers: []string{reader}}.WithDefaults(), Path: name}
+	found, err := file.ListingCauses()
+	if err != nil {
+		return // The report then asks for the file's name.
+	}
+	t.Files[0].Fetched = true
 	for _, f := range found {
-		if f.Cause.IsRemote() && f.Gain > 1 {
+		if f.Gain > 1 {
 			f.Seconds = t.Count(record.Listings).Seconds * (1 - 1/f.Gain)
 			t.Findings = append(t.Findings, f)
 		}
@@ -73,7 +85,7 @@ func fetchForNow(t *record.Trace) (restore func()) {
 	FetchObjects(t, func(url string) bool { return Fetchable(url, remote.Access{}) }) // The report says what to do for one that fails.
 	return func() {
 		for i := range files {
-			files[i].Fetched = files[i].Path != t.Files[i].Path
+			files[i].Fetched = files[i].Fetched || files[i].Path != t.Files[i].Path
 		}
 		t.Files = files
 		for i := range t.Datasets {

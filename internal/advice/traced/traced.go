@@ -128,9 +128,10 @@ func (s *Study) setRemote(o Options) error {
 	options := o.Remote
 	options.Library = &s.Library
 	options.ReadsAllHeaders = s.Traced().Interface == record.InterfaceXarrayOnH5py
-	if listing := s.trace.Count(record.Listings).Seconds; listing > s.trace.HDF5Seconds/4 && onlyFile(s.trace, file) {
+	if listsItsFile(s.trace) {
 		options.Lists = true
-		s.note("The program spent %s on listing the file, so it is taken to list all of it.", units.Seconds(listing))
+		s.note("The program spent %s on listing the file, so it is taken to list all of it, after an open of its own.",
+			units.Seconds(s.trace.Count(record.Listings).Seconds))
 	}
 	if len(options.Readers) == 0 && file.RemoteReader != "" {
 		options.Readers = []string{file.RemoteReader}
@@ -139,9 +140,17 @@ func (s *Study) setRemote(o Options) error {
 	return s.UseRemote(options)
 }
 
-// onlyFile reports whether the program opened no other file, so that calls which a trace ties to none were on this one.
-func onlyFile(t *record.Trace, file *record.TracedFile) bool {
-	return !slices.ContainsFunc(t.Files, func(other record.TracedFile) bool { return other.Path != file.Path })
+// listsItsFile reports whether a program opened only one file, and spent much of its time in HDF5 on listings. A trace
+// does not tie those to a file.
+func listsItsFile(t *record.Trace) bool {
+	isAnother := func(file record.TracedFile) bool { return file.Path != t.Files[0].Path }
+	return len(t.Files) > 0 && !slices.ContainsFunc(t.Files, isAnother) && t.Count(record.Listings).Seconds > t.HDF5Seconds/4
+}
+
+// UnnamedURL returns the URL of the study's file if the program read that remotely and no file stands in for it, or else "".
+func (s *Study) UnnamedURL() string {
+	url, _ := trace.RemoteObject(s.trace.File(s.Traced()))
+	return url
 }
 
 // layout returns the file's dataset or, failing that, what the trace knows of it.

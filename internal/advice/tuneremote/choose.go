@@ -78,7 +78,7 @@ func (t *tuner) shown(advised *record.Candidate) []record.Candidate {
 		if i < 0 || slices.Contains(all, t.ordered[i]) {
 			return
 		}
-		if c := t.ordered[i]; !c.SameLayout(t.current.Layout) || c.FileLayout != t.current.FileLayout {
+		if c := t.ordered[i]; c == advised || !c.SameLayout(t.current.Layout) || c.FileLayout != t.current.FileLayout {
 			all = append(all, c)
 		}
 	}

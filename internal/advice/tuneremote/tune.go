@@ -187,6 +187,9 @@ func (t *tuner) candidate(ctx context.Context, chunk []int64, layout storage.Fil
 	d := t.Dataset
 	d.Chunk = chunk
 	same := slices.Equal(chunk, t.Dataset.Chunk)
+	if same && layout == (storage.FileLayout{}) && layout == t.current.FileLayout { // No rewrite can be asked for that.
+		return nil
+	}
 	if !same && (d.ChunkBytes() > requests.MaxChunkBytes || model.ChunkCount(d) > max(mostChunks, 4*float64(d.Bytes())/requests.GoodChunkBytes)) {
 		return nil
 	}
@@ -194,7 +197,7 @@ func (t *tuner) candidate(ctx context.Context, chunk []int64, layout storage.Fil
 	if !same {
 		c.OtherReads = tradeoff.Of(t.Dataset, d)
 	}
-	t.progress(min(t.spent(), searchShare), fmt.Sprintf("trying chunk %s with %v", c.Chunk, layout))
+	t.progress(min(t.spent(), searchShare), fmt.Sprintf("trying chunk %s with %s", c.Chunk, layout.MetadataPlace()))
 	if err := t.try(ctx, c, false, nil); err != nil {
 		t.reject(c, err)
 		return nil

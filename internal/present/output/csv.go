@@ -139,11 +139,13 @@ func remoteRows(rec *record.Record, row rowFunc) {
 		for _, p := range e.Patterns {
 			rows(p.Op+" "+p.Pattern, p.Remote...)
 		}
-		if advised := part.Candidate(record.Rechunk); advised != nil {
-			for _, o := range advised.Remote {
-				rows("all, as advised", o.RemoteCost)
+		workload := func(work string, c *record.Candidate) {
+			for i := 0; c != nil && i < len(c.Remote); i++ {
+				rows(work, c.Remote[i].RemoteCost)
 			}
 		}
+		workload("all, now", part.Candidate(record.Current))
+		workload("all, as advised", part.Candidate(record.Rechunk))
 	}
 }
 

@@ -46,10 +46,18 @@ func remoteAnswer(rec *record.Record) []string {
 		answer = append(answer, "No cause of slowness was found for this access.")
 	}
 	if s := e.Remote.Setting; gainsBySetting(s) {
-		answer = append(answer, fmt.Sprintf("With no rewrite, other settings for the reader bring %s down to %s.",
-			units.Seconds(s.DefaultSeconds), units.Seconds(s.Seconds)))
+		answer = append(answer, "With no rewrite, "+settingGain(s))
 	}
 	return answer
+}
+
+// settingGain ends a sentence with what a reader's best settings save.
+func settingGain(s record.ReaderSetting) string {
+	change := fmt.Sprintf("other settings for the reader `%s` bring", s.For)
+	if s.BlockBytes > 0 && !readers.Named(s.For).FileObject {
+		change = fmt.Sprintf("reading with h5py and fsspec in place of the reader `%s` brings", s.For)
+	}
+	return fmt.Sprintf("%s %s down to %s.", change, units.Seconds(s.DefaultSeconds), units.Seconds(s.Seconds))
 }
 
 // rangeOfCosts returns the time of the only reader, or of the fastest and the slowest.
@@ -73,6 +81,9 @@ func fitnessAnswer(e *record.Explanation) []string {
 	}
 	listing := "Listing it takes " + rangeOfCosts(e.Remote.Listing) + "."
 	if e.Remote.Fit {
+		if slowest := slices.MaxFunc(e.Remote.Listing, bySeconds); slowest.Reader == readers.Plain && slowest.Seconds > 1 {
+			listing = strings.TrimSuffix(listing, ".") + "; no layout helps one that has no cache."
+		}
 		return []string{"This file is fit for object storage.", listing, "Whether its chunks suit your reads depends on them; give --read."}
 	}
 	var causes []string
@@ -111,7 +122,7 @@ func addRemoteExplanation(d *doc.Document, rec *record.Record) {
 		d.Add(doc.Heading, "With no rewrite")
 		work := "these reads"
 		if judgesFile(rec) {
-			work = "listing the file and reading the dataset"
+			work = "listing the file, and then opening it again to read the dataset"
 		}
 		addSetting(d, s, work)
 	}

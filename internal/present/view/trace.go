@@ -2,6 +2,7 @@ package view
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/h5gauge/h5gauge/internal/advice/emit"
@@ -157,6 +158,12 @@ func describePattern(d *record.TracedDataset, p record.TracedPattern) string {
 // addNextStep adds the command to run next. The parameter result is the file in which the trace is saved, or "".
 func addNextStep(d *doc.Document, t *record.Trace, groups []trace.Group, result string) {
 	const worthAStep = 0.05 // of the program's time
+	if len(groups) == 0 && slices.ContainsFunc(t.Findings, func(f record.Finding) bool { return f.Cause == record.ScatteredMetadata }) {
+		url, _ := trace.RemoteObject(&t.Files[0])
+		d.Add(doc.Heading, NextStep)
+		d.Add(doc.Text, "Write a copy that has its metadata first:")
+		d.Add(doc.Code, emit.RemoteRewrite(url, []string{"--metadata", "first"}))
+	}
 	if len(groups) == 0 || traced.Unusable(groups[0][0]) != "" {
 		return
 	}

@@ -178,8 +178,8 @@ func describeTraced(used *record.TracedDataset) string {
 	} else if len(used.Shape) > 0 {
 		text = describe.Array(s.Dataset(), s.Type) + ". " + describeLayout(s) + "."
 	}
-	switch {
-	case used.Reads == 0:
+	switch url, _ := trace.RemoteObject(&record.TracedFile{Path: used.File}); {
+	case used.Reads == 0 || url != "":
 		return text
 	case used.PageCache == record.Cold:
 		return text + " The reads came mostly from storage (cold page cache)."

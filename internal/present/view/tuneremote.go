@@ -23,7 +23,7 @@ func remoteTuneHeadline(rec *record.Record) string {
 	if advised == nil {
 		text := "Keep the file as it is: no layout that was tried is clearly faster on object storage."
 		if s := t.Remote.Setting; gainsBySetting(s) {
-			return fmt.Sprintf("%s Other settings for the reader %s bring %s down to %s.", text, name, units.Seconds(s.DefaultSeconds), units.Seconds(s.Seconds))
+			return text + " But " + settingGain(s)
 		}
 		return text
 	}
@@ -32,11 +32,14 @@ func remoteTuneHeadline(rec *record.Record) string {
 	if len(t.Remote.Readers) > 1 {
 		who = "the slowest reader, " + name + ","
 	}
+	gain := fmt.Sprintf("%s in %s, in place of %s in %s",
+		units.Seconds(then.TotalSeconds()), units.Plural(then.Requests, "request"), units.Seconds(now.TotalSeconds()), units.Count(now.Requests))
+	if now.DecodeSeconds-then.DecodeSeconds > now.Seconds-then.Seconds {
+		gain = fmt.Sprintf("%s in place of %s, mostly because it decompresses less", units.Seconds(then.TotalSeconds()), units.Seconds(now.TotalSeconds()))
+	}
 	return sentences(
 		fmt.Sprintf("Rewrite the file with %s.", RemoteLayoutName(rec, advised)),
-		fmt.Sprintf("On object storage that makes %s about %s: %s in %s, in place of %s in %s.",
-			who, asFast(now.TotalSeconds()/then.TotalSeconds()), units.Seconds(then.TotalSeconds()), units.Plural(then.Requests, "request"),
-			units.Seconds(now.TotalSeconds()), units.Count(now.Requests)),
+		fmt.Sprintf("On object storage that makes %s about %s: %s.", who, asFast(now.TotalSeconds()/then.TotalSeconds()), gain),
 		slowedReaders(advised, current))
 }
 
@@ -101,16 +104,28 @@ func remoteRewrite(rec *record.Record, advised *record.Candidate) string {
 	return emit.RemoteRewrite(rec.Input.File, slices.Concat(advised.RechunkFlags, accessFlags(rec.CommandLine)))
 }
 
-// remoteFix is TuneFix for a file on object storage: the command for the form rechunk, and else the reader's settings.
+// remoteFix is TuneFix for a file on object storage: the reader's settings for h5py, and the rewrite for any other form.
 func remoteFix(rec *record.Record, o Options) (d doc.Document) {
-	if advised := rec.Candidate(record.Rechunk); advised != nil && slices.Contains(o.Emit, emit.OwnCommand) {
-		d.Add(doc.Code, remoteRewrite(rec, advised))
-	}
-	if slices.ContainsFunc(o.Emit, func(form string) bool { return form != emit.OwnCommand }) {
-		d.Add(doc.Code, emit.RemoteOpen(rec.Tuning().Remote.Setting))
+	advised := rec.Candidate(record.Rechunk)
+	for _, form := range o.Emit {
+		switch {
+		case form == "h5py" && advised != nil:
+			d.Add(doc.Code, "# This opens the rewritten file; `--emit rechunk` gives the command that writes it.\n"+
+				remoteNames+emit.RemoteOpen(rec.Tuning().Remote.Setting))
+		case form == "h5py":
+			d.Add(doc.Code, remoteNames+emit.RemoteOpen(rec.Tuning().Remote.Setting))
+		case advised == nil:
+			d.Add(doc.Code, "# No rewrite is advised. For a remote file, only `--emit h5py` has settings for the reader.\n")
+		case form == emit.OwnCommand:
+			d.Add(doc.Code, remoteRewrite(rec, advised))
+		default:
+			d.Add(doc.Code, "# For a remote file, there is no code for "+form+". This shell command writes the file that suits it:\n"+remoteRewrite(rec, advised))
+		}
 	}
 	return d
 }
+
+const remoteNames = "# url is the file's URL, and any fs is fsspec.filesystem(\"s3\") or fsspec.filesystem(\"https\").\n"
 
 func addRemoteCandidates(d *doc.Document, rec *record.Record, current *record.Candidate) {
 	t := rec.Tuning()
