@@ -77,7 +77,7 @@ func (l *loss) disturbance(env Environment) Disturbance {
 	} {
 		if part := cause.sum / l.repeats; part >= leastLostShare/4 {
 			causes = append(causes, fmt.Sprintf(format, 100*part, cause.text))
-			format = "%.0f%% to %s"
+			format = "a further %.0f%% to %s"
 		}
 	}
 	if last := len(causes) - 1; last > 0 {

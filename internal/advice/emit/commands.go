@@ -147,7 +147,7 @@ func TracedCache(rec *record.Record) string {
 		bytes = max(bytes, c.CacheBytes)
 		slots = max(slots, c.CacheSlots)
 	}
-	return "# With no rewrite and no edit, this runs the program with the advised cache for every dataset\n" +
+	return "# To leave the program unedited, start it through h5gauge trace, which sets the cache for every dataset\n" +
 		"# (--chunk-slots is the number of entries in the cache's index):\n" +
 		retrace(rec, "--chunk-cache", units.Size(bytes), "--chunk-slots", fmt.Sprint(max(slots, 1)))
 }

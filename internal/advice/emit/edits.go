@@ -153,7 +153,7 @@ func plannedEdits(in *form, parts []*record.Record, everyLayout bool) string {
 		forNewFile = "For the program that writes the file; h5gauge rechunk copies one that exists:"
 	}
 	withNewLayout := joinGiven("\n", []string{created.text(in, ""), rewritten.text(in, forNewFile)})
-	forOldFile := "With no rewrite:"
+	forOldFile := "To change the program itself, with no rewrite:"
 	if withNewLayout != "" {
 		forOldFile = "Or, with the layout as it is:"
 	}

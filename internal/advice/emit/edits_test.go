@@ -40,10 +40,10 @@ func TestEditsSayOnlyWhatChangesAndWhere(t *testing.T) {
 		"# Set `complevel=1, shuffle=True` where `v` is created.\n": {
 			traced("netcdf4", "gzip:9", true, v, newFilters("shuffle,gzip:1")),
 		},
-		"# With no rewrite:\n# Add `rdcc_nbytes=8388608, rdcc_nslots=2003` where `h5py.File` opens `d.h5`.\n": {
+		"# To change the program itself, with no rewrite:\n# Add `rdcc_nbytes=8388608, rdcc_nslots=2003` where `h5py.File` opens `d.h5`.\n": {
 			traced("", "none", false, v, largerCache, newLayout("none")), traced("h5py", "none", false, []string{"/w"}, smaller),
 		},
-		"# With no rewrite:\n# Open `d.h5` once, before the loop, and use this for `v` inside it:\n" +
+		"# To change the program itself, with no rewrite:\n# Open `d.h5` once, before the loop, and use this for `v` inside it:\n" +
 			"data = h5py.File(path, \"r\")[\"/v\"]\n": {traced("h5py", "none", false, v, keptOpen())},
 		"# Add `chunks=(50,4)` where `a\\x0a\\x60 codin\\x67:utf-7` is created.\n": {
 			traced("h5py", "none", true, []string{"/a\n` coding:utf-7"}, newLayout("none")),

@@ -118,7 +118,7 @@ func (*Runner) ReviewFigures(rec *record.Record, m Method) {
 			summary := p.Summary()
 			name := c.Name() + " " + p.Op
 			if p.CountsOperations() {
-				name = cmp.Or(kinds[row], p.Pattern) + " " + p.Op
+				name = fmt.Sprintf("%s (%s)", p.Op, cmp.Or(kinds[row], p.Pattern))
 			} else if variants[row] != "" {
 				name += " (" + variants[row] + ")"
 			}

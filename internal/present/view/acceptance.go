@@ -107,6 +107,8 @@ func (r jobRequirement) shortfall() string {
 		end = "; " + check.Note + "."
 	}
 	switch times := r.missFactor(); {
+	case r.Status == record.Unknown && check.High > 0 && (check.High < r.Bound || check.Low > r.Bound):
+		return fmt.Sprintf("%s, which misses `%s`, but the host was busy enough to explain that.", gave, r.Text)
 	case r.Status == record.Unknown:
 		return fmt.Sprintf("%s, which is too uncertain to judge `%s`.", gave, r.Text)
 	case times == 0:

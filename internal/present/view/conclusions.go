@@ -318,7 +318,7 @@ func addThreshold(d, doubts *doc.Document, rec *record.Record, costs []cost) {
 		d.Addf(doc.Finding, "%s costs under %s of POSIX's speed %s.", subject, percent(smallCost), where)
 		return
 	}
-	doubts.Addf(doc.Finding, "%s seems to cost under %s %s, but noise allows more.", subject, percent(smallCost), where)
+	doubts.Addf(doc.Finding, "%s seems to cost under %s %s, but the timings vary too much to rule out a larger cost.", subject, percent(smallCost), where)
 	work := doubtful.work()
 	doubts.Addf(doc.Item, "%s is too noisy to tell: it is %s.", strings.ToUpper(work[:1])+work[1:], statementAgainst(doubtful.Contrast, "POSIX"))
 }

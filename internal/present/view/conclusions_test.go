@@ -131,7 +131,7 @@ func TestALossIsSplitAndItsRemedyGivenWithItsPrice(t *testing.T) {
 extra-io: Of the lost time, 30% goes to extra system calls and bytes: 3.0 MiB in 8 calls, against POSIX's 2.0 MiB in 8 calls.
 library-cpu: Of the lost time, 20% is HDF5's own CPU time.
 kernel-or-device: With `+"`--alignment 64K --align-threshold 64K`"+`, writing is 40% faster than without it (40 to 40%); reading is 10% slower (10 to 10%).`)
-	says(t, Run(rec, Options{}), "With that setting, writing is an estimated 30% slower than POSIX.", "Settings that help", "# In Python, with h5py",
+	says(t, Run(rec, Options{}), "With `--alignment 64K --align-threshold 64K`, writing is an estimated 30% slower than POSIX.", "Settings that help", "# In Python, with h5py",
 		"f = h5py.File(name, mode, alignment_threshold=65536, alignment_interval=65536)", "/* In C */", "H5Pset_alignment(fapl, 65536, 65536);")
 	if findings := PhaseFindings(rec, &rec.Cases[1], 1); findings != nil {
 		t.Errorf("a phase with no loss has %v", findings)
@@ -197,7 +197,7 @@ func TestASweepNamesItsGainsAndItsDoubt(t *testing.T) {
 	rec.Cases[5].Phases[0].Observations[0].Seconds *= 2
 	says(t, Run(rec, Options{}),
 		"HDF5 is 85% faster than POSIX when writing with 4 KiB transfers, and 50% faster when writing with 16 KiB transfers.",
-		"HDF5 seems to cost under 10% with transfers of 4 KiB to 64 KiB, but noise allows more.",
+		"HDF5 seems to cost under 10% with transfers of 4 KiB to 64 KiB, but the timings vary too much to rule out a larger cost.",
 		"Writing with 64 KiB transfers is too noisy to tell: it is as fast as POSIX, or up to 50% slower.",
 		"Where HDF5 gains most, in writing with 4 KiB transfers, it moves 2.0 MiB in 8 system calls, "+
 			"against POSIX's 2.0 MiB in 8 calls. Those counts do not explain the gain.",

@@ -114,7 +114,8 @@ func remedyAgainstPOSIX(rec *record.Record, remedy record.Remedy) string {
 		standing = "about as fast as POSIX"
 	}
 	c := &rec.Cases[remedy.Case]
-	return fmt.Sprintf("With that setting, %s is %s.", strings.ToLower(verbs[c.Phases[remedy.Phase].Op].doing)+whichPattern(c, remedy.Phase), standing)
+	return fmt.Sprintf("With `%s`, %s is %s.",
+		emit.SettingFlags(remedy.Changes), strings.ToLower(verbs[c.Phases[remedy.Phase].Op].doing)+whichPattern(c, remedy.Phase), standing)
 }
 
 // addLosses adds the table that splits each loss against POSIX, and notes the cases that wrote their chunks twice.
@@ -140,7 +141,7 @@ func addLosses(d *doc.Document, rec *record.Record) {
 	}
 	if len(rows) > 0 {
 		d.AddTable("Where HDF5 loses time against POSIX, as shares of the lost time", 2, "configuration", "I/O", "time\nlost",
-			"in the\nlibrary", "extra\nI/O", "in the kernel\nor device", "bytes moved\nvs POSIX").Rows = rows
+			"in the\nlibrary", "extra calls\nand bytes", "in the kernel\nor device", "bytes moved\nvs POSIX").Rows = rows
 	}
 	const mostNamed = 3
 	for _, text := range twice[:min(len(twice), mostNamed)] {

@@ -66,8 +66,8 @@ func addSyncNotes(d *doc.Document, rec *record.Record) {
 		d.Add(doc.Item, "Nothing was synced, so the new items may still have been only in memory.")
 		return
 	}
-	d.Add(doc.Item, "After all items are created, each file and its folder get an fsync; after all are removed, what held "+
-		"them gets one. The times include that. mdtest does not sync by default; to compare with it, give `--no-sync`.")
+	d.Add(doc.Item, "After all items are created, each file and its folder get an fsync; after all are removed, their "+
+		"folder gets an fsync. The times include that. mdtest does not sync by default; to compare with it, give `--no-sync`.")
 	var shares []string
 	for i, name := range rec.MetaNames() {
 		if p := rec.Cases[i].Phase(0); p != nil && syncShare(p) > 0 {

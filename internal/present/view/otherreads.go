@@ -77,7 +77,7 @@ const tieForTheProgram = "Other chunks read faster in the tests, but by estimate
 	"program's speed. " + keepsOtherReads
 
 // keepsOtherReads says how a tie between layouts was decided.
-const keepsOtherReads = "This one was chosen because it is best for programs that read the file in other ways."
+const keepsOtherReads = "Of the layouts that tie, the advised one does least harm to other ways of reading the file."
 
 // passedOverForOtherReads reports whether a layout beat the advised one on the test files, and slows other reads more.
 // One that a limit ruled out, or that the program was run on, lost for another reason.

@@ -47,7 +47,7 @@ func addNextRun(d *doc.Document, rec *record.Record) {
 	}
 	var aims, flags []string
 	if len(rec.Groups()) == 1 && costs[0].c.Workers == 1 && !hasFlag(rec, "write", "read", "trace") {
-		aims = append(aims, "see from which transfer size HDF5 costs under "+percent(smallCost))
+		aims = append(aims, "find how large each read or write must be for HDF5 to cost under "+percent(smallCost))
 		flags = append(flags, "--transfer 4K..16M")
 	}
 	worst := worstOf(costs)

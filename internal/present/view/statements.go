@@ -34,7 +34,7 @@ func statementLegend(hasIntervals bool) string {
 	if !hasIntervals {
 		return fmt.Sprintf("With fewer than %d repeats there is no interval, so the rates are not compared.", record.MinRepeats)
 	}
-	return "Ranges are 95% intervals. Where one runs from slower to faster, it takes more repeats to tell."
+	return "Ranges are 95% intervals. If a range includes both slower and faster, more repeats are needed to tell which is true."
 }
 
 // statementAgainst is statement with the other side named, as in "8% slower than POSIX (4 to 12%)". A ratio that is

@@ -42,10 +42,11 @@ func StatusInWords(status string) string {
 
 func addVerdicts(d *doc.Document, s *record.Suite) {
 	which := "configuration"
-	rule := "A requirement passes if its whole 95% interval meets it. It fails if the interval misses it entirely"
+	rule := "A requirement passes if its whole 95% interval meets it. It fails if the interval misses it entirely, by more than a busy host can explain"
 	if slices.ContainsFunc(requirementsOf(s), func(r jobRequirement) bool { return len(r.Checks) > 1 }) {
 		which = "worst\nconfiguration"
-		rule = "A requirement passes if the whole 95% interval of every configuration meets it. It fails if one interval misses it entirely"
+		rule = "A requirement passes if the whole 95% interval of every configuration meets it. " +
+			"It fails if one interval misses it entirely, by more than a busy host can explain"
 	}
 	table := d.AddTable("", 4, "job", "requirement", "result", which, "median", "95%\ninterval")
 	var remarks []string

@@ -223,11 +223,11 @@ func tuneLegend(rec *record.Record) string {
 	if isTraced(rec) && passedOverForOtherReads(rec, nil) {
 		text += " " + tieForTheProgram
 	} else if passedOverInTie(rec) {
-		text += " A lead of under 5% is a tie. A tie goes to the layout that is best for reading whole slices and lines " +
-			"along each axis, and then to the smaller file."
+		text += " Layouts within 5% of the fastest count as equally fast. Of those, the advised one is best for reads " +
+			"that you did not describe, such as a whole row or column, or else has the smaller file."
 	}
 	if rec.Candidate(record.Screened) != nil {
-		text += " A brief test had fewer repeats, and is less sure."
+		text += " A brief test was timed only in a short first round, so its time is too rough to compare with the others, or to be advised."
 	}
 	return text
 }
