@@ -177,7 +177,7 @@ func TestTuneOnUnevenAndSparseFiles(t *testing.T) {
 		name, read, says string
 		bytes            float64
 	}{
-		{"uneven", "1,:,: at=200,0,0 count=20", "places spread over it", 5.9e6},
+		{"uneven", "1,:,: at=200,0,0 count=20", "places across the dataset", 5.9e6},
 		{"sparse", ":,1,1 count=5", "only the chunks that overlap them", 2.83e6},
 	} {
 		out := w.run(0, "h5gauge tune d.h5:"+c.name+" --read '"+c.read+"' --budget 2s --out "+c.name+".json").says(c.says)

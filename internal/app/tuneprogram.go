@@ -86,7 +86,7 @@ func (r *TuneProgram) watchAndTune(env Env) error {
 func tellProgramFindings(console Console, t *record.Trace) {
 	const leastShare = 0.05
 	for _, f := range t.Findings {
-		if f.Seconds >= leastShare*t.Seconds {
+		if f.Seconds >= leastShare*t.Seconds && !f.Cause.IsRemote() { // A remote tuning includes the listing.
 			console.Tell("The trace also found this, which costs about %s: %s", units.Seconds(f.Seconds), f.Text)
 		}
 	}

@@ -210,8 +210,8 @@ func (r *Record) WarnOfConditions() {
 	switch disturbed {
 	case 0:
 	case measured:
-		r.Warn(worst.warning("the measurements", "In the worst case"))
+		r.Warn(worst.warning("the measurements", "In the test that suffered most"))
 	default:
-		r.Warn(worst.warning("some of the measurements", "In the worst case"))
+		r.Warn(worst.warning("some of the measurements", "In the test that suffered most"))
 	}
 }

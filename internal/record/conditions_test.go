@@ -15,7 +15,7 @@ func TestConditionsAreNamedOnlyWhenTheyDisturb(t *testing.T) {
 		{1, Conditions{Load: 30}, ""},
 		{1, Conditions{WaitSeconds: 0.05}, ""},
 		{1, Conditions{WaitSeconds: 0.6, Load: 30}, "other work on this host disturbed the measurements. " +
-			"In the worst case, 60% of the measured time was lost to waiting for a core (load 30.0 on 2 cores). Measure again when the host is idle."},
+			"In the test that suffered most, 60% of the measured time was lost to waiting for a core (load 30.0 on 2 cores). Measure again when the host is idle."},
 		{4, Conditions{WaitSeconds: 0.5}, ""},
 		{1, Conditions{WaitSeconds: 0.8, ThrottledSeconds: 0.8}, "80% of the measured time was lost to throttling by a CPU quota of 0.2 cores. Measure again on an idle host with no"},
 		{1, Conditions{StolenSeconds: 0.3}, "30% of the measured time was lost to other virtual machines"},

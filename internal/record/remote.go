@@ -24,6 +24,7 @@ type Remote struct {
 	BytesPerSecond float64  `json:"bytes_per_second" unit:"B/s" doc:"The assumed rate of each answer after that"`
 	FileBytes      int64    `json:"file_bytes" unit:"B" doc:"The file's size"`
 	storage.FileLayout
+	Lists   bool         `json:"lists" doc:"1 if the workload of the setting, and of tune, includes listing the file"`
 	Fit     bool         `json:"fit" doc:"1 if the file has neither scattered metadata nor small chunks"`
 	Opening []RemoteCost `json:"opening" table:"remote_opening" doc:"What opening the file costs a reader"`
 	Listing []RemoteCost `json:"listing" table:"remote_listing" doc:"What opening it and visiting every object costs a reader"`

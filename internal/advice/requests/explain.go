@@ -48,7 +48,8 @@ func (f *File) Explain(
 			return nil, err
 		}
 	}
-	w := Workload{Accesses: accesses, Lists: (f.Lists || !described) && f.listing != nil}
+	e.Remote.Lists = (f.Lists || !described) && f.listing != nil
+	w := Workload{Accesses: accesses, Lists: e.Remote.Lists}
 	e.Remote.Setting, err = f.BestSetting(w, worstOff(e, w), maxCacheBytes)
 	return notes, err
 }

@@ -52,7 +52,7 @@ func takeSample(
 			"the test files hold the fill value there, so the times and sizes are rough")
 	}
 	if !taken.Whole {
-		rec.Notes = append(rec.Notes, fmt.Sprintf("The test files hold %s of the dataset's own values, from %s spread over it.",
+		rec.Notes = append(rec.Notes, fmt.Sprintf("The test files hold a sample of %s of the dataset's own values, taken from %s across the dataset.",
 			units.Bytes(taken.Bytes()), units.Plural(taken.Places(), "place")))
 	}
 	return taken, nil

@@ -154,7 +154,7 @@ func (s *metaCase) runRepeat(ctx context.Context, r *runner.Runner, g group.Grou
 }
 
 // namesStayCached is why no phase on the files of a folder is called cold.
-const namesStayCached = "the kernel keeps names and inodes in caches that only root can empty, and only for the whole host"
+const namesStayCached = "h5gauge does not empty the kernel's caches of names and inodes, since that needs root and affects the whole host"
 
 // measure times one operation on all workers, after evicting the files if it is to be cold.
 func (s *metaCase) measure(ctx context.Context, r *runner.Runner, g group.Group, op string) (record.Phase, error) {

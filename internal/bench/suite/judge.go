@@ -72,7 +72,7 @@ func (r Requirement) check(rec *record.Record, c *record.Case, phase int) record
 			check.Note = "the host was busy, but the miss is too large for that to explain"
 		}
 	default:
-		check.Note = "the required value lies inside the 95% interval; a higher repeat may decide it"
+		check.Note = "the required value lies inside the 95% interval; more repeats (--repeat) may decide it"
 	}
 	if p := c.Phases[phase]; check.Status == record.Pass && rec.Method.PageCache == record.Cold && p.Op != record.Write {
 		check.Note = cacheNote(&p)

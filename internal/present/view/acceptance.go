@@ -109,6 +109,9 @@ func (r jobRequirement) shortfall() string {
 	switch times := r.missFactor(); {
 	case r.Status == record.Unknown && check.High > 0 && (check.High < r.Bound || check.Low > r.Bound):
 		return fmt.Sprintf("%s, which misses `%s`, but the host was busy enough to explain that.", gave, r.Text)
+	case r.Status == record.Unknown && check.High > 0:
+		return fmt.Sprintf("%s, but its 95%% interval (%s to %s) includes the limit of `%s`.",
+			gave, Quantity(check.Low, r.Unit), Quantity(check.High, r.Unit), r.Text)
 	case r.Status == record.Unknown:
 		return fmt.Sprintf("%s, which is too uncertain to judge `%s`.", gave, r.Text)
 	case times == 0:

@@ -113,7 +113,7 @@ func slowestPattern(rec *record.Record) (text string) {
 		after := record.Median(rec.PatternSeconds(c, i))
 		if after > most*before {
 			most = after / before
-			text = fmt.Sprintf("With the advised layout, %s is about %s as slow (the total for %s is %s in place of %s).",
+			text = fmt.Sprintf("But with the advised layout, %s is about %s as slow (the total for %s is %s in place of %s).",
 				accessName(rec, p), units.Times(most), units.Plural(p.Transfers, "call"), units.Seconds(after), units.Seconds(before))
 		}
 	}

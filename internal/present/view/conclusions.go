@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/h5gauge/h5gauge/internal/advice/emit"
 	"github.com/h5gauge/h5gauge/internal/base/units"
 	"github.com/h5gauge/h5gauge/internal/present/doc"
 	"github.com/h5gauge/h5gauge/internal/record"
@@ -197,7 +198,7 @@ func addCostConclusions(d *doc.Document, rec *record.Record, costs []cost) {
 	}
 	if remedies := rec.Remedies(worst.c, worst.phase); len(remedies) > 0 {
 		d.Add(doc.Finding, describeRemedy(rec, remedies[0]))
-		d.Add(doc.Item, remedyAgainstPOSIX(rec, remedies[0]))
+		d.Add(doc.Item, remedyAgainstPOSIX(rec, remedies[0], fmt.Sprintf("With `%s`, %s", emit.SettingFlags(remedies[0].Changes), worst.work())))
 	} else if run := record.SectionOf[record.Run](rec); run != nil && len(run.Remedies) > 0 {
 		d.Add(doc.Finding, "`--why` found no setting that helps there, but found some that help elsewhere; they are at the end.")
 	} else if run != nil && run.Why && !rec.Complete {
@@ -217,7 +218,7 @@ func addCostConclusions(d *doc.Document, rec *record.Record, costs []cost) {
 // addRatesUncompared stands in for the costs when none of them has an interval.
 func addRatesUncompared(d *doc.Document, rec *record.Record, costs []cost) {
 	c := costs[0].c
-	d.Addf(doc.Finding, "There are too few repeats to compare HDF5 with POSIX; that takes %d.", record.MinRepeats)
+	d.Addf(doc.Finding, "Comparing HDF5 with POSIX needs %d repeats, and this run had fewer.", record.MinRepeats)
 	if len(rec.Groups()) == 1 && !comparesSetups(rec) {
 		addCaseRates(d, c)
 		d.Addf(doc.Finding, "POSIX %s.", doc.List(rateClauses(&rec.Cases[c.Baseline])))
@@ -319,8 +320,7 @@ func addThreshold(d, doubts *doc.Document, rec *record.Record, costs []cost) {
 		return
 	}
 	doubts.Addf(doc.Finding, "%s seems to cost under %s %s, but the timings vary too much to rule out a larger cost.", subject, percent(smallCost), where)
-	work := doubtful.work()
-	doubts.Addf(doc.Item, "%s is too noisy to tell: it is %s.", strings.ToUpper(work[:1])+work[1:], statementAgainst(doubtful.Contrast, "POSIX"))
+	doubts.Addf(doc.Item, "The least certain case is %s, which is %s.", doubtful.work(), statementAgainst(doubtful.Contrast, "POSIX"))
 }
 
 // causeConclusion says where most of the time of a loss goes.

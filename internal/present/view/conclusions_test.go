@@ -177,7 +177,7 @@ func TestTooFewRepeatsGiveNoRatio(t *testing.T) {
 		}
 	}
 	report := Run(rec, Options{})
-	says(t, report, "There are too few repeats to compare HDF5 with POSIX; that takes 6.")
+	says(t, report, "Comparing HDF5 with POSIX needs 6 repeats, and this run had fewer.")
 	omits(t, report, "% slower")
 }
 
@@ -198,7 +198,7 @@ func TestASweepNamesItsGainsAndItsDoubt(t *testing.T) {
 	says(t, Run(rec, Options{}),
 		"HDF5 is 85% faster than POSIX when writing with 4 KiB transfers, and 50% faster when writing with 16 KiB transfers.",
 		"HDF5 seems to cost under 10% with transfers of 4 KiB to 64 KiB, but the timings vary too much to rule out a larger cost.",
-		"Writing with 64 KiB transfers is too noisy to tell: it is as fast as POSIX, or up to 50% slower.",
+		"The least certain case is writing with 64 KiB transfers, which is as fast as POSIX, or up to 50% slower.",
 		"Where HDF5 gains most, in writing with 4 KiB transfers, it moves 2.0 MiB in 8 system calls, "+
 			"against POSIX's 2.0 MiB in 8 calls. Those counts do not explain the gain.",
 		"The configurations side by side", "4 KiB transfers|posix|write|100|10.0 ms|1.0 MiB|2.0 MiB|1.0 MiB")

@@ -103,7 +103,8 @@ func describeRemedy(rec *record.Record, remedy record.Remedy) string {
 }
 
 // remedyAgainstPOSIX estimates where a remedy leaves its phase, from the loss and the gain, which were measured apart.
-func remedyAgainstPOSIX(rec *record.Record, remedy record.Remedy) string {
+// The sentence begins with lead, which names the phase.
+func remedyAgainstPOSIX(rec *record.Record, remedy record.Remedy, lead string) string {
 	versus := rec.VersusPOSIX(&rec.Cases[remedy.Case], remedy.Phase)
 	if versus == nil {
 		return ""
@@ -113,9 +114,7 @@ func remedyAgainstPOSIX(rec *record.Record, remedy record.Remedy) string {
 	if math.Abs(ratio-1) <= rec.Margin() {
 		standing = "about as fast as POSIX"
 	}
-	c := &rec.Cases[remedy.Case]
-	return fmt.Sprintf("With `%s`, %s is %s.",
-		emit.SettingFlags(remedy.Changes), strings.ToLower(verbs[c.Phases[remedy.Phase].Op].doing)+whichPattern(c, remedy.Phase), standing)
+	return fmt.Sprintf("%s is %s.", lead, standing)
 }
 
 // addLosses adds the table that splits each loss against POSIX, and notes the cases that wrote their chunks twice.
@@ -142,6 +141,7 @@ func addLosses(d *doc.Document, rec *record.Record) {
 	if len(rows) > 0 {
 		d.AddTable("Where HDF5 loses time against POSIX, as shares of the lost time", 2, "configuration", "I/O", "time\nlost",
 			"in the\nlibrary", "extra calls\nand bytes", "in the kernel\nor device", "bytes moved\nvs POSIX").Rows = rows
+		d.Add(doc.Text, "Extra calls and bytes are the system calls and data beyond those of POSIX. The next column is the rest of the time outside the library.")
 	}
 	const mostNamed = 3
 	for _, text := range twice[:min(len(twice), mostNamed)] {
@@ -168,7 +168,9 @@ func addRemedies(d *doc.Document, rec *record.Record) {
 			continue
 		}
 		h5py, c := emit.SettingCode(&rec.Cases[remedy.Case], remedy.Changes)
-		d.Addf(doc.Item, "%s: %s %s", names[remedy.Case], describeRemedy(rec, remedy), remedyAgainstPOSIX(rec, remedy))
+		slow := &rec.Cases[remedy.Case]
+		lead := "With that setting, " + strings.ToLower(verbs[slow.Phases[remedy.Phase].Op].doing) + whichPattern(slow, remedy.Phase)
+		d.Addf(doc.Item, "%s: %s %s", names[remedy.Case], describeRemedy(rec, remedy), remedyAgainstPOSIX(rec, remedy, lead))
 		d.Addf(doc.Code, "# In Python, with h5py\n%s\n\n/* In C */\n%s\n",
 			strings.ReplaceAll(h5py, "; ", "\n"), strings.ReplaceAll(c, "; ", ";\n"))
 	}

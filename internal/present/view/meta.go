@@ -41,7 +41,7 @@ func Meta(rec *record.Record, _ Options) doc.Document {
 		}
 	}
 	if len(spreads) > 0 {
-		d.AddTable("Their 95% intervals, around those medians", 1, rates.Header...).Rows = spreads
+		d.AddTable("How far the true rates may lie from those medians (95% intervals)", 1, rates.Header...).Rows = spreads
 	}
 	addSyncNotes(&d, rec)
 	addPageCacheNotes(&d, rec)

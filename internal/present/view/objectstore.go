@@ -45,7 +45,7 @@ func (g ObjectGroup) Title() string {
 	d := datasetOf(c.Shape, c.Type)
 	d.Chunk = c.Chunk
 	p := c.Phases[g.Phase]
-	title := fmt.Sprintf("Reading %s at a time ('%s'), ", sizeInWords(p.BoxBytes), p.Pattern)
+	title := fmt.Sprintf("Reading %s at a time (pattern '%s', in elements), ", sizeInWords(p.BoxBytes), p.Pattern)
 	switch {
 	case c.Chunk == nil:
 		return title + "contiguous"
@@ -106,7 +106,8 @@ func objectConclusions(rec *record.Record) (d doc.Document) {
 
 // movedRate returns the MiB/s that came from the server, which a filter makes less than the rate of the values.
 func movedRate(p *record.Phase) float64 {
-	return float64(p.Fetched.Bytes) / units.MiB / record.Median(p.Summary().Seconds)
+	s := p.Summary()
+	return record.Median(s.Rates) * float64(p.Fetched.Bytes) / float64(s.Bytes)
 }
 
 // objectRun is Run for a run on object storage.

@@ -73,11 +73,11 @@ func otherReadCaveats(rec *record.Record, c *record.Candidate) []string {
 	return lines
 }
 
-const tieForTheProgram = "Other chunks read faster in the tests, but by estimate they would add under 5% to the whole " +
-	"program's speed. " + keepsOtherReads
+const tieForTheProgram = "Some other chunk shapes were faster on small test files, but by estimate they would speed up the " +
+	"whole program by under 5%. " + keepsOtherReads
 
 // keepsOtherReads says how a tie between layouts was decided.
-const keepsOtherReads = "Of the layouts that tie, the advised one does least harm to other ways of reading the file."
+const keepsOtherReads = "Of these nearly equal choices, the advised one slows other ways of reading the file least."
 
 // passedOverForOtherReads reports whether a layout beat the advised one on the test files, and slows other reads more.
 // One that a limit ruled out, or that the program was run on, lost for another reason.

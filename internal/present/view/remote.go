@@ -121,7 +121,7 @@ func addRemoteExplanation(d *doc.Document, rec *record.Record) {
 	if s := e.Remote.Setting; gainsBySetting(s) {
 		d.Add(doc.Heading, "With no rewrite")
 		work := "these reads"
-		if judgesFile(rec) {
+		if e.Remote.Lists {
 			work = "listing the file, and then opening it again to read the dataset"
 		}
 		addSetting(d, s, work)

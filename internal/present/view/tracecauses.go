@@ -76,7 +76,7 @@ func addMainCauses(d *doc.Document, t *record.Trace) {
 		}
 	}
 	if len(others) > 0 {
-		d.Addf(doc.Item, "Time is also lost because %s. These times may overlap, so they do not add up.",
+		d.Addf(doc.Item, "Time is also lost because %s. That may overlap with the time lost to the main cause, so the savings do not add up.",
 			strings.Join(others, ", and because "))
 	}
 }

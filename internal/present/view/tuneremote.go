@@ -73,6 +73,9 @@ func remoteTuneReport(rec *record.Record, o Options) (d doc.Document) {
 	t := rec.Tuning()
 	current, advised := rec.Candidate(record.Current), rec.Candidate(record.Rechunk)
 	addRemoteSubject(&d, rec)
+	if t.Remote.Lists {
+		d.Add(doc.Text, "Tested: listing the file, as h5py's visititems does")
+	}
 	for _, p := range t.Patterns {
 		d.Addf(doc.Text, "Tested: %s ('%s')", describe.Access(t.Subject.Dataset(), p.Pattern, p.Transfers, p.Op), p.Pattern)
 	}
