@@ -140,7 +140,7 @@ const (
 	ROS3      = "ros3" // libhdf5 on its own driver
 )
 
-// OnObjectStorage reports whether a record is that of a run with --dir s3://.
+// OnObjectStorage reports whether the record comes from a run that measured an S3 server.
 func (r *Record) OnObjectStorage() bool {
 	run := SectionOf[Run](r)
 	return run != nil && run.Prefix != ""

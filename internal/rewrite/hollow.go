@@ -40,7 +40,8 @@ func (j *Job) WholeTrial(ctx context.Context) (*Trial, error) {
 }
 
 // HollowTrial writes, in memory, the output's metadata with holes in the place of the values. It reads no value. A chunk
-// that is copied has its real size, and storedBytes gives that of a new chunk from the bytes of the dataset that it holds.
+// that is copied keeps its real size. For a new chunk, storedBytes estimates the size on disk; of the chunk's chunkBytes,
+// dataBytes lie inside the dataset.
 func (j *Job) HollowTrial(ctx context.Context, storedBytes func(dataset string, dataBytes, chunkBytes int64) int64) (*Trial, error) {
 	file, path, err := memoryFile()
 	if err != nil {

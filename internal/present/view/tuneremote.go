@@ -122,7 +122,8 @@ func remoteFix(rec *record.Record, o Options) (d doc.Document) {
 		case form == emit.OwnCommand:
 			d.Add(doc.Code, remoteRewrite(rec, advised))
 		default:
-			d.Add(doc.Code, "# For a remote file, there is no code for "+form+". This shell command writes the file that suits it:\n"+remoteRewrite(rec, advised))
+			comment := fmt.Sprintf("# For a remote file, there is no code for %s. This shell command writes the advised file:\n", form)
+			d.Add(doc.Code, comment+remoteRewrite(rec, advised))
 		}
 	}
 	return d
