@@ -35,7 +35,9 @@ func TestTuneSearchesForADatasetInAGroup(t *testing.T) {
 			t.Errorf("the advice has no key %s", role)
 		}
 	}
-	if fix := got.Advice[record.Rechunk]; fix == nil || fix.Chunk[0] == 1 || fix.CacheBytes != 1<<20 || fix.KeepOpen {
+	// These values hardly compress, so the winner may be contiguous, with no chunk.
+	fix := got.Advice[record.Rechunk]
+	if fix == nil || strings.HasPrefix(fix.Chunk.String(), "1,") || fix.CacheBytes != 1<<20 || fix.KeepOpen {
 		t.Errorf("got %+v, want a layout for series that needs no edited program", fix)
 	}
 	w.run(0, "h5gauge explain --chunk 50,4,4 --measure --repeat 1"+flags).says("measured")
