@@ -87,7 +87,6 @@ func defineTune(out *console.Options) ([]flag, finisher) {
 		r.Budget.Given = a.has("budget")
 		r.PageCacheGiven = a.has("page-cache")
 		out.View.Applying = r.Apply != ""
-		out.View.ApplyTo = r.Apply
 		err := finishQuestion(&r.Question, a, "chunk")
 		if rerun && a.has("remote", "latency", "bandwidth") {
 			return nil, errors.New("--rerun times the program on local copies, and --remote counts requests; leave out one of them")

@@ -35,7 +35,7 @@ func TestHeadlineTableAndPageShareTheVerdict(t *testing.T) {
 			"same":    {"as fast as POSIX (within 1%)", "the same (within 1%)"},
 			"slower":  {"50% slower than POSIX", "50% slower (50 to 50%)"},
 			"faster":  {"2.0 times as fast as POSIX", "2.0 times as fast (2.0 to 2.0)"},
-			"unknown": {"between 20% slower and 4.0 times as fast as POSIX", "20% slower to 4.0 times as fast"},
+			"unknown": {"with no clear difference from POSIX (at worst 20% slower)", "20% slower to 4.0 times as fast"},
 		}[verdict]
 		w.run(0, "grep '<h1>' r.html").says("writes " + words[0])
 		w.run(0, "cat r.json").says(`"text": "HDF5 writes ` + words[0])

@@ -300,11 +300,13 @@ func (e Environment) Facts() [][2]string {
 		{"Host", fmt.Sprintf("%s, Linux %s", e.Host, e.Kernel)},
 		{"Hardware", hardware},
 		{"Path", e.Dir},
-		{"File system", fmt.Sprintf("%s on %s, mounted at %s", e.FileSystem, e.Device, e.Mount)},
-		{"Mount options", e.MountOptions},
 	}
-	if strings.Contains(e.Mount, "://") {
-		facts = append(facts[:len(facts)-2], [2]string{"Storage", e.FileSystem + " at " + e.Device})
+	if strings.Contains(e.Mount, "://") { // object storage
+		facts = append(facts, [2]string{"Storage", e.FileSystem + " at " + e.Device})
+	} else {
+		facts = append(facts,
+			[2]string{"File system", fmt.Sprintf("%s on %s, mounted at %s", e.FileSystem, e.Device, e.Mount)},
+			[2]string{"Mount options", e.MountOptions})
 	}
 	if e.Striping != "" {
 		facts = append(facts, [2]string{"Striping (reading it is untested)", e.Striping})

@@ -66,18 +66,6 @@ func UseCopies(rec *record.Record, outputs []string) string {
 	return openCopies(rec, outputs) + realGain(rec, outputs)
 }
 
-// OpenApplied tells a traced program's user to open what --apply writes to the target, a file or a folder.
-func OpenApplied(rec *record.Record, target string) string {
-	uses := rec.RewritableUses()
-	if len(uses) != 1 {
-		return fmt.Sprintf("# To get the gain, have the program open the files in %s in place of the old.\n", mention(target))
-	}
-	if strings.HasSuffix(target, "/") {
-		target = filepath.Join(target, filepath.Base(uses[0].File))
-	}
-	return openCopies(rec, []string{target})
-}
-
 func openCopies(rec *record.Record, outputs []string) string {
 	if len(outputs) != 1 {
 		return "# To get the gain, have the program open the new files in place of the old.\n"

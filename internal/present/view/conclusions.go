@@ -179,8 +179,8 @@ func addPhaseCosts(d *doc.Document, subject string, costs []cost, other string) 
 	var clauses, brief []string
 	for _, c := range costs {
 		does := verbs[c.c.Phases[c.phase].Op].does + whichPattern(c.c, c.phase) + " "
-		clauses = append(clauses, does+gist(c.Contrast, other))
-		brief = append(brief, does+gist(c.Contrast, ""))
+		clauses = append(clauses, does+gistAfterVerb(c.Contrast, other))
+		brief = append(brief, does+gistAfterVerb(c.Contrast, ""))
 	}
 	addClauses(d, subject, clauses, brief)
 }

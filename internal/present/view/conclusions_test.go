@@ -169,6 +169,28 @@ func TestEachFolderIsHeldAgainstTheFirst(t *testing.T) {
 	}
 }
 
+func TestAnUnclearDifferenceBetweenFoldersIsCalledThat(t *testing.T) {
+	for want, transferBytes := range map[string][]int64{
+		"In b, posix writes with no clear difference from the first folder (at worst 20% slower).": {4096},
+		"In b, posix is nowhere clearly slower than in the first folder.":                          {4096, 8192},
+	} {
+		var cases []record.Case
+		for dir, factors := range [][]float64{{1, 1, 1, 1, 1, 1}, {1.25, 1.1, 1, 1, 0.9, 0.8}} {
+			for _, size := range transferBytes {
+				p := presenttest.Phase(record.Write, fmt.Sprint(size), 100)
+				p.BoxBytes = size
+				for i, factor := range factors {
+					p.Observations[i].Seconds *= factor
+				}
+				c := presenttest.Plain("posix", p)
+				c.Dir = []string{"a", "b"}[dir]
+				cases = append(cases, c)
+			}
+		}
+		equal(t, Conclusions(presenttest.Run(cases...))[0], want)
+	}
+}
+
 func TestTooFewRepeatsGiveNoRatio(t *testing.T) {
 	rec := presenttest.Pair()
 	for _, c := range rec.Cases {

@@ -64,7 +64,12 @@ func addDirConclusion(d *doc.Document, dir string, costs []cost) {
 	}
 	byRatio := func(a, b cost) int { return cmp.Compare(a.Ratio, b.Ratio) }
 	worst, best := slices.MinFunc(costs, byRatio), slices.MaxFunc(costs, byRatio)
-	d.Addf(doc.Finding, "%s is at worst %s.", subject, gist(worst.Contrast, "in the first folder"))
+	loss := worstOf(costs)
+	if eitherWay(loss.Contrast) {
+		d.Addf(doc.Finding, "%s is nowhere clearly slower than in the first folder.", subject)
+	} else {
+		d.Addf(doc.Finding, "%s is at worst %s.", subject, gist(loss.Contrast, "in the first folder"))
+	}
 	d.Addf(doc.Item, "%s does worst at %s, which is %s, and best at %s, which is %s.", subject,
 		worst.work(), statement(worst.Contrast), best.work(), statement(best.Contrast))
 }

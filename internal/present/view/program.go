@@ -132,14 +132,15 @@ func addRerunCommand(d *doc.Document, rec *record.Record) {
 func tracedSnippets(rec *record.Record, o Options) (snippets []string) {
 	rewrite, check := emit.TracedRewrite(rec, o.Result)
 	if len(o.Emit) == 0 {
-		if !o.Applying {
-			snippets = append(snippets, rewrite+check)
-		} else if rewrite != "" {
-			snippets = append(snippets, emit.OpenApplied(rec, o.ApplyTo))
-		}
 		cache := emit.TracedCache(rec)
-		if cache != "" && rewrite != "" {
-			cache = "# Or keep the old file, and change the chunk cache.\n" + cache
+		switch {
+		case !o.Applying:
+			snippets = append(snippets, rewrite+check)
+			if cache != "" && rewrite != "" {
+				cache = "# Or keep the old file, and change the chunk cache.\n" + cache
+			}
+		case cache != "" && rewrite != "": // The rewrite itself ends by saying how to use the new file.
+			cache = "# If you would rather keep the old file, change the chunk cache.\n" + cache
 		}
 		snippets = append(snippets, cache)
 		return append(snippets, emit.InProgram(rec.WithParts()...))

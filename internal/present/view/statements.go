@@ -43,7 +43,7 @@ func statementAgainst(c record.Contrast, other string) string {
 	switch {
 	case c.Low == nil:
 		return "about " + difference(c.Ratio, other) + " (too few repeats to be sure)"
-	case c.Verdict == record.Unknown && (roundsToSame(*c.Low) || roundsToSame(*c.High)):
+	case c.Verdict == record.Unknown && !eitherWay(c):
 		return oneSided(c, other)
 	case c.Verdict == record.Unknown && other == "":
 		return difference(*c.Low, "") + " to " + difference(*c.High, "")
@@ -69,6 +69,11 @@ func statementAgainst(c record.Contrast, other string) string {
 // roundsToSame reports whether a ratio would be printed as 0% slower or faster.
 func roundsToSame(ratio float64) bool { return math.Abs(ratio-1) < 0.005 }
 
+// eitherWay reports whether an unsettled ratio's interval has both a loss and a gain that would be printed.
+func eitherWay(c record.Contrast) bool {
+	return c.Low != nil && c.Verdict == record.Unknown && !roundsToSame(*c.Low) && !roundsToSame(*c.High)
+}
+
 // oneSided words an interval of which one end is no difference, as in "as fast, or up to 13% faster".
 func oneSided(c record.Contrast, other string) string {
 	far := *c.High
@@ -88,12 +93,22 @@ func gist(c record.Contrast, other string) string {
 		return statementAgainst(c, other)
 	case c.Verdict == record.Same && other == "":
 		return strings.Replace(statement(c), "the same", "as fast", 1)
-	case c.Verdict == record.Unknown && other == "" && !roundsToSame(*c.Low) && !roundsToSame(*c.High):
-		return "between " + difference(*c.Low, "") + " and " + difference(*c.High, "")
 	case c.Verdict == record.Same, c.Verdict == record.Unknown:
 		return statementAgainst(c, other)
 	}
 	return difference(c.Ratio, other)
+}
+
+// gistAfterVerb is gist to follow "writes" or "reads". A ratio that could lie either way is called unclear, with the
+// worst that it could be.
+func gistAfterVerb(c record.Contrast, other string) string {
+	if !eitherWay(c) {
+		return gist(c, other)
+	}
+	if other != "" {
+		other = " from " + strings.TrimPrefix(other, "in ")
+	}
+	return fmt.Sprintf("with no clear difference%s (at worst %s)", other, difference(*c.Low, ""))
 }
 
 // inTimes reports whether a ratio is too far from 1 to be clear as a percentage.

@@ -20,7 +20,6 @@ type Options struct {
 	Result    string   // the file in which the record is saved, for suggested commands to name; may be empty
 	InSuite   bool     // the report is for a suite's job, which suggests no next command
 	Applying  bool     // the advised rewrite is about to be done
-	ApplyTo   string   // the file or folder that --apply writes
 }
 
 // Closing returns the blocks that follow the report of any command: the breakdown, and a note if it was cut short.
