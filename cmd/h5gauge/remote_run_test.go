@@ -58,6 +58,13 @@ func TestRunOnObjectStorageUsesWhatItAnnounces(t *testing.T) {
 	if len(cases) != 8 || get.Requests != 4 || get.Bytes != 2<<20 || get.FirstByteSeconds <= 0 || driver.Requests <= 4 || !cases[3].Verified {
 		t.Errorf("got %+v", cases)
 	}
+	var scopes []string
+	for _, c := range decode[summary](w, w.read("r.json")).Cases[1:4] {
+		scopes = append(scopes, fmt.Sprint(c.Phases[0].Scopes))
+	}
+	if want := "[{transfer}] [{open} {lookup} {transfer}] [{open} {lookup} {transfer}]"; strings.Join(scopes, " ") != want {
+		t.Errorf("the scopes are %v, want %s", scopes, want)
+	}
 	w.refuses("("+run+"--backend posix)", "--backend is for a folder")
 	w.refuses("h5gauge run --endpoint "+s.URL, "add --dir s3://")
 	w.refuses("h5gauge meta --dir s3://bucket", "only `h5gauge run`")

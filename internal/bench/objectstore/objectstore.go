@@ -274,10 +274,7 @@ func (b *Benchmark) pass(ctx context.Context, c *benchCase, w *workload) (*timin
 		err = w.readValues(ctx, read, t, func() (*h5.File, error) { return b.open(ctx, c) })
 	}
 	t.Seconds = time.Since(began).Seconds()
-	t.Scopes = []record.Scope{{
-		Path: record.ScopeTransfer, Visits: t.Transfers, Seconds: t.Seconds,
-		Operations: []record.Operation{{Name: record.Read, Calls: t.Transfers, Bytes: t.Bytes}},
-	}}
+	t.Scopes = t.scopes()
 	if err == nil && b.Verify && sum(read) != want {
 		err = errors.New("what was read differs from what was written")
 	}

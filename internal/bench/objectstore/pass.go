@@ -82,11 +82,32 @@ func (w *workload) traffic(r readers.Reader) (all readers.Traffic) {
 	return all
 }
 
-// timings are the times of a pass's transfers.
+// timings are the times of a pass's opens and transfers.
 type timings struct {
-	mutex     sync.Mutex
-	histogram latency.Histogram
+	mutex        sync.Mutex
+	histogram    latency.Histogram
+	open, lookup record.Scope // of the file and of the dataset
 	record.Observation
+}
+
+// visit adds the time since began to a scope.
+func visit(s *record.Scope, began time.Time) {
+	s.Visits++
+	s.Seconds += time.Since(began).Seconds()
+}
+
+// scopes divides the time of a finished pass into its opens, if it had any, and its transfers.
+func (t *timings) scopes() []record.Scope {
+	transfer := record.Scope{
+		Path: record.ScopeTransfer, Visits: t.Transfers, Seconds: t.Seconds - t.open.Seconds - t.lookup.Seconds,
+		Operations: []record.Operation{{Name: record.Read, Calls: t.Transfers, Bytes: t.Bytes}},
+	}
+	if t.open.Visits == 0 {
+		return []record.Scope{transfer}
+	}
+	open, lookup := t.open, t.lookup
+	open.Path, lookup.Path = record.ScopeOpen, record.ScopeLookup
+	return []record.Scope{open, lookup, transfer}
 }
 
 // time runs one transfer.
@@ -133,10 +154,14 @@ func (w *workload) readValues(ctx context.Context, buffer []byte, t *timings, op
 			continue
 		}
 		if file == nil {
+			began := time.Now()
 			file, err = open()
+			visit(&t.open, began)
 		}
 		if dataset == nil && err == nil {
+			began := time.Now()
 			dataset, err = file.OpenDataset(cmp.Or(d.Name, "data"), h5.Cache{})
+			visit(&t.lookup, began)
 		}
 		if err := cmp.Or(context.Cause(ctx), err); err != nil {
 			return err

@@ -87,7 +87,7 @@ func objectConclusions(rec *record.Record) (d doc.Document) {
 	for _, c := range g.Cases {
 		if c.Backend == record.OwnDriver {
 			answer = append(answer, fmt.Sprintf("HDF5 reads at %s, %s.",
-				units.Rate(record.Median(g.rates(c))), statementAgainst(g.versusGET(rec, c), "ranged GETs")))
+				units.Rate(record.Median(g.rates(c))), gistAfterVerb(g.versusGET(rec, c), "ranged GETs")))
 		}
 	}
 	answer = append(answer, fmt.Sprintf("A request waits %s for its first byte, and GETs of %s reach %s, one at a time.",
@@ -101,7 +101,27 @@ func objectConclusions(rec *record.Record) (d doc.Document) {
 		}
 	}
 	d.Add(doc.Finding, strings.Join(answer, " "))
+	for _, c := range g.Cases {
+		if c.Backend == record.OwnDriver && g.versusGET(rec, c).Verdict == record.Slower {
+			d.Add(doc.Item, openingConclusion(&c.Phases[g.Phase]))
+		}
+	}
 	return d
+}
+
+// openingConclusion says how much of a phase through HDF5 goes to its opens, and gives its rate without them.
+func openingConclusion(p *record.Phase) string {
+	var shares, rates []float64
+	for _, o := range p.Observations {
+		for _, s := range o.Scopes {
+			if s.Path == record.ScopeTransfer {
+				shares = append(shares, 1-s.Seconds/o.Seconds)
+				rates = append(rates, float64(o.Bytes)/units.MiB/s.Seconds)
+			}
+		}
+	}
+	return fmt.Sprintf("HDF5 spends %s of its time on opening the file and the dataset, which the GETs need not do. "+
+		"Once they are open, it reads at %s.", percent(record.Median(shares)), units.Rate(record.Median(rates)))
 }
 
 // movedRate returns the MiB/s that came from the server, which a filter makes less than the rate of the values.
