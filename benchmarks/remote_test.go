@@ -4,8 +4,8 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
+	"encoding/json"
 	"fmt"
-	"io"
 	"math"
 	"net/http"
 	"os"
@@ -17,6 +17,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/h5gauge/h5gauge/internal/advice/emit"
 	"github.com/h5gauge/h5gauge/internal/record"
 	"github.com/h5gauge/h5gauge/internal/remote/readers"
 	"github.com/h5gauge/h5gauge/internal/remote/remotetest"
@@ -113,8 +114,22 @@ func servedFiles(b *testing.B) (string, *remotetest.Server) {
 	return dir, s
 }
 
-// startReader starts a real reader, and returns a function that has it read a file, and returns the seconds.
-func startReader(b *testing.B, environments, name string, s *remotetest.Server) func(file string, parts ...string) float64 {
+// A realReader does a job with remote_reader.py, and returns the seconds.
+type realReader func(readerJob) float64
+
+// A readerJob is a line of that script's input.
+type readerJob struct {
+	File  string
+	Parts []string
+	Open  string
+}
+
+// read reads a file with the reader's defaults.
+func (r realReader) read(file string, parts ...string) float64 {
+	return r(readerJob{File: file, Parts: parts})
+}
+
+func startReader(b *testing.B, environments, name string, s *remotetest.Server) realReader {
 	python := cmp.Or(map[string]string{readers.Plain: "/usr/bin/python3", readers.ROS3v2: environments + "/hdf5-2/bin/python"}[name],
 		environments+"/hdf5-1.14/bin/python")
 	cmd := exec.CommandContext(b.Context(), python, "testdata/remote_reader.py", name, s.URL)
@@ -125,25 +140,25 @@ func startReader(b *testing.B, environments, name string, s *remotetest.Server) 
 	must(b, cmp.Or(inErr, outErr, cmd.Start()))
 	b.Cleanup(func() { _ = cmd.Wait() })
 	lines := bufio.NewScanner(out)
-	read := func(file string, parts ...string) float64 {
-		_, _ = io.WriteString(in, file+" "+strings.Join(parts, " ")+"\n") // A failure shows in the answer.
+	var reader realReader = func(job readerJob) float64 {
+		_ = json.NewEncoder(in).Encode(job) // A failure shows in the answer.
 		if !lines.Scan() {
 			_ = cmd.Wait()
-			b.Fatalf("%s failed on %s: %s", name, file, &stderr)
+			b.Fatalf("%s failed on %s: %s", name, job.File, &stderr)
 		}
 		seconds, err := strconv.ParseFloat(lines.Text(), 64)
 		must(b, err)
 		return seconds
 	}
-	read("cube.h5", "open") // The first open also starts the client.
-	return read
+	reader.read("cube.h5", "open") // The first open also starts the client.
+	return reader
 }
 
 // BenchmarkRemotePrediction holds explain's requests and bytes against the server's log. Neither depends on the latency.
 func BenchmarkRemotePrediction(b *testing.B) {
 	environments := remoteEnvironments(b)
 	dir, s := servedFiles(b)
-	realReaders := map[string]func(string, ...string) float64{}
+	realReaders := map[string]realReader{}
 	for _, name := range readers.Names() {
 		realReaders[name] = startReader(b, environments, name, s)
 	}
@@ -168,7 +183,7 @@ func BenchmarkRemotePrediction(b *testing.B) {
 			for part, costs := range predictions {
 				for _, predicted := range costs {
 					s.Take()
-					realReaders[predicted.Reader](file, part)
+					realReaders[predicted.Reader].read(file, part)
 					requests, bytes := s.TakeTotals()
 					off := max(math.Abs(float64(predicted.Requests)/float64(requests)-1), math.Abs(float64(predicted.Bytes)/float64(bytes)-1))
 					worst = max(worst, off)
@@ -186,6 +201,48 @@ func BenchmarkRemotePrediction(b *testing.B) {
 	atMost(b, 100*worst, 2, "worst-percent")
 }
 
+// BenchmarkRemoteSettings opens files with the line that explain prints, and holds its promise against the server's log.
+func BenchmarkRemoteSettings(b *testing.B) {
+	environments := remoteEnvironments(b)
+	dir, s := servedFiles(b)
+	var worst float64
+	var runs, exact int
+	withFsspec := startReader(b, environments, readers.BlockCache, s)
+	for _, name := range readers.Names() {
+		own := startReader(b, environments, name, s)
+		for _, k := range remoteKinds {
+			flags, parts := []string{"--read", ":,1,1 count=3"}, []string{":,0,0 :,0,1 :,0,2"}
+			if slices.Contains(k.parts, "list") {
+				flags, parts = nil, k.parts
+			}
+			files, _ := k.layouts()
+			for _, file := range files {
+				output := execute(b, dir, h5gauge("explain --json --no-save --remote "+name+" "+file+":data", flags...)...)
+				setting := decode[struct{ Remote record.Remote }](b, output).Remote.Setting
+				if !setting.Changes() {
+					continue
+				}
+				reader := own
+				if setting.BlockBytes > 0 && !readers.Named(name).FileObject { // The line replaces ros3.
+					reader = withFsspec
+				}
+				s.Take()
+				reader(readerJob{File: file, Parts: parts, Open: emit.RemoteOpen(setting)})
+				requests, _ := s.TakeTotals()
+				worst = max(worst, math.Abs(float64(setting.Requests)/float64(requests)-1))
+				runs++
+				if requests == setting.Requests {
+					exact++
+				} else {
+					b.Logf("%s: predicted %+v, logged %d requests", file, setting, requests)
+				}
+			}
+		}
+	}
+	b.Logf("%d of %d lines made exactly the requests that they promised", exact, runs)
+	atMost(b, 100*worst, 2, "worst-percent")
+}
+
 // BenchmarkRemoteAdvice tunes each kind of file for each reader, and times the unedited reader at 30 ms and 90 MB/s.
 func BenchmarkRemoteAdvice(b *testing.B) {
 	environments := remoteEnvironments(b)
@@ -195,7 +252,7 @@ func BenchmarkRemoteAdvice(b *testing.B) {
 			var worstOff string
 			before, after := map[string]float64{}, map[string]float64{}
 			for _, name := range readers.Names() {
-				before[name], after[name] = holdRemoteAdvice(b, dir, s, k, name, startReader(b, environments, name, s))
+				before[name], after[name] = holdRemoteAdvice(b, dir, s, k, name, startReader(b, environments, name, s).read)
 				if before[name] > before[worstOff] {
 					worstOff = name
 				}

@@ -9,7 +9,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/h5gauge/h5gauge/internal/advice/emit"
+	"github.com/h5gauge/h5gauge/internal/advice/requests"
 	"github.com/h5gauge/h5gauge/internal/record"
+	"github.com/h5gauge/h5gauge/internal/remote/readers"
 	"github.com/h5gauge/h5gauge/internal/remote/remotetest"
 )
 
@@ -98,6 +101,22 @@ with h5py.File('plain.h5', 'w', userblock_size=512, libver='latest') as f:
 	whole := w.remotely("h5gauge explain granule.h5 --remote ros3:1.10").Remote
 	w.requireAsLogged(s, whole.Opening[0], "granule.h5", "")
 	w.requireAsLogged(s, whole.Listing[0], "granule.h5", "f.visititems(lambda name, item: None)")
+}
+
+func TestAPageBufferDoesNotServeTheOpen(t *testing.T) {
+	w := newWorkplace(t)
+	w.python(`with h5py.File('paged.h5', 'w', fs_strategy='page', fs_page_size=1 << 16) as f:
+    for i in range(50): f[f'd{i}'] = np.arange(100)`)
+	s, _ := w.served()
+	file := requests.File{Path: filepath.Join(w.dir, "paged.h5")}
+	listing, err := file.Listing()
+	w.must(err)
+	predicted := listing.Traffic(readers.Reader{Name: readers.Plain, PageBufferBytes: 1 << 20})
+	line := emit.RemoteOpen(record.ReaderSetting{For: readers.Plain, PageBufferBytes: 1 << 20})
+	w.python(fmt.Sprintf("url = '%s/paged.h5'\n%sf.visititems(lambda name, item: None)", s.URL, line))
+	if logged, _ := s.TakeTotals(); max(logged-predicted.Requests, predicted.Requests-logged) > 1 {
+		t.Errorf("%d requests are predicted, and the server logged %d", predicted.Requests, logged)
+	}
 }
 
 func TestExplainJudgesAURLAndItsFixWorks(t *testing.T) {

@@ -51,6 +51,7 @@ func Record(name string) (*Recording, error) {
 		_ = file.Close() // read-only
 		return nil, err
 	}
+	r.Extent.OpenReads = len(r.Reads)
 	r.Extent.PageBytes, err = r.PageBytes()
 	if err != nil {
 		return nil, cmp.Or(err, r.Close())

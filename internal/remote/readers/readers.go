@@ -21,6 +21,7 @@ func (r Read) End() int64 { return r.Offset + r.Bytes }
 type File struct {
 	Bytes     int64
 	PageBytes int64 // 0 unless the file is allocated in pages
+	OpenReads int   // those of the superblock, which come before libhdf5 has a page buffer
 }
 
 // Traffic is what a reader asks of the server.
@@ -94,10 +95,10 @@ func Named(name string) Reader {
 func (r Reader) Replay(file File, reads []Read) Traffic {
 	s := &server{size: file.Bytes, Traffic: Traffic{Requests: 1}}
 	read := r.cache(s, file)
-	if file.PageBytes > 0 && r.PageBufferBytes >= file.PageBytes {
-		read = pageBuffer(read, file, r.PageBufferBytes)
-	}
-	for _, one := range reads {
+	for i, one := range reads {
+		if i == file.OpenReads && file.PageBytes > 0 && r.PageBufferBytes >= file.PageBytes {
+			read = pageBuffer(read, file, r.PageBufferBytes)
+		}
 		if end := min(one.End(), file.Bytes); end > one.Offset {
 			read(one.Offset, end)
 		}
