@@ -66,11 +66,11 @@ func questionFlags(q *app.Question, out *console.Options, filter flag) []flag {
 		return &library, err
 	}
 	return slices.Concat(datasetFlags(&q.Workload, "the input file's; with no file, this flag is needed"), []flag{
-		datasetSection.listOfOne("chunk", "take the dataset to have chunks of `SHAPE` now, such as 64,64 or lat=8,lon=8 or "+
+		datasetSection.listOfOne("chunk", "act as if the dataset's current chunk were `SHAPE`, such as 64,64 or lat=8,lon=8 or "+
 			"1MiB, or none for contiguous storage (default: the file's chunks)", onto(&q.Chunks, anyText)),
 		filter,
-		access.list("read", "a `PATTERN` with which you read the dataset (default: about 1 MiB at a time; "+
-			"if you give only --write, reading is not counted)",
+		access.list("read", "a `PATTERN` with which you read the dataset (default: all of it, in pieces of about 1 MiB; "+
+			"with only --write, no reads at all)",
 			onto(&q.Reads, anyText)),
 		access.list("write", "the `PATTERN` with which you write a new dataset (default: writing is not counted)",
 			onto(&q.Writes, anyText)),

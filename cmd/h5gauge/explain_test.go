@@ -92,7 +92,7 @@ func TestExplainNamesTheCauseOfEachReportedCase(t *testing.T) {
 		}
 	}
 	w.run(0, "h5gauge explain cases.h5:viewer --no-save --read '1,1,1,: count=135'"+oldCache).
-		fitsTheTerminal().says("135 loads in all, of 1 chunk", "With a cache of at least 3.0 MiB")
+		fitsTheTerminal().says("loads 1 chunk a total of 135 times", "With a cache of at least 3.0 MiB")
 	w.run(0, "h5gauge explain cases.h5:maps --read 1,:,: --out e.h5 --out e.cubex").says("No cause of slowness was found")
 }
 

@@ -15,7 +15,7 @@ import (
 func TestDefaultOutputs(t *testing.T) {
 	w := newWorkplace(t)
 	w.run(0, "h5gauge run --repeat 6 --shape 64,64,64 --breakdown").fitsTheTerminal().
-		says("posix", "sec2", "stdio", "core", "family", "split", "Median of 6 repeats", "data verified", ".cubex (a copy for Cube, an optional viewer)",
+		says("posix", "sec2", "stdio", "core", "family", "split", "Median of 6 repeats", "data verified", ".cubex (a copy for the Cube performance viewer)",
 			"HDF5 writes", "p99.9", "kernel write")
 	if len(w.glob("h5gauge-2*.h5")) != 1 || len(w.glob("h5gauge-2*.cubex")) != 1 || len(w.glob("*")) != 2 {
 		t.Fatalf("the folder holds %v", w.glob("*"))

@@ -59,8 +59,8 @@ func defineTune(out *console.Options) ([]flag, finisher) {
 	r := &app.Tune{Limits: tune.Limits{CacheBytes: 256 * units.MiB, Growth: 0.5}}
 	var rerun bool
 	filter := datasetSection.list("filter", "try the compression `FILTERS`, such as shuffle,gzip:4, or the word none for no "+
-		"compression; a new dataset is always tested both with and without compression, and its printed code uses the "+
-		"first that you give (default: the file's filters, and others if those are slow; for a new dataset, none)",
+		"compression; a new dataset is advised to have compression only if your first --filter has it, and then gets the "+
+		"best of those that you give (default: the file's filters, and others if those are slow)",
 		onto(&r.Pipelines, storage.ParseFilters))
 	flags := slices.Concat(
 		questionFlags(&r.Question, out, filter),

@@ -44,7 +44,7 @@ func TestRerunsFindTheChunkForAProgramThatFollowsThem(t *testing.T) {
 	input := w.read("in.h5")
 	o := w.run(0, "echo typed | "+rerunWindow).fitsTheTerminal().says("as fast", "(measured;", "Verified")
 	w.requireNoScratch()
-	if strings.Count(o.stdout.String(), "have the program open fast.h5") != 1 {
+	if strings.Count(o.stdout.String(), "have the program open `fast.h5`") != 1 {
 		t.Errorf("the report must say once how to use the new file:\n%s", &o.stdout)
 	}
 

@@ -3,6 +3,7 @@ package main
 import (
 	"regexp"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/h5gauge/h5gauge/internal/record"
@@ -15,9 +16,13 @@ func TestTuneDesignsADatasetThatHasNoFile(t *testing.T) {
 	if word := regexp.MustCompile(`current|[Rr]ewrit`).FindString(out.stdout.String()); word != "" {
 		t.Errorf("a design speaks of %q:\n%s", word, &out.stdout)
 	}
-	if c := decode[tuning](w, w.read("t.json")).Advice[record.Rechunk]; c == nil || c.Chunk == nil || c.Compresses() {
+	got := decode[tuning](w, w.read("t.json"))
+	if c := got.Advice[record.Rechunk]; c == nil || c.Chunk == nil || c.Compresses() {
 		t.Errorf("the design is %+v", c)
 	}
+	// The code creates the dataset empty, so that is the shape from which h5py would choose.
+	w.python("print(h5py.File('a.h5', 'w').create_dataset('d', (0, 32, 32), 'f4', maxshape=(None, 32, 32)).chunks)").
+		says("(" + strings.ReplaceAll(got.Candidates[0].Chunk.String(), ",", ", ") + ")")
 }
 
 func TestTuneTriesOtherFiltersWhereTheFilterTakesTheTime(t *testing.T) {

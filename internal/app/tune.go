@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/h5gauge/h5gauge/internal/advice/emit"
 	"github.com/h5gauge/h5gauge/internal/advice/source"
 	"github.com/h5gauge/h5gauge/internal/advice/traced"
 	"github.com/h5gauge/h5gauge/internal/advice/tune"
@@ -90,6 +91,13 @@ func (r *Tune) baselineChunk(env Env) ([]string, error) {
 	d, err := resolver{r.Workload, nil, r.newJob(env, "tune")}.dataset() // The notes of this job are not kept.
 	if err != nil {
 		return nil, err
+	}
+	d.Extendable = true
+	d.Chunk = d.Shape // A dataset that can grow is valid only with some chunk.
+	axis, appends := emit.AppendAxis(d, slices.Concat(r.Transfers, r.Writes))
+	if appends {
+		d.Shape = slices.Clone(d.Shape)
+		d.Shape[axis] = search.H5pyEmptyAxis
 	}
 	return []string{units.List(search.H5pyChunk(d))}, nil
 }

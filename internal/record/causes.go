@@ -61,7 +61,7 @@ var Causes = map[Cause]struct {
 	WorkingSetLargerThanCache: {ChangeCache, "the chunk cache is too small for the chunks in use"},
 	SlotCollisions:            {ChangeCache, "the chunk cache has too few hash slots"},
 	Reopening:                 {ChangeCache, "the file or the dataset is reopened between calls"},
-	ShapeAcrossAccess:         {ChangeLayout, "the data is not stored in the shape in which it is used"},
+	ShapeAcrossAccess:         {ChangeLayout, "the layout on disk does not suit the reads or writes"},
 	TinyChunks:                {ChangeLayout, "the chunks are too small"},
 	Overhang:                  {ChangeLayout, "the chunks reach far past the dataset's edges"},
 	CallMemory:                {ChangeLayout, "one call touches so many chunks that HDF5 needs much memory"},

@@ -73,7 +73,7 @@ func (l *loss) disturbance(env Environment) Disturbance {
 		{l.waiting, fmt.Sprintf("waiting for a core (load %.1f on %s)", l.load, units.Plural(env.Cores, "core"))},
 		{l.throttled, "throttling by a CPU quota" + env.quotaInWords(" of ")},
 		{l.stolen, "other virtual machines (stolen time)"},
-		{l.device, "other programs, which read or wrote " + units.Bytes(l.otherBytes) + " on this disk"},
+		{l.device, "sharing the disk with other programs (which moved " + units.Bytes(l.otherBytes) + ")"},
 	} {
 		if part := cause.sum / l.repeats; part >= leastLostShare/4 {
 			causes = append(causes, fmt.Sprintf(format, 100*part, cause.text))
@@ -210,8 +210,8 @@ func (r *Record) WarnOfConditions() {
 	switch disturbed {
 	case 0:
 	case measured:
-		r.Warn(worst.warning("the measurements", "In the test that suffered most"))
+		r.Warn(worst.warning("the measurements", "At worst"))
 	default:
-		r.Warn(worst.warning("some of the measurements", "In the test that suffered most"))
+		r.Warn(worst.warning("some of the measurements", "At worst"))
 	}
 }

@@ -9,6 +9,10 @@ type Loss struct {
 	Shares  map[Cause]float64 // of LibraryCPU, ExtraIO and KernelOrDevice; they add up to 1
 
 	Own, Base Traffic // the system calls of the phase and of its baseline
+
+	// MostlyFromStorage says that most of ExtraIO is the wait for more bytes from storage. The system calls need not
+	// show those, as when each read straddles two pages.
+	MostlyFromStorage bool
 }
 
 // LossCauses are the parts of a Loss.
@@ -41,8 +45,9 @@ func (r *Record) Loss(c *Case, phase int) *Loss {
 	extra := excess(loss.Own.Calls(), loss.Base.Calls()) * systemCallSeconds / float64(c.Workers)
 	extra += baseSystem * excess(loss.Own.Bytes(), loss.Base.Bytes()) / float64(max(loss.Base.Bytes(), 1))
 	waiting := max(baseSeconds-baseUser-baseSystem, 0)
-	extra += waiting * excess(loss.Own.StorageReadBytes, loss.Base.StorageReadBytes) / float64(max(baseSummary.Bytes, 1))
-	extra = min(extra, loss.Seconds-library)
+	fromStorage := waiting * excess(loss.Own.StorageReadBytes, loss.Base.StorageReadBytes) / float64(max(baseSummary.Bytes, 1))
+	loss.MostlyFromStorage = fromStorage > extra
+	extra = min(extra+fromStorage, loss.Seconds-library)
 
 	loss.Shares = map[Cause]float64{
 		LibraryCPU: library / loss.Seconds, ExtraIO: extra / loss.Seconds,

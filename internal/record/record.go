@@ -289,14 +289,14 @@ func (t Traffic) Plus(u Traffic, times int64) Traffic {
 
 // Facts lists the machine and the libraries as pairs of a name and a value.
 func (e Environment) Facts() [][2]string {
-	defaults := fmt.Sprintf("chunk cache %s with %d slots and w0 %g; sieve buffer %s",
+	defaults := fmt.Sprintf("chunk cache %s with %d hash slots and rdcc_w0 %g; sieve buffer %s",
 		units.Bytes(e.CacheBytes), e.CacheSlots, e.Preemption, units.Bytes(e.SieveBytes))
 	hardware := fmt.Sprintf("%s, %s%s, %s of memory",
 		e.CPU, units.Plural(e.Cores, "core"), e.quotaInWords(" under a CPU quota of "), units.Bytes(e.MemoryBytes))
 	facts := [][2]string{
 		{"h5gauge", e.H5gauge},
 		{"HDF5", e.HDF5},
-		{"Its defaults", defaults},
+		{"HDF5's defaults", defaults},
 		{"Host", fmt.Sprintf("%s, Linux %s", e.Host, e.Kernel)},
 		{"Hardware", hardware},
 		{"Path", e.Dir},

@@ -36,6 +36,9 @@ func (r *Rerun) Times() []float64 {
 	return slices.Concat(r.FirstSeconds, r.Seconds)
 }
 
+// OnlyScreened reports whether it was run, but not in the final.
+func (r *Rerun) OnlyScreened() bool { return len(r.Seconds) == 0 && len(r.FirstSeconds) > 0 }
+
 // Gain returns how many times as fast the program is as in the current Rerun. Without HasInterval, the bounds are the
 // least and the greatest ratio of any two runs. Both must have Times.
 func (r *Rerun) Gain(current *Rerun) Estimate {
@@ -43,6 +46,9 @@ func (r *Rerun) Gain(current *Rerun) Estimate {
 		return EstimatedRatio(pairedRatios(current.Seconds, r.Seconds))
 	}
 	before, after := current.Times(), r.Times()
+	if r.OnlyScreened() && len(current.FirstSeconds) > 0 { // The machine's speed may have changed by the final.
+		before = current.FirstSeconds
+	}
 	return Estimate{
 		Median: Median(before) / Median(after),
 		Low:    new(slices.Min(before) / slices.Max(after)),

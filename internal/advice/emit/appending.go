@@ -7,25 +7,34 @@ import (
 
 	"github.com/h5gauge/h5gauge/internal/record"
 	"github.com/h5gauge/h5gauge/plan"
+	"github.com/h5gauge/h5gauge/storage"
 )
 
 // This file has what differs in the program for a new dataset that is written by appending.
 
-// appendAxis returns the one axis along which all writes extend the dataset, while they cover the others whole.
 func appendAxis(e *record.Explanation) (axis int, found bool) {
-	if !e.Subject.Extendable {
+	var writes []string
+	for _, p := range e.Patterns {
+		if p.Op == record.Write {
+			writes = append(writes, p.Pattern)
+		}
+	}
+	return AppendAxis(e.Subject.Dataset(), writes)
+}
+
+// AppendAxis returns the one axis along which all the patterns extend a dataset, while they cover the others whole.
+// The code for such a dataset creates it empty.
+func AppendAxis(d storage.Dataset, writes []string) (axis int, found bool) {
+	if !d.Extendable {
 		return 0, false
 	}
-	for _, written := range e.Patterns {
-		if written.Op != record.Write {
-			continue
-		}
-		p, _, err := plan.ParseFor(written.Pattern, e.Subject.Dataset())
-		if err != nil || p.Walk != plan.Sweep || len(p.Box) != len(e.Subject.Shape) {
+	for _, text := range writes {
+		p, _, err := plan.ParseFor(text, d)
+		if err != nil || p.Walk != plan.Sweep || len(p.Box) != len(d.Shape) {
 			return 0, false
 		}
 		for a, length := range p.Box {
-			if length == plan.Whole || length >= e.Subject.Shape[a] {
+			if length == plan.Whole || length >= d.Shape[a] {
 				continue
 			}
 			if found && a != axis {

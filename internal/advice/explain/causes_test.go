@@ -62,9 +62,9 @@ func TestEachCauseIsFound(t *testing.T) {
 	}{
 		{layout(table, extents(1, 10000)), "1,:", "", ""},
 		{layout(table, extents(10, 10000)), "1,: reopen", "reopening", "for each read (100 times)"},
-		{layout(table, extents(50, 1000)), "1,:", "working-set-larger-than-cache", "1,000 loads in all, of 20 chunks"},
+		{layout(table, extents(50, 1000)), "1,:", "working-set-larger-than-cache", "loads 20 chunks a total of 1,000 times"},
 		{layout(table, extents(50, 10000)), "1,:", "chunk-larger-than-cache", "With a cache of at least 2.0 MiB"},
-		{layout(extents(522, 2048), extents(1, 2048)), ":,256 stride=521,1", "slot-collisions", "16 loads in all, of 2 chunks"},
+		{layout(extents(522, 2048), extents(1, 2048)), ":,256 stride=521,1", "slot-collisions", "loads 2 chunks a total of 16 times"},
 		{layout(table, extents(1, 10000)), ":,1 count=1", "shape-across-access", "touches 100 chunks"},
 		{layout(extents(100, 100000), nil), ":,1 count=1", "shape-across-access", "100 separate pieces of 4 B"},
 		{layout(extents(1e8), extents(200000)), "10 walk=random count=20", "shape-across-access", "far larger"},

@@ -50,7 +50,7 @@ func (q *Question) applyLibrary(setup *model.Setup) {
 func (q *Question) libraryNote() string {
 	if q.Observed {
 		return fmt.Sprintf("The reads, writes and chunk cache are those seen in the program. "+
-			"Settings that a trace cannot see, such as the sizes of other buffers, are assumed to be the defaults of %v.", q.Library)
+			"HDF5's other settings are assumed to be the defaults of %v.", q.Library)
 	}
 	note := fmt.Sprintf("%s %v", reader.Assumption, q.Library)
 	switch {

@@ -42,11 +42,11 @@ func (d *diagnosis) chunkInWords(chunk []int64) string {
 	return describe.Chunk(dataset)
 }
 
-// traffic says how often an outcome loads and stores chunks: "makes 1,000 loads in all, of 20 chunks".
+// traffic says how often an outcome loads and stores chunks: "loads 20 chunks a total of 1,000 times".
 func (d *diagnosis) traffic(p *outcome) string {
 	chunks := count(p.Cost[model.Chunks], "chunk")
 	if !d.writes() {
-		return fmt.Sprintf("makes %s in all, of %s", count(p.Cost[model.Loads], "load"), chunks)
+		return fmt.Sprintf("loads %s a total of %s", chunks, count(p.Cost[model.Loads], "time"))
 	}
 	return fmt.Sprintf("makes %s and %s of %s",
 		count(p.Cost[model.Stores], "write"), count(p.Cost[model.Loads], "load"), chunks)

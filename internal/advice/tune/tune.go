@@ -162,7 +162,7 @@ func Run(ctx context.Context, r *runner.Runner, q Request, rec *record.Record, p
 	tuning.Rejections = rejected.list
 	tuning.Pipelines = s.comparedPipelines(candidates)
 	if b.spent() > overrunShare {
-		rec.Warn(fmt.Sprintf("tune needed %s for its smallest set of tests, which is more than --budget; raise that",
+		rec.Warn(fmt.Sprintf("even the fewest tests took %s, which is more than --budget; for more repeats, give a budget well above that",
 			units.Seconds(b.spent()*b.seconds)))
 	}
 	return nil

@@ -196,16 +196,16 @@ func describe(tried []subject, losing int) string {
 			}
 		}
 	}
-	which := "the " + units.Plural(losing, "configuration")
+	which := "the " + units.Plural(losing, "test")
 	if losing == 1 {
-		which = "the one configuration"
+		which = "the one test"
 	} else if len(tried) < losing {
 		which = fmt.Sprintf("%d of %s", len(tried), which)
 	}
 	text := fmt.Sprintf("In %s where HDF5 is slower than POSIX, --why tried other values of these settings: %s. "+
 		"Only those that helped are shown.", which, strings.Join(kinds, ", "))
 	if len(tried) < losing {
-		text += " A larger --budget tries the rest."
+		text += " With a larger --budget, it tries them in the other tests too."
 	}
 	return text
 }

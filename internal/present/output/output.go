@@ -35,7 +35,7 @@ var formats = map[string]encoder{
 }
 
 // purposes says what the formats that a user may not know are for.
-var purposes = map[string]string{".h5": " (the result, for `h5gauge report`)", ".cubex": " (a copy for Cube, an optional viewer)"}
+var purposes = map[string]string{".h5": " (the result, for `h5gauge report`)", ".cubex": " (a copy for the Cube performance viewer)"}
 
 // WithPurposes lists saved files, each with what it is for unless its suffix tells.
 func WithPurposes(paths []string) string {

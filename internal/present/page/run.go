@@ -93,7 +93,7 @@ func backendColors(cases []record.Case) map[string]int {
 }
 
 func throughputSection(rec *record.Record, groups []record.Group) section {
-	s := section{Title: "Throughput", Note: "Median rate from open to close; longer is faster. The word beside a bar compares it with POSIX."}
+	s := section{Title: "Throughput", Note: "Median rate from open to close; longer is faster. Any words beside a bar compare it with POSIX."}
 	var shown []namedCase
 	variants := map[*record.Case]string{}
 	for i, g := range groups {
@@ -107,7 +107,7 @@ func throughputSection(rec *record.Record, groups []record.Group) section {
 		}
 	}
 	s.Figures = eachPhase(shown, func(cases []namedCase, phase int) chart.Chart {
-		bars := chart.Bars{Unit: "MiB/s", Mark: "POSIX, in the same layout"}
+		bars := chart.Bars{Unit: "MiB/s", Mark: "POSIX, doing the same work"}
 		heading := ""
 		for _, c := range cases {
 			if variants[c.Case] != heading {
@@ -131,7 +131,7 @@ func rateBar(rec *record.Record, c namedCase, phase int) chart.Bar {
 	}
 	if versus := rec.VersusPOSIX(c.Case, phase); versus != nil {
 		bar.Mark = rec.Cases[c.Baseline].Phases[phase].Summary().Rate.Median
-		bar.Text += ", " + strings.Replace(versus.Verdict, record.Unknown, "unclear", 1)
+		bar.Text += ", " + strings.Replace(versus.Verdict, record.Unknown, "no clear difference", 1)
 	}
 	return bar
 }

@@ -113,8 +113,8 @@ func slowestPattern(rec *record.Record) (text string) {
 		after := record.Median(rec.PatternSeconds(c, i))
 		if after > most*before {
 			most = after / before
-			text = fmt.Sprintf("But with the advised layout, %s is about %s as slow (the total for %s is %s in place of %s).",
-				accessName(rec, p), units.Times(most), units.Plural(p.Transfers, "call"), units.Seconds(after), units.Seconds(before))
+			text = fmt.Sprintf("With the advised layout, %s becomes about %s as slow (the total for %s goes from %s to %s).",
+				accessName(rec, p), units.Times(most), units.Plural(p.Transfers, "call"), units.Seconds(before), units.Seconds(after))
 		}
 	}
 	return text
@@ -135,9 +135,11 @@ func readerCaveats(rec *record.Record) []string {
 	return lines
 }
 
+func isSlowdown(speedup float64) bool { return speedup*clearlySlower < 1 }
+
 // asFast words a speed-up as "2x as fast" or, if it is a clear slowdown, as "2x as slow".
 func asFast(speedup float64) string {
-	if speedup*clearlySlower < 1 {
+	if isSlowdown(speedup) {
 		return units.Times(1/speedup) + " as slow"
 	}
 	return units.Times(speedup) + " as fast"

@@ -82,21 +82,25 @@ func (ch choice) addSlowest(d *doc.Document, rec *record.Record, noun string) {
 	}
 }
 
-// simplestFirst sorts cases by how much a program must set up for them: the driver, and then its other settings.
-func simplestFirst(rec *record.Record, list []ratedCase) []ratedCase {
-	backends := targets.Names()
+// changedSettings lists the main settings of a case that are not HDF5's defaults, each as its name and its value.
+func changedSettings(rec *record.Record, c *record.Case) (changed []string) {
 	defaults := map[string]string{
 		"alignment": "1", "fill-time": "ifset", "page-size": "",
 		"chunk-cache": units.Size(rec.Environment.CacheBytes), "sieve-buffer": units.Size(rec.Environment.SieveBytes),
 	}
-	changed := func(c ratedCase) (count int) {
-		for name, value := range c.Settings {
-			if usual, known := defaults[name]; known && value != usual || strings.HasPrefix(name, "hint ") {
-				count++
-			}
+	for name, value := range c.Settings {
+		if usual, known := defaults[name]; known && value != usual || strings.HasPrefix(name, "hint ") {
+			changed = append(changed, name+" "+value)
 		}
-		return count
 	}
+	slices.Sort(changed)
+	return changed
+}
+
+// simplestFirst sorts cases by how much a program must set up for them: the driver, and then its other settings.
+func simplestFirst(rec *record.Record, list []ratedCase) []ratedCase {
+	backends := targets.Names()
+	changed := func(c ratedCase) int { return len(changedSettings(rec, c.Case)) }
 	slices.SortStableFunc(list, func(a, b ratedCase) int {
 		return cmp.Or(cmp.Compare(slices.Index(backends, a.Backend), slices.Index(backends, b.Backend)), cmp.Compare(changed(a), changed(b)))
 	})
@@ -144,8 +148,11 @@ func addDriverConclusion(d *doc.Document, rec *record.Record, groups []record.Gr
 	}
 	usual := slices.MaxFunc(choices, func(a, b choice) int { return cmp.Compare(wins[a.winner.name], wins[b.winner.name]) })
 	text := "Use HDF5's " + usual.winner.name + " driver"
-	if usual.winner.name == defaultDriver {
+	switch {
+	case usual.winner.name == defaultDriver:
 		text = "Use HDF5's default driver, " + defaultDriver
+	case usual.winner.Knobs != "":
+		text = fmt.Sprintf("Use HDF5's %s driver with %s", usual.winner.Backend, usual.winner.Knobs)
 	}
 	if len(choices) == 1 {
 		if usual.winner.Case != usual.simplest.Case {
@@ -168,7 +175,7 @@ func addDriverConclusion(d *doc.Document, rec *record.Record, groups []record.Gr
 		}
 	}
 	if exceptions == nil {
-		d.Add(doc.Finding, text+"; no other is clearly faster in any configuration.")
+		d.Add(doc.Finding, text+"; no other is clearly faster in any test.")
 		return
 	}
 	d.Add(doc.Finding, text+", except as listed below.")
@@ -178,11 +185,17 @@ func addDriverConclusion(d *doc.Document, rec *record.Record, groups []record.Gr
 	usual.addBasis(d)
 }
 
-// comparesSetups reports whether the run asks how to set the library up: it ran under MPI, or varied a setting of a
-// back end.
+func variesSettings(rec *record.Record) bool {
+	return slices.ContainsFunc(rec.Cases, func(c record.Case) bool { return c.Knobs != "" })
+}
+
+// comparesSetups reports whether the run asks for the one best way to set the library up: it ran under MPI, or varied a
+// setting of a back end for one pattern. With several patterns, each may need another setting.
 func comparesSetups(rec *record.Record) bool {
-	asked := rec.Environment.MPI != "" || slices.ContainsFunc(rec.Cases, func(c record.Case) bool { return c.Knobs != "" })
-	return asked && len(setups(rec, 0)) > 1
+	list := setups(rec, 0)
+	otherPattern := func(c ratedCase) bool { return c.Phases[0].Pattern != list[0].Phases[0].Pattern }
+	asked := rec.Environment.MPI != "" || variesSettings(rec) && !slices.ContainsFunc(list, otherPattern)
+	return asked && len(list) > 1
 }
 
 // setups returns the cases through HDF5 that measured a phase without failing, with the simplest first.

@@ -37,6 +37,8 @@ func conclusions(rec *record.Record) (d doc.Document) {
 	addDirConclusions(&d, rec)
 	if comparesSetups(rec) {
 		addSetupConclusions(&d, rec)
+	} else if variesSettings(rec) { // That is what the user asked about, so it leads.
+		addDriverConclusion(&d, rec, groups)
 	}
 	costs := mainCosts(rec)
 	switch {
@@ -56,7 +58,9 @@ func conclusions(rec *record.Record) (d doc.Document) {
 		if !onlyFolders && !onlySizes {
 			addGroupConclusion(&d, rec, ranked)
 		}
-		addDriverConclusion(&d, rec, groups)
+		if !variesSettings(rec) {
+			addDriverConclusion(&d, rec, groups)
+		}
 	}
 	if len(costs) > 0 {
 		d.Add(doc.Item, causeConclusion(rec, worstOf(costs)))
@@ -197,7 +201,10 @@ func addCostConclusions(d *doc.Document, rec *record.Record, costs []cost) {
 		addWorstCost(d, worst)
 	}
 	if remedies := rec.Remedies(worst.c, worst.phase); len(remedies) > 0 {
-		d.Add(doc.Finding, describeRemedy(rec, remedies[0]))
+		d.Add(doc.Finding, describeRemedy(rec, remedies[0], worst.variant))
+		if !ofOneCase(costs) {
+			d.Addf(doc.Item, "`%s` may slow other kinds of access, so measure those with it first.", emit.SettingFlags(remedies[0].Changes))
+		}
 		d.Add(doc.Item, remedyAgainstPOSIX(rec, remedies[0], fmt.Sprintf("With `%s`, %s", emit.SettingFlags(remedies[0].Changes), worst.work())))
 	} else if run := record.SectionOf[record.Run](rec); run != nil && len(run.Remedies) > 0 {
 		d.Add(doc.Finding, "`--why` found no setting that helps there, but found some that help elsewhere; they are at the end.")
@@ -218,7 +225,11 @@ func addCostConclusions(d *doc.Document, rec *record.Record, costs []cost) {
 // addRatesUncompared stands in for the costs when none of them has an interval.
 func addRatesUncompared(d *doc.Document, rec *record.Record, costs []cost) {
 	c := costs[0].c
-	d.Addf(doc.Finding, "Comparing HDF5 with POSIX needs %d repeats, and this run had fewer.", record.MinRepeats)
+	remedy := ""
+	if rec.Method.BudgetSeconds > 0 && rec.Complete {
+		remedy = "; raise --budget"
+	}
+	d.Addf(doc.Finding, "Comparing HDF5 with POSIX needs %d repeats, and this run had fewer%s.", record.MinRepeats, remedy)
 	if len(rec.Groups()) == 1 && !comparesSetups(rec) {
 		addCaseRates(d, c)
 		d.Addf(doc.Finding, "POSIX %s.", doc.List(rateClauses(&rec.Cases[c.Baseline])))
@@ -362,7 +373,11 @@ func addGroupConclusion(d *doc.Document, rec *record.Record, ranked []ratedCase)
 	ch := choose(rec, ranked)
 	where := cmp.Or(withVariant(ch.winner.group.Variant), " with the default settings")
 	if ch.tooFewRepeats() {
-		d.Addf(doc.Finding, "With under %d repeats, the %d configurations cannot be ranked.", record.MinRepeats, len(ranked))
+		what := "choices"
+		if onlyTransfersVary(rec, ranked) {
+			what = "transfer sizes"
+		}
+		d.Addf(doc.Finding, "With under %d repeats, the %d %s cannot be ranked.", record.MinRepeats, len(ranked), what)
 		d.Addf(doc.Finding, "%s%s, %s %s.", strings.ToUpper(where[1:2]), where[2:], subjectOf(ch.winner.Case), doc.List(rateClauses(ch.winner.Case)))
 		return
 	}

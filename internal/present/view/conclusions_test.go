@@ -130,12 +130,51 @@ func TestALossIsSplitAndItsRemedyGivenWithItsPrice(t *testing.T) {
 	equal(t, strings.Join(got, "\n"), `kernel-or-device: Of the lost time, 50% is spent in the kernel or the device.
 extra-io: Of the lost time, 30% goes to extra system calls and bytes: 3.0 MiB in 8 calls, against POSIX's 2.0 MiB in 8 calls.
 library-cpu: Of the lost time, 20% is HDF5's own CPU time.
-kernel-or-device: With `+"`--alignment 64K --align-threshold 64K`"+`, writing is 40% faster than without it (40 to 40%); reading is 10% slower (10 to 10%).`)
+kernel-or-device: With `+"`--alignment 64K --align-threshold 64K`"+`, writing is 40% faster than before (40 to 40%); reading is 10% slower (10 to 10%).`)
 	says(t, Run(rec, Options{}), "With `--alignment 64K --align-threshold 64K`, writing is an estimated 30% slower than POSIX.", "Settings that help", "# In Python, with h5py",
 		"f = h5py.File(name, mode, alignment_threshold=65536, alignment_interval=65536)", "/* In C */", "H5Pset_alignment(fapl, 65536, 65536);")
 	if findings := PhaseFindings(rec, &rec.Cases[1], 1); findings != nil {
 		t.Errorf("a phase with no loss has %v", findings)
 	}
+}
+
+func TestALossToReadingMoreFromStorageGivesThoseBytes(t *testing.T) {
+	rec := presenttest.Run(presenttest.Plain("posix", read(100)), presenttest.HDF5("sec2", 0, read(50)))
+	for i, c := range rec.Cases {
+		for k := range c.Phases[0].Observations {
+			c.Phases[0].Observations[k].OS.StorageReadBytes = int64(i+1) << 20
+		}
+	}
+	says(t, Run(rec, Options{}),
+		"Of the time that HDF5 loses in reading, 100% goes to reading more from storage: 2.0 MiB, against POSIX's 1.0 MiB.",
+		"sec2|read|10.0 ms|0%|100%|0%|2.0x")
+}
+
+func TestARemedyForOneOfSeveralAccessesNamesThatOne(t *testing.T) {
+	rec := sweep(130, 60)
+	remedy := record.Remedy{Case: 3, Changes: map[string]string{"sieve-buffer": "0"}, Rounds: slices.Repeat([]record.RemedyRound{{Ratio: 1.5}}, 6)}
+	rec.Section = &record.Run{Why: true, Remedies: []record.Remedy{remedy}}
+	says(t, conclusions(rec), "With `--sieve-buffer 0`, writing with 16 KiB transfers is 50% faster than before (50 to 50%).",
+		"`--sieve-buffer 0` may slow other kinds of access, so measure those with it first.")
+}
+
+func TestASettingIsChosenForEachPattern(t *testing.T) {
+	var cases []record.Case
+	for i, rates := range [][]float64{{100, 200}, {300, 150}, {400, 200}} {
+		for k, size := range []string{"64K", "0"} {
+			p := presenttest.Phase(record.Write, fmt.Sprint(i+1), rates[k])
+			p.BoxBytes = 4096 << (2 * i)
+			c := presenttest.HDF5("sec2", -1, p)
+			c.Knobs = "sieve-buffer " + size
+			c.Settings = map[string]string{"sieve-buffer": size, "alignment": "1M"}
+			cases = append(cases, c)
+		}
+	}
+	rec := presenttest.Run(cases...)
+	rec.Environment.SieveBytes = 64 << 10
+	says(t, Run(rec, Options{}), "Use HDF5's sec2 driver with sieve-buffer 64K, except as listed below.",
+		"With 4 KiB transfers, sec2 [sieve-buffer 0] is 2.0 times as fast as sec2 [sieve-buffer 64K] (2.0 to 2.0).",
+		"HDF5's settings that are not its defaults: alignment 1M")
 }
 
 func TestChunksThatAreWrittenTwiceAreNamedWithoutABaseline(t *testing.T) {
@@ -257,7 +296,7 @@ func TestTooFewRepeatsGiveNoAdviceAndATimeThatMatchesItsRate(t *testing.T) {
 		p.Observations[0].Seconds, p.Observations[1].Seconds = 1.0/20, 1.0/180
 	}
 	report := Run(rec, Options{})
-	says(t, report, "With under 6 repeats, the 2 configurations cannot be ranked.",
+	says(t, report, "With under 6 repeats, the 2 transfer sizes cannot be ranked.",
 		"There are too few repeats to choose among HDF5's drivers.", "4 KiB transfers|posix|write|100|10.0 ms|1.0 MiB|2.0 MiB|1.0 MiB")
 	omits(t, report, "Use HDF5")
 	omits(t, report, "fastest")

@@ -68,11 +68,15 @@ func designSentences(rec *record.Record) []string {
 		return []string{"Use " + layout + ".", "That is the chunk that h5py would choose."}
 	}
 	gain := rec.Speedup(c, baseline)
-	figure := fmt.Sprintf("For %s, it is about %s as fast as %s", theseAccesses(rec), units.Times(gain.Median), rival)
+	figure := fmt.Sprintf("For %s, it is about %s as %s", theseAccesses(rec), asFast(gain.Median), rival)
 	if gain.Low == nil {
 		figure += ", but the repeats were too few to be sure; raise --budget."
 	} else {
-		figure += fmt.Sprintf(" (95%% interval %s to %s).", units.Times(*gain.Low), units.Times(*gain.High))
+		near, far := *gain.Low, *gain.High
+		if isSlowdown(gain.Median) {
+			near, far = 1/far, 1/near
+		}
+		figure += fmt.Sprintf(" (95%% interval %s to %s).", units.Times(near), units.Times(far))
 	}
 	low, high := gain.Median/clearlySlower, gain.Median*clearlySlower
 	if gain.Low != nil {

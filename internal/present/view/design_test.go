@@ -12,7 +12,7 @@ func TestADesignSaysHowItComparesWithTheBaseline(t *testing.T) {
 	for scale, want := range map[float64]string{
 		1:  "Use chunk 1,1024. For these reads, it is about 10x as fast as contiguous storage (95% interval",
 		10: "Chunk 1,1024 ties with contiguous storage: the tests show no clear difference.",
-		40: "reading one whole row ('1,:') is about 4.0x as slow (the total for 1,024 calls is 400 ms in place of 100 ms).",
+		40: "reading one whole row ('1,:') becomes about 4.0x as slow (the total for 1,024 calls goes from 100 ms to 400 ms).",
 	} {
 		rec := presenttest.Tune()
 		rec.Tuning().Design = true

@@ -49,7 +49,7 @@ func PhaseFindings(rec *record.Record, c *record.Case, phase int) (findings []Ph
 	slices.SortStableFunc(findings, func(a, b PhaseFinding) int { return cmp.Compare(b.Share, a.Share) })
 	for _, remedy := range rec.Remedies(c, phase) {
 		f := PhaseFinding{
-			Cause: loss.MainCause(), Text: describeRemedy(rec, remedy),
+			Cause: loss.MainCause(), Text: describeRemedy(rec, remedy, ""),
 			Setting: emit.SettingFlags(remedy.Changes), Gain: new(rec.Gain(remedy, phase)),
 		}
 		f.H5py, f.C = emit.SettingCode(c, remedy.Changes)
@@ -64,6 +64,10 @@ func describeLossPart(loss *record.Loss, cause record.Cause) string {
 	case record.LibraryCPU:
 		return "is HDF5's own CPU time"
 	case record.ExtraIO:
+		if loss.MostlyFromStorage {
+			return fmt.Sprintf("goes to reading more from storage: %s, against POSIX's %s",
+				units.Bytes(loss.Own.StorageReadBytes), units.Bytes(loss.Base.StorageReadBytes))
+		}
 		return fmt.Sprintf("goes to extra system calls and bytes: %s in %s, against POSIX's %s in %s",
 			units.Bytes(loss.Own.Bytes()), units.Plural(loss.Own.Calls(), "call"),
 			units.Bytes(loss.Base.Bytes()), units.Plural(loss.Base.Calls(), "call"))
@@ -87,16 +91,17 @@ func describeDoubleWrite(c *record.Case, phase int) string {
 		units.Bytes(s.OS.WrittenBytes), units.Bytes(s.Bytes))
 }
 
-// describeRemedy gives a remedy's gain, and what it does to the case's other phases.
-func describeRemedy(rec *record.Record, remedy record.Remedy) string {
+// describeRemedy gives a remedy's gain, and what it does to the case's other phases. It names the case by its variant,
+// which may be "".
+func describeRemedy(rec *record.Record, remedy record.Remedy, variant string) string {
 	c := &rec.Cases[remedy.Case]
-	effect := func(phase int, other string) string {
-		return strings.ToLower(verbs[c.Phases[phase].Op].doing) + whichPattern(c, phase) + " is " + statementAgainst(rec.Gain(remedy, phase), other)
+	effect := func(phase int, variant, other string) string {
+		return cost{c: c, phase: phase, variant: variant}.work() + " is " + statementAgainst(rec.Gain(remedy, phase), other)
 	}
-	text := fmt.Sprintf("With `%s`, %s", emit.SettingFlags(remedy.Changes), effect(remedy.Phase, "without it"))
+	text := fmt.Sprintf("With `%s`, %s", emit.SettingFlags(remedy.Changes), effect(remedy.Phase, variant, "before"))
 	for phase := 0; c.Phase(phase) != nil; phase++ {
 		if phase != remedy.Phase {
-			text += "; " + effect(phase, "")
+			text += "; " + effect(phase, "", "")
 		}
 	}
 	return text + "."
@@ -135,13 +140,18 @@ func addLosses(d *doc.Document, rec *record.Record) {
 			for _, cause := range record.LossCauses {
 				row = append(row, percent(loss.Shares[cause]))
 			}
-			rows = append(rows, append(row, units.Times(float64(loss.Own.Bytes())/float64(max(loss.Base.Bytes(), 1)))))
+			own, base := loss.Own.Bytes(), loss.Base.Bytes()
+			if loss.MostlyFromStorage {
+				own, base = loss.Own.StorageReadBytes, loss.Base.StorageReadBytes
+			}
+			rows = append(rows, append(row, units.Times(float64(own)/float64(max(base, 1)))))
 		}
 	}
 	if len(rows) > 0 {
 		d.AddTable("Where HDF5 loses time against POSIX, as shares of the lost time", 2, "configuration", "I/O", "time\nlost",
 			"in the\nlibrary", "extra calls\nand bytes", "in the kernel\nor device", "bytes moved\nvs POSIX").Rows = rows
-		d.Add(doc.Text, "Extra calls and bytes are the system calls and data beyond those of POSIX. The next column is the rest of the time outside the library.")
+		d.Add(doc.Text, "Extra calls and bytes are those beyond POSIX's, in system calls or read from storage. "+
+			"The rest of the lost time, outside the library, is put down to the kernel or device.")
 	}
 	const mostNamed = 3
 	for _, text := range twice[:min(len(twice), mostNamed)] {
@@ -170,7 +180,7 @@ func addRemedies(d *doc.Document, rec *record.Record) {
 		h5py, c := emit.SettingCode(&rec.Cases[remedy.Case], remedy.Changes)
 		slow := &rec.Cases[remedy.Case]
 		lead := "With that setting, " + strings.ToLower(verbs[slow.Phases[remedy.Phase].Op].doing) + whichPattern(slow, remedy.Phase)
-		d.Addf(doc.Item, "%s: %s %s", names[remedy.Case], describeRemedy(rec, remedy), remedyAgainstPOSIX(rec, remedy, lead))
+		d.Addf(doc.Item, "%s: %s %s", names[remedy.Case], describeRemedy(rec, remedy, ""), remedyAgainstPOSIX(rec, remedy, lead))
 		d.Addf(doc.Code, "# In Python, with h5py\n%s\n\n/* In C */\n%s\n",
 			strings.ReplaceAll(h5py, "; ", "\n"), strings.ReplaceAll(c, "; ", ";\n"))
 	}

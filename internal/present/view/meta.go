@@ -199,7 +199,13 @@ func fastestOfKind(rec *record.Record, kind string) (best *record.Case) {
 func metaRates(rec *record.Record) string {
 	for i, name := range rec.MetaNames() {
 		if p := rec.Cases[i].Phase(0); p != nil {
-			return fmt.Sprintf("This file system creates %s items a second (%s).", units.Grouped(p.Summary().Rate.Median), name)
+			kind, conditions, _ := strings.Cut(name, ", ")
+			text := fmt.Sprintf("This file system creates %s %s a second", units.Grouped(p.Summary().Rate.Median),
+				strings.Replace(kind, record.HDF5Files, "HDF5 files", 1))
+			if conditions != "" {
+				text += " (" + conditions + ")"
+			}
+			return text + "."
 		}
 	}
 	return "Nothing was measured."

@@ -140,7 +140,7 @@ func tracedSnippets(rec *record.Record, o Options) (snippets []string) {
 				cache = "# Or keep the old file, and change the chunk cache.\n" + cache
 			}
 		case cache != "" && rewrite != "": // The rewrite itself ends by saying how to use the new file.
-			cache = "# If you would rather keep the old file, change the chunk cache.\n" + cache
+			cache = "# --apply writes the new file, below. To keep the old file instead, change the chunk cache.\n" + cache
 		}
 		snippets = append(snippets, cache)
 		return append(snippets, emit.InProgram(rec.WithParts()...))

@@ -102,10 +102,8 @@ func addRerunAdvice(d *doc.Document, rec *record.Record, o Options) {
 	if won == nil {
 		return
 	}
-	if slices.ContainsFunc(t.Reruns, func(r record.Rerun) bool {
-		return len(r.Layouts) > 0 && r.Excluded == "" && record.Median(r.Times()) < record.Median(won.Times())
-	}) {
-		d.Add(doc.Item, "Another layout made the program about as fast. "+keepsOtherReads)
+	if rival := screenedAhead(t, won); rival != nil {
+		d.Addf(doc.Item, "With %s, the program was about as fast. %s", RerunName(rec, rival), keepsOtherReads)
 	} else if slices.ContainsFunc(rec.WithParts(), func(part *record.Record) bool { return passedOverForOtherReads(part, t.Reruns) }) {
 		d.Add(doc.Item, tieForTheProgram)
 	}
@@ -126,6 +124,17 @@ func addRerunAdvice(d *doc.Document, rec *record.Record, o Options) {
 		d.Add(doc.Item, price)
 		d.Add(doc.Item, remotePrice(part.Tuning().Subject, part.Candidate(record.Rechunk)))
 	}
+}
+
+// screenedAhead returns a layout that was faster than the winner in the screening, and so lost a tie, or nil.
+func screenedAhead(t *record.Tuning, won *record.Rerun) *record.Rerun {
+	for i, r := range t.Reruns {
+		screened := len(r.Layouts) > 0 && r.Excluded == "" && len(r.FirstSeconds) > 0 && len(won.FirstSeconds) > 0
+		if screened && slices.Min(r.FirstSeconds) < slices.Min(won.FirstSeconds) {
+			return &t.Reruns[i]
+		}
+	}
+	return nil
 }
 
 // sizeChange returns a predicate on two sizes. It gives a share where they would be printed alike.
@@ -192,6 +201,7 @@ func addRerunTimes(d *doc.Document, rec *record.Record) {
 	current := &t.Reruns[0]
 	table := d.AddTable("The program's wall time", 1, "with", "runs", "median\ntime", "speed-up", "file\nsize")
 	var excluded []string
+	var marked bool
 	for i := range t.Reruns {
 		r := &t.Reruns[i]
 		if r.Excluded != "" {
@@ -212,6 +222,10 @@ func addRerunTimes(d *doc.Document, rec *record.Record) {
 		if r != current {
 			gain = units.Times(r.Gain(current).Median)
 		}
+		if r.OnlyScreened() && len(current.Seconds) > 0 && len(current.FirstSeconds) > 0 {
+			gain += "*"
+			marked = true
+		}
 		if len(names) > 0 && slices.Contains(rerunAdvice(t), r) {
 			names[0] = "advised: " + names[0]
 		}
@@ -220,6 +234,10 @@ func addRerunTimes(d *doc.Document, rec *record.Record) {
 			table.Add(append([]string{name}, cells...)...)
 			cells = nil
 		}
+	}
+	if marked {
+		d.Addf(doc.Text, "A row marked * was timed only in a first round. Its speed-up is against the unchanged program's time in that round, %s.",
+			units.Seconds(record.Median(slices.Clone(current.FirstSeconds))))
 	}
 	for _, line := range excluded {
 		d.Add(doc.Item, line)

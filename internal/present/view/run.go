@@ -33,6 +33,7 @@ func Run(rec *record.Record, o Options) doc.Document {
 	}
 	d.Addf(doc.Text, "Median of %s, %s; %s", completedRepeats(rec), span, describeConditions(rec))
 	addWorkers(&d, rec)
+	addSharedSettings(&d, rec)
 	addNotes(&d, rec)
 
 	groups := rec.Groups()
@@ -66,6 +67,23 @@ func Run(rec *record.Record, o Options) doc.Document {
 		addNextRun(&d, rec)
 	}
 	return d
+}
+
+// addSharedSettings names the settings that are not the defaults in any case through HDF5. A case's name has only
+// those that tell it from others.
+func addSharedSettings(d *doc.Document, rec *record.Record) {
+	cases := setups(rec, 0)
+	if len(cases) == 0 {
+		return
+	}
+	shared := changedSettings(rec, cases[0].Case)
+	for _, c := range cases[1:] {
+		own := changedSettings(rec, c.Case)
+		shared = slices.DeleteFunc(shared, func(setting string) bool { return !slices.Contains(own, setting) })
+	}
+	if len(shared) > 0 {
+		d.Addf(doc.Text, "HDF5's settings that are not its defaults: %s", strings.Join(shared, ", "))
+	}
 }
 
 func datasetOf(shape record.Extents, typeName string) storage.Dataset {
@@ -138,7 +156,7 @@ func addStorageShares(d *doc.Document, rec *record.Record) {
 		}
 	}
 	for _, subject := range subjects {
-		d.Addf(doc.Item, "%s comes back to the same bytes, and finds them in a cache. The share that came from storage is %s.",
+		d.Addf(doc.Item, "%s reaches some places twice, and the second time finds them in memory. The share that came from storage is %s.",
 			subject, strings.Join(names[subject], ", "))
 	}
 }

@@ -233,7 +233,7 @@ func allWarm(g record.Group, phase int) bool {
 // addCosts adds a table that sets the groups side by side, each by its POSIX baseline and its representative.
 func addCosts(d *doc.Document, rec *record.Record, groups []record.Group) {
 	table := d.AddTable("The configurations side by side", 3,
-		"configuration", "back end", "I/O", "MiB/s", "time", "program's\nbytes", "bytes to or\nfrom file", "file\nsize")
+		"configuration", "back end", "I/O", "MiB/s", "time", "bytes\nrequested", "bytes really\nmoved", "file\nsize")
 	for group, representative := range representatives(groups) {
 		if representative == nil {
 			continue

@@ -41,12 +41,13 @@ func StatusInWords(status string) string {
 }
 
 func addVerdicts(d *doc.Document, s *record.Suite) {
-	which := "configuration"
-	rule := "A requirement passes if its whole 95% interval meets it. It fails if the interval misses it entirely, by more than a busy host can explain"
+	which := "case"
+	rule := "A requirement passes if its whole 95% interval meets it. " +
+		"It fails if the whole interval misses it, even after allowing for any time lost to other work on the host"
 	if slices.ContainsFunc(requirementsOf(s), func(r jobRequirement) bool { return len(r.Checks) > 1 }) {
-		which = "worst\nconfiguration"
-		rule = "A requirement passes if the whole 95% interval of every configuration meets it. " +
-			"It fails if one interval misses it entirely, by more than a busy host can explain"
+		which = "worst\ncase"
+		rule = "A requirement passes if the whole 95% interval of every case meets it. " +
+			"It fails if one whole interval misses it, even after allowing for any time lost to other work on the host"
 	}
 	table := d.AddTable("", 4, "job", "requirement", "result", which, "median", "95%\ninterval")
 	var remarks []string

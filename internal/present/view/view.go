@@ -43,6 +43,9 @@ func Standalone(rec *record.Record, summary string, report doc.Document) doc.Doc
 	}
 	d := doc.Document{{Kind: doc.Heading, Text: headline}}
 	d = append(d, rest...)
+	if len(rec.Warnings) > 0 {
+		d.Add(doc.Heading, "Warnings")
+	}
 	for _, text := range rec.Warnings {
 		d.Add(doc.Item, "Warning: "+text)
 	}

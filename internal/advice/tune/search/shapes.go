@@ -11,6 +11,9 @@ import (
 	"github.com/h5gauge/h5gauge/storage"
 )
 
+// H5pyEmptyAxis is the length that h5py assumes for an axis of length 0 when it picks a chunk.
+const H5pyEmptyAxis = 1024
+
 // H5pyChunk returns the chunk that h5py picks for chunks=True: it halves the axes in turn
 // until the chunk is near a target that grows with the logarithm of the dataset's size.
 func H5pyChunk(d storage.Dataset) []int64 {
