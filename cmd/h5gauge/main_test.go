@@ -33,6 +33,10 @@ func (m withOwnCache) Run() int {
 		panic(err)
 	}
 	defer os.RemoveAll(cache) //nolint:errcheck // temporary
+	// Otherwise every Python starts threads that spin, and take half its processor time.
+	if err := os.Setenv("OPENBLAS_NUM_THREADS", "1"); err != nil {
+		panic(err)
+	}
 	return m.M.Run()
 }
 

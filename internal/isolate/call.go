@@ -60,21 +60,39 @@ func (f Func[In, Out]) Call(ctx context.Context, in In, progress Progress) (Out,
 		return f.runHere(ctx, in, progress)
 	}
 	var child Child
-	result, err := f.CallIn(ctx, &child, in, progress)
+	result, err := f.ask(ctx, &child, in, progress)
+	if isUnavailable(err) {
+		result, err = f.runHere(ctx, in, progress)
+	}
 	return result, cmp.Or(child.Close(), err)
 }
 
 // CallIn is Call in a child that stays for further calls, all of which must have the same ctx. A child that has
-// crashed or hung is replaced at the next call. A supervised process may have such children too.
+// crashed or hung is replaced at the next call. A supervised process may have such children too. The function may
+// use Call, but not CallIn.
 func (f Func[In, Out]) CallIn(ctx context.Context, child *Child, in In, progress Progress) (Out, error) {
+	result, err := f.ask(ctx, child, in, progress)
+	if !isUnavailable(err) {
+		return result, err
+	}
+	withoutChild.Lock()
+	defer withoutChild.Unlock()
+	return f.runHere(ctx, in, progress)
+}
+
+// isUnavailable reports whether an error says that no child could start, and warns of that the first time.
+func isUnavailable(err error) bool {
+	if !errors.Is(err, errUnavailable) {
+		return false
+	}
+	warnOnce.Do(func() { tell("warning: " + err.Error() + "; a damaged file may crash or hang this one") })
+	return true
+}
+
+// ask has a child run the function, and starts it first if need be.
+func (f Func[In, Out]) ask(ctx context.Context, child *Child, in In, progress Progress) (Out, error) {
 	var last message[Out]
 	err := child.start(ctx)
-	if errors.Is(err, errUnavailable) {
-		warnOnce.Do(func() { tell("warning: " + err.Error() + "; a damaged file may crash or hang this one") })
-		withoutChild.Lock()
-		defer withoutChild.Unlock()
-		return f.runHere(ctx, in, progress)
-	}
 	if err != nil {
 		return last.Result, err
 	}
@@ -97,7 +115,7 @@ func (f Func[In, Out]) CallIn(ctx context.Context, child *Child, in In, progress
 
 var (
 	warnOnce sync.Once
-	// withoutChild keeps the calls of several goroutines apart, as their children would have been.
+	// withoutChild keeps the CallIns of several goroutines apart, as their children would have been.
 	withoutChild sync.Mutex
 )
 

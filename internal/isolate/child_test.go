@@ -46,3 +46,25 @@ func TestAChildServesManyCallsUntilItMustBeReplaced(t *testing.T) {
 		t.Errorf("closing gives %v, or leaves the process", err)
 	}
 }
+
+// relay calls identify from within a call.
+var relay = Define("relay", func(ctx context.Context, deeds []string, _ Progress) (int, error) {
+	return identify.Call(ctx, deeds, nil)
+})
+
+func TestNestedCallsRunHereIfNoChildCanStart(t *testing.T) {
+	var limit syscall.Rlimit
+	if err := syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit); err != nil {
+		t.Fatal(err)
+	}
+	if err := syscall.Setrlimit(syscall.RLIMIT_NOFILE, &syscall.Rlimit{Max: limit.Max}); err != nil {
+		t.Fatal(err)
+	}
+	defer syscall.Setrlimit(syscall.RLIMIT_NOFILE, &limit) //nolint:errcheck // it was the limit before
+	if process, err := relay.Call(t.Context(), nil, nil); err != nil || process != os.Getpid() {
+		t.Errorf("Call ran in %d, and this is %d: %v", process, os.Getpid(), err)
+	}
+	if process, err := relay.CallIn(t.Context(), new(Child), nil, nil); err != nil || process != os.Getpid() {
+		t.Errorf("CallIn ran in %d, and this is %d: %v", process, os.Getpid(), err)
+	}
+}
