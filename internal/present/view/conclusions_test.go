@@ -174,7 +174,7 @@ func TestASettingIsChosenForEachPattern(t *testing.T) {
 	rec.Environment.SieveBytes = 64 << 10
 	says(t, Run(rec, Options{}), "Use HDF5's sec2 driver with sieve-buffer 64K, except as listed below.",
 		"With 4 KiB transfers, sec2 [sieve-buffer 0] is 2.0 times as fast as sec2 [sieve-buffer 64K] (2.0 to 2.0).",
-		"HDF5's settings that are not its defaults: alignment 1M")
+		"HDF5 ran with alignment 1M, in place of its defaults.")
 }
 
 func TestChunksThatAreWrittenTwiceAreNamedWithoutABaseline(t *testing.T) {

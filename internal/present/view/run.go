@@ -69,8 +69,8 @@ func Run(rec *record.Record, o Options) doc.Document {
 	return d
 }
 
-// addSharedSettings names the settings that are not the defaults in any case through HDF5. A case's name has only
-// those that tell it from others.
+// addSharedSettings names the changed settings that all cases through HDF5 have. A case's name has only those that
+// tell it from others.
 func addSharedSettings(d *doc.Document, rec *record.Record) {
 	cases := setups(rec, 0)
 	if len(cases) == 0 {
@@ -82,7 +82,7 @@ func addSharedSettings(d *doc.Document, rec *record.Record) {
 		shared = slices.DeleteFunc(shared, func(setting string) bool { return !slices.Contains(own, setting) })
 	}
 	if len(shared) > 0 {
-		d.Addf(doc.Text, "HDF5's settings that are not its defaults: %s", strings.Join(shared, ", "))
+		d.Addf(doc.Text, "HDF5 ran with %s, in place of its defaults.", doc.List(shared))
 	}
 }
 
