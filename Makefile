@@ -27,7 +27,7 @@ test: test-serial test-mpi
 test-serial:
 	@scripts/need build test
 	go test -timeout 1h ./...
-	CGO_ENABLED=0 go test ./internal/engine/... ./internal/record ./measure
+	CGO_ENABLED=0 go test ./internal/engine/... ./measure
 	go test -C examples/backend ./...
 
 test-mpi:

@@ -136,7 +136,7 @@ func TestOneWordAfterDashesIsStillAFile(t *testing.T) {
 	w.refuses("h5gauge tune -- missing.h5", "missing.h5")
 }
 
-func TestAParallelProgramGetsOneFigure(t *testing.T) {
+func TestAProgramOfSeveralProcessesGetsOneFigure(t *testing.T) {
 	w := withSlowFiles(t)
 	program := w.script("loader.py", `import multiprocessing
 def load(i): return h5py.File('a.h5')['d'][:, i, i].sum()
