@@ -8,7 +8,6 @@ import (
 	"encoding/gob"
 	"errors"
 	"fmt"
-	"math/bits"
 	"os"
 	"os/exec"
 	"slices"
@@ -75,9 +74,7 @@ func TestParallelBackendsConform(t *testing.T) {
 		return
 	}
 	specs := []runner.Target{HDF5{hdf5io.Options{Driver: drivers.MPIO{}}}, HDF5{hdf5io.Options{Driver: drivers.MPIO{Collective: true}}}}
-	// The fifth setting is the parity of the others, so that any four of the five meet in every combination.
-	for four := 0; four < 1<<4 && os.Getenv("OMPI_MCA_io") == ""; four++ { // they use no MPI-IO
-		knobs := four | (bits.OnesCount(uint(four))&1)<<4
+	for knobs := 0; knobs < 1<<5 && os.Getenv("OMPI_MCA_io") == ""; knobs++ { // they use no MPI-IO
 		on := func(bit int) int { return knobs >> bit & 1 }
 		specs = append(specs, Collective{twophase.Options{
 			Isend: on(0) == 1, Allgather: on(1) == 1, Even: on(2) == 1, Aggregators: on(3) * ranks.Size(),
